@@ -1,0 +1,3 @@
+from claude_mem.frontends.cli import main
+
+main()

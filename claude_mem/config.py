@@ -1,0 +1,200 @@
+"""Settings: the defaults, then HOME's file, then the repo's allowed keys, then CMEM_* variables."""
+
+import difflib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from claude_mem import jsonfile, limits
+from claude_mem.errors import InputError, Problem, StoreError, failing_as
+
+FORMAT = 1
+DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+DEFAULT_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
+SECRET_SETTINGS = frozenset({"model_key"})
+NOT_SETTINGS = ("format", "$schema")
+
+
+def _between(low: float, high: float, description: str) -> Meta:
+    return Meta(ge=low, le=high, description=description)
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """One person's settings for claude_mem."""
+
+    model: Annotated[
+        str,
+        Meta(
+            min_length=1,
+            description="OWNER/NAME[@REVISION] on Hugging Face, a model folder's full path, "
+            "an OpenAI-style embeddings URL, or none for keywords only.",
+        ),
+    ] = DEFAULT_MODEL
+    model_name: Annotated[str, Meta(description="The model to ask an embeddings URL for.")] = ""
+    model_key: Annotated[str, Meta(description="The bearer token for an embeddings URL.")] = ""
+    gate: Annotated[float, _between(0, 3, "How sure recall must be. Higher is quieter.")] = 1.0
+    relevant_limit: Annotated[int, _between(1, 50, "The most relevant memories a recall.")] = 5
+    recall_limit: Annotated[int, _between(1, 100, "The most memories a recall.")] = 8
+    constraint_quota: Annotated[int, _between(0, 50, "Standing constraints a recall.")] = 3
+    preference_quota: Annotated[int, _between(0, 50, "Standing preferences a recall.")] = 2
+    budget: Annotated[int, _between(100, 50_000, "Tokens a recall.")] = 1_000
+    briefing_budget: Annotated[int, _between(100, 50_000, "Tokens a briefing.")] = 2_000
+    weight_keywords: Annotated[float, _between(0, 5, "Matched words, against 1 for meaning.")] = 0.7
+    weight_path: Annotated[float, _between(0, 5, "A file in the prompt that it applies to.")] = 0.3
+    weight_type: Annotated[float, _between(0, 5, "Rules over facts, in a near tie.")] = 0.02
+    weight_importance: Annotated[float, _between(0, 5, "Importance, in a near tie.")] = 0.03
+    weight_use: Annotated[float, _between(0, 5, "Frequent use, in a near tie.")] = 0.01
+    weight_age: Annotated[float, _between(0, 5, "Being recent, in a near tie.")] = 0.02
+
+
+SETTING_FIELDS = {setting.name: setting for setting in msgspec.structs.fields(Settings)}
+
+# A repo is a stranger's input: it may tune recall only so far that personal memories still fit.
+REPO_RANGES: dict[str, tuple[float, float]] = {
+    "gate": (0.7, 1.5),
+    "relevant_limit": (3, 5),
+    "recall_limit": (8, 12),
+    "constraint_quota": (0, 5),
+    "budget": (500, 2_000),
+    "briefing_budget": (1_000, 3_000),
+    "weight_keywords": (0.3, 1.5),
+    "weight_path": (0, 0.6),
+    "weight_type": (0, 0.1),
+    "weight_importance": (0, 0.1),
+    "weight_use": (0, 0.1),
+    "weight_age": (0, 0.1),
+}
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    personal: Settings
+    """The settings without the repo's. These judge the memories that are not the repo's."""
+    origins: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    def shown(self) -> dict[str, Any]:
+        values = msgspec.structs.asdict(self.settings)
+        return values | {name: "(set)" for name in SECRET_SETTINGS if values[name]}
+
+
+def load_config(home_files: list[Path], repo_file: Path | None) -> Config:
+    """A fault in a person's own settings is an error. One in the repo's is only reported."""
+    problems: list[Problem] = []
+    personal: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for file in home_files:
+        values = _read_home(file, problems)
+        personal |= values
+        origins |= dict.fromkeys(values, str(file))
+    repo = _read_repo(repo_file, problems) if repo_file else {}
+    environment = _read_environment()
+    origins |= dict.fromkeys(repo, str(repo_file))
+    origins |= {name: variable_of(name) for name in environment}
+    return Config(
+        Settings(**personal | repo | environment),
+        Settings(**personal | environment),
+        origins,
+        problems,
+    )
+
+
+def variable_of(name: str) -> str:
+    return f"CMEM_{name.upper()}"
+
+
+def require_setting(name: str) -> str:
+    if name not in SETTING_FIELDS:
+        close = difflib.get_close_matches(name, SETTING_FIELDS, n=1)
+        hint = f"did you mean {close[0]}?" if close else "`cmem config` lists them."
+        raise InputError(f'"{name}" is not a setting; {hint}')
+    return name
+
+
+def read_setting(name: str, value: object, *, from_repo: bool = False) -> Any:
+    kind = SETTING_FIELDS[require_setting(name)].type
+    if from_repo and name not in REPO_RANGES:
+        raise InputError(f'"{name}" is personal, and a repo cannot set it.')
+    try:
+        read = msgspec.convert(
+            value.strip() if isinstance(value, str) else value, kind, strict=False
+        )
+    except msgspec.ValidationError as error:
+        shown = "that" if name in SECRET_SETTINGS else repr(value)
+        raise InputError(f'"{name}" cannot be {shown}: {error}.') from error
+    if from_repo and not REPO_RANGES[name][0] <= read <= REPO_RANGES[name][1]:
+        low, high = REPO_RANGES[name]
+        raise InputError(f'A repo may set "{name}" from {low:g} to {high:g}, not to {read:g}.')
+    return read
+
+
+def read_settings_file(file: Path) -> tuple[dict[str, Any], dict[str | None, int]]:
+    """The file's fields, and the line of each. Raises BrokenFileError."""
+    if not file.is_file():
+        return {}, {}
+    with failing_as(f"read {file}"):
+        text = jsonfile.decode(jsonfile.read_limited(file, limits.ENTRY_BYTES))
+    fields = jsonfile.parse(text) if text.strip() else {}
+    if not isinstance(fields, dict):
+        raise jsonfile.BrokenFileError("must hold a JSON object", 1)
+    lines = jsonfile.key_lines(text)[0]
+    version = str(fields.get("format") or FORMAT).strip().removesuffix(".0")
+    if version != str(FORMAT):
+        raise StoreError(
+            f"{file} has format {version}, and this claude_mem reads format {FORMAT}. Upgrade it."
+        )
+    return fields, lines
+
+
+def _read_home(file: Path, problems: list[Problem]) -> dict[str, Any]:
+    try:
+        values, faults = _read_values(file, from_repo=False)
+    except jsonfile.BrokenFileError as error:
+        raise InputError(str(Problem(str(file), error.line, str(error)))) from error
+    for name, problem in faults.items():
+        if name in SETTING_FIELDS:
+            raise InputError(f"{problem} Fix it with `cmem config {name} --unset`.")
+        problems.append(problem)
+    return values
+
+
+def _read_repo(file: Path, problems: list[Problem]) -> dict[str, Any]:
+    try:
+        if file.is_symlink():
+            raise jsonfile.BrokenFileError("is a link, and links in a store are not followed")
+        values, faults = _read_values(file, from_repo=True)
+    except jsonfile.BrokenFileError as error:
+        problems.append(Problem(str(file), error.line, str(error)))
+        return {}
+    problems.extend(faults.values())
+    return values
+
+
+def _read_values(file: Path, *, from_repo: bool) -> tuple[dict[str, Any], dict[str, Problem]]:
+    fields, lines = read_settings_file(file)
+    values, faults = {}, {}
+    for key, value in fields.items():
+        name = key.strip().lower().replace("-", "_")
+        if name in NOT_SETTINGS or value is None:
+            continue
+        try:
+            values[name] = read_setting(name, value, from_repo=from_repo)
+        except InputError as error:
+            faults[name] = Problem(str(file), lines.get(key), str(error))
+    return values, faults
+
+
+def _read_environment() -> dict[str, Any]:
+    values = {}
+    for name in SETTING_FIELDS:
+        if value := os.environ.get(variable_of(name), "").strip():
+            try:
+                values[name] = read_setting(name, value)
+            except InputError as error:
+                raise InputError(f"{variable_of(name)}: {error}") from error
+    return values

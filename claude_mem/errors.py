@@ -1,0 +1,47 @@
+"""Every error that claude_mem raises on purpose. Each message names the cause and the next step."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+class MemError(Exception):
+    """The root of all claude_mem errors."""
+
+
+class InputError(MemError, ValueError):
+    """An argument, setting or input file was refused. Nothing was changed."""
+
+
+class NotFoundError(MemError, LookupError):
+    """An id names no entry, or there is no store to write to."""
+
+
+class StoreError(MemError):
+    """The store could not be read or written."""
+
+
+class ModelError(MemError):
+    """A model could not be loaded, or did not answer."""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something wrong with one file, which does not stop the rest from working."""
+
+    file: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}:{self.line}"
+        return f"{place}: {self.message}"
+
+
+@contextmanager
+def failing_as(action: str) -> Iterator[None]:
+    """Turn the system's refusal into an error that says what was being done."""
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(f"Could not {action}: {error.strerror or error}.") from error

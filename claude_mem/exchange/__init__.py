@@ -1,0 +1,1 @@
+"""Moving memories in from other files."""

@@ -1,0 +1,181 @@
+"""Markdown as a tree of blocks, and blocks as plain text."""
+
+import re
+import textwrap
+from typing import Any, TypeAlias
+
+import yaml
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from claude_mem.jsonfile import BrokenFileError
+from claude_mem.text import UNSPACED
+
+Node: TypeAlias = SyntaxTreeNode
+
+LISTS = ("bullet_list", "ordered_list")
+CODE = ("fence", "code_block")
+FRONT_MATTER = re.compile(r"^---[ \t]*\n((?:(?:[\w-]+:|[ \t#-]).*\n|\n)*?)---[ \t]*(?:\n|\Z)", re.M)
+# Cursor writes globs and descriptions bare, which YAML would take for aliases or mappings.
+BARE_VALUE = re.compile(
+    r"^([\w-]+:[ \t]+|[ \t]*-[ \t]+(?=[*!{]))(?![\"'|>]|\[.*\]\s*$)(\S.*)$", re.M
+)
+BARE_LIST = re.compile(r"^([\w-]+:[ \t]+)\[([^\"'\n]*\*[^\"'\n]*)\][ \t]*$", re.M)
+COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+TAG = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>")
+LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+UNSPACED_WRAP = re.compile(rf"(?<=[{UNSPACED}，。；：、！？])\n(?=[{UNSPACED}])")
+
+_parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_parser_without_html = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+def parse(text: str) -> tuple[dict[str, Any], list[Node]]:
+    """The front matter and the blocks."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    settings, text = _take_front_matter(text)
+    return settings, _unwrapped(Node(_parser.parse(text)).children)
+
+
+def lines_of(node: Node) -> list[str]:
+    """The lines of a paragraph, heading or cell, without markup."""
+    text = re.sub(r"\*\*([^*/\n]+)\*\*", r"\1", "".join(map(_inline, node.children)))
+    return [" ".join(line.split()) for line in text.split("\n") if line.strip()]
+
+
+def text_of(node: Node) -> str:
+    """Any block as plain text."""
+    if node.type in CODE:
+        return code_text(node.content)
+    if node.type in LISTS:
+        items = (text_of(item).replace("\n", "\n  ") for item in node.children)
+        return "\n".join(
+            f"{marker} {item}" for marker, item in zip(markers(node), items, strict=True) if item
+        )
+    if node.type == "table":
+        return "\n".join(rows_of(node))
+    if node.type in ("list_item", "blockquote"):
+        return "\n".join(filter(None, map(text_of, node.children)))
+    return UNSPACED_WRAP.sub("", "\n".join(lines_of(node))).replace("\n", " ")
+
+
+def code_text(code: str) -> str:
+    lines = textwrap.dedent(code.replace("\xa0", " ")).splitlines()
+    kept = [re.sub(r"(?<=\S)\s{2,}(?=#|//)|^\s{9,}(?=#)", " ", line).rstrip() for line in lines if line.strip()]
+    return f"`{kept[0]}`" if len(kept) == 1 and "`" not in kept[0] else "\n".join(kept)
+
+
+def markers(list_node: Node) -> list[str]:
+    start = int(list_node.attrs.get("start", 1))
+    is_ordered = list_node.type == "ordered_list"
+    return [f"{start + at}." if is_ordered else "-" for at in range(len(list_node.children))]
+
+
+def cells_of(table: Node) -> list[list[str]]:
+    return [list(map(text_of, row.children)) for part in table.children for row in part.children]
+
+
+def rows_of(table: Node) -> list[str]:
+    """Each row with its columns' names, so that it can be read without the others."""
+    header, *rows = cells_of(table)
+    return [
+        text
+        for row in rows
+        if (
+            text := "; ".join(
+                f"{name}: {cell}" if name else cell
+                for name, cell in zip(header, row, strict=False)
+                if cell.strip("-—– ")
+            )
+        )
+    ]
+
+
+def is_bold(paragraph: Node) -> bool:
+    parts = [
+        part for part in paragraph.children[0].children if part.type != "text" or _has_words(part)
+    ]
+    return len(parts) == 1 and parts[0].type == "strong"
+
+
+def is_navigation(node: Node) -> bool:
+    """True for a table of contents, a row of badges, or links with nothing said about them."""
+    if node.type == "link":
+        return True
+    if node.type in (*CODE, "code_inline", "text"):
+        return not _has_words(node)
+    return node.type == "image" or all(map(is_navigation, node.children))
+
+
+def links_in(node: Node) -> list[str]:
+    return [str(part.attrs["href"]) for part in node.walk() if part.type == "link"]
+
+
+def _has_words(node: Node) -> bool:
+    return any(map(str.isalnum, node.content))
+
+
+def _inline(node: Node) -> str:
+    inner = "".join(map(_inline, node.children))
+    match node.type:
+        case "text":
+            return node.content
+        case "code_inline":
+            return f"`{node.content}`"
+        case "softbreak" | "hardbreak":
+            return "\n"
+        case "html_inline":
+            return LINE_BREAK.sub(" ", COMMENT.sub("", node.content))
+        case "image" | "s":
+            return ""
+        case "link":
+            target = _parser.normalizeLinkText(str(node.attrs["href"])).removeprefix("mdc:")
+            is_told = target.startswith("#") or inner.strip("`") in (target, target.lstrip("./"))
+            return inner if is_told or not inner else f"{inner} ({target})"
+        case "em" | "strong":
+            # What parses as emphasis is often a glob or a name: src/*.ts and lib/*.ts, __init__.
+            is_literal = node.markup != "**" or inner.startswith("/") or inner.endswith("/")
+            return f"{node.markup}{inner}{node.markup}" if is_literal else inner
+    return inner
+
+
+def _unwrapped(blocks: list[Node]) -> list[Node]:
+    """What quotes and HTML wrappers such as <details> hold counts like any other text."""
+    plain: list[Node] = []
+    for block in blocks:
+        if block.type == "html_block":
+            lines = TAG.sub("", COMMENT.sub("", block.content)).splitlines()
+            inner = textwrap.dedent("\n".join(lines))
+            plain += _unwrapped(Node(_parser_without_html.parse(inner)).children)
+        elif block.type == "blockquote":
+            plain += _unwrapped(block.children)
+        elif block.type != "hr":
+            plain.append(block)
+    return plain
+
+
+def _take_front_matter(text: str) -> tuple[dict[str, Any], str]:
+    """Some editors put it at the end of the file."""
+    trimmed = text.strip() + "\n"
+    for found in FRONT_MATTER.finditer(trimmed):
+        is_first = found.start() == 0 and re.search(r"^[\w-]+:", found[1], re.MULTILINE)
+        is_last = found.end() == len(trimmed) and re.match(
+            r"(description|globs|alwaysApply):", found[1]
+        )
+        if is_first or is_last:
+            quoted = BARE_VALUE.sub(_quote, BARE_LIST.sub(_quote, found[1]))
+            try:
+                fields = yaml.load(quoted, yaml.BaseLoader)
+            except (yaml.YAMLError, RecursionError) as error:
+                mark = getattr(error, "problem_mark", None)
+                line = trimmed.count("\n", 0, found.start()) + 2 + (mark.line if mark else 0)
+                raise BrokenFileError("has front matter that is not valid YAML", line) from error
+            fields = fields if isinstance(fields, dict) else {}
+            rest = trimmed[: found.start()] + trimmed[found.end() :]
+            return {str(key).lower(): value for key, value in fields.items()}, rest
+    return {}, text
+
+
+def _quote(found: re.Match[str]) -> str:
+    escaped = found[2].strip().replace("'", "''")
+    return f"{found[1]}'{escaped}'"

@@ -1,0 +1,128 @@
+"""Reads CLAUDE.md, AGENTS.md, Cursor's rules and Copilot's instructions."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import bracex
+
+from claude_mem.capture.kinds import is_hard, kind_of
+from claude_mem.entry import Entry, Kind
+from claude_mem.exchange.document import Document
+from claude_mem.exchange.markdown import Node, text_of
+from claude_mem.exchange.passages import Cutter, Passage
+from claude_mem.fields import read_entry
+from claude_mem.jsonfile import BrokenFileError
+
+PROJECT_WIDE_NAME = re.compile(
+    r"(?:^|[\W_])(?:claude\.md|agents\.md|cursorrules|copilot-instructions\.md)$", re.IGNORECASE
+)
+GENERIC_TITLE = re.compile(
+    r"claude|agents?\b|copilot|cursor|^(?:\w+ )?(?:instructions|guidelines|rules|guide)$|指南|协作",
+    re.IGNORECASE,
+)
+GLOB_KEYS = ("globs", "applyto", "paths")
+MATCHES_EVERYTHING = ("*", "**", "**/*", "**/*.*", "*.*")
+MOST_GLOBS = 200
+HEADING_KINDS: dict[Kind, re.Pattern[str]] = {
+    "task": re.compile(
+        r"^(?:todos?|to[ -]do|in progress|open tasks|next steps|待办\w*|进行中)$", re.I
+    ),
+    "decision": re.compile(r"\bdecisions?\b|决策|选型", re.IGNORECASE),
+    "constraint": re.compile(
+        r"\b(?:don['’]?ts?|do not|never|forbidden|prohibited|mandatory|constraints|invariants"
+        r"|non-negotiables?|(?:hard|strict|critical|golden) rules?)\b|约束|禁止|红线|铁律|强制",
+        re.IGNORECASE,
+    ),
+    "preference": re.compile(
+        r"\b(?:conventions?|style|guidelines|principles|best practices|standards|preferences"
+        r"|rules)\b|规范|风格|约定|原则|要求|规则",
+        re.IGNORECASE,
+    ),
+}
+
+
+def is_rule_file(path: Path) -> bool:
+    name = path.name.lower()
+    in_rules_folder = "/.claude/rules/" in path.as_posix() and name.endswith(".md")
+    return (
+        bool(PROJECT_WIDE_NAME.search(name))
+        or name.endswith((".mdc", ".instructions.md"))
+        or in_rules_folder
+    )
+
+
+def read_rules(
+    path: Path, in_repo: str | None, front_matter: dict[str, Any], blocks: Sequence[Node]
+) -> Document:
+    title = ""
+    top_headings = [block for block in blocks if block.tag == "h1"]
+    if len(top_headings) == 1 and top_headings[0] is blocks[0] and not is_hard(text_of(blocks[0])):
+        title, blocks = text_of(blocks[0]), blocks[1:]
+    subject = () if not title or GENERIC_TITLE.search(title) else (title,)
+    # A topical file's title says what its rules are about. A project's only names the project.
+    is_topical = not PROJECT_WIDE_NAME.search(path.name)
+    cutter = Cutter()
+    passages = cutter.cut(blocks, subject if is_topical else ())
+    paths = _paths(in_repo, front_matter)
+    entries = [
+        entry_of(passage if passage.headings else replace(passage, headings=subject), paths=paths)
+        for passage in passages
+    ]
+    return Document(path, entries, title, left_out=cutter.left_out)
+
+
+def entry_of(passage: Passage, **fields: Any) -> Entry:
+    source = {"section": " > ".join(passage.headings)} if passage.headings else {}
+    return read_entry(
+        {"content": passage.content, "type": _kind(passage), "source": source} | fields
+    )
+
+
+def _kind(passage: Passage) -> Kind:
+    nearest = [*passage.headings[-1:], *passage.lead_ins]
+    by_context = next(
+        (kind for kind, words in HEADING_KINDS.items() if any(map(words.search, nearest))), None
+    )
+    own = kind_of(passage.prose)
+    if own == "task" and re.search(
+        r"checklist|before|清单|检查|前", " ".join(nearest), re.IGNORECASE
+    ):
+        return "preference"  # A checklist is gone through every time, and is never done.
+    if by_context == "task" or own in ("task", "constraint"):
+        return "task" if by_context == "task" else own
+    if not passage.prose:
+        return "fact"
+    if any(map(is_hard, passage.lead_ins)):
+        return "constraint"
+    return by_context or own
+
+
+def _paths(in_repo: str | None, front_matter: dict[str, Any]) -> list[str]:
+    """The file's globs. Rules in a subfolder apply to that folder, as their tools have it."""
+    parts = PurePosixPath(in_repo or "").parent.parts
+    tool_folder = next((at for at, part in enumerate(parts) if part.startswith(".")), None)
+    name = PurePosixPath(in_repo or "").name.lower()
+    is_scoped = tool_folder is not None or name in ("claude.md", "agents.md", ".cursorrules")
+    folder = re.sub(r"[\[\]]", r"\\\g<0>", "/".join(parts[:tool_folder])) if is_scoped else ""
+    globs = [glob for key in GLOB_KEYS for glob in _globs(front_matter.get(key))]
+    if not globs or any(glob in MATCHES_EVERYTHING for glob in globs):
+        return [f"/{folder}/"] if folder else []
+    if not folder:
+        return globs
+    return [f"/{folder}/{'' if '/' in glob else '**/'}{glob.lstrip('/')}" for glob in globs]
+
+
+def _globs(value: object) -> list[str]:
+    texts = [
+        text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)
+    ]
+    # A comma inside braces is part of one glob.
+    listed = (glob for text in texts for glob in re.findall(r"(?:\{[^{}]*\}|[^,\n])+", text))
+    globs = [glob for raw in listed if (glob := raw.strip(" \"'")) not in ("", "null", "~")]
+    try:
+        return [one for glob in globs for one in bracex.expand(glob, True, limit=MOST_GLOBS)]
+    except bracex.ExpansionLimitException as error:
+        raise BrokenFileError(f"has a glob with more than {MOST_GLOBS} alternatives") from error

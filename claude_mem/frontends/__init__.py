@@ -1,0 +1,1 @@
+"""Front ends parse, call Memory, and format."""

@@ -1,0 +1,34 @@
+"""The cmem command."""
+
+import io
+import logging
+import os
+import sys
+
+from claude_mem.errors import MemError
+
+
+def main() -> None:
+    from claude_mem.frontends.cli import changing, maintaining, reading
+    from claude_mem.frontends.cli.app import cmem
+    from claude_mem.frontends.cli.output import NoticeHandler, complain
+
+    for module in (changing, maintaining, reading):
+        for command in module.COMMANDS:
+            cmem.add_command(command)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    logger = logging.getLogger("claude_mem")
+    logger.addHandler(NoticeHandler())
+    logger.setLevel(logging.INFO)
+    try:
+        cmem.main(prog_name="cmem", windows_expand_args=False)
+    except (MemError, OSError) as error:
+        complain(str(error))
+        sys.exit(1)
+    except Exception as error:
+        if os.environ.get("CMEM_DEBUG"):
+            raise
+        complain(f"unexpected {type(error).__name__}: {error}. CMEM_DEBUG=1 shows where.")
+        sys.exit(1)

@@ -1,0 +1,116 @@
+"""Commands that change memories: add, import, edit, archive, restore and forget."""
+
+import sys
+from typing import Any
+
+import click
+
+from claude_mem.frontends.cli import output
+from claude_mem.frontends.cli.app import (
+    KIND,
+    SCOPE,
+    id_argument,
+    open_memory,
+    shared_options,
+    stacked,
+)
+from claude_mem.text import one_line, shorten
+
+field_options = stacked(
+    click.option("--type", type=KIND, help="What kind of memory it is."),
+    click.option("--cue", "cues", multiple=True, help="A situation in which it matters."),
+    click.option("--tag", "tags", multiple=True, help="An entity or topic."),
+    click.option("--path", "paths", multiple=True, metavar="GLOB", help="Files it applies to."),
+    click.option("--related", multiple=True, metavar="ID", help="A memory to recall with it."),
+    click.option("--importance", type=click.FloatRange(0, 1), help="By default, set by its type."),
+    click.option("--expires", "expires_at", metavar="DATE", help="Not recalled after this."),
+)
+
+
+@click.command()
+@click.argument("text")
+@field_options
+@click.option("--scope", type=SCOPE, help="Who it is for; the project by default.")
+@click.option("--pin", "pinned", is_flag=True, help="Offer it for every prompt.")
+@click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
+@shared_options
+def add(text: str, **fields: Any) -> None:
+    """Remember TEXT, as a fact unless --type says otherwise."""
+    outcome = open_memory().add(text, **fields)
+    output.report(outcome, *output.outcome_lines(outcome))
+
+
+@click.command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.option(
+    "--scope", type=SCOPE, default="project", help="Who it is for; the project by default."
+)
+@click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
+@shared_options
+def import_files(paths: tuple[str, ...], scope: str, dry_run: bool) -> None:
+    """Import rule files and ADRs, or find them in a folder.
+
+    Reads CLAUDE.md, AGENTS.md, .cursorrules, .mdc, copilot-instructions.md and decision records.
+    Run it again after a file has changed, and that file's entries follow.
+    """
+    outcomes = open_memory().import_files(*paths, scope=scope, dry_run=dry_run)
+    output.print_outcomes(outcomes, dry_run=dry_run)
+
+
+@click.command()
+@id_argument
+@click.option("--content", help="Its new wording.")
+@field_options
+@click.option("--pin/--unpin", "pinned", default=None, help="Offer it for every prompt, or stop.")
+@shared_options
+def edit(id: str, scope: str | None, **fields: Any) -> None:
+    """Change a memory in place: with options, or else in your editor.
+
+    A list option replaces the whole list, and an empty value ('') clears a field.
+    For a change of mind, use `cmem add --supersedes`, which keeps the history.
+    """
+    memory = open_memory()
+    if changes := {name: value for name, value in fields.items() if value not in (None, ())}:
+        item = memory.edit(id, scope=scope, **changes)
+    else:
+        from claude_mem.frontends.cli.editing import edit_in_editor
+
+        item = edit_in_editor(memory, id, scope)
+    output.report(item, f"Saved {item.id}")
+
+
+@click.command()
+@id_argument
+@shared_options
+def archive(id: str, scope: str | None) -> None:
+    """Stop recalling a memory, but keep it."""
+    item = open_memory().archive(id, scope=scope)
+    output.report(item, f"Archived {item.id}. To undo: cmem restore {item.id}")
+
+
+@click.command()
+@id_argument
+@shared_options
+def restore(id: str, scope: str | None) -> None:
+    """Make an archived, superseded or expired memory live again."""
+    outcome = open_memory().restore(id, scope=scope)
+    verb = "Already live:" if outcome.action == "duplicate" else "Restored as"
+    output.report(outcome, f"{verb} {outcome.id}", *output.undo_lines(outcome))
+
+
+@click.command()
+@id_argument
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+@shared_options
+def forget(id: str, scope: str | None, yes: bool) -> None:
+    """Destroy a memory. Unlike archive, this cannot be undone."""
+    memory = open_memory()
+    if not yes and sys.stdin.isatty():
+        content = shorten(one_line(memory.get(id, scope=scope).content), 200)
+        click.confirm(f'Forget "{content}" for good?', abort=True, err=True)
+    item = memory.forget(id, scope=scope)
+    in_git = " If it was ever committed, git's history still holds it." * (item.scope == "project")
+    output.report(item, f"Forgot {item.id}.{in_git}")
+
+
+COMMANDS = [add, import_files, edit, archive, restore, forget]

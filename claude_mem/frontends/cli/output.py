@@ -1,0 +1,128 @@
+"""Printing: JSON on request, tables on a terminal, and tab-separated lines in a pipe."""
+
+import json
+import logging
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import click
+import msgspec
+
+from claude_mem.frontends.cli.app import wants_json
+from claude_mem.results import Hit, Item, Outcome
+from claude_mem.text import UNPRINTABLE, one_line, printable, shorten
+
+SHORT_ID = 6
+
+
+class NoticeHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage())
+
+
+def complain(message: str) -> None:
+    click.echo(f"cmem: {one_line(message)}", err=True)
+
+
+def say(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def print_json(value: object, *, on_one_line: bool = False) -> None:
+    """Always UTF-8, whatever the console's encoding, and with nothing that a terminal acts on."""
+    text = json.dumps(
+        msgspec.to_builtins(value), ensure_ascii=False, indent=None if on_one_line else 2
+    )
+    click.echo(UNPRINTABLE.sub(lambda found: json.dumps(found[0])[1:-1], text).encode())
+
+
+def report(value: object, *lines: str) -> None:
+    """`value` for a program, or `lines` for a person."""
+    if wants_json():
+        print_json(value)
+    else:
+        for line in lines:
+            say(line)
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """The last column takes the room that is left."""
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    if not sys.stdout.isatty():
+        for row in cells:
+            say("\t".join(row))
+        return
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for header in headers[:-1]:
+        table.add_column(header, style="dim" if header != "id" else "cyan", no_wrap=True)
+    table.add_column(headers[-1], overflow="fold")
+    for row in cells:
+        table.add_row(*map(Text, row))
+    Console().print(table)
+
+
+def print_items(items: Sequence[Item], *, explain: bool = False) -> None:
+    has_scores = any(isinstance(item, Hit) for item in items)
+    has_statuses = any(item.status != "live" for item in items)
+    ids = _shown_ids(items)
+
+    def row(item: Item) -> list[str]:
+        score = [f"{item.score:.2f}"] if isinstance(item, Hit) else []
+        content = item.content
+        if explain and isinstance(item, Hit):
+            parts = " + ".join(f"{name} {part:.3f}" for name, part in item.parts.items() if part)
+            content = f"{shorten(content, 200)}  [{parts}; found by {', '.join(item.routes)}]"
+        return [ids[item.id], *score, item.type, item.scope, *[item.status] * has_statuses, content]
+
+    headers = ["id", *["score"] * has_scores, "type", "scope", *["status"] * has_statuses, "memory"]
+    print_table(headers, map(row, items))
+
+
+def outcome_lines(outcome: Outcome) -> list[str]:
+    verb = {"duplicate": "Already known as", "pending": "Waiting for review as"}.get(outcome.action)
+    lines = [f"{verb or 'Added'} {outcome.id} ({outcome.type}, {outcome.scope})"]
+    lines += [f"It may repeat or contradict {other}" for other in outcome.similar]
+    return lines + undo_lines(outcome)
+
+
+def undo_lines(outcome: Outcome) -> list[str]:
+    return [f"Retired {old}. To undo: cmem restore {old}" for old in outcome.retired]
+
+
+def print_outcomes(outcomes: Sequence[Outcome], *, dry_run: bool) -> None:
+    if wants_json():
+        print_json(outcomes)
+        return
+
+    def action(outcome: Outcome) -> str:
+        names = {"duplicate": "unchanged", "rejected": "skipped", "superseded": "updated"}
+        is_removal = outcome.id is not None and outcome.retired == [outcome.id]
+        return "archived" if is_removal else names.get(outcome.action, outcome.action)
+
+    rows = [
+        [action(one), one.type, one.content + (f"  [{one.reason}]" if one.reason else "")]
+        for one in outcomes
+        if one.action != "duplicate"
+    ]
+    if rows:
+        print_table(["action", "type", "memory"], rows)
+    for line in [] if dry_run else [line for one in outcomes for line in undo_lines(one)]:
+        say(line)
+    counts = ", ".join(f"{n:,} {name}" for name, n in Counter(map(action, outcomes)).items())
+    say(f"{counts or 'Nothing to keep'}.{' Nothing was written.' if dry_run else ''}")
+
+
+def _shown_ids(items: Sequence[Item]) -> dict[str, str]:
+    """A terminal gets the random end of a generated id, which commands accept for the whole."""
+    generated = re.compile(rf"\d{{8}}-.+-[a-z0-9]{{{SHORT_ID}}}")
+    shortens = sys.stdout.isatty()
+    return {
+        item.id: item.id[-SHORT_ID:] if shortens and generated.fullmatch(item.id) else item.id
+        for item in items
+    }

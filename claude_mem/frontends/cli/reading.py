@@ -1,0 +1,127 @@
+"""Commands that only read: search, recall, list and show."""
+
+from typing import Any
+
+import click
+import msgspec
+
+from claude_mem.frontends.cli import output
+from claude_mem.frontends.cli.app import (
+    filter_options,
+    id_argument,
+    open_memory,
+    shared_options,
+    wants_json,
+)
+from claude_mem.results import Recall
+from claude_mem.text import one_line
+
+explain_option = click.option("--explain", is_flag=True, help="Show the parts of each score.")
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "-n", "--limit", type=click.IntRange(min=1), default=5, help="How many; 5 by default."
+)
+@filter_options
+@click.option("--archived", is_flag=True, help="Also archived, superseded and expired entries.")
+@explain_option
+@shared_options
+def search(query: tuple[str, ...], explain: bool, **options: Any) -> None:
+    """Show the best matches for QUERY, however poor."""
+    hits = open_memory().search(" ".join(query), **options)
+    if wants_json():
+        output.print_json(hits)
+    elif hits:
+        output.print_items(hits, explain=explain)
+    else:
+        output.complain("nothing matches")
+
+
+@click.command()
+@click.argument("prompt", nargs=-1)
+@click.option("--briefing", is_flag=True, help="Instead, show what opens a session.")
+@click.option(
+    "--file",
+    "files",
+    type=click.Path(resolve_path=True),
+    multiple=True,
+    help="A file being worked on.",
+)
+@filter_options
+@click.option("--archived", is_flag=True, help="Also archived entries.")
+@explain_option
+@shared_options
+def recall(prompt: tuple[str, ...], briefing: bool, **options: Any) -> None:
+    """Show what Claude would be told for PROMPT, which may be nothing."""
+    if briefing == bool(prompt):
+        raise click.UsageError("Give either a PROMPT or --briefing.")
+    memory = open_memory()
+    answer = memory.briefing() if briefing else memory.recall(" ".join(prompt), **options)
+    if wants_json():
+        output.print_json(answer)
+    elif options["explain"]:
+        _explain(answer)
+    elif answer.text:
+        output.say(answer.text)
+    else:
+        output.complain("nothing to recall")
+
+
+def _explain(answer: Recall) -> None:
+    if answer.gate is not None:
+        output.say(f"To be relevant, meaning + keywords + path must reach {answer.gate:.2f}.")
+    groups = {
+        "Relevant": answer.relevant,
+        "Standing": answer.standing,
+        "Not relevant": answer.near_misses,
+    }
+    for title, hits in groups.items():
+        output.say(f"\n{title}:{'' if hits else ' none'}")
+        if hits:
+            output.print_items(hits, explain=True)
+
+
+@click.command("list")
+@click.option("--all", is_flag=True, help="Every status, not only live entries.")
+@filter_options
+@shared_options
+def list_entries(**options: Any) -> None:
+    """List the memories, newest first."""
+    items = open_memory().list(**options)
+    if wants_json():
+        output.print_json(items)
+    elif items:
+        output.print_items(items)
+    else:
+        output.complain("no memories here; `cmem add TEXT` or `cmem import CLAUDE.md` makes some")
+
+
+@click.command()
+@id_argument
+@shared_options
+def show(id: str, scope: str | None) -> None:
+    """Show one memory in full, with what it replaced and what replaced it."""
+    memory = open_memory()
+    item, history = memory.get(id, scope=scope), memory.history(id, scope=scope)
+    fields = msgspec.to_builtins(item)
+    if wants_json():
+        output.print_json(fields | {"history": history})
+        return
+    output.say(f"{fields.pop('content')}\n")
+    for name, value in fields.items():
+        if value or name == "importance":
+            output.say(f"{name:<14}{one_line(_spelled(value))}")
+    if len(history) > 1:
+        output.say("\nHistory, oldest first:")
+        output.print_items(history)
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {_spelled(part)}" for key, part in value.items())
+    return "; ".join(map(_spelled, value)) if isinstance(value, list) else str(value)
+
+
+COMMANDS = [search, recall, list_entries, show]

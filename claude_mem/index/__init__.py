@@ -1,0 +1,1 @@
+"""Caches over the files: the catalog, keywords, vectors, and what keeps them current."""

@@ -1,0 +1,163 @@
+"""The SQLite cache of file stamps, parsed entries, keywords and vectors, shared by processes."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from claude_mem.entry import Record
+from claude_mem.errors import Problem
+from claude_mem.index.terms import terms_of
+from claude_mem.jsonfile import BrokenFileError
+from claude_mem.store import reading, scan
+from claude_mem.store.database import Database, transaction
+from claude_mem.store.layout import Layout
+from claude_mem.text import digest_of
+
+VERSION = 1
+"""Raise this whenever the schema, the reading of entries or their terms change."""
+
+SCHEMA = """
+CREATE TABLE state (identity TEXT NOT NULL, generation INTEGER NOT NULL);
+INSERT INTO state VALUES (hex(randomblob(8)), 0);
+CREATE TABLE files (
+    name BLOB PRIMARY KEY, stamp INTEGER, digest TEXT, problems BLOB, generation INTEGER
+) WITHOUT ROWID;
+CREATE INDEX files_by_generation ON files (generation);
+CREATE TABLE records (
+    key INTEGER PRIMARY KEY AUTOINCREMENT, file BLOB, text_digest TEXT, length INTEGER, body BLOB
+);
+CREATE INDEX records_by_file ON records (file);
+CREATE VIRTUAL TABLE keywords USING fts5(terms, tokenize = 'ascii', columnsize = 0);
+CREATE VIRTUAL TABLE occurrences USING fts5vocab(keywords, instance);
+CREATE TABLE vectors (digest TEXT, model TEXT, vector BLOB, UNIQUE (digest, model))
+"""
+SPARE_VECTORS = 20_000
+"""Vectors of texts that have gone are kept for the branch that still has them, up to this many."""
+
+
+def open_catalog(path: Path) -> Database:
+    return Database(path, SCHEMA, VERSION)
+
+
+def record_files(db: sqlite3.Connection, layout: Layout, files: Sequence[str]) -> None:
+    """Files are read inside the transaction, so an older reading never replaces a newer one."""
+    with transaction(db):
+        generation = _next_generation(db)
+        for file in files:
+            _record_file(db, layout, file, generation)
+
+
+def keys_holding(db: sqlite3.Connection, term: str, *, inside_terms: bool = False) -> list[int]:
+    """A key for each occurrence. The term is a bound value, never FTS query syntax."""
+    test = "instr(term, ?)" if inside_terms else "term = ?"
+    return [key for (key,) in db.execute(f"SELECT doc FROM occurrences WHERE {test}", (term,))]
+
+
+def load_vectors(db: sqlite3.Connection, model: str, digests: Iterable[str]) -> dict[str, bytes]:
+    return dict(
+        db.execute(
+            "SELECT digest, vector FROM vectors "
+            "WHERE model = ? AND digest IN (SELECT value FROM json_each(?))",
+            (model, json.dumps(list(digests))),
+        )
+    )
+
+
+def save_vectors(db: sqlite3.Connection, model: str, vectors: dict[str, bytes]) -> None:
+    with transaction(db):
+        db.executemany(
+            "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
+            ((digest, model, vector) for digest, vector in vectors.items()),
+        )
+
+
+def trim_vectors(db: sqlite3.Connection, in_use: int) -> None:
+    with transaction(db):
+        (count,) = db.execute("SELECT count(*) FROM vectors").fetchone()
+        if count > 2 * in_use + SPARE_VECTORS:
+            db.execute(
+                "DELETE FROM vectors WHERE rowid IN (SELECT rowid FROM vectors "
+                "WHERE digest NOT IN (SELECT text_digest FROM records) ORDER BY rowid LIMIT ?)",
+                (count - in_use - SPARE_VECTORS // 2,),
+            )
+
+
+def distrust_files(db: sqlite3.Connection) -> None:
+    with transaction(db):
+        db.execute(
+            "UPDATE files SET stamp = ?, digest = NULL, generation = ?",
+            (scan.UNTRUSTED, _next_generation(db)),
+        )
+
+
+def purge(db: sqlite3.Connection, record: Record) -> None:
+    """Leave no trace of an entry. A file that still holds it is read afresh by its next reader."""
+    with transaction(db):
+        _next_generation(db)
+        files = db.execute(
+            "SELECT DISTINCT file FROM records "
+            "WHERE text_digest = ? OR json_extract(CAST(body AS TEXT), '$.id') = ?",
+            (digest_of(record.entry.indexed_text), record.id),
+        ).fetchall()
+        for (file,) in files:
+            _drop_file(db, file)
+        db.execute("DELETE FROM vectors WHERE digest = ?", (digest_of(record.entry.indexed_text),))
+        # FTS5 only marks rows as deleted until its segments are rewritten.
+        db.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+
+
+def _next_generation(db: sqlite3.Connection) -> int:
+    db.execute("UPDATE state SET generation = generation + 1")
+    return int(db.execute("SELECT max(generation) FROM state").fetchone()[0] or 0)
+
+
+def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: int) -> None:
+    name = os.fsencode(file)
+    stamp, digest = scan.UNTRUSTED, None
+    try:
+        status = scan.status_of(layout, file) if _is_in_scope(layout, file) else None
+        if status is None:
+            _drop_file(db, name)
+            return
+        stamp = scan.trusted_stamp(status)
+        data = reading.read_bytes(layout, file)
+        digest = digest_of(data)
+        same = "UPDATE files SET stamp = ?, generation = ? WHERE name = ? AND digest = ?"
+        if db.execute(same, (stamp, generation, name, digest)).rowcount:
+            return
+        contents = reading.parse_file(file, data)
+    except FileNotFoundError:
+        _drop_file(db, name)
+        return
+    except (BrokenFileError, OSError) as error:
+        contents = reading.Contents(problems=[Problem(file, None, str(error))])
+    _drop_file(db, name)
+    problems = [(problem.line, problem.message) for problem in contents.problems]
+    db.execute(
+        "INSERT INTO files VALUES (?, ?, ?, ?, ?)",
+        (name, stamp, digest, json.dumps(problems) if problems else None, generation),
+    )
+    for record in contents.records:
+        entry = record.entry
+        terms = terms_of(" ".join((entry.indexed_text, *entry.tags, *entry.paths)))
+        key = db.execute(
+            "INSERT INTO records VALUES (NULL, ?, ?, ?, ?)",
+            (name, digest_of(entry.indexed_text), len(terms), msgspec.json.encode(record)),
+        ).lastrowid
+        db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (key, " ".join(terms)))
+
+
+def _is_in_scope(layout: Layout, file: str) -> bool:
+    """Private memory is out of reach while the project's store is missing."""
+    return not file.startswith(("project/", "private/")) or layout.has_store
+
+
+def _drop_file(db: sqlite3.Connection, name: bytes) -> None:
+    keys = db.execute("SELECT key FROM records WHERE file = ?", (name,)).fetchall()
+    db.executemany("DELETE FROM keywords WHERE rowid = ?", keys)
+    db.executemany("DELETE FROM records WHERE key = ?", keys)
+    db.execute("DELETE FROM files WHERE name = ?", (name,))

@@ -1,0 +1,26 @@
+"""What the index needs from an encoder."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Vectors: TypeAlias = NDArray[np.float32]
+Role: TypeAlias = Literal["query", "document"]
+
+
+class Encoder(Protocol):
+    identity: str
+    """Vectors are comparable only when their encoders have the same identity."""
+
+    def encode(self, texts: Sequence[str], role: Role) -> Vectors:
+        """One row of unit length for each text."""
+
+    def close(self) -> None: ...
+
+
+def unit_rows(rows: ArrayLike) -> Vectors:
+    matrix = np.asarray(rows, dtype=np.float32)
+    lengths = np.linalg.norm(matrix, axis=1, keepdims=True)
+    return np.asarray(matrix / np.maximum(lengths, 1e-12), dtype=np.float32)

@@ -1,0 +1,110 @@
+"""Opens the encoder that the settings name, once in a process, or does without it."""
+
+import atexit
+import logging
+import threading
+import time
+from pathlib import Path
+
+import msgspec
+
+from claude_mem.config import Settings
+from claude_mem.errors import ModelError, failing_as
+from claude_mem.index.encoders.base import Encoder
+from claude_mem.index.encoders.prepared import PreparedModel
+from claude_mem.store import durable
+
+logger = logging.getLogger(__name__)
+
+SLOW_FAILURE_SECONDS = 5
+RETRY_SECONDS = 20
+SLOW_RETRY_SECONDS = 600
+
+_opened: dict[Path, Encoder] = {}
+_opening = threading.Lock()
+
+
+class Failure(msgspec.Struct):
+    model: str
+    reason: str
+    retry_at: float
+
+
+def is_off(model: str) -> bool:
+    return model.lower() == "none"
+
+
+def is_url(model: str) -> bool:
+    return model.startswith(("http://", "https://"))
+
+
+class EncoderSource:
+    def __init__(self, settings: Settings, index_folder: Path) -> None:
+        self._settings = settings
+        self._failure_file = index_folder / "model-failure.json"
+        self._encoder: Encoder | None = None
+        self._failure: Failure | None = None
+
+    @property
+    def failure(self) -> str | None:
+        return self._failure.reason if self._failure else None
+
+    def get(self) -> Encoder | None:
+        if self._encoder or is_off(self._settings.model):
+            return self._encoder
+        if self._failure and time.time() < self._failure.retry_at:
+            return None
+        started = time.monotonic()
+        try:
+            self._encoder, self._failure = self._open(), None
+        except (ModelError, OSError) as error:
+            self.fail(error, is_slow=time.monotonic() - started > SLOW_FAILURE_SECONDS)
+        return self._encoder
+
+    def fail(self, error: Exception, *, is_slow: bool = False) -> None:
+        """A slow failure is noted in a file, so that the next commands need not sit through it."""
+        with _opening:
+            for folder in [folder for folder, known in _opened.items() if known is self._encoder]:
+                _opened.pop(folder).close()
+        self._encoder = None
+        retry_at = time.time() + (SLOW_RETRY_SECONDS if is_slow else RETRY_SECONDS)
+        is_news = self.failure != str(error)
+        self._failure = Failure(self._settings.model, str(error), retry_at)
+        if is_slow:
+            durable.write_file(self._failure_file, msgspec.json.encode(self._failure), private=True)
+        if is_news:
+            logger.warning(
+                "using keywords only, because the model %s is not available: %s. "
+                "CMEM_MODEL or `cmem config model NAME` picks another; `cmem reindex` tries again.",
+                self._settings.model,
+                error,
+            )
+
+    def retry_now(self) -> None:
+        self._failure = None
+        with failing_as(f"remove {self._failure_file}"):
+            self._failure_file.unlink(missing_ok=True)
+
+    def _open(self) -> Encoder:
+        settings = self._settings
+        if is_url(settings.model):
+            from claude_mem.index.encoders.url_encoder import UrlEncoder
+
+            self._repeat_slow_failure()
+            return UrlEncoder(settings.model, settings.model_name, settings.model_key)
+        model = PreparedModel.named(settings.model)
+        if not model.is_ready:
+            self._repeat_slow_failure()
+        with _opening:
+            if model.folder not in _opened:
+                _opened[model.folder] = model.open()
+                atexit.register(_opened[model.folder].close)
+            return _opened[model.folder]
+
+    def _repeat_slow_failure(self) -> None:
+        try:
+            earlier = msgspec.json.decode(self._failure_file.read_bytes(), type=Failure)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return
+        if earlier.model == self._settings.model and time.time() < earlier.retry_at:
+            raise ModelError(earlier.reason)

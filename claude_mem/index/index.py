@@ -1,0 +1,200 @@
+"""Keeps the catalog and the in-memory indexes equal to the files."""
+
+import sqlite3
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from claude_mem.config import Settings
+from claude_mem.entry import Record, utc_now
+from claude_mem.errors import ModelError, Problem, failing_as
+from claude_mem.index import catalog
+from claude_mem.index.embedding import Embedder
+from claude_mem.index.encoders.base import Role, Vectors
+from claude_mem.index.encoders.loading import EncoderSource
+from claude_mem.index.mirror import Mirror
+from claude_mem.index.terms import terms_of
+from claude_mem.index.view import Matcher, Query, View
+from claude_mem.store import scan
+from claude_mem.store.layout import GLOBAL_FILE, Layout
+from claude_mem.store.roster import Roster
+from claude_mem.text import both_ends
+
+if TYPE_CHECKING:
+    from claude_mem.index.vectors import VectorIndex
+
+Result = TypeVar("Result")
+
+FILES_PER_TRANSACTION = 500
+QUERY_CHARACTERS = 2_000
+
+
+class Index:
+    def __init__(self, layout: Layout, settings: Settings) -> None:
+        self.layout = layout
+        self.encoders = EncoderSource(settings, layout.index_folder)
+        self.is_watched = False
+        """While true, only the files given to `hint` are compared with the catalog."""
+        self._database = catalog.open_catalog(layout.catalog_file)
+        self._lock = self._database.lock
+        self._mirror = Mirror()
+        self._roster = Roster(layout, {}, utc_now())
+        self._view: View | None = None
+        self._hints: set[str | None] = {None}
+        self._hints_lock = threading.Lock()
+        # Embedding is slow, so it has a lock of its own, which is always taken first.
+        self._embedding = threading.RLock()
+        self._embedder: Embedder | None = None
+        self._vectors: VectorIndex | None = None
+        self._embedded: object = None
+
+    def hint(self, file: str | None) -> None:
+        """`file` may have changed. None stands for any file."""
+        with self._hints_lock:
+            self._hints.add(file)
+
+    def roster(self, *, scan_all: bool = False) -> Roster:
+        """The entries as the files hold them now. Needs no model."""
+        if scan_all:
+            self.hint(None)
+        return self._database.run(self._sync)
+
+    def problems(self) -> list[Problem]:
+        """The broken files that the last look at the disk found."""
+        with self._lock:
+            found = [problem for of_file in self._mirror.problems.values() for problem in of_file]
+        return [
+            Problem(str(self.layout.path_of(problem.file)), problem.line, problem.message)
+            for problem in sorted(found, key=lambda problem: problem.file)
+        ]
+
+    def query(self, text: str) -> Query:
+        text = both_ends(text.strip(), QUERY_CHARACTERS)
+        return Query(text, list(dict.fromkeys(terms_of(text))), self.embed(text, "query"))
+
+    def embed(self, text: str, role: Role) -> Vectors | None:
+        try:
+            embedder = self._open_embedder() if text else None
+            return embedder.placed(text, role) if embedder else None
+        except ModelError as error:
+            self._lose_model(error)
+            return None
+
+    def search(self, query: Query, job: Callable[[Matcher], Result]) -> Result:
+        """Run `job` against the last roster, with every entry embedded if the query is."""
+
+        def attempt(db: sqlite3.Connection) -> list[Result]:
+            if db.execute("SELECT identity FROM state").fetchall() != [(self._mirror.identity,)]:
+                self._sync(db)
+            is_embedded = self._embedded is self._roster.records
+            if query.vector is not None and self._embedder is not None and not is_embedded:
+                return []
+            vectors = self._vectors if is_embedded else None
+            view = self._view
+            if view is None or view.roster is not self._roster or view.vectors is not vectors:
+                view = self._view = View(self._roster, self._mirror.lengths, vectors)
+            return [job(Matcher(view, db, query))]
+
+        while not (results := self._database.run(attempt)):
+            self.embed_entries()
+        return results[0]
+
+    def embed_entries(self, until: threading.Event | None = None) -> None:
+        with self._embedding:
+            try:
+                if embedder := self._open_embedder():
+                    self._embed_entries(embedder, until)
+            except ModelError as error:
+                self._lose_model(error)
+
+    def rebuild(self, *, keep_vectors: bool) -> Roster:
+        self.encoders.retry_now()
+        if keep_vectors:
+            self._database.run(catalog.distrust_files)
+        else:
+            self.roster()
+            self._database.discard()
+        roster = self.roster(scan_all=True)
+        self.embed_entries()
+        return roster
+
+    def purge(self, record: Record) -> None:
+        """Remove a forgotten entry from every catalog: other projects and users cache it too."""
+        for file in self.layout.all_catalog_files():
+            with closing(catalog.open_catalog(file)) as database:
+                database.run(partial(catalog.purge, record=record))
+        self.hint(None)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _sync(self, db: sqlite3.Connection) -> Roster:
+        with self._hints_lock:
+            hints, self._hints = self._hints, set()
+        try:
+            self._record_changes(db, hints)
+        except BaseException:
+            self.hint(None)
+            raise
+        now, roster = utc_now(), self._roster
+        has_lapsed = roster.next_expiry is not None and roster.next_expiry <= now
+        if roster.records is not self._mirror.records or has_lapsed:
+            self._roster = Roster(self.layout, self._mirror.records, now)
+        return self._roster
+
+    def _record_changes(self, db: sqlite3.Connection, hints: set[str | None]) -> None:
+        mirror = self._mirror
+        identity, count = mirror.identity, len(mirror.stamps)
+        mirror.pull(db)
+        # A catalog that was replaced or purged has lost files that no hint names.
+        has_lost_files = mirror.identity != identity or len(mirror.stamps) < count
+        with failing_as("list the memories"):
+            if None in hints or has_lost_files or not self.is_watched:
+                on_disk = scan.scan_all(self.layout)
+                if on_disk == mirror.stamps:
+                    return
+                files = on_disk.keys() | mirror.stamps.keys()
+            else:
+                files = {GLOBAL_FILE, *filter(None, hints)}
+                on_disk = scan.scan_files(self.layout, files)
+        changed = sorted(file for file in files if on_disk.get(file) != mirror.stamps.get(file))
+        for start in range(0, len(changed), FILES_PER_TRANSACTION):
+            catalog.record_files(db, self.layout, changed[start : start + FILES_PER_TRANSACTION])
+        if changed:
+            mirror.pull(db)
+
+    def _open_embedder(self) -> Embedder | None:
+        if self._embedder is None:
+            with self._embedding:
+                if self._embedder is None and (encoder := self.encoders.get()):
+                    self._embedder = Embedder(encoder, self._database)
+        return self._embedder
+
+    def _lose_model(self, error: ModelError) -> None:
+        with self._embedding, self._lock:
+            self.encoders.fail(error)
+            self._embedder = self._vectors = self._embedded = None
+
+    def _embed_entries(self, embedder: Embedder, until: threading.Event | None) -> None:
+        from claude_mem.index.vectors import VectorIndex
+
+        with self._lock:
+            records, identity = self._roster.records, self._mirror.identity
+            if self._embedded is records:
+                return
+            self._embedded = None
+            if self._vectors is None or self._vectors.catalog_identity != identity:
+                self._vectors = VectorIndex(embedder.space, identity)
+            vectors = self._vectors
+            vectors.remove(vectors.keys - records.keys())
+        keys = list(records.keys() - vectors.keys)
+        for positions, batch in embedder.batches([records[key].entry.indexed_text for key in keys]):
+            with self._lock:
+                vectors.add([keys[at] for at in positions], batch)
+            if until is not None and until.is_set():
+                return
+        self._embedded = records
+        if len(keys) == len(records):
+            self._database.run(partial(catalog.trim_vectors, in_use=len(records)))

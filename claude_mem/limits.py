@@ -1,0 +1,11 @@
+"""The most that claude_mem accepts. Each is far above real use, and past it input is refused."""
+
+CONTENT_CHARACTERS = 10_000
+LABEL_CHARACTERS = 1_000
+LABELS_PER_FIELD = 1_000
+NESTING = 32
+ENTRY_BYTES = 256 * 1024
+GLOBAL_BYTES = 16 * 1024 * 1024
+IMPORT_BYTES = 2 * 1024 * 1024
+PROMPT_CHARACTERS = 1_000_000
+LOCK_WAIT_SECONDS = 30

@@ -1,0 +1,76 @@
+"""Chooses one prompt's memories: the relevant ones first, then standing ones, within the budget."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+from claude_mem.config import Config
+from claude_mem.entry import Record
+from claude_mem.recall.block import Block
+from claude_mem.recall.rerank import Scored, settings_for
+from claude_mem.recall.routes import standing_group
+from claude_mem.store.roster import Roster
+
+
+class Answer:
+    def __init__(self, roster: Roster, config: Config) -> None:
+        self._config = config
+        self._seen: set[tuple[str, tuple[str, ...]]] = set()
+        self.block = Block(roster, config.settings.budget)
+        self.relevant: list[Scored] = []
+        self.standing: list[Scored] = []
+
+    def take_relevant(
+        self, ranked: Iterable[Scored], bar: float, beside: Callable[[Record], Sequence[Scored]]
+    ) -> None:
+        """`beside` gives the memories that come along with one that passed."""
+        settings = self._config.settings
+        limit = min(settings.relevant_limit, settings.recall_limit)
+        for one in ranked:
+            if len(self.relevant) >= limit:
+                return
+            needed = bar * settings_for(one.record, self._config).gate
+            if (one.relevance >= needed or "path" in one.routes) and self._offer(one):
+                self.relevant.append(one)
+                for other in beside(one.record):
+                    if len(self.relevant) < limit and self._offer(other):
+                        self.relevant.append(other)
+
+    def take_standing(self, ranked: Sequence[Scored]) -> None:
+        settings = self._config.settings
+        quotas = {
+            "pinned": settings.recall_limit,
+            "constraint": settings.constraint_quota,
+            "preference": settings.preference_quota,
+        }
+        personal_constraints = self._config.personal.constraint_quota
+        for one in _in_turn([one for one in ranked if _wording(one) not in self._seen]):
+            if len(self.relevant) + len(self.standing) >= settings.recall_limit:
+                break
+            group = standing_group(one.record)
+            taken = sum(standing_group(other.record) == group for other in self.standing)
+            is_own_rule = group == "constraint" and one.record.scope != "project"
+            quota = personal_constraints if is_own_rule else quotas[str(group)]
+            if taken < quota and self._offer(one):
+                self.standing.append(one)
+
+    def _offer(self, one: Scored) -> bool:
+        if _wording(one) in self._seen or not self.block.offer(one.record):
+            return False
+        self._seen.add(_wording(one))
+        return True
+
+
+def _wording(one: Scored) -> tuple[str, tuple[str, ...]]:
+    """A statement that is stored twice, as in two scopes, is said once."""
+    return one.record.entry.content, one.record.entry.paths
+
+
+def _in_turn(ranked: Sequence[Scored]) -> Iterator[Scored]:
+    """The best personal memory goes first, so that no repo can crowd a person out."""
+    yield from [one for one in ranked if one.record.scope != "project"][:1]
+    pinned, constraints, preferences = (
+        [one for one in ranked if standing_group(one.record) == group]
+        for group in ("pinned", "constraint", "preference")
+    )
+    yield from pinned
+    yield from (one for turn in zip_longest(constraints, preferences) for one in turn if one)

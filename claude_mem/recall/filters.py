@@ -1,0 +1,103 @@
+"""Which memories a search may return."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypedDict, get_args
+
+from claude_mem.entry import KINDS, SCOPES, Kind, Record, Scope, Status
+from claude_mem.errors import InputError
+from claude_mem.fields import read_argument, read_choice, read_time
+from claude_mem.store.layout import Layout
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+LIVE: frozenset[Status] = frozenset({"live"})
+EVERY_STATUS: frozenset[Status] = frozenset(get_args(Status))
+
+
+class FilterOptions(TypedDict, total=False):
+    """Several types or scopes mean any of them, and several tags mean all of them."""
+
+    type: str | Iterable[str] | None
+    scope: str | Iterable[str] | None
+    tag: str | Iterable[str] | None
+    path: str | Path | None
+    since: str | date | None
+    until: str | date | None
+
+
+@dataclass(frozen=True)
+class Filter:
+    statuses: frozenset[Status] = LIVE
+    types: frozenset[Kind] = frozenset()
+    scopes: frozenset[Scope] = frozenset()
+    tags: frozenset[str] = frozenset()
+    path: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+    @classmethod
+    def read(cls, options: FilterOptions, layout: Layout, also: Iterable[Status] = ()) -> Self:
+        if unknown := options.keys() - FilterOptions.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        path, since, until = options.get("path"), options.get("since"), options.get("until")
+        in_repo = layout.in_repo(path) if path else None
+        if path and in_repo is None:
+            raise InputError(f"{path} is not in this project.")
+        return cls(
+            LIVE | frozenset(also),
+            frozenset(
+                read_argument("type", read_choice, v, KINDS) for v in _many(options.get("type"))
+            ),
+            frozenset(
+                read_argument("scope", read_choice, v, SCOPES) for v in _many(options.get("scope"))
+            ),
+            frozenset(tag.strip().casefold() for tag in _many(options.get("tag"))),
+            in_repo,
+            read_argument("since", read_time, since) if since else None,
+            _end_of(until) if until else None,
+        )
+
+    def admits(self, record: Record, status: Status) -> bool:
+        entry, created = record.entry, record.entry.created_at
+        return (
+            status in self.statuses
+            and (not self.types or entry.type in self.types)
+            and (not self.scopes or record.scope in self.scopes)
+            and (not self.tags or self.tags <= {tag.casefold() for tag in entry.tags})
+            and (self.since is None or (created is not None and created >= self.since))
+            and (self.until is None or (created is not None and created <= self.until))
+            and (self.path is None or applies_to(entry.paths, self.path))
+        )
+
+
+def applies_to(patterns: tuple[str, ...], path: str) -> bool:
+    """`path` is a file or a folder, from the repo's root."""
+    if not patterns:
+        return False
+    spec = _compiled(patterns)
+    may_be_folder = "." not in path.rpartition("/")[2][1:]
+    return spec.match_file(path) or (may_be_folder and spec.match_file(f"{path}/"))
+
+
+@lru_cache(maxsize=4_096)
+def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+def _many(value: str | Iterable[str] | None) -> Iterable[str]:
+    return [value] if isinstance(value, str) else value or ()
+
+
+def _end_of(until: str | date) -> datetime:
+    """A date alone includes that whole day."""
+    moment: datetime = read_argument("until", read_time, until)
+    has_time = isinstance(until, datetime) or re.search(r"\d:\d|\dT\d", str(until))
+    return moment if has_time else moment + timedelta(days=1, microseconds=-1)

@@ -1,0 +1,70 @@
+"""What a prompt says beyond its words: the files it names, and whether it can stand alone."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from claude_mem import limits
+from claude_mem.errors import InputError
+from claude_mem.index.terms import terms_of
+from claude_mem.session import Turn
+from claude_mem.store.layout import Layout
+from claude_mem.text import UNSPACED, both_ends, printable
+
+MOST_FILES = 20
+SHORT_TERMS = 2
+BORROWED_TURNS = 3
+BORROWED_CHARACTERS = 500
+
+_NAME = rf"(?:[^\W{UNSPACED}]|[.@+:\\/\[\]-])"
+PATH_CANDIDATE = re.compile(rf"{_NAME}+")
+UNSPACED_PATH_CANDIDATE = re.compile(r"[\w.@+:\\/\[\]-]+")
+LOOKS_LIKE_PATH = re.compile(r"[/\\]|\w?\.[A-Za-z]\w{0,9}$|^[A-Z][a-z]+file$")
+# Words that carry a conversation on without giving it a subject.
+FILLER = re.compile(
+    r"\b(?:continue|proceed|resume|go|ahead|keep|going|carry|next|step|one|retry|try|finish|fix"
+    r"|ok|okay|yes|yep|yeah|yup|nope|sure|right|fine|good|great|nice|cool|perfect|done|now|pls"
+    r"|thanks|thank|thx|sounds|looks|lgtm|hi|hello|hey|hmm+|rest)\b"
+    r"|继续|接着[做来写说]?|下一[步个]|然后|再[来试]|试试|一次|重试|好[的吧了]?|可以|没问题|谢谢|收到|开始|[行嗯对请]",
+    re.IGNORECASE,
+)
+
+
+def read_prompt(prompt: str) -> str:
+    if not isinstance(prompt, str):
+        raise InputError(f"A prompt must be text, not {type(prompt).__name__}.")
+    if len(prompt) > limits.PROMPT_CHARACTERS:
+        raise InputError(
+            f"The prompt has {len(prompt):,} characters; the limit is {limits.PROMPT_CHARACTERS:,}."
+        )
+    return printable(prompt).strip()
+
+
+def subject_terms(prompt: str) -> int:
+    return len(set(terms_of(FILLER.sub(" ", prompt[:200]) + prompt[200:400])))
+
+
+def is_short(prompt: str) -> bool:
+    return len(prompt) < 200 and subject_terms(prompt) <= SHORT_TERMS
+
+
+def with_recent_turns(prompt: str, turns: Sequence[Turn]) -> list[str]:
+    """Ways to give `prompt` a subject: the last thing the user asked, then the last few turns."""
+    telling = [turn for turn in turns if subject_terms(turn.text)]
+    asked = [turn for turn in telling if turn.role == "user"]
+    own = [prompt] if subject_terms(prompt) else []
+    return list(
+        dict.fromkeys(
+            "\n".join([*(both_ends(turn.text, BORROWED_CHARACTERS) for turn in context), *own])
+            for context in (asked[-1:], telling[-BORROWED_TURNS:])
+            if context
+        )
+    )
+
+
+def files_named(prompt: str, given: Iterable[str], layout: Layout) -> list[str]:
+    """As paths from the repo's root. Chinese may touch a path, or be part of one."""
+    words = [*PATH_CANDIDATE.findall(prompt), *UNSPACED_PATH_CANDIDATE.findall(prompt)]
+    trimmed = (re.sub(r"(:\d+)*[.:]*$", "", word[:260]).removeprefix("@") for word in words)
+    paths = [w for w in dict.fromkeys(trimmed) if LOOKS_LIKE_PATH.search(w) and "://" not in w]
+    in_repo = map(layout.in_repo, [*given, *paths[:MOST_FILES]])
+    return [path for path in dict.fromkeys(in_repo) if path and path != "."]

@@ -1,0 +1,66 @@
+"""A small score that can be read part by part. Relevance leads, and the rest breaks near ties."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from claude_mem.config import Config, Settings
+from claude_mem.entry import Kind, Record
+from claude_mem.recall.routes import Candidate
+from claude_mem.store.lineage import Name
+
+CUE_DISCOUNT = 0.14
+"""Cues are worded like prompts, which makes their entry a little closer to every prompt."""
+TYPE_RANK: dict[Kind, float] = {
+    "constraint": 1.0,
+    "decision": 0.6,
+    "preference": 0.6,
+    "task": 0.4,
+    "fact": 0.3,
+}
+HALF_LIFE_DAYS = 90
+UNDATED_FRESHNESS = 0.5
+USES_FOR_HALF = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    record: Record
+    routes: list[str]
+    parts: dict[str, float]
+    relevance: float
+    score: float
+
+
+def settings_for(record: Record, config: Config) -> Settings:
+    return config.settings if record.scope == "project" else config.personal
+
+
+def rerank(
+    candidates: Iterable[Candidate], config: Config, uses: Mapping[Name, int], now: datetime
+) -> list[Scored]:
+    scored = [_score(one, settings_for(one.record, config), uses, now) for one in candidates]
+    return sorted(scored, key=lambda one: (-one.score, one.record.id, one.record.file))
+
+
+def _score(
+    candidate: Candidate, settings: Settings, uses: Mapping[Name, int], now: datetime
+) -> Scored:
+    match, entry = candidate.match, candidate.record.entry
+    parts = {}
+    if match.similarity is None:
+        parts["keywords"] = match.keywords
+    else:
+        parts["meaning"] = match.similarity - CUE_DISCOUNT * min(len(entry.cues), 3) / 3
+        parts["keywords"] = settings.weight_keywords * match.keywords
+    parts["path"] = settings.weight_path if "path" in candidate.routes else 0.0
+    relevance = sum(parts.values())
+    used = uses.get(candidate.record.name, 0)
+    freshness = UNDATED_FRESHNESS
+    if entry.created_at is not None:
+        freshness = 0.5 ** (max(0, (now - entry.created_at).days) / HALF_LIFE_DAYS)
+    parts["type"] = settings.weight_type * TYPE_RANK[entry.type]
+    parts["importance"] = settings.weight_importance * entry.weight
+    parts["use"] = settings.weight_use * used / (used + USES_FOR_HALF)
+    parts["age"] = settings.weight_age * freshness
+    return Scored(candidate.record, candidate.routes, parts, relevance, sum(parts.values()))

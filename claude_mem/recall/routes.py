@@ -1,0 +1,148 @@
+"""The ways in which a memory becomes a candidate. Filters apply inside each, never after."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from claude_mem.entry import Record
+from claude_mem.index.encoders.base import Vectors
+from claude_mem.index.selection import Selection
+from claude_mem.index.view import Match, Matcher
+from claude_mem.recall.filters import Filter, applies_to
+
+CANDIDATES_PER_ROUTE = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    match: Match
+    routes: list[str]
+
+    @property
+    def record(self) -> Record:
+        return self.match.record
+
+
+def standing_group(record: Record) -> str | None:
+    """The route by which a memory holds whatever the prompt is, if it does."""
+    entry = record.entry
+    if entry.pinned:
+        return "pinned"
+    if entry.type == "constraint" and not entry.paths:
+        return "constraint"
+    if entry.type == "preference" and record.scope == "global":
+        return "preference"
+    return None
+
+
+class Routes:
+    def __init__(self, matcher: Matcher, wanted: Filter) -> None:
+        self._matcher = matcher
+        self._view = view = matcher.view
+        self._wanted = wanted
+        self._allowed = view.live if wanted == Filter() else view.select(wanted, self._admitted)
+
+    def for_prompt(self, files: Sequence[str], limit: int) -> list[Candidate]:
+        limit = max(limit, CANDIDATES_PER_ROUTE)
+        found = {
+            "vector": self._matcher.by_meaning(self._allowed, limit),
+            "keyword": self._matcher.by_keywords(self._allowed, limit),
+        }
+        if not files:
+            return self._candidates(found)
+        on_path = self._view.select((self._wanted, *files), lambda: self._applying_to(files))
+        found["path"] = self._best(on_path, limit)
+        for key in {*found["vector"], *found["keyword"]}.difference(found["path"]):
+            if key in on_path:
+                found["path"].append(key)
+        return self._candidates(found)
+
+    def standing(self, limit: int) -> list[Candidate]:
+        """The best of each group. The repo's and the person's are looked up apart."""
+        found: dict[str, list[int]] = defaultdict(list)
+        for group in ("pinned", "constraint", "preference"):
+            for is_shared in (True, False):
+                selection = self._subset(
+                    (group, is_shared),
+                    lambda record, group=group, is_shared=is_shared: (  # type: ignore[misc]
+                        (record.scope == "project") == is_shared and standing_group(record) == group
+                    ),
+                )
+                found[group] += self._best(selection, limit)
+        return self._candidates(found)
+
+    def session(self, notes: Iterable[tuple[Record, Vectors | None]]) -> list[Candidate]:
+        roster = self._view.roster
+        matches = (
+            self._matcher.match_unindexed(note, vector)
+            for note, vector in notes
+            if self._wanted.admits(note, roster.status(note))
+        )
+        return [Candidate(match, ["session"]) for match in matches]
+
+    def related(self, record: Record) -> list[Candidate]:
+        """One hop. An id that has been superseded leads to what replaced it."""
+        if not record.entry.related:
+            return []
+        roster = self._view.roster
+        named = roster.named({(record.scope, name.casefold()) for name in record.entry.related})
+        return self._beside("related", (r for old in named for r in (old, *roster.heads(old))))
+
+    def rivals(self, record: Record) -> list[Candidate]:
+        sides = self._view.roster.rivals.get(record.name, ()) if record.entry.supersedes else ()
+        return self._beside("dispute", sides)
+
+    def _beside(self, route: str, records: Iterable[Record]) -> list[Candidate]:
+        return self._candidates({route: [r.key for r in records if r.key in self._allowed]})
+
+    def _admitted(self) -> Iterable[Record]:
+        roster = self._view.roster
+        return (r for r in roster.distinct if self._wanted.admits(r, roster.status(r)))
+
+    def _records(self, selection: Selection) -> Iterable[Record]:
+        return map(self._view.roster.records.__getitem__, selection.keys.tolist())
+
+    def _subset(self, name: object, test: Callable[[Record], bool]) -> Selection:
+        return self._view.select(
+            (self._wanted, name),
+            lambda: (
+                r for r in self._records(self._allowed) if test(r) and r.key in self._view.live
+            ),
+        )
+
+    def _applying_to(self, files: Sequence[str]) -> Iterable[Record]:
+        with_paths = self._subset(("paths",), lambda record: bool(record.entry.paths))
+        verdicts: dict[tuple[str, ...], bool] = {}
+        for record in self._records(with_paths):
+            patterns = record.entry.paths
+            if patterns not in verdicts:
+                verdicts[patterns] = any(applies_to(patterns, file) for file in files)
+            if verdicts[patterns]:
+                yield record
+
+    def _best(self, selection: Selection, limit: int) -> list[int]:
+        if len(selection) <= limit:
+            return list(selection.keys.tolist())
+        keys = self._matcher.by_keywords(selection, limit)
+        if self._matcher.has_meaning:
+            keys += self._matcher.by_meaning(selection, limit)
+        else:
+            keys += self._view.select(
+                (selection, limit),
+                lambda: sorted(self._records(selection), key=precedence)[:limit],
+            ).keys.tolist()
+        return list(dict.fromkeys(keys))
+
+    def _candidates(self, found: dict[str, list[int]]) -> list[Candidate]:
+        routes: dict[int, list[str]] = defaultdict(list)
+        for route, keys in found.items():
+            for key in dict.fromkeys(keys):
+                routes[key].append(route)
+        return list(map(Candidate, self._matcher.match(list(routes)), routes.values()))
+
+
+def precedence(record: Record) -> tuple[bool, float, float, str]:
+    """The order when no prompt tells entries apart: pinned, then important, then new."""
+    entry = record.entry
+    created = entry.created_at.timestamp() if entry.created_at else 0.0
+    return not entry.pinned, -entry.weight, -created, record.id

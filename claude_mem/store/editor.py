@@ -1,0 +1,97 @@
+"""The changes that an entry goes through, each as steps that are safe to cut short."""
+
+from collections.abc import Callable, Sequence
+
+from claude_mem.entry import Entry, Record, Shelf, new_id, utc_now
+from claude_mem.errors import InputError
+from claude_mem.store.roster import Roster
+from claude_mem.store.shelves import Shelves
+
+
+class Editor:
+    """Lives for one turn under a scope's lock. `roster` is the store as that turn found it."""
+
+    def __init__(self, roster: Roster, shelves: Shelves) -> None:
+        self.roster = roster
+        self.scope = shelves.scope
+        self.now = utc_now()
+        self._shelves = shelves
+        shelves.require_writable()
+
+    def find(self, record: Record) -> Record:
+        """A record that was looked up before the lock was held, as it is now."""
+        named = self.roster.named([record.name])
+        same_file = [other for other in named if other.file == record.file]
+        same_file.sort(key=lambda other: other.entry != record.entry)
+        return same_file[0] if same_file else self.roster.find(record.id, record.scope)
+
+    def add(
+        self, entry: Entry, replaces: Sequence[Record] = (), shelf: Shelf = "entries"
+    ) -> Record:
+        ids = dict.fromkeys((*entry.supersedes, *(old.id for old in replaces)))
+        entry = entry.replace(supersedes=tuple(ids)).dated(self.now)
+        record = self._shelves.create(new_id(entry.content, self.now), entry, shelf)
+        if shelf == "entries":
+            self.retire(replaces)
+        return record
+
+    def update(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
+        return self._shelves.update(record, change)
+
+    def move(self, record: Record, shelf: Shelf) -> Record:
+        return record if record.shelf == shelf else self._shelves.move(record, shelf)
+
+    def retire(self, records: Sequence[Record]) -> None:
+        for record in records:
+            self.move(record, "archive")
+
+    def archive(self, record: Record) -> Record:
+        if record.entry.pinned and self.roster.status(record) == "live":
+            raise InputError(f"{record.id} is pinned. Run `cmem edit {record.id} --unpin` first.")
+        return self.move(record, "archive")
+
+    def restore(self, record: Record) -> tuple[Record, list[Record]]:
+        """The entry that is live now, and those that it retired."""
+        now = self.now
+
+        def renewed(entry: Entry) -> Entry:
+            source = {key: value for key, value in entry.source.items() if key != "removed"}
+            entry = entry.replace(source=source)
+            if not entry.has_expired(now):
+                return entry
+            return entry.replace(expires_at=None).dated(now).replace(created_at=entry.created_at)
+
+        heads = self.roster.heads(record)
+        if heads:
+            again = next((h for h in heads if h.entry.content == record.entry.content), None)
+            if again and len(heads) == 1:
+                return self.update(again, renewed), []
+            copy = renewed(record.entry).replace(supersedes=(), created_at=None)
+            return self.add(copy, replaces=heads), heads
+        record = self.move(self.update(record, renewed), "entries")
+        older = self.roster.named(self.roster.lineage.ancestors(record.name))
+        return record, [old for old in older if self.roster.status(old) == "live"]
+
+    def forget(self, record: Record) -> None:
+        """Its successors inherit its ancestors, so that those stay replaced."""
+        copies = [
+            other
+            for other in self.roster.records.values()
+            if other.name == record.name and other.entry == record.entry
+        ]
+        successors = self.roster.named(self.roster.lineage.successors(record.name))
+        # An id spells out its content, so it goes too, unless it is what marks a dispute.
+        keep_id = len(successors) > 1 or len(self.roster.named([record.name])) > 1
+
+        def inherit(entry: Entry, *, without_id: bool) -> Entry:
+            ids = dict.fromkeys((*entry.supersedes, *record.entry.supersedes))
+            kept = (name for name in ids if not without_id or name.casefold() != record.name[1])
+            return entry.replace(supersedes=tuple(kept))
+
+        for successor in successors:
+            self.update(successor, lambda entry: inherit(entry, without_id=False))
+        for copy in copies:
+            self._shelves.remove(copy)
+        if not keep_id:
+            for successor in successors:
+                self.update(successor, lambda entry: inherit(entry, without_id=True))

@@ -1,0 +1,70 @@
+"""Notes which repo a private folder belongs to, so that a moved or replaced repo can be noticed."""
+
+import subprocess
+from pathlib import Path
+
+import msgspec
+
+from claude_mem import jsonfile
+from claude_mem.store import durable
+from claude_mem.store.layout import Layout, Project
+
+IDENTITY_FILE = "project.json"
+GIT_SECONDS = 20
+
+
+class Identity(msgspec.Struct, frozen=True):
+    place: str
+    """The git dir or, without git, the store."""
+    name: str
+    store: str
+    first_commits: list[str]
+
+    def is_same_repo(self, other: "Identity") -> bool:
+        if self.store != other.store:
+            return False
+        if self.first_commits and other.first_commits:
+            return not set(self.first_commits).isdisjoint(other.first_commits)
+        return self.name == other.name
+
+
+def identify(project: Project) -> Identity:
+    place = str(project.git_dir or project.store).encode(errors="replace").decode()
+    name = project.key.rpartition("-")[0]
+    return Identity(place, name, project.relative_store, _first_commits(project))
+
+
+def read_identity(private_folder: Path) -> Identity | None:
+    try:
+        return msgspec.json.decode((private_folder / IDENTITY_FILE).read_bytes(), type=Identity)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+
+
+def note_identity(layout: Layout) -> None:
+    folder = layout.folder_of("private")
+    noted = read_identity(folder)
+    if noted is None or not noted.first_commits:
+        identity = identify(layout.require_project())
+        if identity != noted:
+            data = jsonfile.dump(msgspec.to_builtins(identity))
+            durable.write_file(folder / IDENTITY_FILE, data, private=True)
+
+
+def _first_commits(project: Project) -> list[str]:
+    if project.git_dir is None:
+        return []
+    command = [
+        "git",
+        "--git-dir",
+        str(project.git_dir),
+        "rev-list",
+        "--max-parents=0",
+        "HEAD",
+        "--",
+    ]
+    try:
+        result = subprocess.run(command, capture_output=True, timeout=GIT_SECONDS, check=False)
+    except (FileNotFoundError, subprocess.TimeoutExpired):
+        return []
+    return result.stdout.decode().split()

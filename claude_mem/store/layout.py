@@ -1,0 +1,182 @@
+"""Finds the store, and names every place that claude_mem uses."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from claude_mem.entry import Scope, Shelf
+from claude_mem.errors import InputError, NotFoundError, StoreError, failing_as
+from claude_mem.text import digest_of
+
+STORE_NAME = ".claude-mem"
+CONFIG_FILE = "config.json"
+GLOBAL_FILE = "global.json"
+LONGEST_USER = 200
+SHELVES: dict[Scope, tuple[Shelf, ...]] = {
+    "project": ("entries", "archive"),
+    "private": ("entries", "archive", "inbox"),
+    "global": ("archive", "inbox"),
+}
+"""The shelves that are folders. The global scope's live entries are in GLOBAL_FILE."""
+
+
+@dataclass(frozen=True)
+class Project:
+    store: Path
+    root: Path
+    """The git work tree or, without git, the folder that holds the store."""
+    git_dir: Path | None
+    """The one that all worktrees share."""
+
+    @cached_property
+    def key(self) -> str:
+        if self.git_dir is None:
+            name, place = self.root.name, str(self.store)
+        else:
+            name = self.git_dir.parent.name if self.git_dir.name == ".git" else self.git_dir.name
+            place = f"{self.git_dir}\n{self.relative_store}"
+        return f"{_slug(name)}-{digest_of(place, 12)}"
+
+    @property
+    def relative_store(self) -> str:
+        return self.store.relative_to(self.root).as_posix()
+
+
+@dataclass(frozen=True)
+class Layout:
+    base_home: Path
+    """HOME itself. It holds the settings and locks that named users share."""
+    home: Path
+    project: Project | None
+
+    @classmethod
+    def find(cls, start: Path, user: str | None = None, *, await_store: bool = False) -> Self:
+        """With `await_store`, a missing store is expected where `cmem init` would put it."""
+        base = Path(os.environ.get("CMEM_HOME") or Path.home() / STORE_NAME).expanduser().resolve()
+        home = base if user is None else base / "users" / _user_folder(user)
+        with failing_as(f"look for a store from {start}"):
+            start = start.expanduser().resolve()
+            if not start.is_dir():
+                raise InputError(f"{start} is not a folder.")
+            return cls(base, home, _find_project(start, base, await_store))
+
+    @property
+    def has_store(self) -> bool:
+        return self.project is not None and self.project.store.is_dir()
+
+    @property
+    def scopes(self) -> tuple[Scope, ...]:
+        return ("project", "private", "global") if self.has_store else ("global",)
+
+    def require_project(self) -> Project:
+        if self.project is None or not self.has_store:
+            raise NotFoundError(
+                f"There is no {STORE_NAME} folder here. "
+                "Run `cmem init`, or use --scope global for a preference that holds everywhere."
+            )
+        return self.project
+
+    def folder_of(self, scope: Scope) -> Path:
+        if scope == "global":
+            return self.home / "global"
+        if self.project is None:
+            self.require_project()
+        assert self.project is not None
+        if scope == "project":
+            return self.project.store
+        return self.home / "projects" / self.project.key
+
+    def notes_folder(self, scope: Scope) -> Path:
+        """Where what is known about a scope's entries is kept, which is never the repo."""
+        return self.folder_of("global" if scope == "global" else "private")
+
+    def path_of(self, file: str) -> Path:
+        """Files are named SCOPE/SHELF/PATH, which is the same in every checkout."""
+        if file == GLOBAL_FILE:
+            return self.home / GLOBAL_FILE
+        scope, _, rest = file.partition("/")
+        return self.folder_of(next(known for known in SHELVES if known == scope)) / rest
+
+    def lock_of(self, scope: Scope) -> Path:
+        if scope != "project":
+            return self.folder_of(scope) / "write.lock"
+        project = self.require_project()
+        if project.git_dir is None:
+            return self.base_home / "locks" / f"{project.key}.lock"
+        return project.git_dir / f"claude-mem-{digest_of(project.relative_store, 8)}.lock"
+
+    @property
+    def index_folder(self) -> Path:
+        return self.home / "index"
+
+    @property
+    def catalog_file(self) -> Path:
+        if self.project is None:
+            return self.index_folder / "global.catalog"
+        name = f"{_slug(self.project.root.name)}-{digest_of(str(self.project.store), 12)}"
+        return self.index_folder / f"{name}.catalog"
+
+    def all_catalog_files(self) -> list[Path]:
+        home = self.base_home
+        return [*home.glob("index/*.catalog"), *home.glob("users/*/index/*.catalog")]
+
+    @property
+    def home_config_files(self) -> list[Path]:
+        return list(dict.fromkeys(home / CONFIG_FILE for home in (self.base_home, self.home)))
+
+    @property
+    def repo_config_file(self) -> Path | None:
+        return self.project.store / CONFIG_FILE if self.project else None
+
+    def in_repo(self, path: str | Path) -> str | None:
+        """`path` from the repo's root, or None if it lies outside. Relative paths start there."""
+        if self.project is None:
+            return None
+        given = Path(str(path).replace("\\", "/"))
+        full = Path(os.path.realpath(given) if given.is_absolute() else self.project.root / given)
+        full = Path(os.path.normpath(full))
+        if not full.is_relative_to(self.project.root):
+            return None
+        return full.relative_to(self.project.root).as_posix()
+
+
+def _find_project(start: Path, home: Path, await_store: bool) -> Project | None:
+    folders = [start, *start.parents]
+    root = next((folder for folder in folders if (folder / ".git").exists()), None)
+    if root is not None:
+        folders = folders[: folders.index(root) + 1]
+    personal = {home, (Path.home() / STORE_NAME).resolve()}
+    stores = (folder / STORE_NAME for folder in folders)
+    store = next((s for s in stores if s.is_dir() and s.resolve() not in personal), None)
+    if store is None:
+        store = (root or start) / STORE_NAME
+        if not await_store or store.resolve() in personal:
+            return None
+    if store.is_symlink():
+        raise StoreError(f"{store} is a link, which could lead anywhere. Make it a real folder.")
+    return Project(store, root or store.parent, _common_git_dir(root) if root else None)
+
+
+def _common_git_dir(root: Path) -> Path | None:
+    git_dir = root / ".git"
+    if git_dir.is_file():
+        git_dir = root / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
+    if (git_dir / "commondir").is_file():
+        git_dir /= os.fsdecode((git_dir / "commondir").read_bytes()).strip()
+    return git_dir.resolve() if (git_dir / "HEAD").is_file() else None
+
+
+def _user_folder(user: str) -> str:
+    if not isinstance(user, str) or not user.strip() or len(user) > LONGEST_USER:
+        raise InputError(f"A user's name is text of 1 to {LONGEST_USER} characters.")
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", user):
+        return user
+    # Other names get a digest, so that Ann and ann stay apart where file names ignore case.
+    return f"{_slug(user)}+{digest_of(user)}"
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:32] or "x"

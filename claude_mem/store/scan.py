@@ -1,0 +1,79 @@
+"""Lists the entry files with a stamp each, which changes whenever the file does."""
+
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from claude_mem.store.layout import GLOBAL_FILE, SHELVES, Layout
+
+UNTRUSTED = 0
+"""A stamp that no file has, so that the file is read again."""
+
+SECOND = 1_000_000_000
+FINE_CLOCK_TICK, COARSE_CLOCK_TICK = SECOND // 20, 2 * SECOND
+
+
+def scan_all(layout: Layout) -> dict[str, int]:
+    stamps = scan_files(layout, [GLOBAL_FILE])
+    for scope in layout.scopes:
+        for shelf in SHELVES[scope]:
+            name, folder = f"{scope}/{shelf}", layout.folder_of(scope) / shelf
+            if scope == "project" and (folder.is_symlink() or folder.parent.is_symlink()):
+                stamps[name] = UNTRUSTED
+            else:
+                _scan_folder(folder, name, stamps)
+    return stamps
+
+
+def scan_files(layout: Layout, files: Iterable[str]) -> dict[str, int]:
+    found = ((file, status_of(layout, file)) for file in files)
+    return {file: _stamp(status) for file, status in found if status is not None}
+
+
+def status_of(layout: Layout, file: str) -> os.stat_result | None:
+    try:
+        # People link global.json to their dotfiles. Links anywhere else are not followed.
+        return os.stat(layout.path_of(file), follow_symlinks=file == GLOBAL_FILE)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def trusted_stamp(status: os.stat_result) -> int:
+    """A file as new as the clock's tick could change again and keep its stamp."""
+    tick = FINE_CLOCK_TICK if status.st_mtime_ns % SECOND else COARSE_CLOCK_TICK
+    now = time.time_ns()
+    is_fresh = any(abs(now - at) < tick for at in (status.st_mtime_ns, status.st_ctime_ns))
+    return UNTRUSTED if is_fresh else _stamp(status)
+
+
+def is_entry_name(name: str) -> bool:
+    """Editors' lock and swap files start with a dot."""
+    return name[-5:].lower() == ".json" and not name.startswith(".")
+
+
+def _scan_folder(top: Path, top_name: str, stamps: dict[str, int]) -> None:
+    folders = [(str(top), top_name)]
+    while folders:
+        folder, name = folders.pop()
+        try:
+            with os.scandir(folder) as listing:
+                children = [child for child in listing if not child.name.startswith(".")]
+        except FileNotFoundError:
+            continue
+        except OSError:
+            stamps[name] = UNTRUSTED  # Reading it reports the cause.
+            continue
+        for child in children:
+            if child.is_dir(follow_symlinks=False):
+                folders.append((child.path, f"{name}/{child.name}"))
+            elif is_entry_name(child.name) or child.is_symlink():
+                try:
+                    stamps[f"{name}/{child.name}"] = _stamp(child.stat(follow_symlinks=False))
+                except FileNotFoundError:
+                    continue
+
+
+def _stamp(status: os.stat_result) -> int:
+    # The change time catches an edit that keeps the size and puts the old mtime back.
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns)) or 1

@@ -1,0 +1,46 @@
+"""Creates a store, and changes the settings files."""
+
+import os
+from pathlib import Path
+
+from claude_mem import jsonfile
+from claude_mem.config import FORMAT, read_setting, read_settings_file, require_setting
+from claude_mem.errors import InputError, Problem, StoreError
+from claude_mem.store import durable
+from claude_mem.store.layout import CONFIG_FILE, Layout
+
+
+def create_store(start: Path) -> tuple[Path, bool]:
+    """The store, and whether it is new. In a git repo, a new one goes to the root."""
+    layout = Layout.find(start, await_store=True)
+    if layout.project is None:
+        raise InputError("The home folder cannot hold a project's store. Run this in a project.")
+    store, is_new = layout.project.store, not layout.has_store
+    if not os.path.lexists(store / CONFIG_FILE):
+        durable.write_file(store / CONFIG_FILE, jsonfile.dump({"format": FORMAT}), private=False)
+    entries = store / "entries"
+    if not os.path.lexists(entries):
+        durable.write_file(entries / ".gitkeep", b"", private=False)
+    return store, is_new
+
+
+def change_setting(layout: Layout, name: str, value: str | None, *, in_repo: bool) -> Path:
+    """Set one key, or remove it if `value` is None, and return the file."""
+    file = (layout.require_project().store if in_repo else layout.home) / CONFIG_FILE
+    if in_repo and file.is_symlink():
+        raise StoreError(f"{file} is a link, and links in a store are not followed.")
+    try:
+        fields, _ = read_settings_file(file)
+    except jsonfile.BrokenFileError as error:
+        problem = Problem(str(file), error.line, str(error))
+        raise StoreError(f"{problem}. Fix that file first; it was left as it is.") from error
+    if value is None:
+        fields.pop(name if name in fields else require_setting(name), None)
+    else:
+        if name == "model" and value.startswith((".", "~")):
+            value = str(Path(value).expanduser().resolve())
+        fields[name] = read_setting(name, value, from_repo=in_repo)
+    if in_repo:
+        fields = {"format": FORMAT} | fields
+    durable.write_file(file.resolve(), jsonfile.dump(fields), private=not in_repo)
+    return file

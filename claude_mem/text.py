@@ -1,0 +1,55 @@
+"""Small facts about text that several layers share."""
+
+import hashlib
+import re
+
+UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0002fa1f"
+"""The scripts that put no spaces between words, as the inside of a character class."""
+
+HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
+SENTENCE_END = re.compile(
+    r"(?<=[。！？])(?![”’」）)])\s*|(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+"
+)
+# Terminal controls, direction overrides, and characters that a reviewer of a diff would not see.
+UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
+    "\U000e0000-\U000e007f]"
+)
+
+
+def digest_of(text: str | bytes, length: int = 16) -> str:
+    data = text.encode(errors="surrogatepass") if isinstance(text, str) else text
+    return hashlib.sha256(data).hexdigest()[:length]
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    lines = (" ".join(printable(line).split()) for line in text.splitlines())
+    return " ↵ ".join(filter(None, lines))
+
+
+def sentences_of(text: str) -> list[str]:
+    return [sentence.strip() for sentence in SENTENCE_END.split(text) if sentence.strip()]
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side: a token for three ASCII characters, and one for any other character."""
+    plain = len(text.encode("ascii", errors="ignore"))
+    return (plain + 2) // 3 + len(text) - plain
+
+
+def shorten(text: str, characters: int) -> str:
+    return text if len(text) <= characters else text[: characters - 1].rstrip() + "…"
+
+
+def both_ends(text: str, characters: int) -> str:
+    """A long prompt's request is at its start, or follows what was pasted."""
+    half = characters // 2
+    return text if len(text) <= characters else f"{text[:half]}\n{text[-half:]}"
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
