@@ -22,7 +22,7 @@ BARE_VALUE = re.compile(
 )
 BARE_LIST = re.compile(r"^([\w-]+:[ \t]+)\[([^\"'\n]*\*[^\"'\n]*)\][ \t]*$", re.M)
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-TAG = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>")
+TAG = re.compile(r"<summary>[^\n]*?</summary>|</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>")
 LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 UNSPACED_WRAP = re.compile(rf"(?<=[{UNSPACED}，。；：、！？])\n(?=[{UNSPACED}])")
 
@@ -61,7 +61,11 @@ def text_of(node: Node) -> str:
 
 def code_text(code: str) -> str:
     lines = textwrap.dedent(code.replace("\xa0", " ")).splitlines()
-    kept = [re.sub(r"(?<=\S)\s{2,}(?=#|//)|^\s{9,}(?=#)", " ", line).rstrip() for line in lines if line.strip()]
+    kept = [
+        re.sub(r"(?<=\S)\s{2,}(?=#|//)|^\s{9,}(?=#)", " ", line).rstrip()
+        for line in lines
+        if line.strip()
+    ]
     return f"`{kept[0]}`" if len(kept) == 1 and "`" not in kept[0] else "\n".join(kept)
 
 

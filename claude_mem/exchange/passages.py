@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from claude_mem.capture.kinds import kind_of
+from claude_mem.capture.kinds import is_hard, kind_of
 from claude_mem.exchange import markdown
 from claude_mem.exchange.listings import packed, pieces_of
 from claude_mem.exchange.markdown import CODE, LISTS, Node, text_of
@@ -35,6 +35,7 @@ LEANS_ON_PREVIOUS = re.compile(
     re.IGNORECASE,
 )
 DECORATION = re.compile(r"^(?:[^\w`(\[.@/<❌✅🚫]|\d+(?:\.\d+)*[.、)]\s*)+|[\s:：]+$")
+FILE_TITLE = re.compile(r"(?:claude|agents)\.md", re.IGNORECASE)
 WRONG, RIGHT = "❌", "✅"
 
 
@@ -52,7 +53,8 @@ class Passage:
     @property
     def content(self) -> str:
         labels = [*self.headings[-HEADINGS_KEPT:], *self.lead_ins]
-        context = " > ".join(dict.fromkeys(filter(None, labels)))
+        telling = (label for label in labels if label and not FILE_TITLE.fullmatch(label))
+        context = " > ".join(dict.fromkeys(telling))
         gap = (
             "\n"
             if self.body.startswith(("- ", "1. ")) or ("\n" in self.code and not self.prose)
@@ -219,6 +221,11 @@ def _paragraph(block: Node, context: Passage) -> Iterator[Passage]:
     if markdown.is_navigation(block):
         return
     lines = markdown.lines_of(block)
+    if len(lines) == 1 and lines[0].endswith(COLONS):
+        # What it introduces is under the next heading, so its last sentence says nothing here.
+        *earlier, last = sentences_of(lines[0])
+        yield from _prose(" ".join([*earlier, *[last] * is_hard(last)]), context)
+        return
     if len(lines) == 1 or not _is_one_per_line(lines):
         yield from _prose(text_of(block), context)
         return

@@ -143,7 +143,7 @@ def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: 
     )
     for record in contents.records:
         entry = record.entry
-        terms = terms_of(" ".join((entry.indexed_text, *entry.tags, *entry.paths)))
+        terms = terms_of(" ".join((entry.indexed_text, *entry.tags)))
         key = db.execute(
             "INSERT INTO records VALUES (NULL, ?, ?, ?, ?)",
             (name, digest_of(entry.indexed_text), len(terms), msgspec.json.encode(record)),

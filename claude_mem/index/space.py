@@ -5,11 +5,9 @@ import numpy as np
 from claude_mem.index.encoders.base import Role, Vectors, unit_rows
 from claude_mem.index.probes import PROBES
 
-CENTRING = 0.8
+CENTRING = 0.9
 """How much of what all texts have in common is taken out. The rest tells them apart better."""
 LEAST_SPAN = 0.05
-LEAST_SPAN_IN_DEVIATIONS = 3.8
-"""A model whose unrelated pairs scatter widely must clear that scatter, too."""
 
 
 class Space:
@@ -25,11 +23,7 @@ class Space:
         topics = np.arange(len(PROBES)) % (len(PROBES) // 2)
         unrelated = cosines[topics[:, None] != topics]
         self._zero = float(unrelated.mean())
-        self._span = max(
-            float(cosines.diagonal().mean()) - self._zero,
-            LEAST_SPAN_IN_DEVIATIONS * float(unrelated.std()),
-            LEAST_SPAN,
-        )
+        self._span = max(float(cosines.diagonal().mean()) - self._zero, LEAST_SPAN)
 
     def place(self, vectors: Vectors, role: Role) -> Vectors:
         return unit_rows(vectors - self._common[role])

@@ -79,6 +79,11 @@ class Matcher:
         """The query's similarity to the average live entry."""
         return self._similarity(self.view.live_mean) or 0.0
 
+    @property
+    def full_keyword_score(self) -> float:
+        """What an entry of usual length gets for holding every term of the query."""
+        return sum(self._keywords.term_weights.values())
+
     def by_meaning(self, selection: Selection, limit: int) -> list[int]:
         if self._vectors is None or self.query.vector is None:
             return []

@@ -82,7 +82,7 @@ class Recaller:
         routes = Routes(matcher, request.wanted)
         session = routes.session(notes)
         ranked = self._rank(routes.for_prompt(files, settings.relevant_limit) + session)
-        bar = gate.bar_for(matcher)
+        bar = gate.bar_for(matcher, settings.model)
         answer = Answer(roster, self._config)
         answer.take_relevant(
             ranked, bar, lambda r: self._rank(routes.rivals(r)) + self._rank(routes.related(r))

@@ -4,18 +4,27 @@ import io
 import logging
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from claude_mem.errors import MemError
 
+if TYPE_CHECKING:
+    import click
 
-def main() -> None:
+
+def command_group() -> "click.Group":
     from claude_mem.frontends.cli import changing, maintaining, reading
     from claude_mem.frontends.cli.app import cmem
-    from claude_mem.frontends.cli.output import NoticeHandler, complain
 
     for module in (changing, maintaining, reading):
         for command in module.COMMANDS:
             cmem.add_command(command)
+    return cmem
+
+
+def main() -> None:
+    from claude_mem.frontends.cli.output import NoticeHandler, complain
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -23,7 +32,7 @@ def main() -> None:
     logger.addHandler(NoticeHandler())
     logger.setLevel(logging.INFO)
     try:
-        cmem.main(prog_name="cmem", windows_expand_args=False)
+        command_group().main(prog_name="cmem", windows_expand_args=False)
     except (MemError, OSError) as error:
         complain(str(error))
         sys.exit(1)

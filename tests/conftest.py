@@ -1,0 +1,60 @@
+import os
+
+import pytest
+
+from claude_mem import Memory
+from claude_mem.config import DEFAULT_MODEL
+from claude_mem.index.encoders.prepared import models_folder
+from tests.embeddings_server import EmbeddingsServer
+from tests.helpers import new_repo
+
+REAL_MODEL = os.environ.get("CMEM_MODEL") or DEFAULT_MODEL
+HF_HOME = str(models_folder().parent)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, request):
+    """Every test has a home folder of its own, and no model unless it asks for one."""
+    for name in list(os.environ):
+        if name.startswith(("CMEM_", "ANTHROPIC_", "CLAUDE_", "GIT_")):
+            monkeypatch.delenv(name)
+    (tmp_path / "user").mkdir()
+    uses_model = request.node.get_closest_marker("model")
+    environment = {
+        "HOME": str(tmp_path / "user"),
+        "USERPROFILE": str(tmp_path / "user"),
+        "HF_HOME": HF_HOME if uses_model else str(tmp_path / "huggingface"),
+        "CMEM_HOME": str(tmp_path / "home"),
+        "CMEM_MODEL": REAL_MODEL if uses_model else "none",
+        "CMEM_DEBUG": "1",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_AUTHOR_NAME": "Test",
+        "GIT_AUTHOR_EMAIL": "test@example.com",
+        "GIT_COMMITTER_NAME": "Test",
+        "GIT_COMMITTER_EMAIL": "test@example.com",
+    }
+    if not uses_model:
+        environment["HF_HUB_OFFLINE"] = "1"
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return new_repo(tmp_path / "repo")
+
+
+@pytest.fixture
+def encoder(monkeypatch):
+    """Ask for this before `memory`."""
+    server = EmbeddingsServer()
+    monkeypatch.setenv("CMEM_MODEL", server.url)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def memory(repo):
+    with Memory.open(repo) as opened:
+        yield opened

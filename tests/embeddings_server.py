@@ -1,0 +1,65 @@
+"""A tiny deterministic encoder behind an OpenAI-style URL on loopback: a hashed bag of words."""
+
+import json
+import re
+import threading
+import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from claude_mem.index.probes import PROBES
+
+# A probe shares no words with its answer, so the pair is given a topic in common.
+TOPICS = {text: f"topic{at}" for at, pair in enumerate(PROBES) for text in pair}
+SYNONYMS = {"amounts": "money", "cash": "money", "金额": "money"}
+
+
+def embed(text, width, salt=""):
+    words = re.findall(r"[a-z0-9]{4,}", text.lower()) + re.findall(
+        r"(?=([\u4e00-\u9fff]{2}))", text
+    )
+    words = [SYNONYMS.get(word, word) for word in words]
+    if text in TOPICS:
+        words = [TOPICS[text], f"{text} 1", f"{text} 2", f"{text} 3"]
+    vector = [0.0] * width
+    for word in words or [text]:
+        code = zlib.crc32(f"{salt}{word}".encode())
+        vector[code % width] += 1 if code & 1 << 20 else -1
+    return vector
+
+
+class EmbeddingsServer:
+    def __init__(self):
+        self.width = 1024
+        self.is_down = False
+        self.texts = []
+        self.authorizations = []
+        outer = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                if outer.is_down:
+                    self.send_error(503)
+                    return
+                outer.texts += request["input"]
+                outer.authorizations.append(self.headers["Authorization"])
+                data = [
+                    {"index": at, "embedding": embed(text, outer.width, request["model"])}
+                    for at, text in enumerate(request["input"])
+                ]
+                body = json.dumps({"data": data[::-1]}).encode()
+                self.send_response(200)
+                self.send_header("Content-Length", str(len(body)))
+                self.end_headers()
+                self.wfile.write(body)
+
+            def log_message(self, *arguments):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()

@@ -1,0 +1,78 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PATIENCE = 60
+"""Seconds to wait for something that should happen. It bounds a failure, and measures nothing."""
+
+
+def git(folder, *arguments):
+    result = subprocess.run(
+        ["git", *map(str, arguments)], cwd=folder, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def new_repo(folder):
+    (folder / ".claude-mem").mkdir(parents=True)
+    git(folder, "init", "--quiet", "--initial-branch", "main")
+    return folder
+
+
+def commit(folder, message="change"):
+    git(folder, "add", "--all")
+    git(folder, "commit", "--quiet", "--allow-empty", "--message", message)
+
+
+def write_entry(repo, name, content=None, shelf="entries", **fields):
+    data = json.dumps({"content": content} | fields, ensure_ascii=False, indent=2)
+    return write_raw(repo, name, data, shelf)
+
+
+def write_raw(repo, name, data, shelf="entries"):
+    file = repo / ".claude-mem" / shelf / f"{name}.json"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data.encode() if isinstance(data, str) else data)
+    return file
+
+
+def read_json(file):
+    return json.loads(Path(file).read_text(encoding="utf-8"))
+
+
+def ids(items):
+    return [item.id for item in items]
+
+
+def contents(items):
+    return [item.content for item in items]
+
+
+def files_holding(folder, text):
+    return [f for f in folder.rglob("*") if f.is_file() and text.encode() in f.read_bytes()]
+
+
+def cmem_command(*arguments):
+    return [sys.executable, "-m", "claude_mem", *map(str, arguments)]
+
+
+def cmem(folder, *arguments, status=0, input="", **environment):
+    result = subprocess.run(
+        cmem_command(*arguments),
+        cwd=folder,
+        env=os.environ | environment,
+        input=input,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    assert result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def cmem_json(folder, *arguments, **options):
+    return json.loads(cmem(folder, *arguments, "--json", **options).stdout)
