@@ -1,4 +1,4 @@
-"""The files that are made from the code. `make generate` writes them, and a test keeps them current."""
+"""Files made from the code. `make generate` writes them, and a test keeps them current."""
 
 from pathlib import Path
 

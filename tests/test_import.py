@@ -52,7 +52,8 @@ def test_entries_stand_alone_have_a_type_and_point_to_their_file(run, memory):
     ("text", "expected"),
     [
         (
-            "## Git\nNever do any of these:\n- Force-push to a shared branch\n- Rewrite the release tags later",
+            "## Git\nNever do any of these:\n"
+            "- Force-push to a shared branch\n- Rewrite the release tags later",
             [
                 "Git > Never do any of these: Force-push to a shared branch",
                 "Git > Never do any of these: Rewrite the release tags later",

@@ -10,7 +10,8 @@ HARD = re.compile(
     r"\b(?:must|mustn't|shall|forbidden|prohibited|banned|mandatory|not allowed|not permitted"
     r"|no exceptions|(?:is|are) required|ha(?:s|ve) to|may not|should not|shouldn't)\b"
     rf"|{_CLAUSE_START}(?:never|always|do not|don['’]?t|only (?:use|run|ever)|use only)\b"
-    r"|^\W*no (?!need|longer|[\w ]+: it$)\w|(?-i:\b(?:NEVER|ALWAYS|ONLY|NOT|REQUIRED|IMPORTANT|CRITICAL)\b)"
+    r"|^\W*no (?!need|longer|[\w ]+: it$)\w"
+    r"|(?-i:\b(?:NEVER|ALWAYS|ONLY|NOT|REQUIRED|IMPORTANT|CRITICAL)\b)"
     r"|必须|禁止|严禁|不得|不要|不允许|不准|不许|不可以|务必|一律|始终|切勿|请勿|绝不|永远|只能|强制|不能|一定要"
     r"|(?:^|[，,；;。])别",
     re.IGNORECASE,
@@ -24,8 +25,9 @@ DECIDED = re.compile(
 )
 SOFT = re.compile(
     r"\b(?:prefers?|preferred|preferably|favou?r|should|recommended|ideally|i (?:like|want|hate))\b"
-    r"|(?:^|[.:;] |, )\W*(?:use(?! cases?\b)|avoid|keep|follow|write|try|make sure|ensure|put|add|name|run"
-    r"|include|update|check|read|treat|leave|stick|place|export|document|handle|verify|ask|remove|wrap)\s"
+    r"|(?:^|[.:;] |, )\W*(?:use(?! cases?\b)|avoid|keep|follow|write|try|make sure|ensure|put|add"
+    r"|name|run|include|update|check|read|treat"
+    r"|leave|stick|place|export|document|handle|verify|ask|remove|wrap)\s"
     r"|^(?:if|when|before|after)\b[^.,]*, (?!the|an?\b|it|th[ie]|we\b|\w+s\b)[a-z]+ "
     r"|优先|尽量|建议|推荐|最好|偏好|喜欢|避免|遵循|保持|应该|应当|习惯|统一|^使用",
     re.IGNORECASE,

@@ -1,0 +1,31 @@
+"""The manual's examples run, and it lists every setting."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from claude_mem.config import SETTING_FIELDS
+from tests.helpers import ROOT, cmem
+
+EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = {
+    page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+
+
+@pytest.mark.parametrize("page", sorted(name for name in PAGES if EXAMPLE.search(PAGES[name])))
+def test_examples_run(repo, page):
+    (repo / "CLAUDE.md").write_text("- Use tabs.\n")
+    for language, code in EXAMPLE.findall(PAGES[page]):
+        if language == "python":
+            subprocess.run([sys.executable, "-c", code], cwd=repo, check=True)
+        else:
+            for command in re.findall(r"^\$ cmem (.*)", code, re.MULTILINE):
+                cmem(repo, *shlex.split(command))
+
+
+def test_every_setting_is_listed():
+    assert [name for name in SETTING_FIELDS if f"`{name}`" not in PAGES["settings.md"]] == []
