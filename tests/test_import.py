@@ -126,7 +126,12 @@ def test_globs_become_paths(run, memory, name, front_matter, paths):
 def test_importing_again_adds_nothing_however_the_file_was_saved(run, memory):
     run(RULES)
     before = memory.list(all=True)
-    for saved in (RULES, "\ufeff" + RULES.replace("\n", "\r\n"), RULES.replace("- ", "*   ")):
+    for saved in (
+        RULES,
+        "\ufeff" + RULES.replace("\n", "\r\n"),
+        RULES.replace("- ", "*   "),
+        RULES.replace("- ", "-\xa0").replace("# ", "#\u3000"),
+    ):
         assert actions(run(saved.encode())) == ["duplicate"] * 3
     assert memory.list(all=True) == before
 

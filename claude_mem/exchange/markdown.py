@@ -21,6 +21,7 @@ BARE_VALUE = re.compile(
     r"^([\w-]+:[ \t]+|[ \t]*-[ \t]+(?=[*!{]))(?![\"'|>]|\[.*\]\s*$)(\S.*)$", re.M
 )
 BARE_LIST = re.compile(r"^([\w-]+:[ \t]+)\[([^\"'\n]*\*[^\"'\n]*)\][ \t]*$", re.M)
+OTHER_SPACE = re.compile("[\xa0\u202f\u3000]")
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 TAG = re.compile(r"<summary>[^\n]*?</summary>|</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>")
 LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
@@ -32,7 +33,8 @@ _parser_without_html = MarkdownIt("commonmark", {"html": False}).enable(["table"
 
 def parse(text: str) -> tuple[dict[str, Any], list[Node]]:
     """The front matter and the blocks."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # Markdown takes no other kind of space after a heading's or a list's marker.
+    text = OTHER_SPACE.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n"))
     settings, text = _take_front_matter(text)
     return settings, _unwrapped(Node(_parser.parse(text)).children)
 
@@ -60,7 +62,7 @@ def text_of(node: Node) -> str:
 
 
 def code_text(code: str) -> str:
-    lines = textwrap.dedent(code.replace("\xa0", " ")).splitlines()
+    lines = textwrap.dedent(code).splitlines()
     kept = [
         re.sub(r"(?<=\S)\s{2,}(?=#|//)|^\s{9,}(?=#)", " ", line).rstrip()
         for line in lines
