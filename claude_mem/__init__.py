@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 from claude_mem.errors import InputError, MemError, ModelError, NotFoundError, StoreError
 
 if TYPE_CHECKING:
+    from claude_mem.frontends.chat import Chat
     from claude_mem.memory import Memory
-    from claude_mem.results import Hit, Item, Outcome, Recall
+    from claude_mem.results import Hit, Item, Outcome, Recall, Sighting, Spending
 
 __version__ = "0.1.0"
 __all__ = [
+    "Chat",
     "Hit",
     "InputError",
     "Item",
@@ -20,6 +22,8 @@ __all__ = [
     "NotFoundError",
     "Outcome",
     "Recall",
+    "Sighting",
+    "Spending",
     "StoreError",
 ]
 
@@ -28,5 +32,5 @@ def __getattr__(name: str) -> object:
     """Load names on first use, so that importing the package costs nothing."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "claude_mem.memory" if name == "Memory" else "claude_mem.results"
-    return getattr(import_module(module), name)
+    module = {"Memory": "memory", "Chat": "frontends.chat"}.get(name, "results")
+    return getattr(import_module(f"{__name__}.{module}"), name)

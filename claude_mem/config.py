@@ -4,18 +4,19 @@ import difflib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
 
 from claude_mem import jsonfile, limits
 from claude_mem.errors import InputError, Problem, StoreError, failing_as
+from claude_mem.fields import FLAGS
 
 FORMAT = 1
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 DEFAULT_REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
-SECRET_SETTINGS = frozenset({"model_key"})
+SECRET_SETTINGS = frozenset({"model_key", "claude_key"})
 NOT_SETTINGS = ("format", "$schema")
 
 
@@ -49,6 +50,27 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     weight_importance: Annotated[float, _between(0, 5, "Importance, in a near tie.")] = 0.03
     weight_use: Annotated[float, _between(0, 5, "Frequent use, in a near tie.")] = 0.01
     weight_age: Annotated[float, _between(0, 5, "Being recent, in a near tie.")] = 0.02
+    extractor: Annotated[
+        Literal["rules", "api", "claude-cli"],
+        Meta(description="Who finds memories in conversations. Only rules is free and local."),
+    ] = "rules"
+    importance_floor: Annotated[float, _between(0, 1, "What is inferred below it is dropped.")] = (
+        0.4
+    )
+    redact_contacts: Annotated[
+        bool, Meta(description="Take e-mail addresses and phone numbers out of captured text.")
+    ] = True
+    extract_every: Annotated[int, _between(1, 100, "A user's turns for each call to Claude.")] = 4
+    daily_tokens: Annotated[int, _between(0, 10**9, "The most that Claude may use a day.")] = (
+        200_000
+    )
+    claude_model: Annotated[str, Meta(description="By default, the smallest Claude.")] = ""
+    claude_url: Annotated[str, Meta(description="Any server of the Messages API.")] = ""
+    claude_key: Annotated[str, Meta(description="By default, the one that the SDK finds.")] = ""
+    claude_command: Annotated[str, Meta(min_length=1, description="For claude-cli.")] = "claude"
+    claude_timeout: Annotated[float, _between(0.1, 600, "Seconds to wait for an answer.")] = 60
+    rewrite_prompts: Annotated[bool, Meta(description="Claude spells out vague prompts.")] = False
+    confirm_relevance: Annotated[bool, Meta(description="Claude checks what is recalled.")] = False
 
 
 SETTING_FIELDS = {setting.name: setting for setting in msgspec.structs.fields(Settings)}
@@ -121,12 +143,12 @@ def read_setting(name: str, value: object, *, from_repo: bool = False) -> Any:
     if from_repo and name not in REPO_RANGES:
         raise InputError(f'"{name}" is personal, and a repo cannot set it.')
     try:
-        read = msgspec.convert(
-            value.strip() if isinstance(value, str) else value, kind, strict=False
-        )
+        read = msgspec.convert(_as_meant(name, value), kind, strict=False)
     except msgspec.ValidationError as error:
         shown = "that" if name in SECRET_SETTINGS else repr(value)
-        raise InputError(f'"{name}" cannot be {shown}: {error}.') from error
+        choices = get_args(get_args(kind)[0])
+        cause = f"it is one of {', '.join(choices)}" if choices else error
+        raise InputError(f'"{name}" cannot be {shown}: {cause}.') from error
     if from_repo and not REPO_RANGES[name][0] <= read <= REPO_RANGES[name][1]:
         low, high = REPO_RANGES[name]
         raise InputError(f'A repo may set "{name}" from {low:g} to {high:g}, not to {read:g}.')
@@ -149,6 +171,15 @@ def read_settings_file(file: Path) -> tuple[dict[str, Any], dict[str | None, int
             f"{file} has format {version}, and this claude_mem reads format {FORMAT}. Upgrade it."
         )
     return fields, lines
+
+
+def _as_meant(name: str, value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if isinstance(SETTING_FIELDS[name].default, bool):
+        return FLAGS.get(text.lower(), text)
+    return text.lower().replace("_", "-") if name == "extractor" else text
 
 
 def _read_home(file: Path, problems: list[Problem]) -> dict[str, Any]:

@@ -19,6 +19,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 DEFAULT_IMPORTANCE: dict[Kind, float] = dict(zip(KINDS, (0.9, 0.6, 0.7, 0.5, 0.5), strict=True))
 TASK_LIFETIME = timedelta(days=14)
+COOLING_OFF = timedelta(hours=1)
+SURE_ENOUGH = 0.8
 ID_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 SLUG_CHARACTERS = 40
 
@@ -106,6 +108,21 @@ class Record(msgspec.Struct, frozen=True, gc=False):
     @property
     def name(self) -> tuple[Scope, str]:
         return self.scope, self.id.casefold()
+
+    @property
+    def live_from(self) -> datetime | None:
+        """When an entry in the inbox goes live by itself, if it does."""
+        confidence, created = self.entry.source.get("confidence"), self.entry.created_at
+        is_sure = isinstance(confidence, int | float) and confidence >= SURE_ENOUGH
+        ripens = (self.scope, self.shelf) == ("private", "inbox") and is_sure
+        return created + COOLING_OFF if ripens and created and created.year < 9999 else None
+
+    @property
+    def is_rejected(self) -> bool:
+        return self.shelf == "archive" and bool(self.entry.source.get("rejected"))
+
+    def is_pending(self, now: datetime) -> bool:
+        return self.shelf == "inbox" and not (self.live_from and self.live_from <= now)
 
 
 def new_id(content: str, now: datetime) -> str:

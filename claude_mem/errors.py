@@ -1,8 +1,9 @@
 """Every error that claude_mem raises on purpose. Each message names the cause and the next step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 
 class MemError(Exception):
@@ -23,6 +24,14 @@ class StoreError(MemError):
 
 class ModelError(MemError):
     """A model could not be loaded, or did not answer."""
+
+
+class UnfinishedError(ModelError):
+    """Claude failed partway. `done` is what had been stored by then."""
+
+    def __init__(self, message: str, done: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.done = list(done)
 
 
 @dataclass(frozen=True, slots=True)

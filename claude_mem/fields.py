@@ -16,7 +16,8 @@ from claude_mem.text import shorten
 Choice = TypeVar("Choice", bound=str)
 
 YEAR_FIRST_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
-FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True)
+FLAGS |= dict.fromkeys(("false", "no", "off", "0"), False)
 MOST_WILDCARDS = 8
 
 
@@ -45,12 +46,14 @@ def read_entry(fields: object) -> Entry:
     return Entry(**known, unknown=unknown)
 
 
-def read_changes(changes: Mapping[str, Any]) -> Callable[[Entry], Entry]:
+def read_changes(
+    changes: Mapping[str, Any], vet: Callable[[Entry], Entry]
+) -> Callable[[Entry], Entry]:
     """A function that makes these changes to an entry. None puts a field back to its default."""
     known = {name: value for name, value in changes.items() if name != "extra"}
     if strangers := known.keys() - READERS.keys():
         raise InputError(f'"{min(strangers)}" is not one of {", ".join(READERS)}.')
-    checked = read_entry({"content": "unchanged"} | (changes.get("extra") or {}) | known)
+    checked = vet(read_entry({"content": "unchanged"} | (changes.get("extra") or {}) | known))
     names = ["unknown" if name == "extra" else name for name in changes]
     return lambda entry: entry.replace(**{name: getattr(checked, name) for name in names})
 

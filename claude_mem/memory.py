@@ -7,30 +7,39 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
-from claude_mem.capture import reconcile
+from claude_mem.capture import inbox, reconcile
+from claude_mem.capture.claude import enrichment
+from claude_mem.capture.claude.advice import Adviser
+from claude_mem.capture.claude.client import Claude
+from claude_mem.capture.desk import CaptureDesk, Talk
+from claude_mem.capture.keeper import Keeper
+from claude_mem.capture.statements.compare import contradicts
 from claude_mem.config import Config, load_config
 from claude_mem.entry import SCOPES, Record, Scope
-from claude_mem.errors import InputError, MemError, Problem, StoreError
-from claude_mem.fields import read_argument, read_changes, read_choice, read_entry
+from claude_mem.errors import InputError, MemError, Problem, StoreError, UnfinishedError
+from claude_mem.fields import read_argument, read_changes, read_choice, read_entry, read_time
 from claude_mem.index.index import Index
+from claude_mem.index.writing import write
+from claude_mem.privacy.redaction import admitted
+from claude_mem.recall.block import render
 from claude_mem.recall.briefing import brief
 from claude_mem.recall.filters import EVERY_STATUS, Filter, FilterOptions
 from claude_mem.recall.prompt import read_prompt
 from claude_mem.recall.recaller import Recaller, Request
-from claude_mem.results import Hit, Item, Outcome, Recall
+from claude_mem.results import Hit, Item, Outcome, Recall, Sighting, Spending
 from claude_mem.session import Session, Sessions
-from claude_mem.store import writer
 from claude_mem.store.editor import Editor
-from claude_mem.store.identity import note_identity
 from claude_mem.store.layout import Layout
 from claude_mem.store.roster import Roster
 from claude_mem.store.setup import create_store
-from claude_mem.store.shelves import Shelves
+from claude_mem.store.sightings import Sightings
 from claude_mem.store.usage import Usage
 from claude_mem.text import counted
+from claude_mem.upkeep import forgetting
 from claude_mem.upkeep.check import problems_among
 
 if TYPE_CHECKING:
+    from claude_mem.capture.background import LaterOutcomes
     from claude_mem.index.watcher import Change, Watcher
 
 logger = logging.getLogger(__name__)
@@ -48,8 +57,16 @@ class Memory:
         self._config = config
         self._index = Index(layout, config.settings)
         self._usage = Usage(layout)
-        self._recaller = Recaller(self._index, self._usage, config)
         self._sessions = Sessions()
+        self._claude = Claude(layout, config.settings)
+        adviser = Adviser(self._claude) if self._claude.is_on else None
+        self._recaller = Recaller(self._index, self._usage, config, contradicts, adviser)
+        self._keeper = Keeper(
+            self._index, config.settings.model, adviser.judge if adviser else None
+        )
+        self._desk = CaptureDesk(
+            self._index, config.settings, self._keeper, self._claude, self._sessions
+        )
         self._watcher: Watcher | None = None
         self._reported: set[Problem] = set()
         self._is_closed = False
@@ -82,18 +99,31 @@ class Memory:
         return create_store(Path(path))[0]
 
     def close(self) -> None:
-        self._is_closed = True
-        if self._watcher is not None:
-            self._watcher.stop()
-            self._watcher = None
-        self._index.close()
-        self._usage.close()
+        """Finish every capture first, in the background or waiting for more turns."""
+        was_closed, self._is_closed = self._is_closed, True
+        try:
+            if not was_closed:
+                self._desk.close()
+        finally:
+            if self._watcher is not None:
+                self._watcher.stop()
+                self._watcher = None
+            self._index.close()
+            self._usage.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        import asyncio
+
+        await asyncio.to_thread(self.close)
 
     def add(
         self,
@@ -130,16 +160,113 @@ class Memory:
                 "metadata": metadata,
             }
         )
-        target = None if scope is None else read_argument("scope", read_choice, scope, SCOPES)
+        entry, target = admitted(entry), _read_scope(scope)
         if target == "session":
             return self.session(session_id).add_note(entry)
         roster = self._roster()
         replaces = roster.find_together(entry.supersedes, target)
         target = target or (replaces[0].scope if replaces else "project")
         entry = entry.replace(supersedes=(), related=roster.spell_out(entry.related, target))
-        if replaces:
-            entry = reconcile.inheriting(entry, replaces[0].entry, keep_type=type is not None)
-        return self._write(target, lambda editor: reconcile.admit(editor, entry, replaces))
+        return self._keeper.keep(
+            reconcile.Offer(entry, target, replaces, is_typed=type is not None)
+        )
+
+    def capture(
+        self,
+        conversation: Talk,
+        session_id: str | None = None,
+        *,
+        final: bool = True,
+        dry_run: bool = False,
+    ) -> builtins.list[Outcome]:
+        """Keep what is worth keeping in the turns that have not been captured yet.
+
+        `conversation` is a list of messages, a dialogue as text, or a Path or binary file. Unless
+        it is `final`, turns for Claude may wait until a few have gathered.
+        """
+        self._require_open()
+        job = self._desk.prepare(conversation, session_id, final=final, dry_run=dry_run)
+        return self._desk.now(job)
+
+    def capture_later(
+        self, conversation: Talk, session_id: str | None = None, *, final: bool = False
+    ) -> "LaterOutcomes":
+        """`capture` on another thread. The result is a Future, which can also be awaited."""
+        self._require_open()
+        return self._desk.later(self._desk.prepare(conversation, session_id, final=final))
+
+    def flush(self, *, retry: bool = False) -> builtins.list[Outcome]:
+        """Wait for background captures. `retry` then captures all turns that wait for Claude."""
+        self._require_open()
+        return self._desk.flush(retry=retry)
+
+    def end_session(self, session_id: str) -> builtins.list[Outcome]:
+        """Capture its last turns, and drop its notes and working state."""
+        self._require_open()
+        return self._desk.end(session_id)
+
+    def retrieve(self, session_id: str | None = None, user_input: str = "") -> builtins.list[Hit]:
+        """What `recall` finds for `user_input`, as one list."""
+        recall = self.recall(user_input, session_id=session_id)
+        return [*recall.relevant, *recall.standing]
+
+    def build_prompt(self, memories: Iterable[Item] | Recall) -> str:
+        """The <memories> block for a prompt, or nothing if there are none."""
+        if isinstance(memories, Recall):
+            return memories.text
+        return render(memories, self._config.settings.budget)
+
+    def extract_and_store(
+        self, session_id: str | None = None, conversation: Talk = ()
+    ) -> builtins.list[Outcome]:
+        """`capture` for each turn of a chat. If Claude fails, it warns, and retries next time."""
+        try:
+            return self.capture(conversation, session_id, final=False)
+        except UnfinishedError as error:
+            logger.warning("%s", error)
+            return error.done
+
+    def inbox(self) -> builtins.list[Item]:
+        """The inferred memories that are not live yet, newest first."""
+        roster = self._roster()
+        return roster.items(r for r in roster.inbox if roster.status(r) == "pending")
+
+    def accept(self, id: str, *, scope: str | None = None, content: str | None = None) -> Outcome:
+        """Make a pending memory live now, in other words if `content` gives them."""
+        record = self._find(self._roster(), id, scope)
+        words = None if content is None else admitted(read_entry({"content": content})).content
+        return self._write(record.scope, lambda editor: inbox.accept(editor, record, words))
+
+    def reject(self, id: str, *, scope: str | None = None) -> Item:
+        """Archive a personal memory so that it is never inferred again. `restore` undoes it."""
+        record = self._find(self._roster(), id, scope)
+        rejected = self._write(record.scope, lambda editor: inbox.reject(editor, record))
+        return self._roster().item(rejected)
+
+    def share(self, id: str) -> Outcome:
+        """Move a private memory, pending or live, into the project's store."""
+        record = self._find(self._roster(), id, None)
+        return inbox.share(self._index, self._keeper, record, admitted(record.entry))
+
+    def sources(self, id: str, *, scope: str | None = None) -> builtins.list[Sighting]:
+        """When it was said to this person's Claude and in what words, the first time first."""
+        return Sightings(self._layout).of(self._find(self._roster(), id, scope))
+
+    def enrich(
+        self, *, limit: int | None = None, dry_run: bool = False, **filters: Unpack[FilterOptions]
+    ) -> builtins.list[Item]:
+        """Have Claude write cues and tags for the live entries that lack them."""
+        wanted, roster = Filter.read(filters, self._layout), self._roster()
+        records = [
+            r for r in roster.live if enrichment.lacks_labels(r) and wanted.admits(r, "live")
+        ]
+        if dry_run:
+            return roster.items(records[:limit])
+        return roster.items(enrichment.enrich(self._claude, self._index, records[:limit]))
+
+    def spending(self) -> Spending:
+        """What has been asked of Claude today, by all projects and users of this HOME."""
+        return self._claude.budget.today()
 
     def import_files(
         self, *paths: str | Path, scope: str = "project", dry_run: bool = False
@@ -151,11 +278,14 @@ class Memory:
         if target != "global":
             self._layout.require_project()
         documents = sources.read_documents((Path(p).expanduser() for p in paths), self._layout)
+
+        def plan(roster: Roster) -> builtins.list[importer.Step]:
+            steps = importer.plan(documents, roster, target)
+            return importer.compared(steps, self._index, roster, target)
+
         if dry_run:
-            return importer.preview(importer.plan(documents, self._roster(), target), target)
-        return self._write(
-            target, lambda e: importer.carry_out(importer.plan(documents, e.roster, target), e)
-        )
+            return importer.preview(plan(self._roster()), target)
+        return self._write(target, lambda editor: importer.carry_out(plan(editor.roster), editor))
 
     def search(
         self,
@@ -226,7 +356,7 @@ class Memory:
     ) -> Item:
         """Change fields in place; None resets one. With `expect`, refuse if it is outdated."""
         record = self._find(self._roster(), id, scope)
-        apply = read_changes(changes)
+        apply = read_changes(changes, admitted)
         if session := self._sessions.holding(record):
             return self._roster().item(session.update_note(record, apply))
 
@@ -257,10 +387,28 @@ class Memory:
         if session := self._sessions.holding(record):
             del session.notes[record.id]
         else:
-            self._write(record.scope, lambda editor: editor.forget(editor.find(record)))
-            self._usage.purge(record)
-            self._index.purge(record)
+            forgetting.forget(self._index, self._usage, [record], None)
         return roster.item(record)
+
+    def forget_all(
+        self,
+        *,
+        session_id: str | None = None,
+        before: str | date | None = None,
+        scope: str | None = None,
+        dry_run: bool = False,
+    ) -> builtins.list[Item]:
+        """Forget what first came from a session, or the personal memories from before a time."""
+        if not (session_id or before):
+            raise InputError("Say what to forget: a session, or a date to forget before.")
+        self.flush()
+        roster, within = self._roster(), _read_scope(scope)
+        moment = read_argument("before", read_time, before) if before else None
+        records = forgetting.select(roster, session_id or None, moment, within)
+        if not dry_run:
+            whole_session = None if moment or within else session_id
+            forgetting.forget(self._index, self._usage, records, whole_session)
+        return roster.items(records)
 
     def session(self, session_id: str | None = None) -> Session:
         """A conversation's recent turns, notes and working state, held in this process only."""
@@ -296,21 +444,12 @@ class Memory:
         return roster
 
     def _find(self, roster: Roster, reference: str, scope: str | None) -> Record:
-        within = None if scope is None else read_argument("scope", read_choice, scope, SCOPES)
-        return self._sessions.note(reference) or roster.find(reference, within)
+        return self._sessions.note(reference) or roster.find(reference, _read_scope(scope))
 
     def _write(self, scope: Scope, job: Callable[[Editor], Result]) -> Result:
         self._require_open()
-        if scope == "session":
-            raise InputError("A session's note has no file, so it can only be edited or forgotten.")
-        if scope != "global":
-            self._layout.require_project()
+        return write(self._index, scope, job)
 
-        def under_lock() -> Result:
-            if scope == "private":
-                note_identity(self._layout)
-            # Another process's write may be done before its event reaches this one's watcher.
-            roster = self._index.roster(scan_all=True)
-            return job(Editor(roster, Shelves(self._layout, scope, self._index.hint)))
 
-        return writer.write(self._layout.lock_of(scope), under_lock)
+def _read_scope(scope: str | None) -> Scope | None:
+    return None if scope is None else read_argument("scope", read_choice, scope, SCOPES)

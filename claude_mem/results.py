@@ -1,11 +1,12 @@
 """What Memory returns. Attributes here are the keys of the JSON that the front ends print."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal, Self, TypeAlias
 
 from msgspec import Struct
 
 from claude_mem.entry import Kind, Record, Scope, Status
+from claude_mem.text import counted
 
 Action: TypeAlias = Literal["added", "duplicate", "superseded", "pending", "rejected"]
 
@@ -91,6 +92,31 @@ class Recall(Struct, frozen=True, kw_only=True):
     """The relevance that a memory needed."""
     near_misses: list[Hit] = []
     """With explain=True, the best of those that were left out."""
+
+
+class Sighting(Struct, frozen=True, kw_only=True):
+    """One time that a memory was said."""
+
+    at: datetime
+    session: str | None = None
+    turn: str | None = None
+    quote: str | None = None
+    """The user's words. None if they were not from a conversation, or have been forgotten."""
+    source: dict[str, Any] = {}
+    """What the caller of `add` gave as its source."""
+
+
+class Spending(Struct, frozen=True):
+    """What was asked of Claude on one day, by UTC."""
+
+    day: date
+    calls: int
+    tokens: int
+    """Input and output. A call that got no answer in time counts as its input."""
+    cap: int
+
+    def __str__(self) -> str:
+        return f"{counted(self.calls, 'call')}, {self.tokens:,} of {self.cap:,} tokens"
 
 
 class Finding(Struct, frozen=True):

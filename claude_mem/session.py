@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,6 +31,12 @@ class Session:
 
     def add_turn(self, role: str, text: str) -> None:
         self.turns.append(Turn(role, both_ends(text, TURN_CHARACTERS)))
+
+    def catch_up(self, turns: Iterable[tuple[str, str]]) -> None:
+        """Add the turns, by role and text, that it does not have yet."""
+        for role, text in turns:
+            if Turn(role, both_ends(text, TURN_CHARACTERS)) not in list(self.turns):
+                self.add_turn(role, text)
 
     def add_note(self, entry: Entry) -> Outcome:
         if strangers := set(entry.supersedes) - self.notes.keys():
@@ -63,6 +69,10 @@ class Sessions:
             if len(self._sessions) > MOST_SESSIONS:
                 self._sessions.popitem(last=False)
             return session
+
+    def end(self, session_id: str | None) -> None:
+        with self._lock:
+            self._sessions.pop(session_id, None)
 
     def note(self, note_id: str) -> Record | None:
         with self._lock:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0002fa1f"
 """The scripts that put no spaces between words, as the inside of a character class."""
@@ -33,6 +34,16 @@ def one_line(text: str) -> str:
 
 def sentences_of(text: str) -> list[str]:
     return [sentence.strip() for sentence in SENTENCE_END.split(text) if sentence.strip()]
+
+
+def folded(text: str) -> str:
+    """Letters and digits only, for finding words again however they were typed."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def holds_any(text: str | None, parts: Iterable[str]) -> bool:
+    whole = folded(text or "")
+    return any(part and part in whole for part in map(folded, parts))
 
 
 def estimate_tokens(text: str) -> int:

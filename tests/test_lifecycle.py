@@ -171,7 +171,7 @@ def test_saying_the_same_again_adds_to_the_entry(memory, scope):
 
 
 def test_ids_may_be_shortened_but_not_to_ambiguity(memory):
-    one, two = (memory.add(f"Deploys are on {day}.").id for day in ("Tuesdays", "Fridays"))
+    one, two = (memory.add(f"Deploys {when}.").id for when in ("need a review", "skip Fridays"))
     assert memory.get(one[-6:]).id == memory.get(one[:-3].upper()).id == one
     assert memory.get("fridays").id == two
     with pytest.raises(InputError, match=two):

@@ -9,18 +9,17 @@ CODE_SPAN = re.compile(r"`[^`]*`")
 HARD = re.compile(
     r"\b(?:must|mustn't|shall|forbidden|prohibited|banned|mandatory|not allowed|not permitted"
     r"|no exceptions|(?:is|are) required|ha(?:s|ve) to|may not|should not|shouldn't)\b"
-    rf"|{_CLAUSE_START}(?:never|always|do not|don['’]?t|only (?:use|run|ever)|use only)\b"
-    r"|^\W*no (?!need|longer|[\w ]+: it$)\w"
-    r"|(?-i:\b(?:NEVER|ALWAYS|ONLY|NOT|REQUIRED|IMPORTANT|CRITICAL)\b)"
-    r"|必须|禁止|严禁|不得|不要|不允许|不准|不许|不可以|务必|一律|始终|切勿|请勿|绝不|永远|只能|强制|不能|一定要"
-    r"|(?:^|[，,；;。])别",
+    rf"|{_CLAUSE_START}(?:never|always|do not|don['’]?t|only (?:use|run|ever)|use only)\b|^\W*no "
+    r"(?!need|longer|[\w ]+: it$)\w|(?-i:\b(?:NEVER|ALWAYS|ONLY|NOT|REQUIRED|IMPORTANT"
+    r"|CRITICAL)\b)|必须|禁止|严禁|不得|不要|不允许|不准|不许|不可以|务必|一律|始终|切勿|请勿|绝不"
+    r"|永远|只能|强制|不能|一定要|(?:^|[，,；;。])别",
     re.IGNORECASE,
 )
 DECIDED = re.compile(
     r"\b(?:decided|we(?:'ve| have)? (?:chose|chosen|picked|agreed|settled|switched|moved|migrated"
-    r"|went with|adopted|dropped)|(?:was|were) chosen|(?:we're|we are) going with|decision:)"
-    r"|(?:我们|咱们|团队|已经?|最[终后]|^)(?:决定|选用|选择了?|改用|弃用|迁移到)|决定(?:用|采用|使用|不|改|把)"
-    r"|敲定|定下来|换成了",
+    r"|went with|adopted|dropped)|(?:was|were) chosen|(?:we're|we are) going with|decision:)|"
+    r"(?:我们|咱们|团队|已经?|最[终后]|^)(?:决定|选用|选择了?|改用|弃用|迁移到)|决定(?:用|采用"
+    r"|使用|不|改|把)|敲定|定下来|换成了",
     re.IGNORECASE,
 )
 SOFT = re.compile(

@@ -1,11 +1,48 @@
-"""Fits a new entry in among those of its scope."""
+"""Decides what a new entry does to the ones like it, and does that."""
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from claude_mem.entry import Entry, Record
+from claude_mem.capture.neighbours import Neighbour
+from claude_mem.capture.statements.compare import Relation
+from claude_mem.entry import Entry, Record, Scope
 from claude_mem.results import Action, Outcome
 from claude_mem.store.editor import Editor
+from claude_mem.store.roster import Roster
+
+MOST_SIMILAR = 5
+REPEATING = (Relation.SAME, Relation.RESTATED)
+OUTDATING = (Relation.UPDATE, Relation.RESTATED)
+
+
+@dataclass(frozen=True)
+class Offer:
+    entry: Entry
+    scope: Scope
+    replaces: Sequence[Record] = ()
+    """What the caller said that it replaces."""
+    is_inferred: bool = False
+    is_typed: bool = True
+    """False if nobody chose its type, so that it may take that of the entry it replaces."""
+
+
+@dataclass
+class Plan:
+    entry: Entry
+    twin: Record | None = None
+    """The entry that says it already."""
+    replaces: list[Record] = field(default_factory=list)
+    """Live entries. A pending entry retires them only when it goes live."""
+    drops: list[Record] = field(default_factory=list)
+    """Pending entries that it outdates, which go at once."""
+    similar: list[str] = field(default_factory=list)
+    is_pending: bool = False
+    refusal: str | None = None
+
+    @property
+    def retired(self) -> list[Record]:
+        return self.drops if self.is_pending else [*self.replaces, *self.drops]
 
 
 def wording_of(entry: Entry) -> tuple[str, frozenset[str]]:
@@ -14,21 +51,80 @@ def wording_of(entry: Entry) -> tuple[str, frozenset[str]]:
     return " ".join(words).rstrip(".。!"), frozenset(entry.paths)
 
 
-def admit(editor: Editor, entry: Entry, replaces: Sequence[Record]) -> Outcome:
-    roster, wording = editor.roster, wording_of(entry)
-    replaces = [editor.find(old) for old in replaces]
-    retired = [old.id for old in replaces]
-    peers = (r for r in roster.live if r.scope == editor.scope and r not in replaces)
-    twin = next((record for record in peers if wording_of(record.entry) == wording), None)
-    if twin is None:
-        record = editor.add(entry, replaces)
+def plan_for(offer: Offer, neighbours: Sequence[Neighbour], roster: Roster) -> Plan:
+    named = {old.name for old in offer.replaces}
+    others = [one for one in neighbours if one.record.name not in named]
+    live = [one for one in others if roster.status(one.record) == "live"]
+    peers = [
+        one for one in others if one.record.scope == offer.scope and not one.record.is_rejected
+    ]
+    twins = sorted(
+        (one for one in peers if one.relation is Relation.SAME), key=lambda one: one not in live
+    )
+    plan = Plan(offer.entry, twins[0].record if twins else None, list(offer.replaces))
+    was_rejected = any(one.record.is_rejected and one.relation in REPEATING for one in others)
+    if offer.is_inferred and was_rejected and not twins:
+        return Plan(offer.entry, refusal="it was rejected before")
+    outdated = [one for one in peers if one.relation in OUTDATING]
+    plan.drops = [one.record for one in outdated if one not in live]
+    if not (twins and twins[0] in live) and not offer.replaces:
+        plan.replaces = _sure_to_be_outdated([one for one in outdated if one in live], roster)
+    if plan.twin and twins[0] not in live:
+        promised = {(offer.scope, old.casefold()) for old in plan.twin.entry.supersedes}
+        still_live = (old for old in roster.named(promised) if roster.status(old) == "live")
+        plan.replaces += [old for old in still_live if old not in plan.replaces]
+    repeated = [one.record for one in peers if one.relation in REPEATING]
+    plan.is_pending = _must_wait(offer, repeated, roster) and not (twins and twins[0] in live)
+    if replaced := [*plan.replaces, *plan.drops]:
+        is_restated = replaced[0] in repeated
+        plan.entry = _succeeding(offer, replaced[0].entry, is_restated=is_restated)
+    rivals = [head for old in offer.replaces for head in roster.heads(old)]
+    similar = (r for r in (*rivals, *(one.record for one in live)) if r != plan.twin)
+    ids = (record.id for record in similar if record.name not in {r.name for r in plan.retired})
+    plan.similar = list(dict.fromkeys(ids))[:MOST_SIMILAR]
+    return plan
+
+
+def carry_out(plan: Plan, editor: Editor) -> tuple[Outcome, Record | None]:
+    if plan.refusal:
+        return outcome_of(plan, editor.scope, None, editor.roster), None
+    older = [*plan.replaces, *plan.drops]
+    if plan.twin is None:
+        record = editor.add(plan.entry, older, "inbox" if plan.is_pending else "entries")
     else:
-        offered = entry.replace(supersedes=tuple(retired))
-        record = editor.update(twin, lambda kept: reinforced(kept, offered))
-        editor.retire(replaces)
-    rivals = {head.id for old in replaces for head in roster.heads(old)} - {record.id, *retired}
-    action: Action = "superseded" if replaces else "added" if twin is None else "duplicate"
-    return Outcome.of(action, record, retired=retired, similar=sorted(rivals))
+        offered = plan.entry.replace(supersedes=tuple(old.id for old in older))
+        if offered.type == plan.twin.entry.type == "task" and plan.twin.entry.expires_at:
+            offered = offered.dated(editor.now)
+        record = editor.update(plan.twin, lambda kept: reinforced(kept, offered))
+        if record.shelf == "inbox" and not plan.is_pending:
+            record = editor.move(record, "entries")
+    if plan.twin or plan.is_pending:
+        editor.retire(plan.retired)
+    return outcome_of(plan, editor.scope, record, editor.roster), record
+
+
+def outcome_of(plan: Plan, scope: Scope, record: Record | None, roster: Roster) -> Outcome:
+    is_released = plan.twin and plan.twin.is_pending(roster.now) and not plan.is_pending
+    action: Action = "added"
+    if plan.refusal:
+        action = "rejected"
+    elif plan.replaces and not plan.is_pending:
+        action = "superseded"
+    elif plan.twin and not is_released:
+        action = "duplicate"
+    elif plan.is_pending:
+        action = "pending"
+    entry = record.entry if record else plan.entry
+    return Outcome(
+        action=action,
+        id=record.id if record else None,
+        content=entry.content,
+        type=entry.type,
+        scope=scope,
+        similar=plan.similar,
+        retired=[old.id for old in plan.retired],
+        reason="it was waiting in the inbox" if is_released else plan.refusal,
+    )
 
 
 def restore(editor: Editor, record: Record) -> Outcome:
@@ -44,24 +140,56 @@ def restore(editor: Editor, record: Record) -> Outcome:
 def reinforced(kept: Entry, offered: Entry) -> Entry:
     """What was said again adds to the entry, and takes nothing from it."""
     lists = ("cues", "tags", "related", "supersedes")
+    joined = {
+        name: tuple(dict.fromkeys(getattr(kept, name) + getattr(offered, name))) for name in lists
+    }
+    importance = kept.importance if offered.importance is None else offered.importance
+    expires_at = offered.expires_at or kept.expires_at
+    if _is_captured(offered):  # Nobody chose these values, so they overrule nothing.
+        importance = kept.importance
+        expires_at = kept.expires_at and expires_at
+        joined["cues"] = kept.cues or offered.cues
     return kept.replace(
-        **{
-            name: tuple(dict.fromkeys(getattr(kept, name) + getattr(offered, name)))
-            for name in lists
-        },
+        **joined,
         type=offered.type if kept.type == "fact" and offered.type != "task" else kept.type,
-        importance=kept.importance if offered.importance is None else offered.importance,
+        importance=importance,
         pinned=kept.pinned or offered.pinned,
-        expires_at=offered.expires_at or kept.expires_at,
+        expires_at=expires_at,
         metadata=kept.metadata | offered.metadata,
     )
 
 
-def inheriting(entry: Entry, old: Entry, *, keep_type: bool) -> Entry:
+def _sure_to_be_outdated(outdated: Sequence[Neighbour], roster: Roster) -> list[Record]:
+    """If it would replace several entries that stand side by side, it may be one more of them."""
+    records = [one.record for one in outdated]
+    is_one_dispute = records and all(r in roster.rivals.get(records[0].name, ()) for r in records)
+    return records if len(records) == 1 or is_one_dispute else []
+
+
+def _must_wait(offer: Offer, repeated: Sequence[Record], roster: Roster) -> bool:
+    """A second conversation is proof enough for a private memory, but not for a global one."""
+    session = offer.entry.source.get("session")
+    is_seen_twice = any(
+        record.is_pending(roster.now) and record.entry.source.get("session") != session
+        for record in repeated
+    )
+    return offer.is_inferred and not (is_seen_twice and offer.scope == "private")
+
+
+def _succeeding(offer: Offer, old: Entry, *, is_restated: bool) -> Entry:
     """A new value for an old subject matters where and when the old one did."""
+    entry = offer.entry
+    if is_restated:
+        kept = old.replace(supersedes=(), created_at=None)
+        kept = kept.replace(expires_at=None) if kept.type == "task" else kept
+        return reinforced(kept, entry).replace(content=entry.content, source=entry.source)
     return entry.replace(
-        type=entry.type if keep_type else old.type,
+        type=entry.type if offer.is_typed else old.type,
         cues=entry.cues or old.cues,
         paths=entry.paths or old.paths,
         pinned=entry.pinned or old.pinned,
     )
+
+
+def _is_captured(entry: Entry) -> bool:
+    return "turn" in entry.source

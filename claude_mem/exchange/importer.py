@@ -3,12 +3,15 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from claude_mem.capture.reconcile import wording_of
+from claude_mem.capture.neighbours import Comparison
+from claude_mem.capture.reconcile import MOST_SIMILAR, wording_of
+from claude_mem.capture.statements.compare import Relation
 from claude_mem.entry import Entry, Record, Scope
 from claude_mem.exchange.document import Document
+from claude_mem.index.index import Index
 from claude_mem.index.terms import terms_of
 from claude_mem.results import Action, Outcome
 from claude_mem.store.editor import Editor
@@ -27,6 +30,7 @@ class Step:
     record: Record | None = None
     """The entry that it repeats, replaces or retires."""
     reason: str | None = None
+    similar: tuple[str, ...] = ()
 
     @property
     def is_removal(self) -> bool:
@@ -69,6 +73,26 @@ def plan(documents: Sequence[Document], roster: Roster, scope: Scope) -> list[St
     return steps
 
 
+def compared(steps: Sequence[Step], index: Index, roster: Roster, scope: Scope) -> list[Step]:
+    """New rules, set against what came from elsewhere. Words alone decide, and nothing retires."""
+    leaving = {step.record.key for step in steps if step.record and step.action == "superseded"}
+
+    def compare(step: Step) -> Step:
+        others = [
+            one
+            for one in Comparison(index, step.entry).neighbours(roster)
+            if roster.status(one.record) == "live" and one.record.key not in leaving
+            if _origin(one.record.entry.source) != _origin(step.entry.source)
+        ]
+        same = (one.record for one in others if one.relation is Relation.SAME)
+        twin = next((record for record in same if record.scope == scope), None)
+        if twin and step.action == "added":
+            return Step("duplicate", step.entry, twin)
+        return replace(step, similar=tuple(one.record.id for one in others[:MOST_SIMILAR]))
+
+    return [compare(step) if _is_written(step) and roster.live else step for step in steps]
+
+
 def preview(steps: Sequence[Step], scope: Scope) -> list[Outcome]:
     return [_outcome(step, scope, step.record if _keeps_its_id(step) else None) for step in steps]
 
@@ -80,11 +104,13 @@ def carry_out(steps: Sequence[Step], editor: Editor) -> list[Outcome]:
         record = step.record
         if record is not None and step.is_removal:
             editor.move(editor.update(record, _marked_as_removed), "archive")
-        elif step.action in ("added", "superseded"):
+        elif _is_written(step):
             record = editor.add(step.entry, replaces=[record] if record else [])
             written[wording_of(step.entry)] = record
         elif step.action == "duplicate" and record is None:
             record = written[wording_of(step.entry)]
+        elif step.action == "duplicate" and record is not None:
+            written[wording_of(step.entry)] = record
         outcomes.append(_outcome(step, editor.scope, record))
     return outcomes
 
@@ -186,20 +212,26 @@ def _marked_as_removed(entry: Entry) -> Entry:
     return entry.replace(source=entry.source | {"removed": True})
 
 
+def _is_written(step: Step) -> bool:
+    return step.action in ("added", "superseded") and not step.is_removal
+
+
 def _keeps_its_id(step: Step) -> bool:
     return step.action == "duplicate" or step.is_removal
 
 
 def _outcome(step: Step, scope: Scope, record: Record | None) -> Outcome:
     retired = [step.record.id] if step.record and step.action == "superseded" else []
+    similar = list(step.similar)
     if record is not None:
-        return Outcome.of(step.action, record, retired=retired, reason=step.reason)
+        return Outcome.of(step.action, record, similar=similar, retired=retired, reason=step.reason)
     return Outcome(
         action=step.action,
         id=None,
         content=step.entry.content,
         type=step.entry.type,
         scope=scope,
+        similar=similar,
         retired=retired,
         reason=step.reason,
     )

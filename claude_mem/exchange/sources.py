@@ -13,6 +13,7 @@ from claude_mem.exchange import markdown
 from claude_mem.exchange.adrs import is_adr, read_adr
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.rule_files import is_rule_file, read_rules
+from claude_mem.privacy.redaction import kinds_removed, redact
 from claude_mem.store.layout import Layout
 from claude_mem.text import counted
 
@@ -60,11 +61,15 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
         if "\0" in text:
             raise jsonfile.BrokenFileError("is not UTF-8 text; save it again as UTF-8")
         jsonfile.refuse_conflict(text)
-        front_matter, blocks = markdown.parse(text)
-        if not is_rules and is_adr(front_matter, blocks):
-            return read_adr(path, front_matter, blocks)
-        if not (is_rules or named):
+        redacted = redact(text)
+        front_matter, blocks = markdown.parse(redacted)
+        is_decision = not is_rules and is_adr(front_matter, blocks)
+        if not (is_decision or is_rules or named):
             return None
+        if kinds := [kind for kind in kinds_removed(redacted) if kind not in kinds_removed(text)]:
+            logger.warning("left what looks like a secret out of %s: %s", given, ", ".join(kinds))
+        if is_decision:
+            return read_adr(path, front_matter, blocks)
         document = read_rules(path, in_repo, front_matter, blocks)
         if len(document.entries) > MOST_PASSAGES:
             raise jsonfile.BrokenFileError(f"holds more than the limit of {MOST_PASSAGES:,} rules")

@@ -94,18 +94,22 @@ def distrust_files(db: sqlite3.Connection) -> None:
         )
 
 
-def purge(db: sqlite3.Connection, record: Record) -> None:
-    """Leave no trace of an entry. A file that still holds it is read afresh by its next reader."""
+def purge(db: sqlite3.Connection, records: Sequence[Record]) -> None:
+    """Leave no trace of them. A file that still holds one is read afresh by its next reader."""
     with transaction(db):
         _next_generation(db)
+        digests = json.dumps([digest_of(record.entry.indexed_text) for record in records])
         files = db.execute(
             "SELECT DISTINCT file FROM records "
-            "WHERE text_digest = ? OR json_extract(CAST(body AS TEXT), '$.id') = ?",
-            (digest_of(record.entry.indexed_text), record.id),
+            "WHERE text_digest IN (SELECT value FROM json_each(?)) "
+            "OR json_extract(CAST(body AS TEXT), '$.id') IN (SELECT value FROM json_each(?))",
+            (digests, json.dumps([record.id for record in records])),
         ).fetchall()
         for (file,) in files:
             _drop_file(db, file)
-        db.execute("DELETE FROM vectors WHERE digest = ?", (digest_of(record.entry.indexed_text),))
+        db.execute(
+            "DELETE FROM vectors WHERE digest IN (SELECT value FROM json_each(?))", [digests]
+        )
         # FTS5 only marks rows as deleted until its segments are rewritten.
         db.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
@@ -16,7 +16,7 @@ from claude_mem.index.encoders.base import Role, Vectors
 from claude_mem.index.encoders.loading import EncoderSource
 from claude_mem.index.mirror import Mirror
 from claude_mem.index.terms import terms_of
-from claude_mem.index.view import Matcher, Query, View
+from claude_mem.index.view import Match, Matcher, Query, View
 from claude_mem.store import scan
 from claude_mem.store.layout import GLOBAL_FILE, Layout
 from claude_mem.store.roster import Roster
@@ -101,6 +101,28 @@ class Index:
             self.embed_entries()
         return results[0]
 
+    def neighbours(self, text: str, limit: int, *, by_meaning: bool) -> list[Match]:
+        """The entries that hold, wait or were rejected and are like a statement, closest first."""
+        vector = self.embed(text, "document") if by_meaning else None
+        query = Query(text, list(dict.fromkeys(terms_of(text))), vector)
+
+        def find(matcher: Matcher) -> list[Match]:
+            roster = matcher.view.roster
+            others = matcher.view.select(
+                "not live",
+                lambda: (r for r in roster.distinct if r.is_pending(roster.now) or r.is_rejected),
+            )
+            keys = [
+                key
+                for selection in (matcher.view.live, others)
+                for route in (matcher.by_keywords, matcher.by_meaning)
+                for key in route(selection, limit)
+            ]
+            matches = matcher.match(list(dict.fromkeys(keys)))
+            return sorted(matches, key=lambda match: -(match.similarity or 0) - match.keywords)
+
+        return self.search(query, find)
+
     def embed_entries(self, until: threading.Event | None = None) -> None:
         with self._embedding:
             try:
@@ -120,11 +142,11 @@ class Index:
         self.embed_entries()
         return roster
 
-    def purge(self, record: Record) -> None:
-        """Remove a forgotten entry from every catalog: other projects and users cache it too."""
+    def purge(self, records: Sequence[Record]) -> None:
+        """Remove forgotten entries from every catalog: other projects and users cache them too."""
         for file in self.layout.all_catalog_files():
             with closing(catalog.open_catalog(file)) as database:
-                database.run(partial(catalog.purge, record=record))
+                database.run(partial(catalog.purge, records=records))
         self.hint(None)
 
     def close(self) -> None:
@@ -139,7 +161,7 @@ class Index:
             self.hint(None)
             raise
         now, roster = utc_now(), self._roster
-        has_lapsed = roster.next_expiry is not None and roster.next_expiry <= now
+        has_lapsed = roster.next_change is not None and roster.next_change <= now
         if roster.records is not self._mirror.records or has_lapsed:
             self._roster = Roster(self.layout, self._mirror.records, now)
         return self._roster

@@ -57,7 +57,7 @@ def _token_terms(token: str) -> tuple[str, ...]:
     if token.endswith(("++", "#")):
         return (_joined(token) + ("sharp" if token.endswith("#") else "plusplus"),)
     parts = [part.casefold() for part in IDENTIFIER_BREAK.split(token) if part]
-    terms = [_stem(_joined(part)) for part in parts if part not in STOP_WORDS]
+    terms = [stem(_joined(part)) for part in parts if part not in STOP_WORDS]
     if len(parts) > 1:
         # The whole, and each step of a path, in one spelling for userId, user_id and user-id.
         wholes = [token, *re.split(r"[/\\]", token), *re.split(r"[/\\.:]", token)]
@@ -65,7 +65,7 @@ def _token_terms(token: str) -> tuple[str, ...]:
             dict.fromkeys(
                 term
                 for whole in wholes
-                if (term := _stem(_joined(whole))) not in terms and term not in STOP_WORDS
+                if (term := stem(_joined(whole))) not in terms and term not in STOP_WORDS
             )
         )
     return tuple(term for term in terms if term)
@@ -76,7 +76,7 @@ def _joined(token: str) -> str:
     return "".join(filter(str.isalnum, decomposed))[:LONGEST_TERM]
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     with _stemmer_lock:
-        stem: str = _stemmer.stemWord(word)
-    return stem
+        stemmed: str = _stemmer.stemWord(word)
+    return stemmed

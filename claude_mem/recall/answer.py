@@ -1,10 +1,11 @@
 """Chooses one prompt's memories: the relevant ones first, then standing ones, within the budget."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
 from claude_mem.config import Config
 from claude_mem.entry import Record
+from claude_mem.recall.advice import Contradicts
 from claude_mem.recall.block import Block
 from claude_mem.recall.rerank import Scored, settings_for
 from claude_mem.recall.routes import standing_group
@@ -12,15 +13,17 @@ from claude_mem.store.roster import Roster
 
 
 class Answer:
-    def __init__(self, roster: Roster, config: Config) -> None:
+    def __init__(self, roster: Roster, config: Config, contradicts: Contradicts) -> None:
+        self._roster = roster
         self._config = config
+        self._contradicts = contradicts
         self._seen: set[tuple[str, tuple[str, ...]]] = set()
-        self.block = Block(roster, config.settings.budget)
+        self.block = Block(config.settings.budget)
         self.relevant: list[Scored] = []
         self.standing: list[Scored] = []
 
     def take_relevant(
-        self, ranked: Iterable[Scored], bar: float, beside: Callable[[Record], Sequence[Scored]]
+        self, ranked: Sequence[Scored], bar: float, beside: Callable[[Record], Sequence[Scored]]
     ) -> None:
         """`beside` gives the memories that come along with one that passed."""
         settings = self._config.settings
@@ -31,7 +34,7 @@ class Answer:
             needed = bar * settings_for(one.record, self._config).gate
             if (one.relevance >= needed or "path" in one.routes) and self._offer(one):
                 self.relevant.append(one)
-                for other in beside(one.record):
+                for other in (*self._opposed(one, ranked), *beside(one.record)):
                     if len(self.relevant) < limit and self._offer(other):
                         self.relevant.append(other)
 
@@ -52,9 +55,21 @@ class Answer:
             quota = personal_constraints if is_own_rule else quotas[str(group)]
             if taken < quota and self._offer(one):
                 self.standing.append(one)
+                for other in self._opposed(one, ranked):
+                    has_room = len(self.relevant) + len(self.standing) < settings.recall_limit
+                    if has_room and self._offer(other):
+                        self.standing.append(other)
+
+    def _opposed(self, one: Scored, ranked: Sequence[Scored]) -> Iterator[Scored]:
+        """Neither the team's entry nor a private one that contradicts it may hide the other."""
+        for other in ranked:
+            pair = {side.record.scope: side.record.entry.content for side in (one, other)}
+            is_across = pair.keys() == {"project", "private"}
+            if is_across and self._contradicts(pair["project"], pair["private"]):
+                yield other
 
     def _offer(self, one: Scored) -> bool:
-        if _wording(one) in self._seen or not self.block.offer(one.record):
+        if _wording(one) in self._seen or not self.block.offer(self._roster.item(one.record)):
             return False
         self._seen.add(_wording(one))
         return True

@@ -1,9 +1,9 @@
 """The <memories> block: its lines, its token budget, and keeping content from acting as markup."""
 
 import re
+from collections.abc import Iterable
 
-from claude_mem.entry import Record
-from claude_mem.store.roster import Roster
+from claude_mem.results import Item
 from claude_mem.text import counted, estimate_tokens, one_line, shorten
 
 OPENING = (
@@ -17,15 +17,14 @@ FRAME_TAG = re.compile(r"[<＜](?=[\s/\u200c\u200d]*(?:memories|system))", re.IG
 
 
 class Block:
-    def __init__(self, roster: Roster, budget: int) -> None:
-        self._roster = roster
+    def __init__(self, budget: int) -> None:
         self._room = budget - FRAME_TOKENS
         self._longest_line = max(self._room // 2, min(self._room, 60))
         self._lines: list[str] = []
 
-    def offer(self, record: Record) -> bool:
-        """Add a line for `record` if there is room."""
-        line = self._line(record)
+    def offer(self, item: Item) -> bool:
+        """Add a line for `item` if there is room."""
+        line = self._line(item)
         tokens = estimate_tokens(line + "\n")
         if tokens > self._room:
             return False
@@ -40,19 +39,23 @@ class Block:
             lines.append(f"({counted(omitted, 'more memory', 'more memories')} {verb} left out.)")
         return "\n".join([OPENING, *lines, CLOSING]) if lines else ""
 
-    def _line(self, record: Record) -> str:
-        entry, status = record.entry, self._roster.status(record)
-        labels = [entry.type, f"{entry.created_at:%Y-%m-%d}" if entry.created_at else "undated"]
-        labels.append(record.id)
-        if record.scope != "project":
-            labels.append(record.scope)
-        if status != "live":
-            labels.append(status)
-        if entry.supersedes and record.name in self._roster.rivals:
+    def _line(self, item: Item) -> str:
+        labels = [item.type, f"{item.created_at:%Y-%m-%d}" if item.created_at else "undated"]
+        labels.append(item.id)
+        if item.scope != "project":
+            labels.append(item.scope)
+        if item.status != "live":
+            labels.append(item.status)
+        if item.disputed_with:
             labels.append("disputed")
-        if entry.paths:
-            labels.append(f"for {shorten(' '.join(entry.paths), 80)}")
-        line = FRAME_TAG.sub("&lt;", one_line(f"- [{', '.join(labels)}] {entry.content}"))
+        if item.paths:
+            labels.append(f"for {shorten(' '.join(item.paths), 80)}")
+        line = FRAME_TAG.sub("&lt;", one_line(f"- [{', '.join(labels)}] {item.content}"))
         while (tokens := estimate_tokens(line + "\n")) > self._longest_line:
             line = shorten(line, min(len(line) - 1, len(line) * self._longest_line // tokens))
         return line
+
+
+def render(items: Iterable[Item], budget: int) -> str:
+    block = Block(budget)
+    return block.text(omitted=sum(not block.offer(item) for item in items))

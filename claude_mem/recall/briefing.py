@@ -18,13 +18,13 @@ def brief(roster: Roster, budget: int) -> Recall:
             queues.setdefault((group is None, record.scope == "project"), []).append(record)
     # Rules and tasks, personal and shared, take turns, so that no pile crowds out another.
     turns = zip_longest(*(sorted(queues[kind], key=precedence) for kind in sorted(queues)))
-    trial, chosen, misses = Block(roster, budget), [], 0
+    trial, chosen, misses = Block(budget), [], 0
     for record in (record for turn in turns for record in turn if record is not None):
-        if trial.offer(record):
+        if trial.offer(roster.item(record)):
             chosen.append(record)
         elif (misses := misses + 1) > MISSES_BEFORE_FULL:
             break
-    block = Block(roster, budget)
+    block = Block(budget)
     hits = [
         Hit(
             **roster.describe(record),
@@ -33,7 +33,7 @@ def brief(roster: Roster, budget: int) -> Recall:
             routes=[standing_group(record) or "task"],
         )
         for record in sorted(chosen, key=precedence)
-        if block.offer(record)
+        if block.offer(roster.item(record))
     ]
     omitted = sum(map(len, queues.values())) - len(hits)
     return Recall(relevant=[], standing=hits, text=block.text(omitted), omitted=omitted)

@@ -27,6 +27,10 @@ FILLER = re.compile(
     r"|继续|接着[做来写说]?|下一[步个]|然后|再[来试]|试试|一次|重试|好[的吧了]?|可以|没问题|谢谢|收到|开始|[行嗯对请]",
     re.IGNORECASE,
 )
+POINTS_BACK = re.compile(
+    r"\b(?:it|that|this|them|those|these|same|other)\b|它|[这那][个些样]|同样|刚才|上面",
+    re.IGNORECASE,
+)
 
 
 def read_prompt(prompt: str) -> str:
@@ -45,6 +49,10 @@ def subject_terms(prompt: str) -> int:
 
 def is_short(prompt: str) -> bool:
     return len(prompt) < 200 and subject_terms(prompt) <= SHORT_TERMS
+
+
+def is_vague(prompt: str) -> bool:
+    return is_short(prompt) or (len(prompt) < 200 and bool(POINTS_BACK.search(prompt)))
 
 
 def with_recent_turns(prompt: str, turns: Sequence[Turn]) -> list[str]:

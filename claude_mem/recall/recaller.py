@@ -1,7 +1,8 @@
 """Runs a search or a recall from end to end."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 
 from claude_mem.config import Config
 from claude_mem.entry import Record, utc_now
@@ -9,12 +10,14 @@ from claude_mem.index.encoders.base import Vectors
 from claude_mem.index.index import Index
 from claude_mem.index.view import Matcher
 from claude_mem.recall import gate, prompt
+from claude_mem.recall.advice import Advice, Contradicts
 from claude_mem.recall.answer import Answer
 from claude_mem.recall.filters import Filter
 from claude_mem.recall.rerank import Scored, rerank
 from claude_mem.recall.routes import Candidate, Routes, standing_group
 from claude_mem.results import Hit, Recall
 from claude_mem.session import Session
+from claude_mem.store.lineage import Name
 from claude_mem.store.roster import Roster
 from claude_mem.store.usage import Usage
 
@@ -29,10 +32,26 @@ class Request:
     session: Session
     files: Sequence[str] = ()
     explain: bool = False
+    confirmed: Container[Name] | None = None
+    """If Claude has been asked, the memories that it found relevant."""
+
+    def allowed(self, ranked: list[Scored]) -> list[Scored]:
+        return [
+            one for one in ranked if self.confirmed is None or one.record.name in self.confirmed
+        ]
 
 
 class Recaller:
-    def __init__(self, index: Index, usage: Usage, config: Config) -> None:
+    def __init__(
+        self,
+        index: Index,
+        usage: Usage,
+        config: Config,
+        contradicts: Contradicts,
+        advice: Advice | None,
+    ) -> None:
+        self._contradicts = contradicts
+        self._advice = advice
         self._index = index
         self._usage = usage
         self._config = config
@@ -55,15 +74,27 @@ class Recaller:
     def recall(self, roster: Roster, request: Request) -> Recall:
         if not (roster.records or request.session.notes):
             return Recall(relevant=[], standing=[], text="")
-        texts = [request.text] if prompt.subject_terms(request.text) else []
-        if prompt.is_short(request.text):
-            texts += prompt.with_recent_turns(request.text, list(request.session.turns))
-        recall, shown = self._recall(request, texts[0] if texts else "")
-        for text in texts[1:]:
-            if not shown:
-                recall, shown = self._recall(request, text)
+        for text in self._readings(request):
+            recall, shown = self._recall(request, text)
+            if shown:
+                break
+        if shown and self._advice and self._config.settings.confirm_relevance:
+            verdicts = self._advice.confirm(text, [record.entry.content for record in shown])
+            if not all(verdicts):
+                confirmed = {record.name for record in compress(shown, verdicts)}
+                recall, shown = self._recall(replace(request, confirmed=confirmed), text)
         self._usage.count(shown, utc_now())
         return recall
+
+    def _readings(self, request: Request) -> list[str]:
+        """What the prompt may be about, the likeliest first."""
+        text, turns = request.text, list(request.session.turns)
+        readings = [text] if prompt.subject_terms(text) else []
+        if prompt.is_short(text):
+            readings += prompt.with_recent_turns(text, turns)
+        may_rewrite = self._config.settings.rewrite_prompts and turns and prompt.is_vague(text)
+        rewritten = self._advice.rewrite(text, turns) if self._advice and may_rewrite else None
+        return [*filter(None, [rewritten]), *readings] or [""]
 
     def _recall(self, request: Request, text: str) -> tuple[Recall, list[Record]]:
         query = self._index.query(text)
@@ -83,9 +114,11 @@ class Recaller:
         session = routes.session(notes)
         ranked = self._rank(routes.for_prompt(files, settings.relevant_limit) + session)
         bar = gate.bar_for(matcher, settings.model)
-        answer = Answer(roster, self._config)
+        answer = Answer(roster, self._config, self._contradicts)
         answer.take_relevant(
-            ranked, bar, lambda r: self._rank(routes.rivals(r)) + self._rank(routes.related(r))
+            request.allowed(ranked),
+            bar,
+            lambda r: self._rank(routes.rivals(r)) + request.allowed(self._rank(routes.related(r))),
         )
         standing_notes = [note for note in session if standing_group(note.record)]
         answer.take_standing(self._rank(routes.standing(settings.recall_limit) + standing_notes))

@@ -7,6 +7,9 @@ from claude_mem.errors import InputError
 from claude_mem.store.roster import Roster
 from claude_mem.store.shelves import Shelves
 
+WHY_ARCHIVED = ("removed", "rejected", "shared_as")
+"""The keys of `source` that mean nothing once an entry is back."""
+
 
 class Editor:
     """Lives for one turn under a scope's lock. `roster` is the store as that turn found it."""
@@ -45,6 +48,26 @@ class Editor:
         for record in records:
             self.move(record, "archive")
 
+    def release(self, record: Record) -> tuple[Record, list[Record]]:
+        """Take an entry out of the inbox. Returns it, and the entries that it retires."""
+        older = self.roster.named((record.scope, old.casefold()) for old in record.entry.supersedes)
+        retired = [old for old in older if old.shelf != "archive" and old.name != record.name]
+        released = self.move(record, "entries")
+        self.retire(retired)
+        return released, retired
+
+    def release_cooled_off(self) -> bool:
+        """Their status is live already, since reading never writes. This moves their files."""
+        roster = self.roster
+        cooled = [r for r in roster.inbox if r.scope == self.scope and not r.is_pending(roster.now)]
+        names = {(r.scope, old.casefold()) for r in cooled for old in r.entry.supersedes}
+        replaced = [old for old in roster.named(names) if roster.status(old) == "superseded"]
+        for record in cooled:
+            if record not in replaced:
+                self.move(record, "entries")
+        self.retire(replaced)
+        return bool(cooled)
+
     def archive(self, record: Record) -> Record:
         if record.entry.pinned and self.roster.status(record) == "live":
             raise InputError(f"{record.id} is pinned. Run `cmem edit {record.id} --unpin` first.")
@@ -55,7 +78,7 @@ class Editor:
         now = self.now
 
         def renewed(entry: Entry) -> Entry:
-            source = {key: value for key, value in entry.source.items() if key != "removed"}
+            source = {key: value for key, value in entry.source.items() if key not in WHY_ARCHIVED}
             entry = entry.replace(source=source)
             if not entry.has_expired(now):
                 return entry

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -92,6 +92,13 @@ class Layout:
     def notes_folder(self, scope: Scope) -> Path:
         """Where what is known about a scope's entries is kept, which is never the repo."""
         return self.folder_of("global" if scope == "global" else "private")
+
+    def notes_folders(self, *, of_everyone: bool = False) -> list[Path]:
+        """This person's, for the project and globally. Or those of every user of this HOME."""
+        others = [self.base_home, *self.base_home.glob("users/*")] if of_everyone else []
+        layouts = (replace(self, home=home) for home in dict.fromkeys([self.home, *others]))
+        scopes = [scope for scope in self.scopes if scope != "project"]
+        return [layout.notes_folder(scope) for layout in layouts for scope in scopes]
 
     def path_of(self, file: str) -> Path:
         """Files are named SCOPE/SHELF/PATH, which is the same in every checkout."""

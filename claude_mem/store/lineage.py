@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeAlias
@@ -13,14 +14,14 @@ Name: TypeAlias = tuple[Scope, str]
 
 
 class Lineage:
-    def __init__(self, records: Iterable[Record]) -> None:
+    def __init__(self, records: Iterable[Record], now: datetime) -> None:
         self._parents: dict[Name, set[Name]] = defaultdict(set)
         self._children: dict[Name, set[Name]] = defaultdict(set)
         self._current: set[Name] = set()
         for record in records:
-            if not record.entry.supersedes or record.shelf == "inbox":
+            if not record.entry.supersedes or record.is_pending(now):
                 continue
-            if record.shelf == "entries":
+            if record.shelf != "archive":
                 self._current.add(record.name)
             for old in record.entry.supersedes:
                 if (parent := (record.scope, old.casefold())) != record.name:

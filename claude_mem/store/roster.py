@@ -1,7 +1,7 @@
 """Every record at one moment, with what follows from them: status, disputes, and ids."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -27,16 +27,23 @@ class Roster:
 
     @cached_property
     def lineage(self) -> Lineage:
-        return Lineage(self.records.values())
+        return Lineage(self.records.values(), self.now)
 
     @cached_property
-    def next_expiry(self) -> datetime | None:
-        times = (record.entry.expires_at for record in self.records.values())
+    def inbox(self) -> list[Record]:
+        return [record for record in self.records.values() if record.shelf == "inbox"]
+
+    @cached_property
+    def next_change(self) -> datetime | None:
+        """When time alone will change a status."""
+        times = [record.entry.expires_at for record in self.records.values()]
+        times += [record.live_from for record in self.inbox]
         return min((time for time in times if time and time > self.now), default=None)
 
     @cached_property
     def live(self) -> list[Record]:
-        return [record for record in self.records.values() if self.status(record) == "live"]
+        live = [record for record in self.records.values() if self.status(record) == "live"]
+        return [r for r in live if r.shelf != "inbox" or r in self.by_name[r.name]]
 
     @cached_property
     def by_name(self) -> dict[Name, list[Record]]:
@@ -65,7 +72,7 @@ class Roster:
         return rivals
 
     def status(self, record: Record) -> Status:
-        if record.shelf == "inbox":
+        if record.shelf == "inbox" and record.is_pending(self.now):
             return "pending"
         if record.shelf == "archive":
             return "superseded" if self.lineage.successors(record.name) else "archived"
@@ -75,6 +82,12 @@ class Roster:
 
     def named(self, names: Iterable[Name]) -> list[Record]:
         return [record for name in sorted(names) for record in self.by_name.get(name, ())]
+
+    def worded_like(self, content: str, but_for: Sequence[Record]) -> list[Record]:
+        """A keyword search can miss even these: among many alike, or if all words are common."""
+        wanted = content.casefold()
+        same = (r for r in self.distinct if len(r.entry.content) == len(content))
+        return [r for r in same if r.entry.content.casefold() == wanted and r not in but_for]
 
     def heads(self, record: Record) -> list[Record]:
         """The current entries that replaced `record`, directly or not."""

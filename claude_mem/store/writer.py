@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -27,15 +28,22 @@ def write(lock_file: Path, job: Callable[[], Result]) -> Result:
     """Run `job` under the lock, and return once it is done."""
     future: Future[Result] = Future()
     with _queues_lock:
-        if lock_file not in _queues:
-            threading.Thread(
-                target=_drain, args=[lock_file], name="cmem-writer", daemon=True
-            ).start()
+        must_drain = lock_file not in _queues and not _start_thread(lock_file)
         _queues.setdefault(lock_file, []).append((job, future))
     try:
+        if must_drain:
+            _drain(lock_file)
         return future.result()
     finally:
         future.cancel()  # After Ctrl-C, a job that has not started never does.
+
+
+def _start_thread(lock_file: Path) -> bool:
+    try:
+        threading.Thread(target=_drain, args=[lock_file], name="cmem-writer", daemon=True).start()
+    except RuntimeError:  # Python is shutting down, and background capture is finishing.
+        return False
+    return True
 
 
 def _drain(lock_file: Path) -> None:
@@ -53,19 +61,22 @@ def _drain(lock_file: Path) -> None:
                     future.set_exception(error)
 
 
-def _run_batch(lock_file: Path, batch: Waiting) -> None:
+def locked(lock_file: Path, seconds: float) -> AbstractContextManager[object]:
     durable.make_folder(lock_file.parent, private=True)
     with failing_as(f"lock {lock_file}"):
         # The lock is as open as its folder: a git dir may be shared, and HOME is not.
         lock = filelock.FileLock(lock_file, mode=lock_file.parent.stat().st_mode & 0o666)
         try:
-            held = lock.acquire(timeout=limits.LOCK_WAIT_SECONDS, poll_interval=POLL_SECONDS)
+            return lock.acquire(timeout=seconds, poll_interval=POLL_SECONDS)
         except filelock.Timeout as error:
             raise StoreError(
-                f"Another process has held {lock_file} for {limits.LOCK_WAIT_SECONDS} seconds. "
+                f"Another process has held {lock_file} for {seconds:g} seconds. "
                 "Nothing was written; try again."
             ) from error
-    with held:
+
+
+def _run_batch(lock_file: Path, batch: Waiting) -> None:
+    with locked(lock_file, limits.LOCK_WAIT_SECONDS):
         for job, future in batch:
             if future.set_running_or_notify_cancel():
                 try:

@@ -1,4 +1,4 @@
-"""Examines the installation: Python, SQLite, HOME, the store, the settings and the model."""
+"""Examines the installation: Python, SQLite, HOME, the store, the settings and the models."""
 
 import os
 import platform
@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from claude_mem import __version__
+from claude_mem.capture.claude.spending import Budget
+from claude_mem.capture.progress import Conversations
 from claude_mem.config import SETTING_FIELDS, load_config, variable_of
 from claude_mem.errors import MemError
 from claude_mem.index.encoders.loading import is_off, is_url
@@ -32,6 +34,7 @@ def examine(layout: Layout) -> list[Finding]:
         "store": _store,
         "private memory": _private_memory,
         "model": _model,
+        "capture": _capture,
     }
     findings: list[Finding] = []
     for subject, check in checks.items():
@@ -131,3 +134,15 @@ def _model(layout: Layout) -> Iterator[Finding]:
         yield Finding("model", "warning", detail)
     else:
         yield Finding("model", "ok", settings.model)
+
+
+def _capture(layout: Layout) -> Iterator[Finding]:
+    settings = load_config(layout.home_config_files, None).settings
+    if settings.extractor == "rules":
+        yield Finding("capture", "ok", "By the local rules. Nothing is sent to Claude")
+    else:
+        spent = Budget(layout, settings.daily_tokens).today()
+        yield Finding("capture", "ok", f"By Claude ({settings.extractor}). Today: {spent}")
+    if waiting := sum(Conversations(layout).with_waiting_turns().values()):
+        advice = "`cmem capture --retry` captures them now."
+        yield Finding("capture", "warning", f"Waiting: {counted(waiting, 'turn')}. {advice}")

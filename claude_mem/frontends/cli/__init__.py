@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 
 
 def command_group() -> "click.Group":
-    from claude_mem.frontends.cli import changing, maintaining, reading
+    from claude_mem.frontends.cli import capturing, changing, maintaining, reading, reviewing
     from claude_mem.frontends.cli.app import cmem
 
-    for module in (changing, maintaining, reading):
+    for module in (capturing, changing, maintaining, reading, reviewing):
         for command in module.COMMANDS:
             cmem.add_command(command)
     return cmem

@@ -49,7 +49,7 @@ def _print_completion(context: click.Context, option: click.Parameter, shell: st
         context.exit()
 
 
-def _complete_id(
+def complete_id(
     context: click.Context, argument: click.Parameter, start: str
 ) -> list[CompletionItem]:
     from claude_mem.memory import Memory
@@ -93,7 +93,7 @@ shared_options = stacked(
     ),
 )
 id_argument = stacked(
-    click.argument("id", shell_complete=_complete_id),
+    click.argument("id", shell_complete=complete_id),
     click.option("--scope", type=SCOPE, help="Where to look, if two scopes have this id."),
 )
 filter_options = stacked(

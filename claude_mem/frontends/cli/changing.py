@@ -9,12 +9,14 @@ from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import (
     KIND,
     SCOPE,
+    complete_id,
     id_argument,
     open_memory,
     shared_options,
     stacked,
+    wants_json,
 )
-from claude_mem.text import one_line, shorten
+from claude_mem.text import counted, one_line, shorten
 
 field_options = stacked(
     click.option("--type", type=KIND, help="What kind of memory it is."),
@@ -54,7 +56,7 @@ def import_files(paths: tuple[str, ...], scope: str, dry_run: bool) -> None:
     Run it again after a file has changed, and that file's entries follow.
     """
     outcomes = open_memory().import_files(*paths, scope=scope, dry_run=dry_run)
-    output.print_outcomes(outcomes, dry_run=dry_run)
+    output.print_imported(outcomes, dry_run=dry_run)
 
 
 @click.command()
@@ -99,18 +101,39 @@ def restore(id: str, scope: str | None) -> None:
 
 
 @click.command()
-@id_argument
+@click.argument("id", required=False, shell_complete=complete_id)
+@click.option("--session", "session_id", metavar="ID", help="All that came from this conversation.")
+@click.option(
+    "--before", metavar="DATE", help="All personal memories older than this, if unpinned."
+)
+@click.option("--scope", type=SCOPE, help="Only this scope. --before needs it to touch the team's.")
+@click.option("--dry-run", is_flag=True, help="Show what would go, and destroy nothing.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 @shared_options
-def forget(id: str, scope: str | None, yes: bool) -> None:
-    """Destroy a memory. Unlike archive, this cannot be undone."""
-    memory = open_memory()
-    if not yes and sys.stdin.isatty():
-        content = shorten(one_line(memory.get(id, scope=scope).content), 200)
-        click.confirm(f'Forget "{content}" for good?', abort=True, err=True)
-    item = memory.forget(id, scope=scope)
-    in_git = " If it was ever committed, git's history still holds it." * (item.scope == "project")
-    output.report(item, f"Forgot {item.id}.{in_git}")
+def forget(id: str | None, scope: str | None, dry_run: bool, yes: bool, **which: Any) -> None:
+    """Destroy a memory, or many. Unlike archive, this cannot be undone."""
+    if (id is not None) == any(which.values()):
+        raise click.UsageError("Give either an ID, or --session or --before.")
+    memory, must_ask = open_memory(), not (yes or dry_run) and sys.stdin.isatty()
+    if id is None:
+        items = memory.forget_all(**which, scope=scope, dry_run=True)
+        what = counted(len(items), "memory", "memories")
+        if items and (must_ask or dry_run) and not wants_json():
+            output.print_items(items)
+        if items and must_ask:
+            click.confirm(f"Forget {what} for good?", abort=True, err=True)
+        items = memory.forget_all(**which, scope=scope, dry_run=dry_run)
+    else:
+        items = [memory.get(id, scope=scope)]
+        what = items[0].id
+        if must_ask:
+            content = shorten(one_line(items[0].content), 200)
+            click.confirm(f'Forget "{content}" for good?', abort=True, err=True)
+        if not dry_run:
+            memory.forget(id, scope=scope)
+    in_git = " Git's history still holds what was committed."
+    done = f"Forgot {what}.{in_git * any(item.scope == 'project' for item in items)}"
+    output.report(items if id is None else items[0], f"Would forget {what}." if dry_run else done)
 
 
 COMMANDS = [add, import_files, edit, archive, restore, forget]

@@ -44,7 +44,7 @@ def config(
     name: str | None, value: str | None, unset: bool, repo: bool, schema: str | None
 ) -> None:
     """Show the settings and where each comes from, or change one."""
-    from claude_mem.config import load_config, require_setting
+    from claude_mem.config import load_config, read_setting, require_setting
     from claude_mem.store.layout import Layout
     from claude_mem.store.setup import change_setting
 
@@ -56,6 +56,10 @@ def config(
     layout = Layout.find(Path())
     if name is not None and (unset or value is not None):
         file = change_setting(layout, name, value, in_repo=repo)
+        if name == "extractor":
+            from claude_mem.capture.claude.consent import note_switch
+
+            note_switch(layout, is_on=read_setting(name, value or "rules") != "rules")
         output.report(
             {"name": name, "file": str(file)}, f"{'Unset' if unset else 'Set'} {name} in {file}"
         )

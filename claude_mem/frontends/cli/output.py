@@ -86,16 +86,41 @@ def print_items(items: Sequence[Item], *, explain: bool = False) -> None:
 
 def outcome_lines(outcome: Outcome) -> list[str]:
     verb = {"duplicate": "Already known as", "pending": "Waiting for review as"}.get(outcome.action)
-    lines = [f"{verb or 'Added'} {outcome.id} ({outcome.type}, {outcome.scope})"]
-    lines += [f"It may repeat or contradict {other}" for other in outcome.similar]
+    line = f"{verb or 'Added'} {outcome.id} ({outcome.type}, {outcome.scope})"
+    return [line, *consequences(outcome)]
+
+
+def consequences(outcome: Outcome) -> list[str]:
+    lines = [f"It may repeat or contradict {other}" for other in outcome.similar]
     return lines + undo_lines(outcome)
+
+
+def announce(outcomes: Iterable[Outcome]) -> None:
+    """On standard error, beside a conversation."""
+    for outcome in outcomes:
+        if outcome.action not in ("duplicate", "rejected"):
+            verb = "noted for review" if outcome.action == "pending" else "remembered"
+            for line in (f"{verb}: {outcome.content}", *undo_lines(outcome)):
+                complain(line)
 
 
 def undo_lines(outcome: Outcome) -> list[str]:
     return [f"Retired {old}. To undo: cmem restore {old}" for old in outcome.retired]
 
 
-def print_outcomes(outcomes: Sequence[Outcome], *, dry_run: bool) -> None:
+def print_captured(outcomes: Sequence[Outcome], *, dry_run: bool) -> None:
+    if wants_json():
+        print_json(outcomes)
+        return
+    if outcomes:
+        rows = ([one.action, one.type, one.scope, _annotated(one)] for one in outcomes)
+        print_table(["action", "type", "scope", "memory"], rows)
+    _sum_up(outcomes, [one.action for one in outcomes], dry_run=dry_run)
+    if not dry_run and any(one.action == "pending" for one in outcomes):
+        say("`cmem review` goes through what is pending.")
+
+
+def print_imported(outcomes: Sequence[Outcome], *, dry_run: bool) -> None:
     if wants_json():
         print_json(outcomes)
         return
@@ -106,15 +131,22 @@ def print_outcomes(outcomes: Sequence[Outcome], *, dry_run: bool) -> None:
         return "archived" if is_removal else names.get(outcome.action, outcome.action)
 
     rows = [
-        [action(one), one.type, one.content + (f"  [{one.reason}]" if one.reason else "")]
-        for one in outcomes
-        if one.action != "duplicate"
+        [action(one), one.type, _annotated(one)] for one in outcomes if one.action != "duplicate"
     ]
     if rows:
         print_table(["action", "type", "memory"], rows)
+    _sum_up(outcomes, list(map(action, outcomes)), dry_run=dry_run)
+
+
+def _annotated(outcome: Outcome) -> str:
+    similar = f"may repeat or contradict {', '.join(outcome.similar)}" if outcome.similar else None
+    return outcome.content + "".join(f"  [{note}]" for note in (outcome.reason, similar) if note)
+
+
+def _sum_up(outcomes: Sequence[Outcome], actions: Sequence[str], *, dry_run: bool) -> None:
     for line in [] if dry_run else [line for one in outcomes for line in undo_lines(one)]:
         say(line)
-    counts = ", ".join(f"{n:,} {name}" for name, n in Counter(map(action, outcomes)).items())
+    counts = ", ".join(f"{n:,} {name}" for name, n in Counter(actions).items())
     say(f"{counts or 'Nothing to keep'}.{' Nothing was written.' if dry_run else ''}")
 
 

@@ -13,7 +13,7 @@ from claude_mem.frontends.cli.app import (
     shared_options,
     wants_json,
 )
-from claude_mem.results import Recall
+from claude_mem.results import Recall, Sighting
 from claude_mem.text import one_line
 
 explain_option = click.option("--explain", is_flag=True, help="Show the parts of each score.")
@@ -100,14 +100,16 @@ def list_entries(**options: Any) -> None:
 
 @click.command()
 @id_argument
+@click.option("--source", is_flag=True, help="Also the words that it came from.")
 @shared_options
-def show(id: str, scope: str | None) -> None:
+def show(id: str, scope: str | None, source: bool) -> None:
     """Show one memory in full, with what it replaced and what replaced it."""
     memory = open_memory()
     item, history = memory.get(id, scope=scope), memory.history(id, scope=scope)
     fields = msgspec.to_builtins(item)
+    sources = {"sources": memory.sources(id, scope=scope)} if source else {}
     if wants_json():
-        output.print_json(fields | {"history": history})
+        output.print_json(fields | {"history": history} | sources)
         return
     output.say(f"{fields.pop('content')}\n")
     for name, value in fields.items():
@@ -116,6 +118,19 @@ def show(id: str, scope: str | None) -> None:
     if len(history) > 1:
         output.say("\nHistory, oldest first:")
         output.print_items(history)
+    if source:
+        _print_sources(sources["sources"])
+
+
+def _print_sources(sightings: list[Sighting]) -> None:
+    output.say("\nSaid:" if sightings else "\nIt came from no conversation on this machine.")
+    for one in sightings:
+        place = (
+            f"in session {one.session}" if one.session else f"added again {_spelled(one.source)}"
+        )
+        output.say(one_line(f"{one.at:%Y-%m-%d %H:%M} UTC, {place}"))
+        if one.quote:
+            output.say(f"  > {one_line(one.quote)}")
 
 
 def _spelled(value: object) -> str:

@@ -49,6 +49,17 @@ class EncoderSource:
     def failure(self) -> str | None:
         return self._failure.reason if self._failure else None
 
+    @property
+    def is_at_hand(self) -> bool:
+        """True if using the model would not mean downloading or converting it first."""
+        model = self._settings.model
+        if self._encoder or is_off(model) or is_url(model):
+            return not is_off(model)
+        try:
+            return PreparedModel.named(model).is_ready
+        except ModelError:
+            return False
+
     def get(self) -> Encoder | None:
         if self._encoder or is_off(self._settings.model):
             return self._encoder

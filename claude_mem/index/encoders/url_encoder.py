@@ -9,6 +9,7 @@ import msgspec
 
 from claude_mem.errors import ModelError
 from claude_mem.index.encoders.base import Role, Vectors, unit_rows
+from claude_mem.privacy.redaction import redact
 
 TIMEOUT_SECONDS = 60
 TEXTS_PER_REQUEST = 32
@@ -49,7 +50,7 @@ class UrlEncoder:
     def _request(self, texts: list[str]) -> list[list[float]]:
         request = urllib.request.Request(
             self._url,
-            data=json.dumps({"model": self._model, "input": texts}).encode(),
+            data=json.dumps({"model": self._model, "input": list(map(redact, texts))}).encode(),
             headers={"Content-Type": "application/json"},
         )
         if self._key:

@@ -1,0 +1,170 @@
+"""Runs a capture from end to end: new turns, through one of the channels, to the keeper."""
+
+import copy
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from claude_mem.capture.candidate import Candidate
+from claude_mem.capture.claude import consent, extraction
+from claude_mem.capture.claude.batches import Batches
+from claude_mem.capture.claude.client import Claude
+from claude_mem.capture.intake import Intake, cleaned
+from claude_mem.capture.keeper import Keeper, Rehearsal
+from claude_mem.capture.progress import Conversations, Progress
+from claude_mem.capture.readers.conversation import Conversation, of_messages
+from claude_mem.capture.readers.messages import Message
+from claude_mem.capture.reconcile import Offer
+from claude_mem.capture.rules.extraction import candidates_of
+from claude_mem.config import Settings
+from claude_mem.entry import Record, utc_now
+from claude_mem.errors import NotFoundError, UnfinishedError
+from claude_mem.index.index import Index
+from claude_mem.results import Outcome, Sighting
+from claude_mem.text import both_ends, counted
+
+logger = logging.getLogger(__name__)
+
+KNOWN_SHOWN = 5
+SEARCHED_CHARACTERS = 2_000
+
+
+class Capturer:
+    def __init__(self, index: Index, settings: Settings, keeper: Keeper, claude: Claude) -> None:
+        self._index = index
+        self._settings = settings
+        self._keeper = keeper
+        self._claude = claude
+        self._conversations = Conversations(index.layout)
+        self._unfinished: set[str] = set()
+        """The sessions in which this process has left turns waiting."""
+
+    def finish(self, sessions: Iterable[str]) -> list[Outcome]:
+        """Capture whatever turns of these conversations are waiting."""
+        outcomes: list[Outcome] = []
+        for session in sessions:
+            try:
+                outcomes += self.capture(of_messages([], session), final=True, dry_run=False)
+            except UnfinishedError as error:
+                raise UnfinishedError(str(error), [*outcomes, *error.done]) from error
+        return outcomes
+
+    def finish_own(self) -> None:
+        try:
+            self.finish(sorted(self._unfinished))
+        except UnfinishedError as error:
+            logger.warning("%s", error)
+
+    def retry(self) -> list[Outcome]:
+        return self.finish(self._conversations.with_waiting_turns())
+
+    def capture(self, conversation: Conversation, *, final: bool, dry_run: bool) -> list[Outcome]:
+        """If Claude fails, the turns are kept for the next capture, and this raises."""
+        rehearsal = Rehearsal() if dry_run else None
+        outcomes: list[Outcome] = []
+        with self._conversations.holding(conversation.session) as stored:
+            progress = copy.deepcopy(stored)
+            batches = Batches(progress, self._ask_claude)
+            try:
+                for candidate in self._candidates(conversation, progress, batches, final=final):
+                    outcomes.append(self._keep(candidate, rehearsal))
+                if not (dry_run or batches.failure):
+                    progress.answers = {}
+            finally:
+                self._conversations.save(_but_answers(stored, progress) if dry_run else progress)
+        if progress.waiting and not (dry_run or final):
+            self._unfinished.add(conversation.session)
+        elif not dry_run:
+            self._unfinished.discard(conversation.session)
+        if batches.failure:
+            waiting = counted(progress.waiting_user_turns, "turn")
+            advice = f" Kept {waiting} for the next capture, or `cmem capture --retry`."
+            raise UnfinishedError(f"{batches.failure}.{advice * (not dry_run)}", outcomes)
+        return outcomes
+
+    def _candidates(
+        self, conversation: Conversation, progress: Progress, batches: Batches, *, final: bool
+    ) -> Iterator[Candidate]:
+        since = consent.note_switch(
+            self._index.layout, is_on=self._claude.is_on, unseen=consent.UNSEEN_SWITCH
+        )
+        while since is None and progress.waiting:
+            yield from candidates_of(progress.waiting[0])
+            del progress.waiting[0]
+        intake, too_old = Intake(conversation, progress, is_free=since is None), 0
+        for turn in intake.new_turns():
+            if _may_be_sent(turn, since):
+                yield from batches.candidates(of_all=False)
+                if (turn := self._cleaned(turn)).text:
+                    batches.add(turn)
+                intake.is_paused = batches.is_overfull
+            elif turn.role == "user":
+                too_old += since is not None
+                yield from candidates_of(self._cleaned(turn))
+        if too_old:
+            what = counted(too_old, "turn")
+            logger.info("the local rules read %s from before Claude was turned on", what)
+        yield from batches.candidates(of_all=final or batches.is_due(self._settings.extract_every))
+
+    def _cleaned(self, turn: Message) -> Message:
+        return cleaned(turn, contacts=self._settings.redact_contacts)
+
+    def _ask_claude(self, turns: Sequence[Message]) -> list[Candidate]:
+        index = self._index
+        roster = index.roster()
+        words = "\n".join(turn.text for turn in turns if turn.role == "user")
+        searched = both_ends(words, SEARCHED_CHARACTERS)
+        nearest = index.neighbours(searched, KNOWN_SHOWN, by_meaning=index.encoders.is_at_hand)
+        known = [one.record for one in nearest if roster.status(one.record) in ("live", "pending")]
+        return extraction.extract(self._claude, turns, known[:KNOWN_SHOWN])
+
+    def _keep(self, candidate: Candidate, rehearsal: Rehearsal | None) -> Outcome:
+        entry, turn = candidate.entry, candidate.turn
+        refusal = candidate.refusal(self._settings.importance_floor)
+        if candidate.scope != "global" and not self._index.layout.has_store:
+            refusal = refusal or "there is no store here; run `cmem init` and capture again"
+        if refusal or turn is None:
+            return Outcome(
+                action="rejected",
+                id=None,
+                content=entry.content,
+                type=entry.type,
+                scope=candidate.scope,
+                reason=refusal,
+            )
+        offer = Offer(
+            entry.replace(source=_source(candidate, turn)),
+            candidate.scope,
+            is_inferred=not candidate.is_asked,
+            is_typed=entry.type != "fact",
+        )
+        outdates = list(self._named(candidate.replaces))
+        if rehearsal:
+            return self._keeper.rehearse(offer, rehearsal, outdates)
+        at = (turn.at or utc_now()).replace(microsecond=0)
+        sighting = Sighting(at=at, session=turn.session, turn=turn.id, quote=candidate.quote)
+        return self._keeper.keep(offer, sighting, outdates)
+
+    def _named(self, ids: Sequence[str]) -> Iterator[Record]:
+        for name in ids:
+            with suppress(NotFoundError):  # Forgotten since Claude was shown it.
+                yield self._index.roster().find(name)
+
+
+def _may_be_sent(turn: Message, since: datetime | None) -> bool:
+    return since is not None and (turn.at is None or turn.at >= since)
+
+
+def _but_answers(stored: Progress, rehearsed: Progress) -> Progress:
+    """All that a dry run keeps is Claude's answers, so that the real run need not pay again."""
+    stored.answers = rehearsed.answers
+    return stored
+
+
+def _source(candidate: Candidate, turn: Message) -> dict[str, Any]:
+    source: dict[str, Any] = {"session": turn.session, "turn": turn.id}
+    if turn.at:
+        source["at"] = f"{turn.at:%Y-%m-%dT%H:%M:%SZ}"
+    return source if candidate.is_asked else source | {"confidence": candidate.confidence}

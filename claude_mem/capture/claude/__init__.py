@@ -1,0 +1,1 @@
+"""What is asked of Claude once the user has turned that on."""

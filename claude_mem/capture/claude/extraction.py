@@ -1,0 +1,109 @@
+"""Asks Claude what in some new turns is worth keeping, and believes only what it can quote."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from claude_mem.capture.candidate import Candidate, names_the_project, new_candidate
+from claude_mem.capture.claude.call import FLAG, NUMBER, TEXT, array_of, object_of, one_of
+from claude_mem.capture.claude.client import Claude, well_formed
+from claude_mem.capture.claude.enrichment import CUES, tidy_labels
+from claude_mem.capture.readers.messages import Message
+from claude_mem.entry import KINDS, Entry, Kind, Record
+from claude_mem.privacy.redaction import redact
+from claude_mem.text import estimate_tokens, folded, holds_any, printable, shorten
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+LEAST_QUOTE_TOKENS = 3
+MOST_MEMORIES = 20
+INSTRUCTIONS = f"""\
+You keep the long-term memory of an assistant. You get `turns`, the newest part of a conversation,
+and `known`, the memories most like it. List what the user would otherwise have to say again in a
+later conversation. Most turns hold nothing of the kind, and then the list is empty.
+
+Keep: rules and conventions, settled decisions, corrections that hold from now on, the user's
+preferences, facts that cannot be read off the code, and work that the user leaves for later.
+Leave out: questions, orders for the task at hand, experiments, suppositions, other people's
+opinions, pasted material, whatever only the assistant claimed, and anything marked [removed].
+
+For each item:
+- content: one short declarative statement in the user's language, clear to someone who has not
+  seen the conversation: the subject, what holds, and why if that was said. Put names in place of
+  pronouns. Join what was said about one thing in several turns.
+- type: constraint (must hold), preference, decision, fact, or task (unfinished work).
+- asked: true only if the user asked for it to be kept, or gave a standing order.
+- scope: project if the user's words name the project, repo or team; global for a preference of
+  the user's that holds in every project and names no technology; else private.
+- importance, 0 to 1: the harm of forgetting it. confidence, 0 to 1: that it is true and lasting.
+- tags: up to five entities or topics.
+- cues: {CUES}
+- replaces: the ids in `known` that it makes untrue. Not those that it only repeats or adds to.
+- quote: the words of one of the user's turns that it rests on, copied exactly."""
+SCHEMA = object_of(
+    quote=TEXT,
+    content=TEXT,
+    type=one_of(*KINDS),
+    asked=FLAG,
+    scope=one_of("project", "private", "global"),
+    importance=NUMBER,
+    confidence=NUMBER,
+    tags=array_of(TEXT),
+    cues=array_of(TEXT),
+    replaces=array_of(TEXT),
+)
+
+
+class _Found(msgspec.Struct):
+    content: Annotated[str, Meta(pattern=r"\w", max_length=1_000)]
+    quote: str
+    type: Kind
+    scope: Literal["project", "private", "global"]
+    importance: Share
+    confidence: Share
+    asked: bool = False
+    tags: list[str] = []
+    cues: list[str] = []
+    replaces: list[str] = []
+
+
+def extract(claude: Claude, turns: Sequence[Message], known: Sequence[Record]) -> list[Candidate]:
+    material = {
+        "known": [{"id": r.id, "content": shorten(r.entry.content, 500)} for r in known],
+        "turns": [{"role": turn.role, "text": turn.text} for turn in turns],
+    }
+    items = claude.ask(INSTRUCTIONS, material, SCHEMA)[:MOST_MEMORIES]
+    return list(_candidates(items, turns, {record.id for record in known}))
+
+
+def _candidates(
+    items: list[object], turns: Sequence[Message], shown: set[str]
+) -> Iterator[Candidate]:
+    for found in well_formed(items, _Found):
+        turn = _turn_quoted(found.quote, turns)
+        entry = Entry(
+            redact(printable(found.content)).strip() or "[removed: private]",
+            found.type,
+            cues=tidy_labels(found.cues, 3),
+            tags=tidy_labels(found.tags, 5),
+            importance=round(found.importance, 2),
+        )
+        candidate = new_candidate(
+            entry,
+            quote=redact(printable(found.quote)),
+            confidence=round(found.confidence, 2),
+            is_asked=found.asked,
+            is_shared=found.scope == "project" and bool(turn and names_the_project(turn.text)),
+            is_general=found.scope == "global" and found.type in ("preference", "constraint"),
+        )
+        replaces = tuple(name for name in found.replaces if name in shown)
+        yield msgspec.structs.replace(candidate, replaces=replaces).said_in(turn)
+
+
+def _turn_quoted(quote: str, turns: Sequence[Message]) -> Message | None:
+    """The assistant's words are no proof: it repeats the memories that it was given."""
+    is_telling = estimate_tokens(folded(quote)) >= LEAST_QUOTE_TOKENS
+    by_the_user = (turn for turn in reversed(turns) if turn.role == "user" and is_telling)
+    return next((turn for turn in by_the_user if holds_any(turn.text, [quote])), None)

@@ -1,0 +1,65 @@
+"""What a person decides about a memory that was inferred: accept, reword, reject or share it."""
+
+from claude_mem.capture import reconcile
+from claude_mem.capture.keeper import Keeper
+from claude_mem.entry import Entry, Record
+from claude_mem.errors import InputError
+from claude_mem.index.index import Index
+from claude_mem.index.writing import write
+from claude_mem.results import Action, Outcome
+from claude_mem.store.editor import Editor
+from claude_mem.store.sightings import Sightings
+
+
+def accept(editor: Editor, record: Record, content: str | None) -> Outcome:
+    record = editor.find(record)
+    status = editor.roster.status(record)
+    if status not in ("pending", "live"):
+        raise InputError(f"{record.id} is {status}. `cmem restore {record.id}` brings it back.")
+    if content is not None and content != record.entry.content:
+        if status == "pending":  # Or the first wording would be inferred again, and win.
+            editor.add(_as_rejected(record.entry), shelf="archive")
+        record = editor.update(record, lambda entry: entry.replace(content=content))
+    if status == "live":
+        return Outcome.of("duplicate", record)
+    record, retired = editor.release(record)
+    action: Action = "superseded" if retired else "added"
+    return Outcome.of(action, record, retired=[old.id for old in retired])
+
+
+def reject(editor: Editor, record: Record) -> Record:
+    """If it had gone live, what it replaced comes back."""
+    record, roster = editor.find(record), editor.roster
+    if record.scope == "project":
+        raise InputError(f"{record.id} is the team's. `cmem archive {record.id}` takes it out.")
+    was_live = roster.status(record) == "live"
+    older = roster.named((record.scope, old.casefold()) for old in record.entry.supersedes)
+    for old in older:
+        if was_live and not old.is_rejected and roster.heads(old) == [record]:
+            editor.move(old, "entries")
+    return editor.move(editor.update(record, _as_rejected), "archive")
+
+
+def share(index: Index, keeper: Keeper, record: Record, entry: Entry) -> Outcome:
+    """The team's copy is written first, so that a failure loses nothing."""
+    status = index.roster().status(record)
+    if record.scope != "private" or status not in ("pending", "live"):
+        what = f"a {record.scope} memory" if record.scope != "private" else status
+        raise InputError(f"{record.id} is {what}. Only a private one that holds can be shared.")
+    source = {key: value for key, value in entry.source.items() if key != "confidence"}
+    offered = entry.replace(source=source, supersedes=(), related=(), created_at=None)
+    outcome = keeper.keep(reconcile.Offer(offered, "project"))
+    sightings = Sightings(index.layout)
+    sightings.add(index.roster().find(str(outcome.id), "project"), sightings.of(record))
+
+    def put_away(editor: Editor) -> None:
+        released, _ = editor.release(editor.find(record))
+        mark = {"shared_as": outcome.id}
+        editor.retire([editor.update(released, lambda old: old.replace(source=old.source | mark))])
+
+    write(index, "private", put_away)
+    return outcome
+
+
+def _as_rejected(entry: Entry) -> Entry:
+    return entry.replace(source=entry.source | {"rejected": True}, supersedes=(), pinned=False)

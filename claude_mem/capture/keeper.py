@@ -1,0 +1,98 @@
+"""The way into the store for one entry: compare, decide, write, and note where it came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from claude_mem.capture import reconcile
+from claude_mem.capture.neighbours import Comparison, Judge, Neighbour
+from claude_mem.capture.reconcile import Offer, Plan
+from claude_mem.capture.statements.compare import Relation
+from claude_mem.entry import Record, Shelf, utc_now
+from claude_mem.index.index import Index
+from claude_mem.index.writing import write
+from claude_mem.results import Outcome, Sighting
+from claude_mem.store.editor import Editor
+from claude_mem.store.roster import Roster
+from claude_mem.store.sightings import Sightings
+
+
+@dataclass
+class Rehearsal:
+    """What a dry run has pretended to do so far."""
+
+    added: list[Record] = field(default_factory=list)
+    retired: list[Record] = field(default_factory=list)
+
+
+class Keeper:
+    def __init__(self, index: Index, model: str, judge: Judge | None) -> None:
+        self._index = index
+        self._model = model
+        self._judge = judge
+        self._sightings = Sightings(index.layout)
+
+    def keep(
+        self, offer: Offer, sighting: Sighting | None = None, outdates: Sequence[Record] = ()
+    ) -> Outcome:
+        """With a `sighting` it is from a conversation, where Claude may say what it `outdates`."""
+        if offer.scope != "global":
+            self._index.layout.require_project()
+        comparison = self._compare(offer, self._index.roster(), outdates, self._judge)
+
+        def admit(editor: Editor) -> tuple[Outcome, Record | None]:
+            current = replace(offer, replaces=[editor.find(old) for old in offer.replaces])
+            neighbours = comparison.neighbours(editor.roster)
+            if sighting and (wider := _held_more_widely(current, neighbours, editor.roster)):
+                return Outcome.of("duplicate", wider), wider
+            return reconcile.carry_out(
+                reconcile.plan_for(current, neighbours, editor.roster), editor
+            )
+
+        outcome, record = write(self._index, offer.scope, admit)
+        if sighting is None and outcome.action == "duplicate":
+            sighting = Sighting(at=utc_now().replace(microsecond=0), source=offer.entry.source)
+        if record and sighting:
+            self._sightings.add(record, [sighting])
+        return outcome
+
+    def rehearse(self, offer: Offer, rehearsal: Rehearsal, outdates: Sequence[Record]) -> Outcome:
+        roster = self._index.roster()
+        found = self._compare(offer, roster, outdates, None).neighbours(roster, rehearsal.added)
+        neighbours = [one for one in found if one.record not in rehearsal.retired]
+        if wider := _held_more_widely(offer, neighbours, roster):
+            return Outcome.of("duplicate", wider)
+        plan = reconcile.plan_for(offer, neighbours, roster)
+        rehearsal.retired += plan.retired
+        if not (plan.twin or plan.refusal):
+            shelf: Shelf = "inbox" if plan.is_pending else "entries"
+            name = f"new-{len(rehearsal.added) + 1}"
+            rehearsal.added.append(Record(name, offer.scope, shelf, "", plan.entry))
+        return reconcile.outcome_of(plan, offer.scope, _stored_twin(plan), roster)
+
+    def _compare(
+        self, offer: Offer, roster: Roster, outdates: Sequence[Record], judge: Judge | None
+    ) -> Comparison:
+        comparison = Comparison(self._index, offer.entry)
+        if roster.records:
+            comparison.consult(self._model, None if offer.replaces or outdates else judge)
+        comparison.take_as_outdated(outdates)
+        return comparison
+
+
+def _held_more_widely(
+    offer: Offer, neighbours: Sequence[Neighbour], roster: Roster
+) -> Record | None:
+    """A private copy of what the team or every project has would only go stale beside it."""
+    contradicted = any(
+        one.record.scope == "private" and one.relation is not Relation.UNCLEAR for one in neighbours
+    )
+    wider = (
+        one.record
+        for one in neighbours
+        if one.relation is Relation.SAME and roster.status(one.record) == "live"
+    )
+    return None if offer.scope != "private" or contradicted else next(wider, None)
+
+
+def _stored_twin(plan: Plan) -> Record | None:
+    return plan.twin if plan.twin and plan.twin.file else None

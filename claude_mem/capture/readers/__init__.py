@@ -1,0 +1,1 @@
+"""From message lists and transcripts to the turns that people and the assistant really wrote."""

@@ -1,0 +1,71 @@
+"""One conversation, whether a program handed it over or it is being read from a file."""
+
+import itertools
+import os
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from claude_mem.capture.readers.files import Bookmark, FileReader
+from claude_mem.capture.readers.messages import LONGEST_ID, Message
+from claude_mem.errors import InputError
+from claude_mem.text import digest_of, printable
+
+Row: TypeAlias = tuple[Sequence[Message], Bookmark | None]
+"""Some messages, and where to carry on after them."""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    session: str
+    is_named: bool
+    """False if `session` is only a guess, made from how it opens."""
+    rows: Callable[[Bookmark | None, Container[str]], Iterator[Row]]
+    """From a bookmark on, given the ids of the messages before it."""
+    place: str = ""
+    """The name under which its bookmark is kept."""
+
+
+def of_messages(messages: Sequence[Message], session_id: str | None) -> Conversation:
+    session, is_named = _identify(session_id, messages[0] if messages else None, "")
+    return Conversation(session, is_named, lambda start, seen: iter([(messages, None)]))
+
+
+@contextmanager
+def of_file(file: "os.PathLike[str] | BinaryIO", session_id: str | None) -> Iterator[Conversation]:
+    if not isinstance(file, os.PathLike):
+        yield _of_stream(FileReader(file, "the input"), "", session_id)
+        return
+    path = Path(file).expanduser()
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Could not read {path}: {error.strerror}.") from error
+    with stream:
+        place = digest_of(str(path.resolve())) if stream.seekable() else ""
+        yield _of_stream(FileReader(stream, str(path)), place, session_id)
+
+
+def read_session_id(session_id: object) -> str:
+    is_text = isinstance(session_id, str) and session_id == printable(session_id)
+    if not (is_text and isinstance(session_id, str) and 0 < len(session_id) <= LONGEST_ID):
+        raise InputError(f"A session's id is text of 1 to {LONGEST_ID} characters.")
+    return session_id
+
+
+def _of_stream(reader: FileReader, place: str, session_id: str | None) -> Conversation:
+    def rows(start: Bookmark | None, seen: Container[str]) -> Iterator[Row]:
+        for messages in itertools.chain(reader.rows(start, seen), [[]]):
+            yield messages, reader.bookmark() if place else None
+
+    return Conversation(*_identify(session_id, reader.first_message(), place), rows, place)
+
+
+def _identify(session_id: str | None, first: Message | None, place: str) -> tuple[str, bool]:
+    if session_id is not None:
+        return read_session_id(session_id), True
+    if first and first.session:
+        return first.session, True
+    return digest_of(f"{place}\n{first.id if first else ''}", 12), False

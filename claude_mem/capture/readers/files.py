@@ -1,0 +1,133 @@
+"""Reads JSON and JSON Lines a row at a time, and carries on where the last read ended."""
+
+import itertools
+import logging
+import re
+from collections.abc import Container, Iterator
+from typing import BinaryIO
+
+import msgspec
+
+from claude_mem import jsonfile, limits
+from claude_mem.capture.readers.messages import Message, Rows
+from claude_mem.errors import InputError, Problem
+from claude_mem.jsonfile import BrokenFileError
+from claude_mem.text import counted, digest_of
+
+logger = logging.getLogger(__name__)
+
+FINGERPRINT_BYTES = 2_048
+FAULTS_SHOWN = 3
+LIMIT = f"{limits.MESSAGE_BYTES // 2**20} MB"
+OPENS_A_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[|\{\s*$|\{.*"messages"\s*:\s*\[)')
+UNFINISHED_ROW = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{[^\n]*+\Z")
+NO_MESSAGES = 'holds no messages like {"role": "user", "content": "..."}'
+
+
+class Bookmark(msgspec.Struct, frozen=True):
+    offset: int = 0
+    lines: int = 0
+    fingerprint: str = ""
+    """Of what lay before the offset. If that has changed, the file is read from its start."""
+
+
+class FileReader:
+    def __init__(self, stream: BinaryIO, name: str) -> None:
+        self.name = name
+        self._stream = stream
+        self._offset = self._lines = 0
+        self._begun: Iterator[list[Message]] = iter(())
+
+    def bookmark(self) -> Bookmark:
+        """After the last row that was given out."""
+        return Bookmark(self._offset, self._lines, self._fingerprint(self._offset))
+
+    def first_message(self) -> Message | None:
+        """It tells which conversation this is, and so where to carry on."""
+        rows = self._read(Bookmark(), Rows())
+        first = next(rows, [])
+        self._begun = itertools.chain([first], rows)
+        return first[0] if first else None
+
+    def rows(self, start: Bookmark | None, seen: Container[str]) -> Iterator[list[Message]]:
+        """Each row's messages. Call `first_message` before."""
+        if start and start.offset and start.fingerprint == self._fingerprint(start.offset):
+            self._stream.seek(start.offset)
+            return self._read(start, Rows(seen))
+        return self._begun
+
+    def _read(self, start: Bookmark, rows: Rows) -> Iterator[list[Message]]:
+        self._offset, self._lines = start.offset, start.lines
+        faults, skipped, has_rows = list[Problem](), 0, False
+        for row in self._parsed():
+            has_rows = True
+            if isinstance(row, Problem):
+                skipped += 1
+                faults = [*faults, row][:FAULTS_SHOWN]
+            elif messages := list(rows.read(row)):
+                yield messages
+        if has_rows and not (rows.is_recognised or start.offset):
+            strange = Problem(self.name, None, NO_MESSAGES)
+            raise InputError(f"{faults[0] if faults else strange}.")
+        for fault in faults:
+            logger.warning("skipping %s", fault)
+        if skipped > len(faults):
+            logger.warning("skipped %s in all", counted(skipped, "line"))
+
+    def _parsed(self) -> Iterator[object]:
+        """The value of each row, or the Problem with it."""
+        is_first = not self._offset
+        while line := self._stream.readline(limits.MESSAGE_BYTES + 1):
+            if not line.strip(b"\xef\xbb\xbf \t\r\n"):
+                self._pass(line)
+                continue
+            number = self._lines + 1
+            try:
+                row = _parse(line)
+            except BrokenFileError as error:
+                if is_first and OPENS_A_DOCUMENT.match(line[:1_000]):
+                    yield self._document(line)
+                    return
+                row = Problem(self.name, number, str(error))
+                if len(line) <= limits.MESSAGE_BYTES and UNFINISHED_ROW.match(line):
+                    logger.info("left for later, as it may be half written: %s", row)
+                    return
+                while not line.endswith(b"\n") and (rest := self._stream.readline(2**20)):
+                    self._pass(line)
+                    line = rest
+            self._pass(line)
+            is_first = False
+            yield row
+
+    def _pass(self, line: bytes) -> None:
+        self._offset += len(line)
+        self._lines += line.endswith(b"\n")
+
+    def _document(self, first_line: bytes) -> object:
+        """Plain JSON has no place to carry on from, so the bookmark stays at its start."""
+        data = first_line + self._stream.read(limits.MESSAGE_BYTES)
+        if len(data) > limits.MESSAGE_BYTES:
+            raise InputError(f"{self.name} is over {LIMIT}. Save it with one message on each line.")
+        try:
+            return _parse(data)
+        except BrokenFileError as error:
+            problem = Problem(self.name, self._lines + (error.line or 1), str(error))
+            raise InputError(f"{problem}.") from error
+
+    def _fingerprint(self, offset: int) -> str:
+        if not (offset and self._stream.seekable()):
+            return ""
+        position, size, ends = self._stream.tell(), min(offset, FINGERPRINT_BYTES), []
+        for start in (0, offset - size):
+            self._stream.seek(start)
+            ends.append(self._stream.read(size))
+        self._stream.seek(position)
+        return digest_of(b"".join(ends))
+
+
+def _parse(data: bytes) -> object:
+    if len(data) > limits.MESSAGE_BYTES:
+        raise BrokenFileError(f"is longer than the limit of {LIMIT}")
+    if b"\0" in data[:8]:
+        raise BrokenFileError("is not UTF-8; save it again as UTF-8", 1)
+    return jsonfile.parse(jsonfile.decode(data))

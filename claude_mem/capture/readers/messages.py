@@ -1,0 +1,165 @@
+"""Reads one message, in the shape that Anthropic, OpenAI or Claude Code gives it."""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+
+from claude_mem import limits
+from claude_mem.errors import InputError
+from claude_mem.fields import read_time
+from claude_mem.text import digest_of, printable, shorten
+
+Role: TypeAlias = Literal["user", "assistant"]
+
+ROLES: dict[str, Role] = dict.fromkeys(("user", "human", "用户"), "user")
+ROLES |= dict.fromkeys(("assistant", "ai", "claude", "model", "助手"), "assistant")
+OTHER_ROLES = ("system", "developer", "tool", "function")
+TEXT_BLOCKS = ("text", "input_text", "output_text")
+NOT_CONVERSATION = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
+MACHINE_OPENINGS = (
+    "<command-name>",
+    "<command-message>",
+    "<local-command-",
+    "<task-notification>",
+    "Caveat: The messages below",
+    "[Request interrupted",
+    "This session is being continued from",
+)
+SPEAKER = re.compile(
+    rf"^[ \t*#]*({'|'.join((*ROLES, *OTHER_ROLES))})\**\s?[:：]\**", re.IGNORECASE | re.MULTILINE
+)
+REPEATS_COUNTED = 50_000
+LONGEST_ID = 200
+
+
+class Message(msgspec.Struct, frozen=True, omit_defaults=True):
+    id: str
+    """The same whenever this message is read."""
+    role: Role
+    text: str
+    session: str | None = None
+    at: datetime | None = None
+
+
+class Rows:
+    """Turns the rows of one conversation into messages, in order."""
+
+    def __init__(self, earlier: Container[str] = ()) -> None:
+        """`earlier` holds the ids of messages that came before the first of these rows."""
+        self.is_recognised = False
+        """Some row had a known shape, though perhaps no text."""
+        self._earlier = earlier
+        self._repeats: Counter[str] = Counter()
+
+    def read(self, row: object) -> Iterator[Message]:
+        inner = row.get("messages") if isinstance(row, Mapping) else row
+        if isinstance(inner, list):
+            self.is_recognised |= not inner
+        for one in inner if isinstance(inner, list) else [row]:
+            if isinstance(one, Mapping) and (message := self._message(one)):
+                yield message
+
+    def _message(self, row: Mapping[str, Any]) -> Message | None:
+        body = row
+        if "role" not in row and "type" in row:
+            self.is_recognised |= not row.keys().isdisjoint(("message", "sessionId", "leafUuid"))
+            is_hidden = any(map(row.get, NOT_CONVERSATION)) or row.get("promptSource") == "system"
+            if is_hidden or row["type"] not in ("user", "assistant"):
+                return None
+            if isinstance(row.get("message"), Mapping):
+                body = row["message"]
+        role = str(row.get("role") or row.get("type")).strip().lower()
+        self.is_recognised |= (role in ROLES and "content" in body) or role in OTHER_ROLES
+        text = _text_of(body.get("content"))
+        if role not in ROLES or not text:
+            return None
+        given = _name(row.get("uuid"))
+        return Message(
+            given or self._id_of(role, text),
+            ROLES[role],
+            text,
+            _name(row.get("sessionId")),
+            _time(row.get("timestamp")),
+        )
+
+    def _id_of(self, role: str, text: str) -> str:
+        """The second "yes" of a conversation is another turn than the first."""
+        if len(self._repeats) >= REPEATS_COUNTED:
+            self._repeats.clear()
+        words = digest_of(f"{role}\n{text}")
+        while True:
+            self._repeats[words] += 1
+            if (name := digest_of(f"{words} {self._repeats[words]}", 12)) not in self._earlier:
+                return name
+
+
+def read_messages(conversation: object) -> list[Message]:
+    """What a program hands over: a list of messages, one message, or a dialogue as text."""
+    if isinstance(conversation, str):
+        conversation = _dialogue(conversation)
+    elif isinstance(conversation, Mapping):
+        conversation = conversation.get("messages", [conversation])
+    if isinstance(conversation, bytes | str) or not isinstance(conversation, Iterable):
+        raise InputError(
+            f"A conversation is a list of messages, not {type(conversation).__name__}."
+        )
+    rows, messages = Rows(), list[Message]()
+    for position, given in enumerate(conversation, 1):
+        row, rows.is_recognised = _plain(given), False
+        messages += rows.read(row)
+        if not (rows.is_recognised or (isinstance(row, Mapping) and _has_no_words(row))):
+            raise InputError(
+                f'Message {position} is not like {{"role": "user", "content": "..."}}. '
+                "Nothing was captured."
+            )
+    return messages
+
+
+def _has_no_words(row: Mapping[str, Any]) -> bool:
+    """A call to a tool, its result, or some other item of a known list."""
+    return "tool_calls" in row or ("type" in row and "role" not in row)
+
+
+def _dialogue(text: str) -> list[dict[str, str]]:
+    """Text without speakers is the user's."""
+    opening, *parts = SPEAKER.split(text)
+    spoken = zip(["user", *parts[::2]], [opening, *parts[1::2]], strict=True)
+    return [{"role": role, "content": words} for role, words in spoken]
+
+
+def _plain(value: Any) -> Any:
+    """The SDKs' own messages and blocks are pydantic models."""
+    return value.model_dump() if hasattr(value, "model_dump") else value
+
+
+def _text_of(content: object) -> str:
+    blocks = map(_plain, content if isinstance(content, list | tuple) else [content])
+    texts = (
+        block.get("text")
+        if isinstance(block, Mapping) and block.get("type", "text") in TEXT_BLOCKS
+        else block
+        for block in blocks
+    )
+    text = "\n".join(
+        text
+        for text in texts
+        if isinstance(text, str) and not text.lstrip().startswith(MACHINE_OPENINGS)
+    )
+    if len(text) > limits.MESSAGE_BYTES:
+        raise InputError(f"A message may have {limits.MESSAGE_BYTES:,} characters at most.")
+    return printable(text).strip()
+
+
+def _name(value: object) -> str | None:
+    return shorten(printable(value), LONGEST_ID) or None if isinstance(value, str) else None
+
+
+def _time(value: object) -> datetime | None:
+    with suppress(InputError):
+        return read_time(value) if isinstance(value, str | datetime) else None
+    return None

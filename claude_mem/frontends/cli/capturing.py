@@ -1,0 +1,129 @@
+"""Commands about conversations and Claude: capture, enrich and chat."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from claude_mem.errors import ModelError, UnfinishedError
+from claude_mem.frontends.cli import output
+from claude_mem.frontends.cli.app import filter_options, open_memory, shared_options, wants_json
+from claude_mem.text import counted, printable
+
+if TYPE_CHECKING:
+    from claude_mem.memory import Memory
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(allow_dash=True))
+@click.option("--session", "session_id", metavar="ID", help="The conversation that it is part of.")
+@click.option("--dry-run", is_flag=True, help="Show what would be kept, and store nothing.")
+@click.option("--retry", is_flag=True, help="Instead, capture the turns left waiting for Claude.")
+@shared_options
+def capture(file: str | None, session_id: str | None, dry_run: bool, retry: bool) -> None:
+    """Keep what is worth keeping from the conversation in FILE, or - for standard input.
+
+    Reads Anthropic and OpenAI message lists, as JSON or JSON Lines, and Claude Code transcripts.
+    Run it again after the file has grown, and only the new turns are read.
+    """
+    if retry == (file is not None) or (retry and (dry_run or session_id)):
+        raise click.UsageError("Give either a FILE, or --retry alone.")
+    memory = open_memory()
+    with _showing_spend(memory):
+        try:
+            if file is None:
+                outcomes = memory.flush(retry=True)
+            else:
+                source = sys.stdin.buffer if file == "-" else Path(file)
+                outcomes = memory.capture(source, session_id, dry_run=dry_run)
+        except UnfinishedError as error:
+            if error.done or wants_json():
+                output.print_captured(error.done, dry_run=dry_run)
+            raise
+        output.print_captured(outcomes, dry_run=dry_run)
+
+
+@click.command()
+@click.option("-n", "--limit", type=click.IntRange(min=1), help="At most so many entries.")
+@filter_options
+@click.option("--dry-run", is_flag=True, help="List the entries that lack them, and ask nothing.")
+@shared_options
+def enrich(dry_run: bool, **options: Any) -> None:
+    """Have Claude write cues and tags for the entries that lack them."""
+    memory = open_memory()
+    with _showing_spend(memory):
+        items = memory.enrich(dry_run=dry_run, **options)
+        if items and not wants_json():
+            output.print_items(items)
+        count = counted(len(items), "memory", "memories")
+        output.report(items, f"Would enrich {count}." if dry_run else f"Enriched {count}.")
+
+
+@click.command()
+@click.option("--model", help="The Claude to talk to; a current Sonnet by default.")
+@click.option("--system", default="", metavar="TEXT", help="A system prompt.")
+@shared_options
+def chat(model: str | None, system: str) -> None:
+    """Talk to Claude with this project's memory, a message a line. Ctrl-D or /exit ends it.
+
+    Needs an API key, in ANTHROPIC_API_KEY or the setting claude_key.
+    With --json, prints each answer as a line of JSON.
+    """
+    from claude_mem.capture.claude.api import failing_plainly, new_client
+    from claude_mem.config import load_config
+    from claude_mem.frontends.chat import CHAT_MODEL, Chat
+    from claude_mem.store.layout import Layout
+
+    memory = open_memory()
+    with failing_plainly():
+        client = new_client(load_config(Layout.find(Path()).home_config_files, None).settings)
+    with client, _showing_spend(memory):
+        talk = Chat(memory, client, model=model or CHAT_MODEL, system=system)
+        for line in _typed_lines():
+            try:
+                with failing_plainly():
+                    answer = talk.send(line, None if wants_json() else _print_piece)
+            except ModelError as error:
+                if not sys.stdin.isatty():
+                    raise
+                output.complain(str(error))
+                continue
+            if wants_json():
+                output.print_json({"answer": answer}, on_one_line=True)
+            else:
+                output.say("\n")
+            if talk.captured and not isinstance(talk.captured.exception(), ModelError):
+                output.announce(talk.captured.result())
+        output.announce(memory.end_session(talk.session_id))
+
+
+def _typed_lines() -> Iterator[str]:
+    while True:
+        if sys.stdin.isatty():
+            click.echo("> ", nl=False, err=True)
+        line = sys.stdin.readline()
+        if not line or line.strip() in ("/exit", "/quit"):
+            return
+        if line.strip():
+            yield line.strip()
+
+
+def _print_piece(text: str) -> None:
+    click.echo(printable(text), nl=False)
+
+
+@contextmanager
+def _showing_spend(memory: "Memory") -> Iterator[None]:
+    before = memory.spending()
+    try:
+        yield
+    finally:
+        after = memory.spending()
+        if spent := after.tokens - (before.tokens if before.day == after.day else 0):
+            output.complain(f"Claude used {spent:,} tokens for memory. Today: {after}")
+
+
+COMMANDS = [capture, enrich, chat]

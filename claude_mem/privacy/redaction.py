@@ -1,0 +1,101 @@
+"""Takes out of a text what must not be kept, or refuses the text."""
+
+import re
+from collections.abc import Iterator
+
+from claude_mem.entry import Entry
+from claude_mem.errors import InputError
+from claude_mem.privacy.contacts import find_contacts
+from claude_mem.privacy.labelled import find_labelled
+from claude_mem.privacy.spans import Span
+from claude_mem.privacy.tokens import find_tokens
+
+# In backticks the tag is being talked about, not used.
+PRIVATE_TAG = re.compile(r"(?<!`)<\s?(/?)\s?private\s?>|<(/?)private>(?!`)", re.IGNORECASE)
+PRIVATE_KEY = re.compile(
+    r"(?:-{4,5} ?)?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-*+"
+    r"(?:(?:\s|\\n)*+(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z-]{4,20}: [^\n]*+))++"
+    r"(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{0,15}+(?:\s|\\n)*+(?:=\w{4}\s*+)?-++ ?END [A-Z0-9 ]{1,50}-*+)?"
+)
+MARKER = re.compile(r"\[removed: ([^\]\n]{1,40})\]")
+
+
+def without_private(text: str) -> str:
+    """A tag that is never closed hides all the rest."""
+    kept, depth, position = [], 0, 0
+    for tag in PRIVATE_TAG.finditer(text):
+        if not depth:
+            kept.append(text[position : tag.start()])
+        depth = max(0, depth + (-1 if tag[1] or tag[2] else 1))
+        position = tag.end()
+    return "".join(kept) + ("" if depth else text[position:])
+
+
+def redact(text: str, *, contacts: bool = False) -> str:
+    text = without_private(text)
+    spans = [*_secrets_in(text), *(find_contacts(text) if contacts else ())]
+    kept, position = [], 0
+    for span in sorted(spans, key=lambda span: span.start):
+        if span.start >= position:
+            kept += [text[position : span.start], f"[removed: {span.kind}]"]
+        position = max(position, span.end)
+    return "".join(kept) + text[position:]
+
+
+def kinds_removed(text: str) -> list[str]:
+    return list(dict.fromkeys(MARKER.findall(text)))
+
+
+def admitted(entry: Entry) -> Entry:
+    """An entry that someone asked to have stored: without its private parts, and never a secret."""
+    entry = _public_part(entry)
+    _refuse_secrets(entry.to_fields())
+    return entry
+
+
+def _refuse_secrets(fields: object) -> None:
+    """`fields` is any JSON value. The error names the kind, and never repeats the secret."""
+    for text in _texts_in(fields):
+        if secret := next(_secrets_in(text), None):
+            raise InputError(
+                f"This holds a secret ({secret.kind}), so nothing was stored. "
+                "Say where the secret is kept instead, such as the name of its variable."
+            )
+
+
+def _public_part(entry: Entry) -> Entry:
+    content = without_private(entry.content).strip()
+    if not content:
+        raise InputError("All of it is marked <private>, so nothing was stored.")
+    labels = {
+        name: tuple(filter(None, (without_private(text).strip() for text in getattr(entry, name))))
+        for name in ("cues", "tags")
+    }
+    objects = {name: _stripped(getattr(entry, name)) for name in ("source", "metadata", "unknown")}
+    return entry.replace(content=content, **labels, **objects)
+
+
+def _secrets_in(text: str) -> Iterator[Span]:
+    if "PRIVATE KEY" in text:
+        yield from (Span(*key.span(), "private key") for key in PRIVATE_KEY.finditer(text))
+    yield from find_tokens(text)
+    yield from find_labelled(text)
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for key, part in value.items():
+            yield from [key, part, f"{key}: {part}"] if isinstance(part, str) else _texts_in(part)
+    elif isinstance(value, list | tuple):
+        for part in value:
+            yield from _texts_in(part)
+
+
+def _stripped(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _stripped(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return list(map(_stripped, value))
+    return without_private(value) if isinstance(value, str) else value

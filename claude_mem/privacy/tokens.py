@@ -1,0 +1,77 @@
+"""Finds keys and tokens by their shape, with detect-secrets' patterns and a few newer ones."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from claude_mem.privacy.spans import Span
+
+SHORTEST = 20
+TOKEN_RUN = re.compile(rf"[\w+/=.:-]{{{SHORTEST}}}", re.ASCII)
+REST_OF_TOKEN = re.compile(r"(?:[.]?[\w+/=-])*+", re.ASCII)
+# Some of the library's patterns are quadratic, so they see one short piece at a time.
+PIECE = re.compile(r"[^\n]{1,1000}(?:\s|\Z)|[^\n]{1000}")
+READ_ELSEWHERE = ("Basic Auth Credentials", "Private Key", "Public IP (ipv4)")
+
+NEWER_SHAPES = {
+    "Anthropic API key": r"sk-ant-[\w-]{16}",
+    "API key": r"sk-(?=[\w-]{0,40}[A-Za-z0-9]{20})|(?:gsk_|xai-|pplx-|r8_)[A-Za-z0-9]{30}",
+    "GitHub token": r"github_pat_\w{20}|gh[pousr]_[A-Za-z0-9]{20}",
+    "Google API key": r"AIza[\w-]{30}|ya29\.[\w-]{20}|GOCSPX-[\w-]{20}",
+    "Hugging Face token": r"hf_[A-Za-z0-9]{30}",
+    "npm token": r"npm_[A-Za-z0-9]{30}",
+    "Stripe key": r"(?:[rs]k_(?:live|test)|whsec)_[A-Za-z0-9]{16}",
+    "Slack token": r"(?:xox[a-z]|xapp)-\d[\w-]{12}",
+    "Alibaba Cloud key": r"LTAI[A-Za-z0-9]{12}",
+    "Tencent Cloud key": r"AKID[A-Za-z0-9]{20}",
+    "Vault token": r"hv[sb]\.[\w-]{24}",
+}
+# In a path or after a digest's name, a random run is an id and opens nothing.
+LONG_RUN = re.compile(r"(?<![A-Za-z0-9/+_-])[A-Za-z0-9+]{32,}+")
+CHANGE_OF_CLASS = re.compile(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z])")
+LEAST_CHANGES = 0.28
+
+
+def find_tokens(text: str) -> Iterator[Span]:
+    if not TOKEN_RUN.search(text):
+        return
+    for piece in PIECE.finditer(text):
+        if TOKEN_RUN.search(piece[0]):
+            yield from _by_pattern(text, *piece.span())
+    for run in LONG_RUN.finditer(text):
+        if _is_random(run[0]):
+            yield Span(run.start(), _end_of_token(text, run.end()), "key or token")
+
+
+def _by_pattern(text: str, start: int, end: int) -> Iterator[Span]:
+    for kind, pattern in _patterns():
+        for found in pattern.finditer(text, start, end):
+            first = found.end() - len(found[0].lstrip(' \t=:"'))
+            last = _end_of_token(text, found.start() + len(found[0].rstrip(' \t\n"')))
+            is_inside_word = first > 0 and text[first - 1].isascii() and text[first - 1].isalnum()
+            if last - first >= SHORTEST and not is_inside_word:
+                yield Span(first, last, kind)
+
+
+def _end_of_token(text: str, position: int) -> int:
+    rest = REST_OF_TOKEN.match(text, position)
+    return rest.end() if rest else position
+
+
+def _is_random(run: str) -> bool:
+    """A name in camel case changes class once a word, and a commit's hash has only one case."""
+    has_all_classes = all(any(map(test, run)) for test in (str.islower, str.isupper, str.isdigit))
+    return has_all_classes and len(CHANGE_OF_CLASS.findall(run)) >= LEAST_CHANGES * len(run)
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+
+    detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
+    return [(kind, re.compile(shape, re.ASCII)) for kind, shape in NEWER_SHAPES.items()] + [
+        (kind, pattern)
+        for kind, detector in detectors.items()
+        if kind not in READ_ELSEWHERE
+        for pattern in getattr(detector, "denylist", ())
+    ]

@@ -1,0 +1,65 @@
+"""Destroys entries, and purges their words from everything that HOME keeps about them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+
+from claude_mem.capture.progress import Conversations
+from claude_mem.entry import Record, Scope
+from claude_mem.index.index import Index
+from claude_mem.index.writing import write
+from claude_mem.store.editor import Editor
+from claude_mem.store.roster import Roster
+from claude_mem.store.sightings import Sightings
+from claude_mem.store.usage import Usage
+
+
+def select(
+    roster: Roster, session: str | None, before: datetime | None, scope: Scope | None
+) -> list[Record]:
+    """Age alone takes nothing that is pinned, and nothing of the team's unless that is named."""
+
+    def is_meant(record: Record) -> bool:
+        entry = record.entry
+        if scope not in (None, record.scope):
+            return False
+        if session is not None and entry.source.get("session") != session:
+            return False
+        is_old = before is None or (entry.created_at is not None and entry.created_at < before)
+        is_spared = entry.pinned or (record.scope == "project" and scope is None)
+        return is_old and (session is not None or not is_spared)
+
+    return list(filter(is_meant, roster.distinct))
+
+
+def forget(index: Index, usage: Usage, records: Sequence[Record], session: str | None) -> None:
+    """With `session`, also all that was noted of that conversation."""
+    roster = index.roster()
+    records = [*records, *_private_originals(roster, records)]
+    # Forgetting a link of a chain changes its neighbours, so each needs a fresh look at the store.
+    chained = [r for r in records if r.entry.supersedes or roster.lineage.successors(r.name)]
+    groups = [[record] for record in chained]
+    groups += [
+        [r for r in records if r.scope == s and r not in chained] for s in index.layout.scopes
+    ]
+    texts = {record.entry.content for record in records}
+    # The quotes go first: once the entry is gone, nothing would lead to them for a second try.
+    Sightings(index.layout).purge(records, texts, session)
+    Conversations(index.layout).purge(texts, session)
+    for group in filter(None, groups):
+        write(index, group[0].scope, partial(_forget_all, group))
+    for record in records:
+        usage.purge(record)
+    if records:
+        index.purge(records)
+
+
+def _forget_all(records: Sequence[Record], editor: Editor) -> None:
+    for record in records:
+        editor.forget(editor.find(record))
+
+
+def _private_originals(roster: Roster, records: Sequence[Record]) -> list[Record]:
+    shared = {record.id for record in records if record.scope == "project"}
+    private = (r for r in roster.distinct if r.scope == "private" and r not in records)
+    return [r for r in private if str(r.entry.source.get("shared_as")) in shared]
