@@ -34,7 +34,7 @@ def test_cues_are_indexed_but_never_shown(either, repo, memory):
 def test_relevant_come_first_then_standing_within_their_quotas(either, repo, memory):
     for number in range(6):
         write_entry(repo, f"rule{number}", f"Obey rule {number}.", type="constraint")
-        memory.add(f"Likes style {number}.", type="preference", scope="global")
+        memory.add(f"Likes idea {number} a lot.", type="preference", scope="global")
     write_entry(repo, "pin", "The product is called Tern.", pinned=True)
     write_entry(repo, "scoped", "Obey this in docs.", type="constraint", paths=["docs/"])
     write_entry(repo, "taste", "Team likes tabs.", type="preference")

@@ -20,7 +20,8 @@ FENCE = re.compile(r'(```+|~~~+|""")(?:.*?\1|.*)', re.DOTALL)
 LOG_LINE = re.compile(
     r"^\s*(?:[>|│┃⎿●⏺✗✖×✓]|\$ |%\s|\[(?:\d|[A-Z]{3,}|[^\]]{1,12}\] )|\d{1,4}[-/:]\d\d?[-/:]\d"
     r"|at \S+[.(]|File \"|Traceback|Caused by|-->|\+\+\+|---|@@|npm (?:warn|err)|remote:|E\s{3}|\^"
-    r"|(?:error|warning|warn|fatal|panic|hint|failed|fail|exception)\b(?:\[\w+\]"
+    r"|[\w.-]+: \[[a-z]+\]|(?:error|warning|warn|fatal|panic|hint|failed|fail"
+    r"|exception)\b(?:\[\w+\]"
     r"|\s[A-Z]+\d+)?[:\s]\s?[\s\[`'\"]|(?:error|warning|fatal|panic|hint|exception)(?:\[\w+\])?:)|"
     r"(?-i:\b[A-Z]\w*(?:Error|Exception|Warning)\b:|^\W*(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL"
     r"|FAIL(?:ED)?)\b)|\.\w{1,4}(?::\d+:\d+|\(\d+,\d+\)|:\d+: )|\S\s{3,}\S.*\S\s{2,}\S",
@@ -40,7 +41,10 @@ NAMES_A_SOURCE = re.compile(
     r"|article|blog|email|message|ticket|issue|snippet|text|prompt|criteria|translate|summari[sz]e"
     r"|proofread|rewrite|reword|rephrase|got this|getting this|see this|following|copied|pasted"
     r"|page|changelog|excerpt|section|datasheet|address|fix|consider|example|e\.g)\b[^:：\n]{0,40}"
-    r"(?:[:：](?!/)| - )|(?:写着|写的是|写道|说的是|原文|文档|教程|文章|博客|官网|报错|错误|日志"
+    r"(?:[:：](?!/)| - )|^(?:tip|q|a|best practices)(?::|$)|^(?:from|per) (?:the|their) [^:]{3,40}:"
+    r"|^their [^:]{3,50}:|\b(?:faq|announcement|contributing)\b[^:]{0,30}:"
+    r"|(?:摘自|手册|指南|原话|控制台|README)[^:：，。\n]{0,12}[:：]|(?:写着|写的是|写道|说的是|原文"
+    r"|文档|教程|文章|博客|官网|报错|错误|日志"
     r"|输出|提示|翻译|润色|如下|这段|需求|是这样)[^:：，。\n]{0,10}[:：]",
     re.IGNORECASE,
 )

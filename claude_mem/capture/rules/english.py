@@ -49,7 +49,8 @@ _WORK = (
 
 ENGLISH = Signs(
     asks=any_of(
-        rf"{_OPENING}{_PLEASE}(?:always )?(?:rem[ea]m?m?be?r|memori[sz]e|(?:keep|bear) in mind|"
+        rf"{_OPENING}{_PLEASE}(?:always )?(?:re(?:mm?[ea])?mm?e?be?r|memori[sz]e|(?:keep"
+        r"|bear) in mind|"
         rf"(?:don'?t|do not|never) forget)(?: {_THIS}(?= {_LATER}|\s?[:,—–.!-]|$))?"
         rf"(?:,? {_LATER})*(?:{_ENDS}| to(?= always| never| .*\b(?:always|whenever|every|each time"
         r"|any time|before (?:you )?\w+ing|from now on|going forward|in (?:the )?future)\b)|(?= "
@@ -58,7 +59,7 @@ ENGLISH = Signs(
         rf"{_OPENING}{_PLEASE}(?:save|store|note|record|log|jot|write|put|keep|add|commit|file|pin"
         rf"|stash|lock|bear) {_THIS} (?:down|away|in mind|{_LATER})(?: {_LATER})*{_ENDS}",
         rf"{_OPENING}{_PLEASE}(?:save|note|record|pin|store) this\s?:",
-        rf"{_OPENING}{_PLEASE}(?:add|save|write|put|commit) (?:to|in|into) your (?:[\w-]+ )?"
+        rf"{_OPENING}{_PLEASE}(?:add|save|write|put|commit) (?:to|in|into) (?:yo)?ur (?:[\w-]+ )?"
         rf"(?:memory|notes){_ENDS}",
         rf"{_OPENING}{_PLEASE}(?:(?:make|take|leave|add) (?:a |yourself a )?(?:mental )?(?:note"
         rf"|memory)(?: of {_THIS})?|note down|jot down|note to self|(?:a |one |quick )?(?:note"
@@ -70,16 +71,25 @@ ENGLISH = Signs(
         rf"(?:rule|order|instruction)s?|make it stick)(?: {_LATER})*(?:{_ENDS}|(?<=reference)|"
         r"(?<=record))",
         rf"^(?:\w+ )?(?:rules?|conventions?) (?:{_HERE}|{_LATER})\s?:",
+        rf"{_OPENING}{_PLEASE}(?:make|keep|take|add|save) (?:a|this) (?:\w+ )?note{_ENDS}",
+        r"^so (?:that )?i (?:don'?t|do not|never) (?:have|need) to (?:keep )?(?:repeat|say|tell"
+        r"|explain)[\w ]{0,25}[,:]",
+        r"^(?:\w+ ){0,2}(?:note|memo|reminder|rule|something|one|thing)s? (?:to|for) [\w' ]{0,25}"
+        r"\b(?:future|later|next|yourself|memory|notes|keep|hang on|hold on)\b[\w' ]{0,25}[,:]",
+        r"^(?:\w+ ){0,2}(?:standing|permanent|house|ground) (?:rule|order|request)s?\b[^:]{0,30}:",
     ),
     from_now_on=any_of(
-        r",? ?\b(?:from (?:now|here|today|this point) on(?:wards?| out| in)?|(?:going"
+        r",? ?\b(?:f(?:ro|or)m (?:now|today|this point) on(?:wards?)?|from here on(?: out"
+        r"| in(?! the))?(?! in)|(?:going"
         r"|moving) forwards?|henceforth|make it a (?:habit|rule) to|in (?:the )?future(?= ?,| "
         r"(?!we (?:might|may|could|will|'ll)|it|this|that|there)\w|[.!]?$)|starting (?:now|today)"
-        r"|as of (?:now|today)|in (?:all )?future (?:sessions|conversations))\b[,:]? ?"
+        r"|as a general rule|next time and (?:every|all)[\w ]{0,15}(?=,)|as of (?:now|today)"
+        r"|in (?:all )?future (?:sessions|conversations))\b[,:]? ?"
     ),
     orders=any_of(
         r"^(?:please |pls |you (?:should|must|need to) |i want you to |make sure (?:to|you) )?"
-        r"(?:always|never(?: ever)?|(?:do not|don'?t) ever) (?!mind|again|been|was|had|have i|seen"
+        r"(?:alw[ay]{2}s|never(?: ever)?|(?:do not|don'?t) ever) (?!mind|again|been|was|had|have i"
+        r"|seen"
         r"|heard|knew|thought|did|got|gonna|going|the\b|an?\b|so\b|too\b|good\b|nice\b|fun\b"
         r"|happy\b|great\b|say never|\w+(?:[^s]s|ed|ing)\b)[a-z]",
         r"^(?:whenever|every time|each time|any ?time) (?:you|we|i (?:ask|say|paste|give))\b"
@@ -88,6 +98,9 @@ ENGLISH = Signs(
         rf"^{_HERE},? (?:please )?(?:always|never|only|don'?t|do not|use|prefer|avoid)\b",
         rf"^(?:please )?(?:use|prefer|avoid|don'?t|do not|no|only)\b.*\b(?:{_HERE}|in (?:any|all"
         r"|every)(?: of)?(?: my)? (?:repo|project)s?)\b",
+        r"^(?:by default|if (?:you'?re|you are|you) ever)\b.*\b(?:me|i)\b|\bnot just this (?:time"
+        r"|once)",
+        r"^i(?:'?d like| want) you to .*\b(?:always|never|every time|(?:all|any of) my \w+)\b",
         r"\bi (?:never|always) want\b|\b(?:goes for|applies to|holds for) (?:any|all|every)",
         r"\b(?:so|and) (?:please )?(?:never|always) (?:use|give|show|rely|ask|write|put|run)\b",
         r"^(?:before|after|when) .*\b(?:always|never) (?!\w+(?:[^s]s|ed)\b)",
@@ -108,6 +121,12 @@ ENGLISH = Signs(
         r"(?: on [\w -]{1,30})?\s?(?:[:,]|$|is\b)|\bthe decision (?:is|was)\b",
         r"\b(?:that'?s|it'?s|is) (?:final|locked in|settled|decided)\b|\bfor good\b(?! \w)|\bwon "
         r"(?:out|over)\b",
+        r"\block (?:it|this|that) in\b|\bmade up (?:my|our) minds?\b|\bthat'?s that\b"
+        r"|\bnot (?:revisit"
+        r"|reopen|going back)|\b(?:we'?re|we are) committing to\b|\bwe (?:won'?t|will not) (?:be )?"
+        r"(?:support|us|adopt)|\b(?:has|have|both|all) (?:settled on|agreed|approved)\b"
+        r"|\b(?:team|committee|board|group|leads?) (?:picked|approved|voted|signed off)\b"
+        r"|^(?:the )?(?:decision|outcome|verdict|conclusion) (?:of|from) [\w' ]{1,30}(?:is\b|$)",
         r"\boff the table\b|\bdone debating\b|\bend of (?:it|discussion|story)\b|\b(?:talked"
         r"|hashed) (?:it|this) (?:over|through|out)\b",
     ),
@@ -129,8 +148,8 @@ ENGLISH = Signs(
         r"|uses|runs|targets|requires|follows)",
         r"\b(?:house style|(?:our|the|team) (?:\w+ )?(?:convention|policy|rule|standard|style"
         r"|practice)(?: here)?)\s?(?:is\b|:)",
-        r"\b(?:that'?s|it'?s|this is) (?:just )?(?:how we (?:do|roll|work)|(?:a |an |our |the )?"
-        r"(?:\w+ )?(?:rule|policy|convention|requirement|pattern|standard)\b|non-negotiable)"
+        r"\b(?:that'?s|it'?s|this is) (?:just )?(?:how we (?:do|roll|work)|our pattern|(?:a |an "
+        r"|our |the )?(?:\w+ )?(?:rule|policy|convention|requirement|standard)\b|non-negotiable)"
         r"|\bas a rule\b|\bby convention\b|\bno exceptions\b",
         r"^(?!i\b|it\b|you\b|this\b|that\b|they\b|he\b|she\b)(?:[\w./'-]+ ){1,5}(?:here|for us) "
         r"(?:are|is|go|goes|get|gets|use|need|must|live|follow)\b",
@@ -143,20 +162,24 @@ ENGLISH = Signs(
         r"|entire|board)\b",
         r"^(?!(?:it|this|that|these|those|they|you|i|we|users|tests|the)\b)"
         r"(?:[\w./'-]+ ){0,2}\w+s (?:must|ha(?:s|ve) to|should always) (?!have been)",
+        r"\bon (?:this|our) team$|\bhow (?:it works here|it'?s (?:always been|done here)"
+        r"|we \w+ (?:it"
+        r"|things))\b|\bthe way it works here\b|\bthat'?s our \w+$|^over here\b",
         r"\bno \w+(?: \w+)? anywhere\b|\bsince day one\b",
     ),
     tastes=any_of(
         r"\bi (?:(?:really|much|strongly|generally|usually|always|personally|just) )*(?:prefer"
         r"|hate|dislike|can'?t stand) (?!(?:this|that|it|these|those|the (?:first|second|last"
         r"|other|old|new|former|latter)|option|you|how|my|when it|mondays?)\b)\w",
-        r"\bi (?:(?:always|generally|usually|personally) (?:like|want|use|write|work)|never (?:use"
+        r"\bi (?:tend to|(?:always|generally|usually|personally) (?:like|want|use|write|work)"
+        r"|never (?:use"
         r"|write)|like (?:my|to (?:see|have|keep|review|read)|\w+ing))\b",
         r"\bmy (?:\w+ )?(?:preference|habit|rule) is\b|\bi'?m (?:not )?an? [\w -]{2,25} (?:person"
         r"|fan)\b|\bin general,? i\b",
         r"^i (?:use|work (?:on|in|with)|develop on|run) .*\b(?:everywhere|all my|for everything"
         r"|exclusively|daily)\b",
         r"^my (?:shell|editor|os|ide|terminal|time ?zone|machine|laptop|name|native language) is "
-        r"(?!\w+ing|slow|broken|dead|down)",
+        r"(?!\w+ing|slow|broken|dead|down|in\b)",
         r"^(?:stop|quit) (?:using|adding|putting|writing|editing|apologi[sz]ing|suggesting|ending"
         r"|starting|saying|asking|giving) (?!(?:it|that|this|them|the|those|these)\b)",
     ),
@@ -169,6 +192,9 @@ ENGLISH = Signs(
         r"|legacy) reasons|known (?:quirk|gotcha)|easy to (?:miss|forget)|the hard way)\b",
         r"\b(?:trips?(?: up)?|bites?|catches|gets|confuses) (?:everyone|everybody|people"
         r"|every new)|\bdespite (?:the|its|being) (?:name|called)",
+        r"\b(?:silently|without warning|just how it is|long[- ]standing|that'?s normal"
+        r"|always will be"
+        r"|every(?:one|body) (?:trips|forgets))\b",
         r"\b\w+ team (?:owns|maintains|manages)\b|\b(?:is|are) (?:owned|maintained|managed) by\b"
         r"|\bhas always been\b|\bsource of truth\b",
         r"\b(?:is|are) (?:auto-?)?generated\b|\bonly works? (?:on|over|from|with|in|inside"
@@ -224,6 +250,7 @@ ENGLISH = Signs(
         r"(?<!nt say)(?<!not say)(?<!never say)(?<!we say)(?<!i say)|\bkeeps? (?:telling|insisting"
         r"|saying|complaining)\b|\b(?:someone|somebody|reddit|twitter|hacker news|hn|blog"
         r"|podcast)\b",
+        r"^ha\b|\b(?:seems?|looks like|thinking|starting to think|don'?t think)\b",
         r"\b(?:lunch|dinner|coffee|pizza|weekend plans|haha+|lmao|jk|just kidding)\b",
     ),
     passes=any_of(
@@ -237,6 +264,8 @@ ENGLISH = Signs(
         r"|\bin a (?:sec|minute|bit)\b|\b(?:an|this|to) experiment|\bquick (?:test|hack)|\b(?:a"
         r"|this) spike\b|\bthrowaway\b|\bcurrently (?:down|broken|\w+ing)|\byesterday\b|\bsince "
         r"(?:this|last)\b",
+        r"\b(?:last night|rn|as it stands|one[- ](?:time|off)|after this|(?:these|the) next (?:few"
+        r"|couple|\w+ \w+s)|for an? (?:hour|day)|(?:until|till?) \w+day|need (?:this|it) by)\b",
     ),
     points=any_of(
         r"\b(?:this|these|those|that) (?:one|file|function|method|class|component|test|line|page"
@@ -247,7 +276,8 @@ ENGLISH = Signs(
         r"|\bthe new \w+|\[(?:image|pasted)|\b(?:above|below)$|\b(?:option|line|step|phase|item"
         r"|finding|number|for|on) #?(?:\d{1,3}|(?-i:[A-D]))\b(?! ?(?:%|\.\d|days|hours|min|sec"
         r"|years))",
-        r"\b(?:is|are|keeps?) (?:still |now |always )?(?:\w+ing|broken|down|red|slow|wrong|off"
+        r"\b(?:is|are|keeps?) (?:still |now |always )?(?:\w+ing|broken|down|red|slow|wrong"
+        r"|off(?![ -](?:the|limits))"
         r"|empty|null|missing|flaky|a mess)\b(?<!thing)(?<!string)(?<!staging)",
     ),
     requests=any_of(
@@ -255,6 +285,7 @@ ENGLISH = Signs(
         rf"|could|would) you|let'?s|{_WORK}\b(?! (?:is|are|files|names|data)\b))",
         r"^(?:and )?then\b|^(?:thanks|thank you|thx|cheers|anyway|about \d|i (?:need|suspect|think"
         r"|want to)|need (?:a|to))\b",
+        r"^(?:so )?(?:we|i) (?:need|want) (?:a|an|the|to|it)\b|^(?:can|could) (?:u|the|it|we)\b",
         r"^(?:and )?i suspect\b|^so (?:don'?t|do not) \w+ (?:the|this|that)\b",
     ),
     leads_on=any_of(
@@ -266,6 +297,7 @@ ENGLISH = Signs(
         r"|these)\b",
         r"^(?:\S+ ){0,3}(?:do|want|use|add|like|touch|say|write|with|on|did) (?:that|this|it|them"
         r"|those|so)\b(?! (?:repo|project|codebase))",
+        r"^(?:(?:so|we|i|never|always|do not|don'?t) )+\w+ (?:it|its|them|their)\b",
     ),
     fillers=any_of(
         r"^(?:ok(?:ay)?|so|and|also|oh|ah|hey|well|yeah|yep|yes|yup|alright|ugh|um+|hmm+|lol|btw"

@@ -63,6 +63,8 @@ def is_in_condition(statement: Statement, token: Token) -> bool:
 def is_an_amount(statement: Statement, number: Token) -> bool:
     """False for a number that names something, as in "worker 3" or "if it returns 404"."""
     before, later = token_before(statement, number), _after(statement, number)
+    if _numbers_a_thing(before, number, later):
+        return False
     if before.text in COMPARISONS:
         return True
     has_subject = any(t.part in ("word", "name", "light") for t in _before(statement, number))
@@ -87,6 +89,18 @@ def is_an_amount(statement: Statement, number: Token) -> bool:
     counted = list(takewhile(lambda token: token.part == "word", later))[:2]
     is_plural = any(t.spelling.endswith("s") or not t.spelling.isascii() for t in counted)
     return bool(counted) and (is_plural or number.text == "1" or before.part != "word")
+
+
+def _numbers_a_thing(before: Token, number: Token, later: Sequence[Token]) -> bool:
+    """An ordinal, or the end of a subject that its verb follows: "flag 4 controls checkout"."""
+    following, then = (*later, EDGE, EDGE)[:2]
+    if before.spelling.endswith("第") or following.spelling == "号":
+        return True
+    if before.part != "word" or before.text in ATTRIBUTES or before.spelling.endswith(("s", "ed")):
+        return False
+    if not before.spelling.isascii():
+        return not number.family and any(token.text in ("is", "in", "use") for token in later)
+    return following.spelling.endswith("s") and then.part in ("word", "name")
 
 
 def is_a_choice(statement: Statement, span: Sequence[Token]) -> bool:
