@@ -7,6 +7,7 @@ from claude_mem.config import DEFAULT_MODEL
 from claude_mem.index.encoders.prepared import models_folder
 from tests.embeddings_server import EmbeddingsServer
 from tests.helpers import new_repo
+from tests.messages_server import MessagesServer
 
 REAL_MODEL = os.environ.get("CMEM_MODEL") or DEFAULT_MODEL
 HF_HOME = str(models_folder().parent)
@@ -50,6 +51,17 @@ def encoder(monkeypatch):
     """Ask for this before `memory`."""
     server = EmbeddingsServer()
     monkeypatch.setenv("CMEM_MODEL", server.url)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def claude(monkeypatch):
+    """Turns the Claude channel on. Ask for this before `memory`."""
+    server = MessagesServer()
+    monkeypatch.setenv("CMEM_EXTRACTOR", "api")
+    monkeypatch.setenv("CMEM_CLAUDE_URL", server.url)
+    monkeypatch.setenv("CMEM_CLAUDE_KEY", "made-up")
     yield server
     server.close()
 

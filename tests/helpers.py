@@ -1,7 +1,10 @@
 import json
 import os
+import random
+import string
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -42,6 +45,39 @@ def write_raw(repo, name, data, shelf="entries"):
 
 def read_json(file):
     return json.loads(Path(file).read_text(encoding="utf-8"))
+
+
+def write_rows(file, *rows, mode="w"):
+    with file.open(mode, encoding="utf-8") as stream:
+        stream.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    return file
+
+
+def user(text, **fields):
+    return {"role": "user", "content": text} | fields
+
+
+def assistant(text):
+    return {"role": "assistant", "content": text}
+
+
+def transcript_row(role, content, session="s1", **fields):
+    message = {"role": role, "content": content}
+    return {
+        "type": role,
+        "uuid": str(uuid.uuid4()),
+        "sessionId": session,
+        "message": message,
+    } | fields
+
+
+def made_up(length, alphabet=string.ascii_letters + string.digits):
+    """The random part of a secret, with both letters and digits if the alphabet has them."""
+    return alphabet[0] + "".join(random.choices(alphabet, k=length - 2)) + alphabet[-1]
+
+
+def actions(outcomes):
+    return [outcome.action for outcome in outcomes]
 
 
 def ids(items):

@@ -1,0 +1,324 @@
+"""The Claude channel, through the real SDK and a scripted server or command."""
+
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from claude_mem import InputError, Memory, ModelError
+from tests.helpers import (
+    actions,
+    assistant,
+    cmem,
+    cmem_json,
+    contents,
+    files_holding,
+    ids,
+    read_json,
+    transcript_row,
+    user,
+    write_entry,
+    write_rows,
+)
+from tests.messages_server import MessagesServer, found, items, material, message
+
+SAID = "ok so it has to be integer cents, floats bit us"
+CONTENT = "Money is stored as integer cents."
+TALK = [user("how do we store money?"), assistant("As floats, at present."), user(SAID)]
+GOOD = found(CONTENT, "it has to be integer cents")
+
+
+def turns_sent(claude):
+    return [
+        turn["text"] for request in claude.requests for turn in material(request).get("turns", [])
+    ]
+
+
+def test_a_good_answer_is_stored_with_its_labels_and_its_quote(claude, memory):
+    labels = {"type": "decision", "tags": ["billing"], "cues": ["a", "b", "c"], "asked": True}
+    claude.script.append(items(GOOD | labels))
+    (outcome,) = memory.capture(TALK, "s1")
+    item = memory.get(outcome.id)
+    assert (item.content, item.type, item.tags, item.cues) == (
+        CONTENT,
+        "decision",
+        ["billing"],
+        ["a", "b", "c"],
+    )
+    assert (item.status, item.importance) == ("live", 0.9)
+    assert [one.quote for one in memory.sources(item.id)] == [GOOD["quote"]]
+    assert turns_sent(claude) == [turn["content"] for turn in TALK]
+    assert (memory.spending().calls, memory.spending().tokens) == (1, 750)
+
+
+def test_claude_sees_the_five_nearest_memories_and_says_what_is_replaced(claude, repo, memory):
+    for number in range(8):
+        write_entry(repo, f"far{number}", f"Report {number} is in the store.")
+    old = memory.add("Money is kept as floats, not cents.", scope="private")
+    claude.requests.clear()
+    claude.script.clear()
+    claude.script.append(items(GOOD | {"asked": True, "replaces": [old.id, "never-shown"]}))
+    (outcome,) = memory.capture(TALK)
+    known = material(claude.requests[0])["known"]
+    assert (len(known), known[0]["id"], outcome.retired) == (5, old.id, [old.id])
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"quote": "we always use integer cents"}, "did not say"),
+        ({"quote": "As floats, at present."}, "did not say"),
+        ({"quote": ""}, "did not say"),
+        ({"confidence": 0.69}, "confidence"),
+        ({"importance": 0.2, "quote": "floats bit us"}, "importance_floor"),
+    ],
+)
+def test_what_is_unproven_or_slight_is_dropped(claude, memory, fields, reason):
+    claude.script.append(items(GOOD | fields))
+    (outcome,) = memory.capture(TALK)
+    assert (outcome.action, memory.list(all=True)) == ("rejected", [])
+    assert reason in outcome.reason
+
+
+def test_a_malformed_item_costs_only_itself(claude, memory):
+    claude.script.append(items(GOOD | {"importance": 7}, "text", {"content": "x"}, GOOD))
+    assert contents(memory.capture(TALK)) == [CONTENT]
+
+
+@pytest.mark.parametrize(
+    ("content", "fields", "place"),
+    [
+        ("Keep answers short.", {"scope": "global", "asked": True}, ("global", "live")),
+        ("Keep answers short.", {"scope": "global"}, ("global", "pending")),
+        ("Prefers React hooks.", {"scope": "global", "asked": True}, ("private", "live")),
+        (CONTENT, {"scope": "project"}, ("private", "pending")),
+        (CONTENT, {"scope": "project", "asked": True}, ("private", "live")),
+    ],
+)
+def test_claude_cannot_widen_a_memory_beyond_the_users_words(
+    claude, memory, content, fields, place
+):
+    claude.script.append(items(GOOD | {"content": content, "type": "preference"} | fields))
+    item = memory.get(memory.capture(TALK)[0].id)
+    assert (item.scope, item.status) == place
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (message(json.dumps({"items": [GOOD]})[:-9], "max_tokens"), "cut off"),
+        (message(json.dumps({"items": [GOOD]}), "refusal"), "refused"),
+        (message("rate limit reached"), "not JSON"),
+        (message("[]"), "schema"),
+        ({"hello": "world"}, "did not answer with a message"),
+        (429, "429"),
+        (500, "500"),
+        (MessagesServer.HANG, "in time"),
+    ],
+)
+def test_a_failed_call_stores_nothing_loses_nothing_and_is_tried_again(
+    claude, repo, monkeypatch, reply, cause
+):
+    claude.script.extend([reply, items(GOOD)])
+    with monkeypatch.context() as impatient:
+        if reply is claude.HANG:
+            impatient.setenv("CMEM_CLAUDE_TIMEOUT", "0.5")
+        with Memory.open(repo) as memory:
+            with pytest.raises(ModelError, match=cause):
+                memory.capture(TALK, "s1")
+            assert memory.list(all=True) == []
+    with Memory.open(repo) as memory:
+        assert contents(memory.flush(retry=True)) == [CONTENT]
+        assert memory.capture(TALK, "s1") == memory.flush(retry=True) == []
+    assert len(claude.requests) == 2
+
+
+def test_turns_that_are_always_refused_go_to_the_rules_in_the_end(claude, memory):
+    claude.otherwise = message("", "refusal")
+    for _ in range(2):
+        with pytest.raises(ModelError):
+            memory.capture("Remember that the office is in Leeds.", "s1")
+    assert contents(memory.flush(retry=True)) == ["The office is in Leeds."]
+
+
+def test_turns_go_in_batches_and_at_the_end_and_never_twice(claude, repo):
+    history = []
+    with Memory.open(repo) as memory:
+        for number in range(10):
+            history += [user(f"question {number}"), assistant(f"answer {number}")]
+            memory.extract_and_store(session_id="s1", conversation=history)
+        assert len(claude.requests) == 2
+    assert len(claude.requests) == 3
+    assert turns_sent(claude) == [turn["content"] for turn in history]
+
+
+def test_a_request_to_remember_does_not_wait_for_a_batch(claude, memory):
+    memory.capture("Remember that the office is in Leeds.", "s1", final=False)
+    assert len(claude.requests) == 1
+
+
+def test_many_tool_calls_and_ten_stops_at_once_make_one_call(claude, repo, tmp_path):
+    results = [transcript_row("user", [{"type": "tool_result", "content": "output"}])] * 500
+    file = write_rows(tmp_path / "t.jsonl", transcript_row("user", SAID), *results)
+
+    def stop(_):
+        with Memory.open(repo) as memory:
+            memory.capture(file)
+
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(stop, range(10)))
+    assert turns_sent(claude) == [SAID]
+
+
+def test_a_long_conversation_is_split_and_a_failure_keeps_what_was_done(claude, repo):
+    talk = [user(SAID), *(user(f"part {n} " + "word " * 700) for n in range(12))]
+    claude.script.extend([items(GOOD), 429])
+    failed = cmem(repo, "capture", "-", "--json", input=json.dumps(talk), status=1)
+    assert [one["content"] for one in json.loads(failed.stdout)] == [CONTENT]
+    assert "cmem capture --retry" in failed.stderr
+    assert "Waiting: 6 turns" in cmem(repo, "doctor").stdout
+    assert "750 tokens" in cmem(repo, "capture", "--retry").stderr
+    assert claude.requests[1]["messages"] == claude.requests[2]["messages"]
+
+
+def test_the_daily_cap_holds_and_loses_nothing(claude, repo, monkeypatch):
+    monkeypatch.setenv("CMEM_DAILY_TOKENS", "7000")
+    with Memory.open(repo) as memory:
+        for number in range(12):
+            memory.extract_and_store(f"s{number}", f"Remember that report {number} is weekly.")
+        assert 0 < memory.spending().tokens <= 7_000
+        assert len(claude.requests) < 12
+    monkeypatch.delenv("CMEM_DAILY_TOKENS")
+    with Memory.open(repo) as memory:
+        memory.flush(retry=True)
+    assert len(set(turns_sent(claude))) == len(claude.requests) == 12
+
+
+def test_a_dry_run_is_not_paid_for_twice(claude, memory):
+    claude.script.append(items(GOOD))
+    assert actions(memory.capture(TALK, "s1", dry_run=True)) == ["pending"]
+    assert memory.list(all=True) == []
+    assert actions(memory.capture(TALK, "s1")) == ["pending"]
+    assert len(claude.requests) == 1
+
+
+def test_claude_is_off_until_the_user_turns_it_on_and_never_reaches_back(claude, repo, monkeypatch):
+    monkeypatch.delenv("CMEM_EXTRACTOR")
+    (repo / ".claude-mem" / "config.json").write_text('{"format": 1, "extractor": "api"}')
+    with Memory.open(repo) as memory:
+        memory.capture(TALK, "s1")
+        with pytest.raises(InputError, match="extractor"):
+            memory.enrich()
+    assert claude.requests == []
+    cmem(repo, "config", "extractor", "api")
+    old = user("Remember that the office is in Leeds.", timestamp="2020-01-01T00:00:00Z")
+    with Memory.open(repo) as memory:
+        assert actions(memory.capture([*TALK, old, user("a new turn")], "s1")) == ["added"]
+    assert turns_sent(claude) == ["a new turn"]
+
+
+def test_waiting_turns_stay_here_once_claude_is_off_again(claude, repo, home, monkeypatch):
+    claude.otherwise = 500
+    for session, said in (("s1", "We decided to use Kafka."), ("s2", "zebra talk")):
+        with Memory.open(repo) as memory, pytest.raises(ModelError):
+            memory.capture(said, session)
+    monkeypatch.delenv("CMEM_EXTRACTOR")
+    with Memory.open(repo) as memory:
+        memory.forget_all(session_id="s2")
+        assert files_holding(home, "zebra") == []
+        assert contents(memory.flush(retry=True)) == ["We decided to use Kafka."]
+    assert len(claude.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("reply", "action", "is_similar"),
+    [
+        (items({"number": 1, "verdict": "duplicate"}), "duplicate", False),
+        (items({"number": 1, "verdict": "update"}), "superseded", False),
+        (items({"number": 1, "verdict": "distinct"}), "added", False),
+        (items({"number": 1, "verdict": "unsure"}), "added", True),
+        (500, "added", True),
+    ],
+)
+def test_claude_judges_unclear_pairs(claude, memory, reply, action, is_similar):
+    memory.add("Releases are cut on Tuesday by the release captain.")
+    memory.add("The office is in Leeds.")
+    assert claude.requests == []
+    claude.script.append(reply)
+    outcome = memory.add("The release captain announces releases in the channel.")
+    assert (outcome.action, bool(outcome.similar)) == (action, is_similar)
+
+
+def test_enrich_fills_only_what_is_missing_in_batches(claude, repo):
+    files = [write_entry(repo, f"e{n}", f"Report {n} is weekly.", mine=n) for n in range(20)]
+    own = write_entry(repo, "own", "Builds are cached.", cues=["slow build"])
+    write_entry(repo, "full", "Done already.", cues=["a"], tags=["b"])
+    claude.otherwise = lambda request: items(
+        *(
+            {"number": one["number"], "cues": ["x", "y", "z"], "tags": ["t"]}
+            for one in material(request)["memories"]
+        )
+    )
+    assert len(cmem_json(repo, "enrich", "--dry-run")) == len(cmem_json(repo, "enrich")) == 21
+    assert (len(claude.requests), cmem_json(repo, "enrich")) == (2, [])
+    assert (
+        read_json(files[3]).items() >= {"cues": ["x", "y", "z"], "tags": ["t"], "mine": 3}.items()
+    )
+    assert read_json(own)["cues"] == ["slow build"]
+
+
+def test_recall_asks_claude_only_when_told_to(claude, repo, monkeypatch):
+    write_entry(repo, "money", "Invoice totals are integer cents.")
+    write_entry(repo, "pdf", "Invoice totals are printed in bold.")
+    with Memory.open(repo) as memory:
+        memory.recall("write a poem", session_id="s1")
+        assert memory.recall("now the other one", session_id="s1").relevant == []
+        assert len(memory.recall("invoice totals").relevant) == 2
+    assert claude.requests == []
+    monkeypatch.setenv("CMEM_REWRITE_PROMPTS", "1")
+    monkeypatch.setenv("CMEM_CONFIRM_RELEVANCE", "1")
+
+    def confirm(request):
+        return items(
+            *(one["number"] for one in material(request)["memories"] if "cents" in one["content"])
+        )
+
+    claude.script.extend([items("invoice totals"), confirm, 500])
+    with Memory.open(repo) as memory:
+        memory.session("s1").add_turn("user", "write a poem")
+        assert ids(memory.recall("now the other one", session_id="s1").relevant) == ["money"]
+        assert len(memory.recall("sum up the invoice totals").relevant) == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a script")
+@pytest.mark.parametrize(
+    "failure",
+    [
+        "rate limit reached",
+        '{"is_error": false, "result": "rate limit reached"}',
+        '{"is_error": true}',
+    ],
+)
+def test_the_claude_command_serves_and_its_errors_are_no_memories(
+    repo, tmp_path, monkeypatch, failure
+):
+    command, reply, log = (tmp_path / name for name in ("stand-in", "reply", "log"))
+    command.write_text(
+        f"#!{sys.executable}\nimport json, os, sys\n"
+        f"json.dump([sys.argv, sys.stdin.read(), os.environ['CMEM_EXTRACTOR']], open({str(log)!r}, 'w'))\n"
+        f"print(open({str(reply)!r}).read())\n"
+    )
+    command.chmod(0o700)
+    monkeypatch.setenv("CMEM_EXTRACTOR", "claude-cli")
+    monkeypatch.setenv("CMEM_CLAUDE_COMMAND", str(command))
+    with Memory.open(repo) as memory:
+        reply.write_text(failure)
+        with pytest.raises(ModelError):
+            memory.capture(TALK, "s1")
+        assert memory.list(all=True) == []
+        reply.write_text(json.dumps({"is_error": False, "structured_output": {"items": [GOOD]}}))
+        assert contents(memory.capture(TALK, "s1")) == [CONTENT]
+    arguments, text, extractor = read_json(log)
+    assert "--safe-mode" in arguments
+    assert (SAID in text, SAID in " ".join(arguments), extractor) == (True, False, "rules")

@@ -1,0 +1,193 @@
+"""Reading conversations in each form, and taking each turn once."""
+
+import io
+import json
+import tracemalloc
+
+import pytest
+
+from claude_mem import InputError, limits
+from tests.helpers import (
+    actions,
+    assistant,
+    cmem,
+    cmem_json,
+    contents,
+    transcript_row,
+    user,
+    write_rows,
+)
+
+ASK, KEPT = "Remember that the café's DB is read-only.", "The café's DB is read-only."
+TALK = [user(ASK), assistant("Noted.")]
+LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in TALK)
+
+
+def timeout_is(seconds):
+    return user(f"Remember that the timeout is {seconds} s.")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        json.dumps(TALK),
+        json.dumps(TALK, indent=2),
+        json.dumps({"model": "m", "system": "Be brief.", "messages": TALK}, indent=1),
+        json.dumps([user([{"type": "image"}, {"type": "text", "text": ASK}])]),
+        json.dumps([user([{"type": "input_text", "text": ASK}]), assistant(None)]),
+        LINES,
+        LINES.rstrip(),
+        "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
+        json.dumps(transcript_row("user", ASK)),
+    ],
+)
+def test_every_form_of_file_gives_the_same(memory, tmp_path, data):
+    (tmp_path / "talk").write_bytes(data.encode())
+    assert contents(memory.capture(tmp_path / "talk")) == [KEPT]
+
+
+@pytest.mark.parametrize(
+    "talk",
+    [TALK, tuple(TALK), user(ASK), {"messages": TALK}, ASK, f"User: {ASK}\nAssistant: Never mind."],
+)
+def test_every_form_of_argument_gives_the_same(memory, talk):
+    assert contents(memory.capture(talk)) == [KEPT]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"just some words\n", "talk:1"),
+        (b'[\n{"role": "user", "content": "a"},\n oops]', "talk:3"),
+        (b'{"name": "x"}\n', "no messages"),
+        (LINES.encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_a_file_that_is_no_conversation_is_refused(memory, tmp_path, data, cause):
+    (tmp_path / "talk").write_bytes(data)
+    with pytest.raises(InputError, match=cause):
+        memory.capture(tmp_path / "talk")
+
+
+@pytest.mark.parametrize("talk", [7, None, [*TALK, "text"], [*TALK, {"text": "hi"}], io.StringIO()])
+def test_a_bad_argument_is_refused_whole(memory, talk):
+    with pytest.raises(InputError):
+        memory.capture(talk)
+    assert memory.list(all=True) == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"isMeta": True},
+        {"isSidechain": True},
+        {"isCompactSummary": True},
+        {"promptSource": "system"},
+        {"type": "attachment"},
+    ],
+)
+def test_a_transcripts_other_rows_are_passed_over(memory, tmp_path, fields):
+    rows = [
+        transcript_row("user", ASK, **fields),
+        transcript_row("user", f"<command-name>x\n{ASK}"),
+    ]
+    assert memory.capture(write_rows(tmp_path / "t.jsonl", *rows)) == []
+
+
+def test_a_transcript_is_resumed_and_a_half_written_line_waits(memory, tmp_path):
+    file = write_rows(tmp_path / "t.jsonl", transcript_row("user", ASK))
+    line = json.dumps(
+        transcript_row("user", "记住：测试库每周日重置。"), ensure_ascii=False
+    ).encode()
+    cut = line.index("库".encode()) + 1
+    file.write_bytes(file.read_bytes() + line[:cut])
+    assert contents(memory.capture(file)) == [KEPT]
+    assert memory.capture(file) == []
+    file.write_bytes(file.read_bytes() + line[cut:] + b"\n")
+    assert contents(memory.capture(file)) == ["测试库每周日重置。"]
+
+
+def test_what_was_read_is_not_read_again(memory, tmp_path, caplog):
+    filler = [transcript_row("assistant", "x" * 3_000) for _ in range(2)]
+    file = write_rows(tmp_path / "t.jsonl", filler[0])
+    file.write_bytes(file.read_bytes() + b"broken\n")
+    memory.capture(write_rows(file, filler[1], mode="a"))
+    assert "t.jsonl:2" in caplog.text
+    caplog.clear()
+    assert contents(memory.capture(write_rows(file, transcript_row("user", ASK), mode="a"))) == [
+        KEPT
+    ]
+    assert caplog.text == ""
+
+
+def test_a_rewritten_file_is_read_from_its_start(memory, tmp_path):
+    first = transcript_row("user", "hello")
+    memory.capture(write_rows(tmp_path / "t.jsonl", first, transcript_row("assistant", "x" * 999)))
+    rows = [first, transcript_row("user", ASK), transcript_row("assistant", "y" * 999)]
+    assert contents(memory.capture(write_rows(tmp_path / "t.jsonl", *rows))) == [KEPT]
+
+
+def test_memory_use_does_not_grow_with_the_transcript(memory, tmp_path):
+    result = [{"type": "tool_result", "content": "x" * 20_000}]
+    rows = [transcript_row("user", result) for _ in range(1_000)]
+    file = write_rows(tmp_path / "t.jsonl", *rows, transcript_row("user", ASK))
+    memory.capture("Remember that warm-ups load the rules.")
+    tracemalloc.start()
+    try:
+        assert contents(memory.capture(file)) == [KEPT]
+        assert tracemalloc.get_traced_memory()[1] < file.stat().st_size / 10
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_line_over_the_limit_costs_only_itself(memory, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(limits, "MESSAGE_BYTES", 1_000)
+    rows = [transcript_row("user", text) for text in ("hi", "x" * 5_000, ASK)]
+    assert contents(memory.capture(write_rows(tmp_path / "t.jsonl", *rows))) == [KEPT]
+    assert "t.jsonl:2: is longer than the limit" in caplog.text
+
+
+def test_a_growing_history_gives_each_turn_once(memory):
+    history = []
+    for seconds in (30, 60, 30):
+        history += [timeout_is(seconds), assistant("Noted.")]
+        assert contents(memory.capture(history, "s1")) == [f"The timeout is {seconds} s."]
+    assert memory.capture(history, "s1") == []
+
+
+@pytest.mark.parametrize("session", ["s1", None])
+def test_going_back_to_earlier_words_counts_when_turns_come_one_by_one(memory, session):
+    for seconds in (30, 60, 30, 60, 30):
+        memory.capture([timeout_is(seconds), assistant("Noted.")], session)
+    assert contents(memory.list()) == ["The timeout is 30 s."]
+
+
+def test_a_forgotten_memory_does_not_return_from_the_same_turn(memory):
+    (outcome,) = memory.capture(TALK, "s1")
+    memory.forget(outcome.id)
+    assert memory.capture([*TALK, user("thanks")], "s1") == []
+
+
+def test_an_old_transcript_does_not_undo_a_newer_decision(memory):
+    current = memory.add("The timeout is 60 s.", scope="private")
+    (outcome,) = memory.capture([timeout_is(30) | {"timestamp": "2020-01-01T00:00:00Z"}])
+    assert (outcome.retired, outcome.similar) == ([], [current.id])
+
+
+def test_a_dry_run_foretells_the_real_one(memory, repo, home):
+    talk = [timeout_is(30), timeout_is(60), user("Remember: the timeout is 60 seconds"), user(ASK)]
+    foretold = memory.capture(talk, "s1", dry_run=True)
+    assert [*home.rglob("*.json"), *repo.rglob("*.json")] == []
+    expected = ["added", "superseded", "duplicate", "added"]
+    assert actions(foretold) == actions(memory.capture(talk, "s1")) == expected
+
+
+def test_the_command_reads_files_and_standard_input(repo):
+    (repo / "talk.json").write_text(json.dumps(TALK))
+    assert "Nothing was written" in cmem(repo, "capture", "talk.json", "--dry-run").stdout
+    (outcome,) = cmem_json(repo, "capture", "-", input=LINES, PYTHONIOENCODING="gbk")
+    assert outcome.items() >= {"action": "added", "content": KEPT, "similar": []}.items()
+    assert "duplicate" in cmem(repo, "capture", "talk.json").stdout
+    assert cmem_json(repo, "capture", "-", input="") == []
+    assert "missing.json" in cmem(repo, "capture", "missing.json", status=1).stderr
+    cmem(repo, "capture", status=2)
