@@ -306,7 +306,8 @@ def test_the_claude_command_serves_and_its_errors_are_no_memories(
     command, reply, log = (tmp_path / name for name in ("stand-in", "reply", "log"))
     command.write_text(
         f"#!{sys.executable}\nimport json, os, sys\n"
-        f"json.dump([sys.argv, sys.stdin.read(), os.environ['CMEM_EXTRACTOR']], open({str(log)!r}, 'w'))\n"
+        "call = [sys.argv, sys.stdin.read(), os.environ['CMEM_EXTRACTOR']]\n"
+        f"json.dump(call, open({str(log)!r}, 'w'))\n"
         f"print(open({str(reply)!r}).read())\n"
     )
     command.chmod(0o700)

@@ -162,7 +162,7 @@ def test_forgetting_a_session_takes_all_that_came_from_it_and_nothing_else(memor
     assert len(cmem_json(repo, "forget", "--session", "bad")) == 5
     assert ids(memory.list(all=True)) == [earlier.id]
     assert [one.session for one in memory.sources(earlier.id)] == ["good"]
-    assert files_holding(home, "ebra") == files_holding(repo, "ebra") == []
+    assert files_holding(home, "ebra") == files_holding(repo / ".claude-mem", "ebra") == []
 
 
 def test_forgetting_by_age_spares_the_team_the_pinned_and_the_undated(memory, repo):

@@ -40,6 +40,8 @@ def test_hearing_a_team_memory_again_changes_no_file_and_makes_no_copy(memory, r
         ("Run lint before tests.", "Run tests before lint."),
         ("Sessions are stored in Redis.", "We moved sessions from Redis to Postgres."),
         ("日志保留 7 天。", "日志保留 30 天。"),
+        ("日志保留 7 天。", "我们决定日志保留 30 天。"),
+        ("We agreed that the timeout is 30 s.", "From now on, the timeout is 60 s."),
     ],
 )
 def test_a_change_of_mind_supersedes_and_can_be_undone(memory, old, new):

@@ -44,6 +44,12 @@ REASON = re.compile(
 FRONTED_REASON = re.compile(
     r"^(?:because\s|since\s(?!v?\d)|因为|由于)([^,]+),\s?(?:所以)?(.+)", re.IGNORECASE
 )
+FRAME = re.compile(
+    r"^(?:(?:we|i|the team)(?: have| has)? (?:decided|agreed) (?:that|to)|(?:remember|note) that"
+    r"|from now on,?|going forward,?) |^(?:我们|咱们|团队)已?经?决定了?,?",
+    re.IGNORECASE,
+)
+"""How a claim was arrived at is no part of the claim."""
 _LETTER = rf"[^\W{UNSPACED}]"
 WORD = re.compile(
     rf"[@~.$/#-]{{0,2}}(?!(?<=#)\d){_LETTER}+(?:(?:[./:=@\\-]|::|://){_LETTER}+)*(?:\(\)|/|\+\+|#)?"
