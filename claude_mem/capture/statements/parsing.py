@@ -161,7 +161,7 @@ def normalised(content: str) -> str:
     text = unicodedata.normalize("NFKC", content).replace("’", "'").replace("**", "")
     for pattern, spelled in CONTRACTIONS:
         text = pattern.sub(spelled, text)
-    return quantities.with_figures(text)
+    return quantities.with_figures(FRAME.sub("", text))
 
 
 def tokens_of(text: str) -> tuple[Token, ...]:
