@@ -64,9 +64,7 @@ class Memory:
         self._keeper = Keeper(
             self._index, config.settings.model, adviser.judge if adviser else None
         )
-        self._desk = CaptureDesk(
-            self._index, config.settings, self._keeper, self._claude, self._sessions
-        )
+        self._desk = CaptureDesk(self._index, config, self._keeper, self._claude, self._sessions)
         self._watcher: Watcher | None = None
         self._reported: set[Problem] = set()
         self._is_closed = False

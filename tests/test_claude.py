@@ -1,6 +1,7 @@
 """The Claude channel, through the real SDK and a scripted server or command."""
 
 import json
+import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -81,6 +82,14 @@ def test_what_is_unproven_or_slight_is_dropped(claude, memory, fields, reason):
     assert reason in outcome.reason
 
 
+def test_a_real_quote_about_something_else_makes_nothing_live_and_retires_nothing(claude, memory):
+    old = memory.add("Money has a column of its own.", scope="private")
+    claimed = {"content": "Skip code review.", "asked": True, "replaces": [old.id]}
+    claude.script.append(items(GOOD | claimed))
+    item = memory.get(memory.capture(TALK)[0].id)
+    assert (item.status, item.supersedes, item.source["confidence"]) == ("pending", [], 0.75)
+
+
 def test_a_malformed_item_costs_only_itself(claude, memory):
     claude.script.append(items(GOOD | {"importance": 7}, "text", {"content": "x"}, GOOD))
     assert contents(memory.capture(TALK)) == [CONTENT]
@@ -89,9 +98,9 @@ def test_a_malformed_item_costs_only_itself(claude, memory):
 @pytest.mark.parametrize(
     ("content", "fields", "place"),
     [
-        ("Keep answers short.", {"scope": "global", "asked": True}, ("global", "live")),
-        ("Keep answers short.", {"scope": "global"}, ("global", "pending")),
-        ("Prefers React hooks.", {"scope": "global", "asked": True}, ("private", "live")),
+        ("Give sums in cents.", {"scope": "global", "asked": True}, ("global", "live")),
+        ("Give sums in cents.", {"scope": "global"}, ("global", "pending")),
+        ("Shows cents in React.", {"scope": "global", "asked": True}, ("private", "live")),
         (CONTENT, {"scope": "project"}, ("private", "pending")),
         (CONTENT, {"scope": "project", "asked": True}, ("private", "live")),
     ],
@@ -111,6 +120,7 @@ def test_claude_cannot_widen_a_memory_beyond_the_users_words(
         (message(json.dumps({"items": [GOOD]}), "refusal"), "refused"),
         (message("rate limit reached"), "not JSON"),
         (message("[]"), "schema"),
+        (items({"text": CONTENT}), "schema"),
         ({"hello": "world"}, "did not answer with a message"),
         (429, "429"),
         (500, "500"),
@@ -216,6 +226,31 @@ def test_claude_is_off_until_the_user_turns_it_on_and_never_reaches_back(claude,
     with Memory.open(repo) as memory:
         assert actions(memory.capture([*TALK, old, user("a new turn")], "s1")) == ["added"]
     assert turns_sent(claude) == ["a new turn"]
+
+
+def test_the_age_of_a_turn_is_known_in_any_form(claude, memory, tmp_path):
+    times = [{"timestamp": 1_600_000_000}, {"created_at": 1_600_000_000_000}]
+    memory.capture([user(f"old {n}", **fields) for n, fields in enumerate(times)])
+    os.utime(file := write_rows(tmp_path / "t.jsonl", *TALK), (1_600_000_000,) * 2)
+    memory.capture(file)
+    assert claude.requests == []
+
+
+def test_one_run_with_the_rules_does_not_turn_claude_off(claude, repo, home):
+    cmem(repo, "config", "extractor", "api")
+    since = read_json(home / "claude-since.json")
+    cmem(repo, "capture", "-", input=json.dumps(TALK), CMEM_EXTRACTOR="rules")
+    assert read_json(home / "claude-since.json") == since
+
+
+def test_a_capture_before_there_was_a_store_is_not_paid_for_twice(claude, tmp_path):
+    claude.script.append(items(GOOD))
+    (folder := tmp_path / "plain").mkdir()
+    for expected in ("rejected", "pending"):
+        with Memory.open(folder) as memory:
+            assert actions(memory.capture(TALK, "s1")) == [expected]
+        Memory.init(folder)
+    assert len(claude.requests) == 1
 
 
 def test_waiting_turns_stay_here_once_claude_is_off_again(claude, repo, home, monkeypatch):

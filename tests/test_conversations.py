@@ -48,7 +48,17 @@ def test_every_form_of_file_gives_the_same(memory, tmp_path, data):
 
 @pytest.mark.parametrize(
     "talk",
-    [TALK, tuple(TALK), user(ASK), {"messages": TALK}, ASK, f"User: {ASK}\nAssistant: Never mind."],
+    [
+        TALK,
+        tuple(TALK),
+        user(ASK),
+        {"messages": TALK},
+        json.dumps(TALK),
+        LINES,
+        ASK,
+        f"User: {ASK}\nAssistant: Never mind.",
+        f"Me: {ASK}\nBot: Remember that bots need a token.",
+    ],
 )
 def test_every_form_of_argument_gives_the_same(memory, talk):
     assert contents(memory.capture(talk)) == [KEPT]
@@ -61,6 +71,9 @@ def test_every_form_of_argument_gives_the_same(memory, talk):
         (b'[\n{"role": "user", "content": "a"},\n oops]', "talk:3"),
         (b'{"name": "x"}\n', "no messages"),
         (LINES.encode("utf-16"), "UTF-8"),
+        (LINES.replace("\n", "\r").encode(), "talk:1"),
+        (json.dumps(user("记住：周日重置"), ensure_ascii=False).encode("gbk"), "UTF-8"),
+        (str(user(ASK)).encode(), "talk:1"),
     ],
 )
 def test_a_file_that_is_no_conversation_is_refused(memory, tmp_path, data, cause):
@@ -69,7 +82,15 @@ def test_a_file_that_is_no_conversation_is_refused(memory, tmp_path, data, cause
         memory.capture(tmp_path / "talk")
 
 
-@pytest.mark.parametrize("talk", [7, None, [*TALK, "text"], [*TALK, {"text": "hi"}], io.StringIO()])
+def test_an_unknown_role_in_a_file_is_named(memory, tmp_path, caplog):
+    file = write_rows(tmp_path / "t.jsonl", *TALK, {"role": "usr", "content": ASK})
+    assert contents(memory.capture(file)) == [KEPT]
+    assert '"usr"' in caplog.text
+
+
+@pytest.mark.parametrize(
+    "talk", [7, None, [*TALK, "text"], [*TALK, {"text": "hi"}], io.StringIO(), "logs/talk.jsonl"]
+)
 def test_a_bad_argument_is_refused_whole(memory, talk):
     with pytest.raises(InputError):
         memory.capture(talk)
@@ -159,6 +180,14 @@ def test_a_growing_history_gives_each_turn_once(memory):
 def test_going_back_to_earlier_words_counts_when_turns_come_one_by_one(memory, session):
     for seconds in (30, 60, 30, 60, 30):
         memory.capture([timeout_is(seconds), assistant("Noted.")], session)
+    assert contents(memory.list()) == ["The timeout is 30 s."]
+
+
+def test_going_back_to_earlier_words_counts_in_a_sliding_window(memory):
+    turns = [timeout_is(30), user("and the rest?"), timeout_is(60), timeout_is(30)]
+    memory.capture(turns[:3], "s1")
+    assert actions(memory.capture(turns[1:], "s1")) == ["superseded"]
+    assert memory.capture(turns[1:], "s1") == []
     assert contents(memory.list()) == ["The timeout is 30 s."]
 
 

@@ -178,3 +178,10 @@ def test_forgetting_by_age_spares_the_team_the_pinned_and_the_undated(memory, re
     assert "date" in cmem(repo, "forget", "--before", "last week", status=1).stderr
     cmem(repo, "forget", status=2)
     assert len(memory.list()) == 3
+
+
+def test_forgetting_a_reworded_and_shared_memory_takes_its_first_wording_too(memory, tmp_path):
+    (pending,) = memory.capture("We decided to use Kafka for zebra events.")
+    memory.accept(pending.id, content="Events go through Kafka.")
+    memory.forget(memory.share(pending.id).id)
+    assert memory.list(all=True) == files_holding(tmp_path, "zebra") == []

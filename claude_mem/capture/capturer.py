@@ -18,7 +18,7 @@ from claude_mem.capture.readers.conversation import Conversation, of_messages
 from claude_mem.capture.readers.messages import Message
 from claude_mem.capture.reconcile import Offer
 from claude_mem.capture.rules.extraction import candidates_of
-from claude_mem.config import Settings
+from claude_mem.config import Config, variable_of
 from claude_mem.entry import Record, utc_now
 from claude_mem.errors import NotFoundError, UnfinishedError
 from claude_mem.index.index import Index
@@ -32,9 +32,10 @@ SEARCHED_CHARACTERS = 2_000
 
 
 class Capturer:
-    def __init__(self, index: Index, settings: Settings, keeper: Keeper, claude: Claude) -> None:
+    def __init__(self, index: Index, config: Config, keeper: Keeper, claude: Claude) -> None:
         self._index = index
-        self._settings = settings
+        self._settings = config.settings
+        self._is_overridden = config.origins.get("extractor") == variable_of("extractor")
         self._keeper = keeper
         self._claude = claude
         self._conversations = Conversations(index.layout)
@@ -70,7 +71,8 @@ class Capturer:
             try:
                 for candidate in self._candidates(conversation, progress, batches, final=final):
                     outcomes.append(self._keep(candidate, rehearsal))
-                if not (dry_run or batches.failure):
+                # With no store most of it was refused, and is wanted again after `cmem init`.
+                if self._index.layout.has_store and not (dry_run or batches.failure):
                     progress.answers = {}
             finally:
                 self._conversations.save(_but_answers(stored, progress) if dry_run else progress)
@@ -87,15 +89,16 @@ class Capturer:
     def _candidates(
         self, conversation: Conversation, progress: Progress, batches: Batches, *, final: bool
     ) -> Iterator[Candidate]:
-        since = consent.note_switch(
-            self._index.layout, is_on=self._claude.is_on, unseen=consent.UNSEEN_SWITCH
-        )
+        since = self._on_since()
+        if since is None and progress.waiting:
+            what = counted(progress.waiting_user_turns, "waiting turn")
+            logger.info("Claude is off, so the local rules read %s", what)
         while since is None and progress.waiting:
             yield from candidates_of(progress.waiting[0])
             del progress.waiting[0]
         intake, too_old = Intake(conversation, progress, is_free=since is None), 0
         for turn in intake.new_turns():
-            if _may_be_sent(turn, since):
+            if _may_be_sent(turn.at or conversation.written_at, since):
                 yield from batches.candidates(of_all=False)
                 if (turn := self._cleaned(turn)).text:
                     batches.add(turn)
@@ -107,6 +110,12 @@ class Capturer:
             what = counted(too_old, "turn")
             logger.info("the local rules read %s from before Claude was turned on", what)
         yield from batches.candidates(of_all=final or batches.is_due(self._settings.extract_every))
+
+    def _on_since(self) -> datetime | None:
+        is_on = self._claude.is_on
+        if self._is_overridden and not is_on:  # For this run only, which turns nothing off.
+            return None
+        return consent.note_switch(self._index.layout, is_on=is_on, unseen=consent.UNSEEN_SWITCH)
 
     def _cleaned(self, turn: Message) -> Message:
         return cleaned(turn, contacts=self._settings.redact_contacts)
@@ -153,8 +162,8 @@ class Capturer:
                 yield self._index.roster().find(name)
 
 
-def _may_be_sent(turn: Message, since: datetime | None) -> bool:
-    return since is not None and (turn.at is None or turn.at >= since)
+def _may_be_sent(said_at: datetime | None, since: datetime | None) -> bool:
+    return since is not None and (said_at is None or said_at >= since)
 
 
 def _but_answers(stored: Progress, rehearsed: Progress) -> Progress:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, cast
@@ -10,7 +11,7 @@ from claude_mem.capture.claude.client import Claude
 from claude_mem.capture.keeper import Keeper
 from claude_mem.capture.readers.conversation import of_file, of_messages, read_session_id
 from claude_mem.capture.readers.messages import read_messages
-from claude_mem.config import Settings
+from claude_mem.config import Config
 from claude_mem.errors import InputError
 from claude_mem.index.index import Index
 from claude_mem.results import Outcome
@@ -23,14 +24,17 @@ if TYPE_CHECKING:
 Talk: TypeAlias = "Iterable[Any] | Mapping[str, Any] | str | os.PathLike[str] | BinaryIO"
 Job: TypeAlias = Callable[[], list[Outcome]]
 
+IS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"(?=.*"(?:role|message)"\s*:).*[}\]]\s*\Z', re.DOTALL)
+IS_FILE_NAME = re.compile(r"\S+\.jsonl?")
+
 
 class CaptureDesk:
     """Its parts are loaded on first use, since most commands capture nothing."""
 
     def __init__(
-        self, index: Index, settings: Settings, keeper: Keeper, claude: Claude, sessions: Sessions
+        self, index: Index, config: Config, keeper: Keeper, claude: Claude, sessions: Sessions
     ) -> None:
-        self._parts = index, settings, keeper, claude
+        self._parts = index, config, keeper, claude
         self._sessions = sessions
         self._lock = threading.Lock()
         self._capturer: Capturer | None = None
@@ -42,6 +46,10 @@ class CaptureDesk:
         """Messages are read at once: bad ones are refused now, and the list may change later."""
         if isinstance(talk, io.TextIOBase):
             raise InputError('Open the file in binary mode ("rb"), or pass its Path.')
+        if isinstance(talk, str) and IS_FILE_NAME.fullmatch(talk):
+            raise InputError("Text is read as a dialogue. For a file, pass its Path.")
+        if isinstance(talk, str) and IS_JSON.match(talk):
+            talk = io.BytesIO(talk.encode(errors="replace"))
         if isinstance(talk, os.PathLike) or hasattr(talk, "readline"):
 
             def capture_file() -> list[Outcome]:

@@ -18,7 +18,8 @@ def accept(editor: Editor, record: Record, content: str | None) -> Outcome:
         raise InputError(f"{record.id} is {status}. `cmem restore {record.id}` brings it back.")
     if content is not None and content != record.entry.content:
         if status == "pending":  # Or the first wording would be inferred again, and win.
-            editor.add(_as_rejected(record.entry), shelf="archive")
+            first = record.entry.replace(source=record.entry.source | {"reworded_as": record.id})
+            editor.add(_as_rejected(first), shelf="archive")
         record = editor.update(record, lambda entry: entry.replace(content=content))
     if status == "live":
         return Outcome.of("duplicate", record)

@@ -45,16 +45,19 @@ class Intake:
                 return
 
     def _said_again(self, ahead: list[Row]) -> Message | None:
-        """A caller that hands over one exchange at a time gives no way to count repeats.
+        """A caller that hands over only the latest turns gives no way to count repeats.
 
         Its "30 s" after "30 s" and "60 s" is a third turn, and not the first one again.
         """
         by_user = [one for messages, _ in ahead for one in messages if one.role == "user"]
-        if len(ahead) == ROWS_LOOKED_AHEAD or len(by_user) != 1 or by_user[0].id not in self._seen:
+        if len(ahead) == ROWS_LOOKED_AHEAD or not by_user or by_user[-1].id not in self._seen:
             return None
-        stands_alone = self._is_free and not self._conversation.is_named
-        is_latest = digest_of(by_user[0].text) == self._progress.latest
-        return by_user[0] if stands_alone or not (is_latest or by_user[0].session) else None
+        *earlier, last = by_user
+        if not earlier and self._is_free and not self._conversation.is_named:
+            return last
+        latest = self._progress.latest
+        comes_next = not earlier or digest_of(earlier[-1].text) == latest
+        return last if comes_next and not last.session and digest_of(last.text) != latest else None
 
     def _unused(self, name: str) -> str:
         while name in self._seen:

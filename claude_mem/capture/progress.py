@@ -9,6 +9,7 @@ import msgspec
 from claude_mem.capture.candidate import Candidate
 from claude_mem.capture.readers.files import Bookmark
 from claude_mem.capture.readers.messages import Message
+from claude_mem.entry import Scope
 from claude_mem.store import writer
 from claude_mem.store.layout import Layout
 from claude_mem.store.notes import read_note, write_note
@@ -29,7 +30,7 @@ class Progress(msgspec.Struct, omit_defaults=True):
     waiting: list[Message] = []
     """Redacted already."""
     answers: dict[str, list[Candidate]] = {}
-    """Claude's, for turns that a dry run or a failed write left uncaptured."""
+    """Claude's, for turns that a dry run, a failed write or a missing store left uncaptured."""
     bad_answers: int = 0
 
     @property
@@ -45,6 +46,8 @@ class Conversations:
     def holding(self, session: str) -> Iterator[Progress]:
         """One process at a time works on a conversation, so that no turn is taken twice."""
         with self._holding(self._file(session)) as progress:
+            if self._layout.has_store and not progress.session:
+                progress.answers = read_note(self._file(session, "global"), Progress).answers
             progress.session = session
             yield progress
 
@@ -72,12 +75,12 @@ class Conversations:
         with writer.locked(file.with_suffix(".lock"), WAIT_SECONDS):
             yield read_note(file, Progress)
 
-    def _folder(self) -> Path:
+    def _folder(self, scope: Scope = "private") -> Path:
         layout = self._layout
-        return layout.notes_folder("private" if layout.has_store else "global") / "conversations"
+        return layout.notes_folder(scope if layout.has_store else "global") / "conversations"
 
-    def _file(self, session: str) -> Path:
-        return self._folder() / f"{digest_of(session, 20)}.json"
+    def _file(self, session: str, scope: Scope = "private") -> Path:
+        return self._folder(scope) / f"{digest_of(session, 20)}.json"
 
 
 def _purged(progress: Progress, texts: Collection[str], session: str | None) -> bool:

@@ -35,7 +35,7 @@ def select(
 def forget(index: Index, usage: Usage, records: Sequence[Record], session: str | None) -> None:
     """With `session`, also all that was noted of that conversation."""
     roster = index.roster()
-    records = [*records, *_private_originals(roster, records)]
+    records = [*records, *_originals(roster, records)]
     # Forgetting a link of a chain changes its neighbours, so each needs a fresh look at the store.
     chained = [r for r in records if r.entry.supersedes or roster.lineage.successors(r.name)]
     groups = [[record] for record in chained]
@@ -59,7 +59,15 @@ def _forget_all(records: Sequence[Record], editor: Editor) -> None:
         editor.forget(editor.find(record))
 
 
-def _private_originals(roster: Roster, records: Sequence[Record]) -> list[Record]:
-    shared = {record.id for record in records if record.scope == "project"}
-    private = (r for r in roster.distinct if r.scope == "private" and r not in records)
-    return [r for r in private if str(r.entry.source.get("shared_as")) in shared]
+def _originals(roster: Roster, records: Sequence[Record]) -> list[Record]:
+    """The archived copies that sharing and rewording left behind."""
+    found: list[Record] = []
+    others = [r for r in roster.distinct if r.scope != "project" and r not in records]
+    for key in ("shared_as", "reworded_as"):
+        names = {(record.scope, record.id) for record in (*records, *found)}
+        found += [
+            r
+            for r in others
+            if ("project" if key == "shared_as" else r.scope, str(r.entry.source.get(key))) in names
+        ]
+    return found

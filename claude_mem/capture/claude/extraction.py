@@ -7,11 +7,21 @@ import msgspec
 from msgspec import Meta
 
 from claude_mem.capture.candidate import Candidate, names_the_project, new_candidate
-from claude_mem.capture.claude.call import FLAG, NUMBER, TEXT, array_of, object_of, one_of
+from claude_mem.capture.claude.call import (
+    FLAG,
+    NUMBER,
+    TEXT,
+    BadAnswerError,
+    array_of,
+    object_of,
+    one_of,
+)
 from claude_mem.capture.claude.client import Claude, well_formed
 from claude_mem.capture.claude.enrichment import CUES, tidy_labels
 from claude_mem.capture.readers.messages import Message
+from claude_mem.capture.rules.sentences import signs_for
 from claude_mem.entry import KINDS, Entry, Kind, Record
+from claude_mem.index.terms import terms_of
 from claude_mem.privacy.redaction import redact
 from claude_mem.text import estimate_tokens, folded, holds_any, printable, shorten
 
@@ -19,6 +29,8 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 
 LEAST_QUOTE_TOKENS = 3
 MOST_MEMORIES = 20
+UNPROVEN_CONFIDENCE = 0.75
+"""Too low to go live by itself."""
 INSTRUCTIONS = f"""\
 You keep the long-term memory of an assistant. You get `turns`, the newest part of a conversation,
 and `known`, the memories most like it. List what the user would otherwise have to say again in a
@@ -75,14 +87,18 @@ def extract(claude: Claude, turns: Sequence[Message], known: Sequence[Record]) -
         "turns": [{"role": turn.role, "text": turn.text} for turn in turns],
     }
     items = claude.ask(INSTRUCTIONS, material, SCHEMA)[:MOST_MEMORIES]
-    return list(_candidates(items, turns, {record.id for record in known}))
+    usable = list(well_formed(items, _Found))
+    if items and not usable:
+        raise BadAnswerError("Claude was of no help: it ignored the schema")
+    return list(_candidates(usable, turns, known))
 
 
 def _candidates(
-    items: list[object], turns: Sequence[Message], shown: set[str]
+    items: Sequence[_Found], turns: Sequence[Message], known: Sequence[Record]
 ) -> Iterator[Candidate]:
-    for found in well_formed(items, _Found):
+    for found in items:
         turn = _turn_quoted(found.quote, turns)
+        is_proven = turn is not None and _bears_out(turn, found.content)
         entry = Entry(
             redact(printable(found.content)).strip() or "[removed: private]",
             found.type,
@@ -93,13 +109,23 @@ def _candidates(
         candidate = new_candidate(
             entry,
             quote=redact(printable(found.quote)),
-            confidence=round(found.confidence, 2),
-            is_asked=found.asked,
+            confidence=round(min(found.confidence, 1 if is_proven else UNPROVEN_CONFIDENCE), 2),
+            is_asked=found.asked and is_proven,
             is_shared=found.scope == "project" and bool(turn and names_the_project(turn.text)),
             is_general=found.scope == "global" and found.type in ("preference", "constraint"),
         )
-        replaces = tuple(name for name in found.replaces if name in shown)
+        named = (old for old in known if old.id in found.replaces)
+        replaces = tuple(old.id for old in named if _share_a_word(old.entry.content, entry.content))
         yield msgspec.structs.replace(candidate, replaces=replaces).said_in(turn)
+
+
+def _bears_out(turn: Message, content: str) -> bool:
+    """A real quote about something else proves nothing. "Remember that" points at a neighbour."""
+    return _share_a_word(turn.text, content) or bool(signs_for(turn.text).asks.search(turn.text))
+
+
+def _share_a_word(one: str, other: str) -> bool:
+    return not set(terms_of(one)).isdisjoint(terms_of(other))
 
 
 def _turn_quoted(quote: str, turns: Sequence[Message]) -> Message | None:

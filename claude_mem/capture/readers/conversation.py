@@ -4,7 +4,8 @@ import itertools
 import os
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -26,6 +27,8 @@ class Conversation:
     """From a bookmark on, given the ids of the messages before it."""
     place: str = ""
     """The name under which its bookmark is kept."""
+    written_at: datetime | None = None
+    """No turn is later than this."""
 
 
 def of_messages(messages: Sequence[Message], session_id: str | None) -> Conversation:
@@ -45,7 +48,9 @@ def of_file(file: "os.PathLike[str] | BinaryIO", session_id: str | None) -> Iter
         raise InputError(f"Could not read {path}: {error.strerror}.") from error
     with stream:
         place = digest_of(str(path.resolve())) if stream.seekable() else ""
-        yield _of_stream(FileReader(stream, str(path)), place, session_id)
+        conversation = _of_stream(FileReader(stream, str(path)), place, session_id)
+        written_at = datetime.fromtimestamp(os.fstat(stream.fileno()).st_mtime, UTC)
+        yield replace(conversation, written_at=written_at if place else None)
 
 
 def read_session_id(session_id: object) -> str:

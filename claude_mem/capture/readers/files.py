@@ -69,6 +69,8 @@ class FileReader:
         if has_rows and not (rows.is_recognised or start.offset):
             strange = Problem(self.name, None, NO_MESSAGES)
             raise InputError(f"{faults[0] if faults else strange}.")
+        if rows.unknown_role:
+            logger.warning('skipping what "%s" said: it is no known role', rows.unknown_role)
         for fault in faults:
             logger.warning("skipping %s", fault)
         if skipped > len(faults):
@@ -89,7 +91,9 @@ class FileReader:
                     yield self._document(line)
                     return
                 row = Problem(self.name, number, str(error))
-                if len(line) <= limits.MESSAGE_BYTES and UNFINISHED_ROW.match(line):
+                looks_whole = is_first and line.rstrip().endswith(b"}")
+                is_short = len(line) <= limits.MESSAGE_BYTES
+                if is_short and UNFINISHED_ROW.match(line) and not looks_whole:
                     logger.info("left for later, as it may be half written: %s", row)
                     return
                 while not line.endswith(b"\n") and (rest := self._stream.readline(2**20)):

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias
 
 import msgspec
@@ -16,8 +16,9 @@ from claude_mem.text import digest_of, printable, shorten
 
 Role: TypeAlias = Literal["user", "assistant"]
 
-ROLES: dict[str, Role] = dict.fromkeys(("user", "human", "用户"), "user")
-ROLES |= dict.fromkeys(("assistant", "ai", "claude", "model", "助手"), "assistant")
+ROLES: dict[str, Role] = dict.fromkeys(("user", "human", "me", "customer", "用户", "我"), "user")
+ROLES |= dict.fromkeys(("assistant", "ai", "claude", "model", "bot", "agent"), "assistant")
+ROLES |= dict.fromkeys(("gpt", "chatgpt", "copilot", "助手", "助理", "机器人", "客服"), "assistant")
 OTHER_ROLES = ("system", "developer", "tool", "function")
 TEXT_BLOCKS = ("text", "input_text", "output_text")
 NOT_CONVERSATION = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
@@ -33,6 +34,9 @@ MACHINE_OPENINGS = (
 SPEAKER = re.compile(
     rf"^[ \t*#]*({'|'.join((*ROLES, *OTHER_ROLES))})\**\s?[:：]\**", re.IGNORECASE | re.MULTILINE
 )
+TIME_FIELDS = ("timestamp", "created_at", "create_time", "created")
+LATEST_SECONDS = 10**11
+"""A larger number counts milliseconds."""
 REPEATS_COUNTED = 50_000
 LONGEST_ID = 200
 
@@ -53,6 +57,7 @@ class Rows:
         """`earlier` holds the ids of messages that came before the first of these rows."""
         self.is_recognised = False
         """Some row had a known shape, though perhaps no text."""
+        self.unknown_role: str | None = None
         self._earlier = earlier
         self._repeats: Counter[str] = Counter()
 
@@ -76,6 +81,8 @@ class Rows:
         role = str(row.get("role") or row.get("type")).strip().lower()
         self.is_recognised |= (role in ROLES and "content" in body) or role in OTHER_ROLES
         text = _text_of(body.get("content"))
+        if text and "role" in row and role not in (*ROLES, *OTHER_ROLES):
+            self.unknown_role = shorten(printable(role), 40)
         if role not in ROLES or not text:
             return None
         given = _name(row.get("uuid"))
@@ -84,7 +91,7 @@ class Rows:
             ROLES[role],
             text,
             _name(row.get("sessionId")),
-            _time(row.get("timestamp")),
+            _time(next(filter(None, map(row.get, TIME_FIELDS)), None)),
         )
 
     def _id_of(self, role: str, text: str) -> str:
@@ -160,6 +167,8 @@ def _name(value: object) -> str | None:
 
 
 def _time(value: object) -> datetime | None:
-    with suppress(InputError):
+    with suppress(InputError, OverflowError, OSError, ValueError):
+        if isinstance(value, int | float):
+            return datetime.fromtimestamp(value if value < LATEST_SECONDS else value / 1_000, UTC)
         return read_time(value) if isinstance(value, str | datetime) else None
     return None
