@@ -2,37 +2,46 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
+from claude_mem.privacy.phones import find_phones
 from claude_mem.privacy.spans import Span
 
-# git@host, logo@2x.png and name@1.2.patch are not addresses.
+# One character for one, so that positions hold in the original.
+TO_ASCII = str.maketrans(
+    {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+    | dict.fromkeys("\u00a0\u2009\u202f\u3000", " ")
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
+)
+# git@host, logo@2x.png, name@1.2.patch and user@host:/path are not addresses.
 EMAIL = re.compile(
-    r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?!\dx\.|\d+\.\d)"
-    r"(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![\w-])",
+    r"(?<![\w.+-])(?!(?:git|root|ubuntu|ec2-user)@)[\w.+-]{1,64}@(?!\dx\.|\d+\.\d)"
+    r"(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![\w-]|\.[A-Za-z]|:[/~]|:\d{2,5}\b)",
     re.ASCII,
 )
-DIGITS = re.compile(r"(?<![\w.:/=#-])[+(]?\d[\d ().-]{5,22}\d(?![\w/]|[.:-]\d)", re.ASCII)
-GROUPED = re.compile(r"(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}|0\d{2,3}-\d{7,8}")
-CHINESE_MOBILE = re.compile(r"(?:86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}")
-CALLED_A_PHONE = re.compile(r"(?:phone|mobile|cell|tel|call|whatsapp|电话|手机)\D{0,20}$", re.I)
-DATE = re.compile(r"\d{4}[.-]\d\d?[.-]\d\d?\b")
+IN_URL = re.compile(r"://(?:[^\s/:]*:[^\s/]*)?$")
+REMOTE_COMMAND = re.compile(
+    r".*\b(?:(?:auto)?ssh(?:-copy-id|fs)?|scp|sftp|rsync|mosh)(?![\w-])", re.IGNORECASE | re.ASCII
+)
+ARGUMENT = re.compile(r"-.*|.*[./].*[^.]|\.|in|to|into|as|(?:登录|连接?)?到?")
 
 
 def find_contacts(text: str) -> Iterator[Span]:
+    text = text.translate(TO_ASCII)
     if "@" in text:
-        yield from (Span(*found.span(), "e-mail address") for found in EMAIL.finditer(text))
-    for found in DIGITS.finditer(text):
-        if _is_phone(found[0], text[max(0, found.start() - 30) : found.start()]):
-            yield Span(*found.span(), "phone number")
+        for found in EMAIL.finditer(text):
+            if not _is_login(text[max(0, found.start() - 120) : found.start()]):
+                yield Span(*found.span(), "e-mail address")
+    yield from find_phones(text)
 
 
-def _is_phone(digits: str, before: str) -> bool:
-    """Bare digits are far more often a size, an id or a time, so they need a form or a label."""
-    if digits.startswith("+"):
-        import phonenumbers
-
-        return phonenumbers.is_possible_number_string(digits, "ZZ")
-    if GROUPED.fullmatch(digits) or CHINESE_MOBILE.fullmatch(digits):
-        return True
-    is_labelled = CALLED_A_PHONE.search(before) and not DATE.match(digits)
-    return bool(is_labelled) and sum(map(str.isdigit, digits)) >= 8
+def _is_login(before: str) -> bool:
+    """It is user@host in a URL, or after a command such as ssh with only arguments between."""
+    line = before.rpartition("\n")[2]
+    if not (command := REMOTE_COMMAND.match(line)):
+        return bool(IN_URL.search(line))
+    words = line[command.end() :].rstrip("`'\"").split()
+    return all(
+        ARGUMENT.fullmatch(word) or previous.startswith("-")
+        for previous, word in pairwise(["", *words])
+    )

@@ -7,11 +7,12 @@ from claude_mem.entry import Entry
 from claude_mem.errors import InputError
 from claude_mem.privacy.contacts import find_contacts
 from claude_mem.privacy.labelled import find_labelled
+from claude_mem.privacy.logins import find_logins
+from claude_mem.privacy.nearby import find_nearby
+from claude_mem.privacy.private_tags import UNCLOSED, find_private
 from claude_mem.privacy.spans import Span
 from claude_mem.privacy.tokens import find_tokens
 
-# In backticks the tag is being talked about, not used.
-PRIVATE_TAG = re.compile(r"(?<!`)<\s?(/?)\s?private\s?>|<(/?)private>(?!`)", re.IGNORECASE)
 PRIVATE_KEY = re.compile(
     r"(?:-{4,5} ?)?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-*+"
     r"(?:(?:\s|\\n)*+(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z-]{4,20}: [^\n]*+))++"
@@ -22,13 +23,15 @@ MARKER = re.compile(r"\[removed: ([^\]\n]{1,40})\]")
 
 def without_private(text: str) -> str:
     """A tag that is never closed hides all the rest."""
-    kept, depth, position = [], 0, 0
-    for tag in PRIVATE_TAG.finditer(text):
-        if not depth:
-            kept.append(text[position : tag.start()])
-        depth = max(0, depth + (-1 if tag[1] or tag[2] else 1))
-        position = tag.end()
-    return "".join(kept) + ("" if depth else text[position:])
+    kept, position = [], 0
+    for part in find_private(text):
+        kept.append(text[position : part.start])
+        position = part.end
+    return "".join(kept) + text[position:]
+
+
+def has_unclosed_private(text: str) -> bool:
+    return any(part.kind == UNCLOSED for part in find_private(text))
 
 
 def redact(text: str, *, contacts: bool = False) -> str:
@@ -64,6 +67,11 @@ def _refuse_secrets(fields: object) -> None:
 
 
 def _public_part(entry: Entry) -> Entry:
+    if has_unclosed_private(entry.content):
+        raise InputError(
+            "A <private> tag is never closed, so nothing was stored. "
+            "Close it with </private>, or put it in backticks if you mean the tag itself."
+        )
     content = without_private(entry.content).strip()
     if not content:
         raise InputError("All of it is marked <private>, so nothing was stored.")
@@ -79,7 +87,9 @@ def _secrets_in(text: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         yield from (Span(*key.span(), "private key") for key in PRIVATE_KEY.finditer(text))
     yield from find_tokens(text)
+    yield from find_logins(text)
     yield from find_labelled(text)
+    yield from find_nearby(text)
 
 
 def _texts_in(value: object) -> Iterator[str]:
