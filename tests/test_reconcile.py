@@ -4,7 +4,17 @@ import pytest
 
 from benchmarks import reconcile as benchmark
 from benchmarks.stores import FIXTURES, read_json_lines
+from claude_mem.capture.statements.compare import Relation, relate
 from tests.helpers import actions, contents, ids, read_json, user, write_entry
+
+TRAPS = read_json_lines(FIXTURES / "coding/reconcile-traps.jsonl")
+"""Model-labelled pairs that look more alike, or less, than they are."""
+RIGHT = {
+    "distinct": {Relation.UNCLEAR, Relation.APART},
+    "changed": set(Relation) - {Relation.SAME},
+    "duplicate": {Relation.SAME, Relation.RESTATED},
+    "update": {Relation.UPDATE},
+}
 
 
 @pytest.mark.parametrize(
@@ -68,11 +78,56 @@ def test_only_the_last_value_is_recalled_and_history_has_all(memory):
         ["测试环境超时是 30 秒。", "生产环境超时是 60 秒。"],
         ["服务4的负责人是小王", "服务5的负责人是小王"],
         ["第4条规则：不要提交密钥", "第5条规则：不要提交密钥"],
+        ["Use tabs in Makefiles", "Use spaces instead of tabs"],
+        ["The app is available in French", "The app is available in German"],
+        ["Only admins can delete users", "Admins can only delete users"],
+        ["Clean up with rm -r", "Clean up with rm -R"],
     ],
 )
 def test_facts_that_can_all_hold_all_stay(memory, facts):
     assert {memory.add(fact).action for fact in facts} == {"added"}
     assert len(memory.list()) == len(facts)
+
+
+@pytest.mark.parametrize("kind", sorted({pair["kind"] for pair in TRAPS}))
+def test_pairs_that_mislead_are_read_rightly(kind):
+    pairs = [pair for pair in TRAPS if pair["kind"] == kind]
+    assert [p for p in pairs if relate(p["old"], p["new"]) not in RIGHT[p["relation"]]] == []
+
+
+@pytest.mark.model
+@pytest.mark.parametrize(
+    "facts",
+    [
+        ["The CLI runs on Linux", "The CLI runs on Windows"],
+        ["只有管理员能删除用户", "管理员只能删除用户"],
+        ["Never log passwords", "Never log password resets"],
+        ["订单需要审核", "退款订单需要审核"],
+    ],
+)
+def test_closeness_in_meaning_retires_nothing(memory, facts):
+    memory.add(facts[0])
+    memory.reindex()
+    assert memory.add(facts[1]).action == "added"
+
+
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [
+        ("We decided to use Kafka for events.", "We're going with Kafka for events."),
+        ("We chose Kafka for events.", "We settled on Kafka for events."),
+        ("我们决定用 Kafka 处理事件。", "我们最终选了 Kafka 处理事件。"),
+    ],
+)
+def test_a_rejected_decision_does_not_come_back_in_other_words(memory, first, again):
+    (pending,) = memory.capture([user(first)], "s1")
+    memory.reject(pending.id)
+    assert actions(memory.capture([user(again)], "s2")) == ["rejected"]
+
+
+def test_an_import_keeps_rules_that_differ_in_the_case_of_a_flag(memory, repo):
+    (repo / "CLAUDE.md").write_text("- Never run git branch -d.\n- Never run git branch -D.\n")
+    assert actions(memory.import_files(repo / "CLAUDE.md")) == ["added", "added"]
 
 
 def test_entries_for_other_files_are_no_rivals(memory):

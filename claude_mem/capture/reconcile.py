@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from claude_mem.capture.neighbours import Neighbour
 from claude_mem.capture.statements.compare import Relation
+from claude_mem.capture.statements.letter_case import with_prose_folded
 from claude_mem.entry import Entry, Record, Scope
 from claude_mem.results import Action, Outcome
 from claude_mem.store.editor import Editor
@@ -47,7 +48,7 @@ class Plan:
 
 def wording_of(entry: Entry) -> tuple[str, frozenset[str]]:
     """Equal for entries that say the same thing, to the word, about the same files."""
-    words = unicodedata.normalize("NFKC", entry.content).casefold().split()
+    words = with_prose_folded(unicodedata.normalize("NFKC", entry.content)).split()
     return " ".join(words).rstrip(".。!"), frozenset(entry.paths)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from claude_mem.capture.statements import lexicon, slots
 from claude_mem.capture.statements.parsing import Statement, Token, words_of
+from claude_mem.capture.statements.plurality import is_one_of_many
 
 ENVIRONMENTS = words_of(lexicon.ENVIRONMENTS)
 NEGATIONS = frozenset({"not", "without"})
@@ -102,6 +103,8 @@ def _has_another_value(old: Side, new: Side) -> bool:
     is_a_place = {gone.text, come.text} & ENVIRONMENTS and not old.statement.has("from")
     if is_a_place or old.is_in_condition or new.is_in_condition:
         return False
+    if is_one_of_many(old.statement, gone) or is_one_of_many(new.statement, come):
+        return False
     if gone.family == come.family != "" and gone.part != "number":
         is_bare = all(token.part == "number" for token in (*old.own[1:], *new.own[1:]))
         return is_bare and all(slots.is_a_choice(side.statement, side.own) for side in (old, new))
@@ -139,6 +142,8 @@ def _is_rebuilt_around_a_value(old: Side, new: Side) -> bool:
     if weight_of(_shared(old)) < 2:
         return False
     if gone.part == come.part == "name":
+        if is_one_of_many(old.statement, gone) or is_one_of_many(new.statement, come):
+            return False
         is_one_job = gone.family == come.family != "" and gone.family != "language"
         picks = [slots.is_a_choice(s.statement, [v]) for s, v in ((old, gone), (new, come))]
         is_rebuilt = (gone is old.statement.tokens[0]) != (come is new.statement.tokens[0])

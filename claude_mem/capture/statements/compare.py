@@ -5,9 +5,10 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import groupby
 
-from claude_mem.capture.statements import changes, order, switches
+from claude_mem.capture.statements import changes, nuances, order, switches
 from claude_mem.capture.statements.differences import differences
-from claude_mem.capture.statements.parsing import CAMEL_CASE, Statement, parse
+from claude_mem.capture.statements.letter_case import differ_in_case
+from claude_mem.capture.statements.parsing import Statement, parse
 from claude_mem.capture.statements.rewording import Cosine, is_reworded
 from claude_mem.capture.statements.spelling import is_mistyped, squashed
 from claude_mem.index.terms import terms_of
@@ -28,10 +29,10 @@ class Relation(Enum):
 
 def relate(old: str, new: str, cosine: Cosine | None = None) -> Relation:
     if squashed(old) == squashed(new):
-        return Relation.SAME
+        return Relation.UNCLEAR if differ_in_case(old, new) else Relation.SAME
     is_short = max(len(old), len(new)) <= LONGEST_COMPARED
     if is_short and (relation := _by_their_words(old, new, cosine)):
-        return relation
+        return _with_nuances(relation, old, new)
     return Relation.UNCLEAR if _overlap(old, new) >= LEAST_OVERLAP else Relation.APART
 
 
@@ -67,9 +68,20 @@ def _by_their_words(old: str, new: str, cosine: Cosine | None) -> Relation | Non
     return None
 
 
+def _with_nuances(relation: Relation, old: str, new: str) -> Relation:
+    """Equal tokens do not prove that two statements are about the same thing."""
+    if differ_in_case(old, new) or nuances.has_moved_focus(parse(old), parse(new)):
+        return Relation.UNCLEAR
+    if relation is not Relation.UPDATE and nuances.are_in_contrast(old, new):
+        return Relation.UNCLEAR
+    if relation is Relation.SAME and nuances.differ_in_force(old, new):
+        return Relation.RESTATED
+    return relation
+
+
 def _of_equal_words(old: Statement, new: Statement) -> Relation:
     if old.strict == new.strict or _phrases(old) == _phrases(new):
-        return Relation.UPDATE if _respells_a_name(old, new) else Relation.SAME
+        return Relation.UPDATE if _changes_in_number(old, new) else Relation.SAME
     swap = order.swap_between(old, new)
     if swap is order.Swap.PRECEDENCE:
         return Relation.UPDATE
@@ -101,14 +113,8 @@ def _phrases(statement: Statement) -> Counter[tuple[str, ...]]:
     return Counter(grouped)
 
 
-def _respells_a_name(old: Statement, new: Statement) -> bool:
-    """userId for userID, or users for user as the last word, can be the change that is meant."""
-    old_names, new_names = (
-        {token.spelling for token in statement.core if CAMEL_CASE.match(token.spelling)}
-        for statement in (old, new)
-    )
-    if old_names - new_names and new_names - old_names:
-        return True
+def _changes_in_number(old: Statement, new: Statement) -> bool:
+    """Users for user, as the last word, can be the change that is meant."""
     last, other = old.core[-1].spelling.casefold(), new.core[-1].spelling.casefold()
     return f"{last}s" == other or f"{other}s" == last
 

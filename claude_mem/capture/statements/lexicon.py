@@ -3,12 +3,12 @@
 # Words that change nothing about what is claimed.
 SILENT = """
 a an the this that these those we our us you your i my it its they their please always all every
-each any both do does did be been being just simply currently now today still here there where what
+each any both do does did be been being simply currently now today still here there where what
 which own whatever keep_in_mind tool_for them remember_to be_sure_to get gets will must should shall
 need_to needs_to have_to has_to ought_to make_sure ensure are_required_to is_required_to from_now_on
 going_forward anymore any_more ever fine really actually 的 了 着 地 得 都 就 均 会 要 需 应 请 须
 必须 务必 应该 应当 需要 一定要 一律 统一 全部 所有 全都 总是 始终 永远 我们 咱们 目前 现在 当前 已
-已经 以后 今后 从现在开始 进行 一下 保持 每个 任何 来 去 做 把 将 哈 吧 啊 其 才 过 也都 每 各 每次
+已经 以后 今后 从现在开始 进行 一下 保持 每个 任何 来 去 做 把 将 哈 吧 啊 其 过 也都 每 各 每次
 每条 每张 负责 完成 加以 予以 都得 记得 注意 直接 directly 相应 对应的 一份 方式 形式
 """
 # Each of these has one meaning, whichever spelling is used.
@@ -20,10 +20,10 @@ MARKS = {
     "prohibited_from banned disallowed not_allowed not_permitted non",
     "without": "without w/o without_having 不用 无需 无须 不必 不需要",
     "may": "may can able_to allowed permitted allow allows permit 可以 可 能 允许 能够",
-    "only": "only solely exclusively 只 仅 仅限 只能 只有 只允许",
+    "only": "only just solely exclusively 只 仅 仅限 只能 只有 只允许",
     "and": "and & as_well_as plus 和 与 及 以及 并 并且 且 跟",
     "or": "or 或 或者",
-    "if": "if when whenever while in_case 如果 若 当 一旦",
+    "if": "if when whenever while in_case 如果 若 当 一旦 遇到",
     "then": "then 再 然后",
     "first": "先",
     "unless": "unless except 除非 除了",
@@ -33,6 +33,7 @@ MARKS = {
     "later": "之后 过后 后",
     "upon": "时 的时候 时候",
     "over": "instead_of rather_than in_place_of in_preference_to 而不是 而非 优先于",
+    "until": "until till 直到",
     "from": "from 从",
     "by": "by 被 由 归",
     "max": "at_most as_many_as no_more_than not_more_than up_to max maximum limit limited_to "
@@ -78,7 +79,7 @@ env/environment/环境 dev/development/开发 prod/production/生产/线上/正�
 doc/docs/documentation/文档 dep/deps/dependency/依赖 e2e/end-to-end/end_to_end
 ci/continuous_integration app/application auth/authentication infra/infrastructure lib/library
 msg/message/信息/消息 param/parameter arg/argument var/variable char/character/字符
-admin/administrator id/identifier spec/specification func/function
+admin/administrator/管理员 id/identifier spec/specification func/function
 backend/back-end/back_end/后端/服务端 frontend/front-end/front_end/前端 email/e-mail/mail/邮件
 api/endpoint/接口 test/测试 log/日志 remove/delete/strip/erase/删除/删掉/移除/去掉/清理/清除
 create/创建/新建 add/新增/添加/增加/新加 send/sent/post/publish/deliver/发送/发 push/推送/推
@@ -163,10 +164,72 @@ document translate plan schedule ship release publish version bound license reco
 MANY_OBJECTS = (
     "support accept have may integrate depend import connect talk work compatible test 兼容"
 )
+# What follows these is on offer, and other things may be too.
+OFFERING = f"""
+{MANY_OBJECTS} available offer provide come translate localize speak know learn understand
+sell sold pay login authenticate playable usable installable accessible certified recognize parse
+read cover feature mirror against familiar experience fluent
+提供 适配 接入 对接 集成 翻译 上架 销售 可用 懂 说 学 擅长 熟悉 识别
+"""
+ONE_AMONG_OTHERS = (
+    "also too another additionally some sometimes several many often 也 还 另 又 部分 有些 之一"
+)
+# A product can be on several systems, or in several parts of the world.
+PLATFORMS = """
+linux windows macos mac osx unix freebsd ubuntu debian fedora centos alpine wsl ios ipados android
+harmonyos iphone ipad chrome chromium firefox safari edge x86 x86_64 x64 amd64 arm arm64 aarch64
+europe asia africa america australia 安卓 鸿蒙
+"""
+SETS_A_LANGUAGE_OR_CURRENCY = """
+answer respond comment explain prefer price bill charge invoice quote show denominate log message
+"""
+# Words that pick out a part of a project.
+PARTS = """
+legacy old older existing vendored generated experimental internal external some service module
+package file script panel page site worker job client sdk cli plugin admin mobile desktop example
+unit_test 旧 老 遗留 历史 部分 服务 模块 文件 脚本 页面 后台 端 版
+"""
+# What a kind of tool is for, beside the name of its job. To say so narrows nothing.
+WORK_OF = {
+    "package manager": "install dependency js python 安装 包",
+    "bundler": "asset 打包 构建",
+    "build tool": "构建 编译",
+    "test runner": "unit_test suite",
+    "browser tests": "e2e ui",
+    "linter": "lint python js 代码 检查",
+    "formatter": "python js 代码 格式化",
+    "indent": "indentation 缩进",
+    "quotes": "string 字符串",
+    "database": "data storage 数据",
+    "cache": "缓存",
+    "queue": "message event broker 队列",
+    "jobs": "background task 任务",
+    "tracker": "issue bug task",
+    "ci": "pipeline 流水线",
+    "dates": "time 日期 时间",
+    "http client": "request call 请求",
+    "orm": "database access query",
+    "styling": "css 样式",
+}
 # A subject that names a job, which one tool does at a time.
 JOBS = """
 engine framework library tool manager runner layer center 引擎 框架 库 工具 层 中心 方案 器 算法
 字体
+"""
+# Words of one line that a space parts cannot stand for each other, light as each of them is.
+CONTRASTS = """\
+my/our/我的/我们的 your/你的/你们的 their/他们的
+own/their/自己 all/any/every/所有/任何/全部
+this/these/这个 that_one/those/那个
+is/are/has/已 will_be/will_have/将
+needs/need/requires/需要 has_(?!to)/have_(?!to)/contains/includes/已有
+manages uses
+pinned/locked running/hosted
+上面/上方 下面/下方
+"""
+WRITTEN_ANY_WAY = """
+api apis url urls pr prs id ids json yaml xml html css csv sql http https utc ascii oauth ios macos
+openapi websocket websockets readme ci ui
 """
 LABELS = """
 note item fact entry step rule task ticket issue bug case number no line row page chapter phase
@@ -180,5 +243,5 @@ WHOLE_WORDS = """
 本地 地区 响应 对应 需求 摘要 重要 并发 并行 合并 内存 库存 存在 灰度 开放 权限 有限 所有者 未来
 来源 得分 成都 当天 先后 设计 设备 建设 路由 理由 参与 中心 中间件 中台 集中 中断 命中 上线 下线
 上游 下游 上报 下单 上下文 关系 操作 体积 过滤 过程 播放 线下 上架 下架 下发 以上 以下 前缀 后缀
-前台 后台 提前 最后 前置 后置 非常 未知 每页 每秒 每行
+前台 后台 提前 最后 前置 后置 非常 未知 每页 每秒 每行 发布 导出 导入 调试 管理接口 管理端
 """

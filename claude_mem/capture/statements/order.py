@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from itertools import pairwise
 
 from claude_mem.capture.statements import lexicon
 from claude_mem.capture.statements.parsing import Statement, words_of
@@ -30,7 +31,7 @@ def swap_between(old: Statement, new: Statement) -> Swap:
         return Swap.ROLES
     old_words, new_words = _with_commas(old), _with_commas(new)
     old_core, new_core = ([token.text for token in one.core] for one in (old, new))
-    is_ranked = old_core != new_core and not RANKING.isdisjoint(old_core)
+    is_ranked = _ranking(old_core) != _ranking(new_core)
     pivots = list(_pivots(old_words, new_words))
     if not is_ranked and any(pivot[0] in ("and", "or") for pivot in pivots if len(pivot) == 1):
         return Swap.LIST
@@ -49,6 +50,13 @@ def swap_between(old: Statement, new: Statement) -> Swap:
         )
         is_turned |= any(old.tokens[0].text != pivot[0] for pivot in pivots)
     return Swap.ROLES if is_turned else Swap.NONE
+
+
+def _ranking(words: Sequence[str]) -> Sequence[str]:
+    """The words whose order is a ranking. "A cannot call B" only says what is denied."""
+    if RANKING.intersection(words) - {"not"}:
+        return words
+    return [word for before, word in pairwise(words) if before == "not"]
 
 
 def _with_commas(statement: Statement) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 
 from claude_mem.capture import stack
 from claude_mem.capture.statements import lexicon, quantities
+from claude_mem.capture.statements.decisions import without_deciding
 from claude_mem.index.terms import stem
 from claude_mem.text import UNSPACED
 
@@ -44,18 +45,11 @@ REASON = re.compile(
 FRONTED_REASON = re.compile(
     r"^(?:because\s|since\s(?!v?\d)|因为|由于)([^,]+),\s?(?:所以)?(.+)", re.IGNORECASE
 )
-FRAME = re.compile(
-    r"^(?:(?:we|i|the team)(?: have| has)? (?:decided|agreed) (?:that|to)|(?:remember|note) that"
-    r"|from now on,?|going forward,?) |^(?:我们|咱们|团队)已?经?决定了?,?",
-    re.IGNORECASE,
-)
-"""How a claim was arrived at is no part of the claim."""
 _LETTER = rf"[^\W{UNSPACED}]"
 WORD = re.compile(
     rf"[@~.$/#-]{{0,2}}(?!(?<=#)\d){_LETTER}+(?:(?:[./:=@\\-]|::|://){_LETTER}+)*(?:\(\)|/|\+\+|#)?"
 )
 PLAIN_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
-CAMEL_CASE = re.compile(r"(?<![A-Za-z])[a-z]{2,}[A-Z][A-Za-z]*")
 DERIVED = re.compile(r"(?:ainer|ation|ment|ancy)s?$")
 """A container, a location or a management is no light verb, though its stem is one."""
 BREAKS = ",;:.!?()。、—–"
@@ -69,6 +63,10 @@ class Token:
     family: str = ""
     """A technology's job, a number's dimension, or the set of alternatives that a word is from."""
     spelling: str = ""
+
+
+EDGE = Token("", "break")
+"""Stands for the token before the first, or after the last."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,11 @@ def _vocabulary() -> tuple[dict[str, Token | None], dict[str, Token]]:
     exact: dict[str, Token | None] = {}
     stemmed: dict[str, Token] = {}
     classes = " ".join(
-        (lexicon.WHOLE_WORDS, lexicon.ATTRIBUTES, lexicon.ONE_PLACE, lexicon.LABELS, lexicon.JOBS)
+        (
+            *(lexicon.WHOLE_WORDS, lexicon.ATTRIBUTES, lexicon.ONE_PLACE, lexicon.LABELS),
+            *(lexicon.JOBS, lexicon.OFFERING, lexicon.ONE_AMONG_OTHERS, lexicon.PLATFORMS),
+            *(lexicon.PARTS, *lexicon.WORK_OF.values()),
+        )
     )
     stemmed |= {word: Token(word, "word") for word in classes.split() if not word.isascii()}
     for spellings in (group.split("/") for group in lexicon.SYNONYMS.split()):
@@ -159,9 +161,10 @@ def claim_and_reason(content: str) -> tuple[str, str]:
 
 def normalised(content: str) -> str:
     text = unicodedata.normalize("NFKC", content).replace("’", "'").replace("**", "")
+    text = without_deciding(text)
     for pattern, spelled in CONTRACTIONS:
         text = pattern.sub(spelled, text)
-    return quantities.with_figures(FRAME.sub("", text))
+    return quantities.with_figures(text)
 
 
 def tokens_of(text: str) -> tuple[Token, ...]:

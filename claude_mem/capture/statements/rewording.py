@@ -27,7 +27,8 @@ def is_reworded(old: Side, new: Side, old_text: str, new_text: str, cosine: Cosi
     if any(weight_of(side.own) > MOST_WORDS or _narrows(side) for side in (old, new)):
         return False
     if not (old.own and new.own):
-        return weight_of(old.own + new.own) <= 1 and cosine(old_text, new_text) >= ALIKE
+        # A word that only one of them has makes that one the narrower claim.
+        return not (old.own or new.own) and cosine(old_text, new_text) >= ALIKE
     # Two true statements about neighbouring things tend to be built alike.
     if _frame(old) == _frame(new) and not all(map(_is_in_the_middle, (old, new))):
         return False

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from claude_mem.capture.statements import lexicon
-from claude_mem.capture.statements.parsing import Statement, Token, words_of
+from claude_mem.capture.statements.parsing import EDGE, Statement, Token, words_of
 
 ATTRIBUTES = words_of(lexicon.ATTRIBUTES) | {"max", "min"}
 JOBS = words_of(lexicon.JOBS)
@@ -19,7 +19,6 @@ ONE_PLACE = words_of(lexicon.ONE_PLACE) | {"live"}
 COMPARISONS = frozenset({"max", "min", "above", "below"})
 LEADS_TO_A_NUMBER = frozenset({"is", "=", ":", "to", "at", "of", "thing", "after", "live"})
 LEADS_TO_A_PLACE = frozenset({"in", "on", "at", "to", "with", "by", "as", "from", "live", "only"})
-EDGE = Token("", "break")
 
 
 def token_before(statement: Statement, token: Token) -> Token:
@@ -81,6 +80,7 @@ def is_an_amount(statement: Statement, number: Token) -> bool:
         is_listed = statement.has("not", *MANY_OBJECTS - {"have", "test"}) and not statement.has(
             "min"
         )
+        is_listed |= any(token.spelling == "tested" for token in statement.tokens)
         return not is_listed and (
             not is_subject
             or statement.has("live", "use")

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 
-from claude_mem.capture.statements.parsing import CAMEL_CASE, normalised
+from claude_mem.capture.statements.parsing import normalised
 from claude_mem.text import HAS_UNSPACED
 
 FREE_SPACING = re.compile(r"(?<=[a-z])-(?=[a-z])(?![\w-]*[`/.])|(?<!\d)\s+|\s+(?!\d)")
+FLAG = re.compile(r"(?<![a-z\d-])--?[a-z][a-z-]*")
 SHORTEST_TYPO = 6
 LEAST_RESPELLED_CHARACTERS = 3
 """One character with the same sound may be another word, as 买 and 卖 are."""
@@ -15,7 +16,7 @@ LEAST_RESPELLED_CHARACTERS = 3
 def squashed(text: str) -> str:
     """Without the case, spacing, hyphens and closing marks that people vary freely."""
     text = unicodedata.normalize("NFKC", text).strip().rstrip(".。!")
-    return FREE_SPACING.sub("", text.casefold()) + " ".join(CAMEL_CASE.findall(text))
+    return FREE_SPACING.sub("", text.casefold()) + " ".join(FLAG.findall(text.casefold()))
 
 
 def is_mistyped(old: str, new: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from claude_mem.capture.statements import changes
+from claude_mem.capture.statements import changes, reach
 from claude_mem.capture.statements.parsing import (
     Token,
     claim_and_reason,
@@ -50,6 +50,7 @@ SWITCHES = [
         rf"不用(?=[^,;。]){_OLD}了",
     )
 ]
+RULE = re.compile(r"\b(?:instead of|rather than|not)\b|^[用以].+(?:替代|代替)(?!了)", re.IGNORECASE)
 WHEN = words_of(
     "last sprint week month quarter year yesterday recently ago new entirely completely fully "
     "instead decided team finally 本 上 周 月 个 全 面 正 式 决 定 新 旧 原 最 近"
@@ -61,6 +62,8 @@ class Switch:
     dropped: list[Token]
     subject: list[Token]
     """What it is dropped for. Empty if that is everything."""
+    is_rule: bool
+    """It says what to use, and not that anything has moved or gone."""
 
 
 def replaces(old: str, new: str) -> bool:
@@ -78,7 +81,10 @@ def replaces(old: str, new: str) -> bool:
         is_named = _texts(rest) & changes.ENVIRONMENTS & _texts(switch.subject)
         if not is_named or any(token.part == "number" for token in rest):
             return False
-    known = [token for token in switch.subject if _is_among(token.text, texts)]
+    given_up = earlier.dropped if earlier else []
+    if reach.is_narrower(statement, parse(new), switch.dropped + given_up, is_rule=switch.is_rule):
+        return False
+    known = [token for token in switch.subject if reach.is_among(token.text, texts)]
     if not switch.subject:
         return (
             statement.core[-1].text in dropped
@@ -107,7 +113,7 @@ def _switch_in(content: str) -> Switch | None:
             after = re.split("[,;。]", text[found.end() :])[0]
             around = f"{before}, {about}, {after}"
             subject = [token for token in _things(around) if token.text not in WHEN]
-            return Switch(dropped, subject)
+            return Switch(dropped, subject, bool(RULE.search(found[0])))
     return None
 
 
@@ -117,8 +123,3 @@ def _things(text: str) -> list[Token]:
 
 def _texts(tokens: list[Token]) -> set[str]:
     return {token.text for token in tokens}
-
-
-def _is_among(text: str, texts: set[str]) -> bool:
-    """A stemmer leaves bundler and bundled apart."""
-    return text in texts or any(min(len(text), len(t)) > 4 and text[:5] == t[:5] for t in texts)
