@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := .venv/ready
 
-.PHONY: demo test lint generate
+CLAUDE_CODE := 2.1.358
+CLIENT := .venv/claude-code-$(CLAUDE_CODE)
+
+.PHONY: demo test e2e lint generate
 
 demo: $(READY)
 	$(BIN)/python docs/demo.py
 
 test: lint
 	$(BIN)/pytest
+
+e2e: $(READY) $(CLIENT)/ready
+	E2E_CLIENT=$(CLIENT) $(BIN)/pytest e2e
 
 lint: $(READY)
 	$(BIN)/ruff check
@@ -22,4 +28,8 @@ generate: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+$(CLIENT)/ready: | $(READY)
+	npm install --silent --ignore-scripts --prefix $(CLIENT) @anthropic-ai/claude-code@$(CLAUDE_CODE)
 	touch $@

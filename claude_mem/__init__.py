@@ -1,11 +1,8 @@
 """Memory for Claude, kept as JSON files in your repo."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-from claude_mem.errors import InputError, MemError, ModelError, NotFoundError, StoreError
-
+TYPE_CHECKING = False  # Every hook would wait for typing to be imported.
 if TYPE_CHECKING:
+    from claude_mem.errors import InputError, MemError, ModelError, NotFoundError, StoreError
     from claude_mem.frontends.chat import Chat
     from claude_mem.memory import Memory
     from claude_mem.results import Hit, Item, Outcome, Recall, Sighting, Spending
@@ -30,7 +27,10 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """Load names on first use, so that importing the package costs nothing."""
+    from importlib import import_module
+
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = {"Memory": "memory", "Chat": "frontends.chat"}.get(name, "results")
+    usual = "errors" if name.endswith("Error") else "results"
+    module = {"Memory": "memory", "Chat": "frontends.chat"}.get(name, usual)
     return getattr(import_module(f"{__name__}.{module}"), name)

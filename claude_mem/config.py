@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -71,6 +72,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     claude_timeout: Annotated[float, _between(0.1, 600, "Seconds to wait for an answer.")] = 60
     rewrite_prompts: Annotated[bool, Meta(description="Claude spells out vague prompts.")] = False
     confirm_relevance: Annotated[bool, Meta(description="Claude checks what is recalled.")] = False
+    autostart: Annotated[bool, Meta(description="Hooks start the service if it is down.")] = True
+    idle_seconds: Annotated[float, _between(1, 10**7, "Until a hook's service ends.")] = 1_800
 
 
 SETTING_FIELDS = {setting.name: setting for setting in msgspec.structs.fields(Settings)}
@@ -100,12 +103,20 @@ class Config:
     origins: dict[str, str] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
 
+    def but(self, **changes: Any) -> "Config":
+        settings, personal = (
+            msgspec.structs.replace(one, **changes) for one in (self.settings, self.personal)
+        )
+        return Config(settings, personal, self.origins, self.problems)
+
     def shown(self) -> dict[str, Any]:
         values = msgspec.structs.asdict(self.settings)
         return values | {name: "(set)" for name in SECRET_SETTINGS if values[name]}
 
 
-def load_config(home_files: list[Path], repo_file: Path | None) -> Config:
+def load_config(
+    home_files: list[Path], repo_file: Path | None, variables: Mapping[str, str] = os.environ
+) -> Config:
     """A fault in a person's own settings is an error. One in the repo's is only reported."""
     problems: list[Problem] = []
     personal: dict[str, Any] = {}
@@ -115,7 +126,7 @@ def load_config(home_files: list[Path], repo_file: Path | None) -> Config:
         personal |= values
         origins |= dict.fromkeys(values, str(file))
     repo = _read_repo(repo_file, problems) if repo_file else {}
-    environment = _read_environment()
+    environment = _read_environment(variables)
     origins |= dict.fromkeys(repo, str(repo_file))
     origins |= {name: variable_of(name) for name in environment}
     return Config(
@@ -220,10 +231,10 @@ def _read_values(file: Path, *, from_repo: bool) -> tuple[dict[str, Any], dict[s
     return values, faults
 
 
-def _read_environment() -> dict[str, Any]:
+def _read_environment(variables: Mapping[str, str]) -> dict[str, Any]:
     values = {}
     for name in SETTING_FIELDS:
-        if value := os.environ.get(variable_of(name), "").strip():
+        if value := variables.get(variable_of(name), "").strip():
             try:
                 values[name] = read_setting(name, value)
             except InputError as error:

@@ -22,6 +22,10 @@ class StoreError(MemError):
     """The store could not be read or written."""
 
 
+class ReadOnlyError(StoreError):
+    """This user may read the project's memory, but not change it."""
+
+
 class ModelError(MemError):
     """A model could not be loaded, or did not answer."""
 

@@ -9,5 +9,6 @@ GLOBAL_BYTES = 16 * 1024 * 1024
 IMPORT_BYTES = 2 * 1024 * 1024
 MESSAGE_BYTES = 32 * 1024 * 1024
 """One line of a transcript, or a whole message list in plain JSON."""
+REQUEST_BYTES = 4 * 1024 * 1024
 PROMPT_CHARACTERS = 1_000_000
 LOCK_WAIT_SECONDS = 30

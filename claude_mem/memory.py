@@ -15,14 +15,14 @@ from claude_mem.capture.desk import CaptureDesk, Talk
 from claude_mem.capture.keeper import Keeper
 from claude_mem.capture.statements.compare import contradicts
 from claude_mem.config import Config, load_config
-from claude_mem.entry import SCOPES, Record, Scope
+from claude_mem.entry import SCOPES, Record, Scope, utc_now
 from claude_mem.errors import InputError, MemError, Problem, StoreError, UnfinishedError
 from claude_mem.fields import read_argument, read_changes, read_choice, read_entry, read_time
 from claude_mem.index.index import Index
 from claude_mem.index.writing import write
 from claude_mem.privacy.redaction import admitted
 from claude_mem.recall.block import render
-from claude_mem.recall.briefing import brief
+from claude_mem.recall.briefing import Skip, brief, brief_on_file
 from claude_mem.recall.filters import EVERY_STATUS, Filter, FilterOptions
 from claude_mem.recall.prompt import read_prompt
 from claude_mem.recall.recaller import Recaller, Request
@@ -52,7 +52,13 @@ PROBLEMS_SHOWN = 5
 class Memory:
     """One person's memory of one project. Get one from `Memory.open`; threads may share it."""
 
-    def __init__(self, layout: Layout, config: Config) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        config: Config,
+        watch: bool = False,
+        on_change: "Callable[[Change], None] | None" = None,
+    ) -> None:
         self._layout = layout
         self._config = config
         self._index = Index(layout, config.settings)
@@ -68,6 +74,10 @@ class Memory:
         self._watcher: Watcher | None = None
         self._reported: set[Problem] = set()
         self._is_closed = False
+        if watch:
+            from claude_mem.index import watcher
+
+            self._watcher = watcher.Watcher(self._index, on_change)
 
     @classmethod
     def open(
@@ -84,12 +94,8 @@ class Memory:
         Without it, every read first compares the files with the index.
         """
         layout = Layout.find(Path(path), user, await_store=watch)
-        memory = cls(layout, load_config(layout.home_config_files, layout.repo_config_file))
-        if watch:
-            from claude_mem.index.watcher import Watcher
-
-            memory._watcher = Watcher(memory._index, on_change)
-        return memory
+        config = load_config(layout.home_config_files, layout.repo_config_file)
+        return cls(layout, config, watch, on_change)
 
     @staticmethod
     def init(path: str | Path = ".") -> Path:
@@ -295,8 +301,7 @@ class Memory:
         **filters: Unpack[FilterOptions],
     ) -> builtins.list[Hit]:
         """The best matches, however poor. `archived` adds superseded and expired entries too."""
-        if limit < 1:
-            raise InputError(f"The limit must be at least 1, not {limit}.")
+        _check_limit(limit)
         also = EVERY_STATUS - {"pending"} if archived else ()
         request = Request(
             read_prompt(query), Filter.read(filters, self._layout, also), self.session(session_id)
@@ -311,24 +316,39 @@ class Memory:
         files: Iterable[str | Path] = (),
         archived: bool = False,
         explain: bool = False,
+        limit: int | None = None,
+        skip: Skip | None = None,
+        is_shown: Callable[[Item], bool] | None = None,
         **filters: Unpack[FilterOptions],
     ) -> Recall:
-        """The few memories that matter for `prompt` and the `files` being worked on, or none."""
+        """The few memories that matter for `prompt` and the `files` being worked on, or none.
+
+        One that you `skip` leaves its place to the next. One that `is_shown` is only left out.
+        """
+        _check_limit(limit)
         request = Request(
             read_prompt(prompt),
             Filter.read(filters, self._layout, ["archived"] if archived else []),
             self.session(session_id),
             [str(file) for file in ([files] if isinstance(files, str | Path) else files)],
             explain,
+            limit,
+            skip,
+            is_shown,
         )
         recall = self._recaller.recall(self._roster(), request)
         if session_id is not None:
             request.session.add_turn("user", request.text)
         return recall
 
-    def briefing(self) -> Recall:
-        """What to open a session with: standing memories and open tasks. Needs no model."""
-        return brief(self._roster(), self._config.settings.briefing_budget)
+    def briefing(self, file: str | Path | None = None, *, skip: Skip | None = None) -> Recall:
+        """The standing memories and open tasks, or all whose paths match `file`. Needs no model."""
+        budget = self._config.settings.briefing_budget
+        if file is None:
+            return brief(self._roster(), budget, skip)
+        recall, shown = brief_on_file(self._roster(), file, budget, skip)
+        self._usage.count(shown, utc_now())
+        return recall
 
     def list(
         self, *, all: bool = False, session_id: str | None = None, **filters: Unpack[FilterOptions]
@@ -447,6 +467,11 @@ class Memory:
     def _write(self, scope: Scope, job: Callable[[Editor], Result]) -> Result:
         self._require_open()
         return write(self._index, scope, job)
+
+
+def _check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise InputError(f"The limit must be at least 1, not {limit}.")
 
 
 def _read_scope(scope: str | None) -> Scope | None:

@@ -1,12 +1,15 @@
 import os
+from contextlib import nullcontext
 
 import pytest
 
 from claude_mem import Memory
 from claude_mem.config import DEFAULT_MODEL
+from claude_mem.frontends.service import control
 from claude_mem.index.encoders.prepared import models_folder
 from tests.embeddings_server import EmbeddingsServer
 from tests.helpers import new_repo
+from tests.hooks import serving
 from tests.messages_server import MessagesServer
 
 REAL_MODEL = os.environ.get("CMEM_MODEL") or DEFAULT_MODEL
@@ -28,6 +31,7 @@ def home(tmp_path, monkeypatch, request):
         "CMEM_HOME": str(tmp_path / "home"),
         "CMEM_MODEL": REAL_MODEL if uses_model else "none",
         "CMEM_DEBUG": "1",
+        "CMEM_AUTOSTART": "0",
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_AUTHOR_NAME": "Test",
         "GIT_AUTHOR_EMAIL": "test@example.com",
@@ -64,6 +68,21 @@ def claude(monkeypatch):
     monkeypatch.setenv("CMEM_CLAUDE_KEY", "made-up")
     yield server
     server.close()
+
+
+@pytest.fixture
+def autostart(home, monkeypatch):
+    """Lets hooks start the service, and ends it after the test."""
+    monkeypatch.delenv("CMEM_AUTOSTART")
+    yield
+    control.stop(home)
+
+
+@pytest.fixture(params=["service down", "service up"])
+def either_way(request, repo):
+    """A hook must do the same with the service as without."""
+    with serving(repo) if request.param == "service up" else nullcontext():
+        yield
 
 
 @pytest.fixture

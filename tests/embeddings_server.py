@@ -31,6 +31,9 @@ class EmbeddingsServer:
     def __init__(self):
         self.width = 1024
         self.is_down = False
+        self.is_open = threading.Event()
+        """Requests wait while it is cleared."""
+        self.is_open.set()
         self.texts = []
         self.authorizations = []
         outer = self
@@ -38,6 +41,7 @@ class EmbeddingsServer:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                outer.is_open.wait()
                 if outer.is_down:
                     self.send_error(503)
                     return
@@ -61,5 +65,6 @@ class EmbeddingsServer:
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
 
     def close(self):
+        self.is_open.set()
         self._server.shutdown()
         self._server.server_close()

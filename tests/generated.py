@@ -4,7 +4,9 @@ from pathlib import Path
 
 import click
 
+import claude_mem
 from claude_mem import jsonfile
+from claude_mem.frontends.claude_code import wiring
 from claude_mem.frontends.cli import command_group
 from claude_mem.schema import schemas
 
@@ -16,7 +18,25 @@ def generated_files():
         ROOT / "claude_mem" / "schemas" / f"{name}.schema.json": jsonfile.dump(schema)
         for name, schema in schemas().items()
     }
+    files |= {ROOT / name: jsonfile.dump(fields) for name, fields in plugin_files().items()}
     return files | {ROOT / "docs" / "commands.md": command_reference().encode()}
+
+
+def plugin_files():
+    about = {"name": wiring.SERVER, "description": claude_mem.__doc__}
+    maker = {"name": "claude_mem"}
+    manifest = about | {"version": claude_mem.__version__, "author": maker, "license": "MIT"}
+    return {
+        "plugin/.claude-plugin/plugin.json": manifest,
+        "plugin/hooks/hooks.json": {"hooks": wiring.hooks()},
+        "plugin/.mcp.json": {"mcpServers": {wiring.SERVER: wiring.server("cmem")}},
+        ".claude-plugin/marketplace.json": {
+            "name": "claude-mem-store",
+            "description": claude_mem.__doc__,
+            "owner": maker,
+            "plugins": [about | {"source": "./plugin"}],
+        },
+    }
 
 
 def command_reference():
@@ -36,4 +56,5 @@ def command_reference():
 
 if __name__ == "__main__":
     for path, data in generated_files().items():
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)

@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+import msgspec
+
 from claude_mem.capture.candidate import Candidate
 from claude_mem.capture.claude import consent, extraction
 from claude_mem.capture.claude.batches import Batches
@@ -130,6 +132,8 @@ class Capturer:
         return extraction.extract(self._claude, turns, known[:KNOWN_SHOWN])
 
     def _keep(self, candidate: Candidate, rehearsal: Rehearsal | None) -> Outcome:
+        if candidate.scope == "project" and self._index.layout.is_read_only:
+            candidate = msgspec.structs.replace(candidate, scope="private")
         entry, turn = candidate.entry, candidate.turn
         refusal = candidate.refusal(self._settings.importance_floor)
         if candidate.scope != "global" and not self._index.layout.has_store:

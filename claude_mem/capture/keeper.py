@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
 from claude_mem.capture import reconcile
 from claude_mem.capture.neighbours import Comparison, Judge, Neighbour
 from claude_mem.capture.reconcile import Offer, Plan
-from claude_mem.capture.statements.compare import Relation
+from claude_mem.capture.statements.compare import Relation, agree_in_figures
 from claude_mem.entry import Record, Shelf, utc_now
 from claude_mem.index.index import Index
 from claude_mem.index.writing import write
@@ -14,6 +15,10 @@ from claude_mem.results import Outcome, Sighting
 from claude_mem.store.editor import Editor
 from claude_mem.store.roster import Roster
 from claude_mem.store.sightings import Sightings
+
+BY_CLAUDE = {"via": "mcp"}
+"""The source of an entry that Claude wrote with its tool."""
+LONGEST_ANSWER = timedelta(minutes=15)
 
 
 @dataclass
@@ -35,15 +40,18 @@ class Keeper:
         self, offer: Offer, sighting: Sighting | None = None, outdates: Sequence[Record] = ()
     ) -> Outcome:
         """With a `sighting` it is from a conversation, where Claude may say what it `outdates`."""
-        if offer.scope != "global":
-            self._index.layout.require_project()
+        self._index.layout.require_writable(offer.scope)
         comparison = self._compare(offer, self._index.roster(), outdates, self._judge)
 
         def admit(editor: Editor) -> tuple[Outcome, Record | None]:
             current = replace(offer, replaces=[editor.find(old) for old in offer.replaces])
             neighbours = comparison.neighbours(editor.roster)
-            if sighting and (wider := _held_more_widely(current, neighbours, editor.roster)):
-                return Outcome.of("duplicate", wider), wider
+            kept = sighting and (
+                _kept_by_claude(current, neighbours, sighting)
+                or _held_more_widely(current, neighbours, editor.roster)
+            )
+            if kept:
+                return Outcome.of("duplicate", kept), kept
             return reconcile.carry_out(
                 reconcile.plan_for(current, neighbours, editor.roster), editor
             )
@@ -77,6 +85,18 @@ class Keeper:
             comparison.consult(self._model, None if offer.replaces or outdates else judge)
         comparison.take_as_outdated(outdates)
         return comparison
+
+
+def _kept_by_claude(offer: Offer, neighbours: Sequence[Neighbour], said: Sighting) -> Record | None:
+    """Told to remember something, Claude does so in its own words before the turn is captured."""
+    for one in neighbours:
+        entry = one.record.entry
+        is_claudes = entry.source == BY_CLAUDE and one.record.shelf == "entries"
+        is_its_answer = entry.created_at and said.at <= entry.created_at <= said.at + LONGEST_ANSWER
+        may_agree = is_claudes and is_its_answer and one.relation is not Relation.UPDATE
+        if may_agree and agree_in_figures(entry.content, offer.entry.content):
+            return one.record
+    return None
 
 
 def _held_more_widely(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from claude_mem.config import Settings
 from claude_mem.entry import Record, utc_now
 from claude_mem.errors import ModelError, Problem, failing_as
-from claude_mem.index import catalog
+from claude_mem.index import catalog, haste
 from claude_mem.index.embedding import Embedder
 from claude_mem.index.encoders.base import Role, Vectors
 from claude_mem.index.encoders.loading import EncoderSource
@@ -29,13 +29,14 @@ Result = TypeVar("Result")
 
 FILES_PER_TRANSACTION = 500
 QUERY_CHARACTERS = 2_000
+EMBEDDED_IN_HASTE = 16
 
 
 class Index:
     def __init__(self, layout: Layout, settings: Settings) -> None:
         self.layout = layout
-        self.encoders = EncoderSource(settings, layout.index_folder)
-        self.is_watched = False
+        self.encoders = EncoderSource(settings, layout)
+        self.is_watched: Callable[[], bool] = lambda: False
         """While true, only the files given to `hint` are compared with the catalog."""
         self._database = catalog.open_catalog(layout.catalog_file)
         self._lock = self._database.lock
@@ -75,6 +76,8 @@ class Index:
         return Query(text, list(dict.fromkeys(terms_of(text))), self.embed(text, "query"))
 
     def embed(self, text: str, role: Role) -> Vectors | None:
+        if haste.is_hurried() and not self._is_warm():
+            return None
         try:
             embedder = self._open_embedder() if text else None
             return embedder.placed(text, role) if embedder else None
@@ -173,7 +176,7 @@ class Index:
         # A catalog that was replaced or purged has lost files that no hint names.
         has_lost_files = mirror.identity != identity or len(mirror.stamps) < count
         with failing_as("list the memories"):
-            if None in hints or has_lost_files or not self.is_watched:
+            if None in hints or has_lost_files or not self.is_watched():
                 on_disk = scan.scan_all(self.layout)
                 if on_disk == mirror.stamps:
                     return
@@ -186,6 +189,14 @@ class Index:
             catalog.record_files(db, self.layout, changed[start : start + FILES_PER_TRANSACTION])
         if changed:
             mirror.pull(db)
+
+    def _is_warm(self) -> bool:
+        with self._lock:
+            records, vectors = self._roster.records, self._vectors
+            if vectors is None or vectors.catalog_identity != self._mirror.identity:
+                return False
+            is_embedded = self._embedded is records
+            return is_embedded or len(records.keys() - vectors.keys) <= EMBEDDED_IN_HASTE
 
     def _open_embedder(self) -> Embedder | None:
         if self._embedder is None:

@@ -56,8 +56,11 @@ class Watcher:
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="cmem-watcher", daemon=True)
         self._scopes: tuple[Scope, ...] = ()
+        self._inodes: dict[Path, int | None] = {}
+        """Of every folder that holds entries or might, while all that exist are watched."""
         self._last_fault = ""
         self._observer.start()
+        index.is_watched = self._sees_everything
         try:
             self._renew_watches()
             self._roster = index.roster(scan_all=True)
@@ -71,7 +74,7 @@ class Watcher:
         self._stopped.set()
         self._stirred.set()
         self._thread.join()
-        self._index.is_watched = False
+        self._inodes = {}
         self._observer.stop()
         self._observer.join()
 
@@ -85,7 +88,7 @@ class Watcher:
                 self._renew_watches()
                 self._catch_up()
             except Exception as error:  # noqa: BLE001 - the thread's edge; readers now scan.
-                self._index.is_watched = False
+                self._inodes = {}
                 self._complain(f"the watcher cannot keep up: {error}")
             if self._stirred.wait(TICK_SECONDS):
                 self._stopped.wait(SETTLE_SECONDS)
@@ -129,7 +132,14 @@ class Watcher:
             is_changed = True
         if is_changed:
             self._index.hint(None)
-        self._index.is_watched = inodes.keys() == self._watches.keys()
+        is_complete = inodes.keys() == self._watches.keys()
+        self._inodes = {wanted[name]: inodes.get(name) for name in wanted} if is_complete else {}
+
+    def _sees_everything(self) -> bool:
+        """A folder that appeared since the last tick has sent no events."""
+        inodes = self._inodes
+        has_same_scopes = bool(inodes) and self._scopes == self._index.layout.scopes
+        return has_same_scopes and all(_inode(path) == inode for path, inode in inodes.items())
 
     def _hint(self, file: str | None) -> None:
         self._index.hint(file)

@@ -18,8 +18,7 @@ def write(index: Index, scope: Scope, job: Callable[[Editor], Result]) -> Result
     layout = index.layout
     if scope == "session":
         raise InputError("A session's note has no file, so it can only be edited or forgotten.")
-    if scope != "global":
-        layout.require_project()
+    layout.require_writable(scope)
 
     def new_editor() -> Editor:
         # Another process's write may be done before its event reaches this one's watcher.

@@ -7,13 +7,17 @@ from claude_mem.config import Config
 from claude_mem.entry import Record
 from claude_mem.recall.advice import Contradicts
 from claude_mem.recall.block import Block
+from claude_mem.recall.briefing import Skip
 from claude_mem.recall.rerank import Scored, settings_for
 from claude_mem.recall.routes import standing_group
 from claude_mem.store.roster import Roster
 
 
 class Answer:
-    def __init__(self, roster: Roster, config: Config, contradicts: Contradicts) -> None:
+    def __init__(
+        self, roster: Roster, config: Config, contradicts: Contradicts, skip: Skip | None
+    ) -> None:
+        self._skip = skip
         self._roster = roster
         self._config = config
         self._contradicts = contradicts
@@ -69,7 +73,10 @@ class Answer:
                 yield other
 
     def _offer(self, one: Scored) -> bool:
-        if _wording(one) in self._seen or not self.block.offer(self._roster.item(one.record)):
+        if _wording(one) in self._seen:
+            return False
+        item = self._roster.item(one.record)
+        if (self._skip and self._skip(item)) or not self.block.offer(item):
             return False
         self._seen.add(_wording(one))
         return True

@@ -1,21 +1,47 @@
-"""What opens a session: the standing memories and open tasks that fit."""
+"""What opens a session, or work on a file: all memories that hold there, as far as they fit."""
 
+from collections.abc import Callable, Iterable
 from itertools import zip_longest
+from pathlib import Path
+from typing import TypeAlias
 
 from claude_mem.entry import Record
 from claude_mem.recall.block import Block
+from claude_mem.recall.filters import applies_to
 from claude_mem.recall.routes import precedence, standing_group
-from claude_mem.results import Hit, Recall
+from claude_mem.results import Hit, Item, Recall
 from claude_mem.store.roster import Roster
+
+Skip: TypeAlias = Callable[[Item], bool]
+"""True of a memory that its reader has from elsewhere, and that should leave room for another."""
 
 MISSES_BEFORE_FULL = 50
 
 
-def brief(roster: Roster, budget: int) -> Recall:
+def brief(roster: Roster, budget: int, skip: Skip | None) -> Recall:
+    records = (r for r in roster.live if standing_group(r) or r.entry.type == "task")
+    hits, text, omitted = _fill(roster, records, budget, skip, "task")
+    return Recall(relevant=[], standing=hits, text=text, omitted=omitted)
+
+
+def brief_on_file(
+    roster: Roster, file: str | Path, budget: int, skip: Skip | None
+) -> tuple[Recall, list[Record]]:
+    path = roster.layout.in_repo(file)
+    records = [r for r in roster.live_with_paths if path and applies_to(r.entry.paths, path)]
+    hits, text, omitted = _fill(roster, records, budget, skip, "path")
+    shown = roster.named((hit.scope, hit.id.casefold()) for hit in hits)
+    return Recall(relevant=hits, standing=[], text=text, omitted=omitted), shown
+
+
+def _fill(
+    roster: Roster, records: Iterable[Record], budget: int, skip: Skip | None, route: str
+) -> tuple[list[Hit], str, int]:
     queues: dict[tuple[bool, bool], list[Record]] = {}
-    for record in roster.live:
-        if (group := standing_group(record)) or record.entry.type == "task":
-            queues.setdefault((group is None, record.scope == "project"), []).append(record)
+    for record in records:
+        if not (skip and skip(roster.item(record))):
+            kind = standing_group(record) is None, record.scope == "project"
+            queues.setdefault(kind, []).append(record)
     # Rules and tasks, personal and shared, take turns, so that no pile crowds out another.
     turns = zip_longest(*(sorted(queues[kind], key=precedence) for kind in sorted(queues)))
     trial, chosen, misses = Block(budget), [], 0
@@ -30,10 +56,10 @@ def brief(roster: Roster, budget: int) -> Recall:
             **roster.describe(record),
             score=record.entry.weight,
             parts={"importance": record.entry.weight},
-            routes=[standing_group(record) or "task"],
+            routes=[standing_group(record) or route],
         )
         for record in sorted(chosen, key=precedence)
         if block.offer(roster.item(record))
     ]
     omitted = sum(map(len, queues.values())) - len(hits)
-    return Recall(relevant=[], standing=hits, text=block.text(omitted), omitted=omitted)
+    return hits, block.text(omitted), omitted

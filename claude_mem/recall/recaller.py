@@ -1,8 +1,10 @@
 """Runs a search or a recall from end to end."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+
+import msgspec
 
 from claude_mem.config import Config
 from claude_mem.entry import Record, utc_now
@@ -12,10 +14,12 @@ from claude_mem.index.view import Matcher
 from claude_mem.recall import gate, prompt
 from claude_mem.recall.advice import Advice, Contradicts
 from claude_mem.recall.answer import Answer
+from claude_mem.recall.block import render
+from claude_mem.recall.briefing import Skip
 from claude_mem.recall.filters import Filter
 from claude_mem.recall.rerank import Scored, rerank
 from claude_mem.recall.routes import Candidate, Routes, standing_group
-from claude_mem.results import Hit, Recall
+from claude_mem.results import Hit, Item, Recall
 from claude_mem.session import Session
 from claude_mem.store.lineage import Name
 from claude_mem.store.roster import Roster
@@ -32,6 +36,9 @@ class Request:
     session: Session
     files: Sequence[str] = ()
     explain: bool = False
+    limit: int | None = None
+    skip: Skip | None = None
+    is_shown: Callable[[Item], bool] | None = None
     confirmed: Container[Name] | None = None
     """If Claude has been asked, the memories that it found relevant."""
 
@@ -83,6 +90,9 @@ class Recaller:
             if not all(verdicts):
                 confirmed = {record.name for record in compress(shown, verdicts)}
                 recall, shown = self._recall(replace(request, confirmed=confirmed), text)
+        if is_shown := request.is_shown:
+            shown = [r for r, hit in zip(shown, recall.relevant, strict=True) if not is_shown(hit)]
+            recall = _without(recall, is_shown, self._config.settings.budget)
         self._usage.count(shown, utc_now())
         return recall
 
@@ -109,12 +119,15 @@ class Recaller:
         files: Sequence[str],
         notes: Sequence[tuple[Record, Vectors | None]],
     ) -> tuple[Recall, list[Record]]:
-        roster, settings = matcher.view.roster, self._config.settings
+        config = self._config
+        if request.limit is not None:
+            config = config.but(relevant_limit=request.limit, recall_limit=request.limit)
+        roster, settings = matcher.view.roster, config.settings
         routes = Routes(matcher, request.wanted)
         session = routes.session(notes)
         ranked = self._rank(routes.for_prompt(files, settings.relevant_limit) + session)
         bar = gate.bar_for(matcher, settings.model)
-        answer = Answer(roster, self._config, self._contradicts)
+        answer = Answer(roster, config, self._contradicts, request.skip)
         answer.take_relevant(
             request.allowed(ranked),
             bar,
@@ -149,6 +162,14 @@ class Recaller:
                 vectors[name] = self._index.embed(note.entry.indexed_text, "document")
             notes.append((note, vectors[name]))
         return notes
+
+
+def _without(recall: Recall, is_shown: Callable[[Item], bool], budget: int) -> Recall:
+    relevant, standing = (
+        [hit for hit in hits if not is_shown(hit)] for hits in (recall.relevant, recall.standing)
+    )
+    text = render([*relevant, *standing], budget)
+    return msgspec.structs.replace(recall, relevant=relevant, standing=standing, text=text)
 
 
 def _matches(one: Scored) -> bool:

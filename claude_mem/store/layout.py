@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from claude_mem import link
 from claude_mem.entry import Scope, Shelf
-from claude_mem.errors import InputError, NotFoundError, StoreError, failing_as
+from claude_mem.errors import InputError, NotFoundError, ReadOnlyError, StoreError, failing_as
 from claude_mem.text import digest_of
 
 STORE_NAME = ".claude-mem"
@@ -51,11 +52,13 @@ class Layout:
     """HOME itself. It holds the settings and locks that named users share."""
     home: Path
     project: Project | None
+    is_read_only: bool = False
+    """Of the project's scope only."""
 
     @classmethod
     def find(cls, start: Path, user: str | None = None, *, await_store: bool = False) -> Self:
         """With `await_store`, a missing store is expected where `cmem init` would put it."""
-        base = Path(os.environ.get("CMEM_HOME") or Path.home() / STORE_NAME).expanduser().resolve()
+        base = Path(link.home_folder())
         home = base if user is None else base / "users" / _user_folder(user)
         with failing_as(f"look for a store from {start}"):
             start = start.expanduser().resolve()
@@ -78,6 +81,14 @@ class Layout:
                 "Run `cmem init`, or use --scope global for a preference that holds everywhere."
             )
         return self.project
+
+    def require_writable(self, scope: Scope) -> None:
+        if scope != "global":
+            self.require_project()
+        if scope == "project" and self.is_read_only:
+            raise ReadOnlyError(
+                'You may only read the project\'s memory. The scope "private" is your own.'
+            )
 
     def folder_of(self, scope: Scope) -> Path:
         if scope == "global":

@@ -46,6 +46,10 @@ class Roster:
         return [r for r in live if r.shelf != "inbox" or r in self.by_name[r.name]]
 
     @cached_property
+    def live_with_paths(self) -> list[Record]:
+        return [record for record in self.live if record.entry.paths]
+
+    @cached_property
     def by_name(self) -> dict[Name, list[Record]]:
         """A move that was cut short leaves two equal copies. Only the current one counts."""
         named: dict[Name, list[Record]] = {}

@@ -34,6 +34,8 @@ def select(
 
 def forget(index: Index, usage: Usage, records: Sequence[Record], session: str | None) -> None:
     """With `session`, also all that was noted of that conversation."""
+    for scope in {record.scope for record in records}:
+        index.layout.require_writable(scope)
     roster = index.roster()
     records = [*records, *_originals(roster, records)]
     # Forgetting a link of a chain changes its neighbours, so each needs a fresh look at the store.

@@ -1,28 +1,53 @@
-"""The cmem command."""
+"""The cmem command. A hook runs before every prompt, so nothing is imported ahead of it."""
 
-import io
-import logging
 import os
 import sys
-from typing import TYPE_CHECKING
 
-from claude_mem.errors import MemError
-
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     import click
 
 
 def command_group() -> "click.Group":
-    from claude_mem.frontends.cli import capturing, changing, maintaining, reading, reviewing
+    from claude_mem.frontends.cli import (
+        capturing,
+        changing,
+        maintaining,
+        reading,
+        reviewing,
+        serving,
+    )
     from claude_mem.frontends.cli.app import cmem
 
-    for module in (capturing, changing, maintaining, reading, reviewing):
+    for module in (capturing, changing, maintaining, reading, reviewing, serving):
         for command in module.COMMANDS:
             cmem.add_command(command)
     return cmem
 
 
 def main() -> None:
+    if _is_hook(sys.argv[1:]):
+        from claude_mem.frontends.claude_code import hook
+
+        hook.main()
+    _run_command()
+
+
+def _is_hook(arguments: list[str]) -> bool:
+    """Whatever its flags: a parser would exit with 2, which erases the user's prompt."""
+    words = (
+        word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+        if before != "-C" and not word.startswith("-")
+    )
+    return next(words, "") == "hook" and not {"-h", "--help"} & set(arguments)
+
+
+def _run_command() -> None:
+    import io
+    import logging
+
+    from claude_mem.errors import MemError
     from claude_mem.frontends.cli.output import NoticeHandler, complain
 
     for stream in (sys.stdout, sys.stderr):
@@ -31,6 +56,7 @@ def main() -> None:
     logger = logging.getLogger("claude_mem")
     logger.addHandler(NoticeHandler())
     logger.setLevel(logging.INFO)
+    logger.propagate = False  # The MCP SDK gives the root a handler of its own.
     try:
         command_group().main(prog_name="cmem", windows_expand_args=False)
     except (MemError, OSError) as error:

@@ -20,6 +20,7 @@ Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 KIND = click.Choice(KINDS, case_sensitive=False)
 SCOPE = click.Choice([scope for scope in SCOPES if scope != "session"], case_sensitive=False)
 WANTS_JSON = "cmem.json"
+FOLDER_IS_GIVEN = "cmem.folder"
 
 
 def wants_json() -> bool:
@@ -36,6 +37,7 @@ def open_memory(**options: Any) -> "Memory":
 def _change_folder(context: click.Context, option: click.Parameter, folder: Path | None) -> None:
     if folder is not None:
         os.chdir(folder)
+        context.meta[FOLDER_IS_GIVEN] = True
 
 
 def _note_json(context: click.Context, option: click.Parameter, is_given: bool) -> None:
@@ -122,6 +124,6 @@ filter_options = stacked(
 def cmem() -> None:
     """Memory for Claude, kept as JSON files in your repo.
 
-    Start with `cmem init`, then `cmem import CLAUDE.md` or `cmem add TEXT`.
+    Start with `cmem install` for Claude Code, or with `cmem init` and `cmem add TEXT`.
     An ID may be shortened to the start of any of its parts.
     """

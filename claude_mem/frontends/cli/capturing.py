@@ -15,30 +15,36 @@ from claude_mem.text import counted, printable
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory
+    from claude_mem.results import Outcome
 
 
 @click.command()
 @click.argument("file", required=False, type=click.Path(allow_dash=True))
 @click.option("--session", "session_id", metavar="ID", help="The conversation that it is part of.")
+@click.option("--ongoing", is_flag=True, help="More will follow, so Claude may wait for a batch.")
 @click.option("--dry-run", is_flag=True, help="Show what would be kept, and store nothing.")
-@click.option("--retry", is_flag=True, help="Instead, capture the turns left waiting for Claude.")
+@click.option(
+    "--retry", is_flag=True, help="Instead, capture what waits for Claude or the service."
+)
 @shared_options
-def capture(file: str | None, session_id: str | None, dry_run: bool, retry: bool) -> None:
+def capture(
+    file: str | None, session_id: str | None, ongoing: bool, dry_run: bool, retry: bool
+) -> None:
     """Keep what is worth keeping from the conversation in FILE, or - for standard input.
 
     Reads Anthropic and OpenAI message lists, as JSON or JSON Lines, and Claude Code transcripts.
     Run it again after the file has grown, and only the new turns are read.
     """
-    if retry == (file is not None) or (retry and (dry_run or session_id)):
+    if retry == (file is not None) or (retry and (dry_run or session_id or ongoing)):
         raise click.UsageError("Give either a FILE, or --retry alone.")
     memory = open_memory()
     with _showing_spend(memory):
         try:
             if file is None:
-                outcomes = memory.flush(retry=True)
+                outcomes = _retry(memory)
             else:
                 source = sys.stdin.buffer if file == "-" else Path(file)
-                outcomes = memory.capture(source, session_id, dry_run=dry_run)
+                outcomes = memory.capture(source, session_id, final=not ongoing, dry_run=dry_run)
         except UnfinishedError as error:
             if error.done or wants_json():
                 output.print_captured(error.done, dry_run=dry_run)
@@ -98,6 +104,14 @@ def chat(model: str | None, system: str) -> None:
             if talk.captured and not isinstance(talk.captured.exception(), ModelError):
                 output.announce(talk.captured.result())
         output.announce(memory.end_session(talk.session_id))
+
+
+def _retry(memory: "Memory") -> list["Outcome"]:
+    from claude_mem.frontends.claude_code import jobs
+    from claude_mem.store.layout import Layout
+
+    batches = jobs.waiting_in(Layout.find(Path()))
+    return [one for batch in batches for one in batch.run(memory)] + memory.flush(retry=True)
 
 
 def _typed_lines() -> Iterator[str]:

@@ -124,11 +124,13 @@ def check() -> None:
 @click.command()
 @shared_options
 def doctor() -> None:
-    """Examine the installation. Exits with 1 if a part does not work."""
+    """Examine the installation, and send a canary through the hook. Exits with 1 on a failure."""
+    from claude_mem.frontends.claude_code import diagnosis
     from claude_mem.store.layout import Layout
     from claude_mem.upkeep.doctor import examine
 
-    findings = examine(Layout.find(Path()))
+    layout = Layout.find(Path())
+    findings = examine(layout) + diagnosis.examine(layout)
     if wants_json():
         output.print_json(findings)
     else:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +23,14 @@ BOOTSTRAP = (
 )
 QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"}
 OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+
+_children: weakref.WeakSet[subprocess.Popen[str]] = weakref.WeakSet()
+
+
+def end_children() -> None:
+    """For a process that is about to exit without waiting for its threads."""
+    for child in list(_children):
+        child.terminate()
 
 
 def prepare_in_child(model: str, revision: str, folder: Path) -> None:
@@ -55,13 +64,15 @@ class ChildEncoder:
 
 
 def _start(*arguments: str, environment: dict[str, str]) -> subprocess.Popen[str]:
-    return subprocess.Popen(
+    child = subprocess.Popen(
         [sys.executable, "-P", "-c", BOOTSTRAP, str(PACKAGE_PARENT), *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | environment,
         encoding="utf-8",
     )
+    _children.add(child)
+    return child
 
 
 def _read_answer(line: str) -> dict[str, Any]:

@@ -1,10 +1,7 @@
-"""Opens the encoder that the settings name, once in a process, or does without it."""
+"""Opens the encoder that the settings name, or does without it."""
 
-import atexit
 import logging
-import threading
 import time
-from pathlib import Path
 
 import msgspec
 
@@ -12,16 +9,15 @@ from claude_mem.config import Settings
 from claude_mem.errors import ModelError, failing_as
 from claude_mem.index.encoders.base import Encoder
 from claude_mem.index.encoders.prepared import PreparedModel
+from claude_mem.index.encoders.shared import SharedEncoder
 from claude_mem.store import durable
+from claude_mem.store.layout import Layout
 
 logger = logging.getLogger(__name__)
 
 SLOW_FAILURE_SECONDS = 5
 RETRY_SECONDS = 20
 SLOW_RETRY_SECONDS = 600
-
-_opened: dict[Path, Encoder] = {}
-_opening = threading.Lock()
 
 
 class Failure(msgspec.Struct):
@@ -39,9 +35,10 @@ def is_url(model: str) -> bool:
 
 
 class EncoderSource:
-    def __init__(self, settings: Settings, index_folder: Path) -> None:
+    def __init__(self, settings: Settings, layout: Layout) -> None:
         self._settings = settings
-        self._failure_file = index_folder / "model-failure.json"
+        self._home = layout.base_home
+        self._failure_file = layout.index_folder / "model-failure.json"
         self._encoder: Encoder | None = None
         self._failure: Failure | None = None
 
@@ -74,9 +71,8 @@ class EncoderSource:
 
     def fail(self, error: Exception, *, is_slow: bool = False) -> None:
         """A slow failure is noted in a file, so that the next commands need not sit through it."""
-        with _opening:
-            for folder in [folder for folder, known in _opened.items() if known is self._encoder]:
-                _opened.pop(folder).close()
+        if self._encoder:
+            self._encoder.close()
         self._encoder = None
         retry_at = time.time() + (SLOW_RETRY_SECONDS if is_slow else RETRY_SECONDS)
         is_news = self.failure != str(error)
@@ -106,11 +102,7 @@ class EncoderSource:
         model = PreparedModel.named(settings.model)
         if not model.is_ready:
             self._repeat_slow_failure()
-        with _opening:
-            if model.folder not in _opened:
-                _opened[model.folder] = model.open()
-                atexit.register(_opened[model.folder].close)
-            return _opened[model.folder]
+        return SharedEncoder(settings.model, model, self._home)
 
     def _repeat_slow_failure(self) -> None:
         try:

@@ -1,0 +1,116 @@
+"""The doctor's look at Claude Code: what is set up, and whether a memory gets through."""
+
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from claude_mem.errors import MemError
+from claude_mem.frontends.claude_code import jobs, wiring
+from claude_mem.frontends.claude_code.installer import Place
+from claude_mem.frontends.claude_code.settings_file import SettingsFile
+from claude_mem.frontends.claude_code.shown import last_start
+from claude_mem.frontends.service import control, starting
+from claude_mem.results import Finding
+from claude_mem.store.layout import Layout
+from claude_mem.text import counted, one_line, shorten
+
+PLUGIN = "cmem@"
+
+
+def examine(layout: Layout) -> list[Finding]:
+    findings: list[Finding] = []
+    for subject, check in {"service": _service, "Claude Code": _claude_code}.items():
+        try:
+            findings.extend(check(layout))
+        except (MemError, OSError) as error:
+            findings.append(Finding(subject, "failed", str(error)))
+    return findings
+
+
+def _service(layout: Layout) -> Iterator[Finding]:
+    home = layout.base_home
+    if (status := control.status(home)) is None:
+        yield Finding("service", "ok", "Not running. A hook starts it, unless autostart is off")
+    elif status["is_outdated"] and status["url"]:
+        yield Finding("service", "warning", "It is from before an upgrade. Restart `cmem serve`.")
+    else:
+        place = f" at {status['url']}" if status["url"] else ""
+        yield Finding("service", "ok", f"Running as process {status['pid']}{place}")
+    if queued := len(jobs.waiting_in(layout)):
+        advice = f"`cmem capture --retry` does it now; {starting.log_file(home)} has any failure."
+        what = counted(queued, "conversation")
+        yield Finding("service", "warning", f"Queued for capture: {what}. {advice}")
+
+
+def _claude_code(layout: Layout) -> Iterator[Finding]:
+    places = [Place.of_user(), *([Place.of_repo(Path())] if layout.project else [])]
+    opened = [place.open() for place in places]
+    settings = [pair[0] for pair in opened]
+    settings += [
+        SettingsFile(place.settings.with_name("settings.local.json"), place.root)
+        for place in places[1:]
+    ]
+    has_plugin = any(map(_enables_plugin, settings))
+    events = set().union(*(file.apply(wiring.hooked_events) for file in settings))
+    if not (events or has_plugin):
+        yield Finding("hooks", "warning", "Claude Code has none of ours here. Run `cmem install`.")
+        return
+    switches = [file for file in settings if "disableAllHooks" in file.fields]
+    if switches and switches[-1].fields["disableAllHooks"]:
+        yield Finding("hooks", "failed", f'Remove "disableAllHooks" from {switches[-1].path}.')
+    elif not has_plugin and (missing := [name for name in wiring.hooks() if name not in events]):
+        yield Finding("hooks", "failed", f"Missing {', '.join(missing)}. Run `cmem install`.")
+    elif (started := last_start(layout)) is None:
+        detail = "Set up, but no conversation has used them. Start Claude Code here, and trust it."
+        yield Finding("hooks", "warning", detail)
+    else:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(started))
+        yield Finding("hooks", "ok", f"The last conversation here began at {when}")
+    yield _delivery()
+    yield _server([pair[1] for pair in opened], has_plugin=has_plugin)
+
+
+def _enables_plugin(file: SettingsFile) -> bool:
+    plugins = file.fields.get("enabledPlugins")
+    named = plugins.items() if isinstance(plugins, dict) else ()
+    return any(name.startswith(PLUGIN) and is_on for name, is_on in named)
+
+
+def _delivery() -> Finding:
+    """Runs our own words for the hook, never those in a repo's file."""
+    word = f"canary{secrets.token_hex(4)}"
+    payload = {
+        "hook_event_name": "UserPromptSubmit",
+        "session_id": word,
+        "prompt": f"Where does {word} sing?",
+        "cmem_canary": f"The {word} sings in the memory.",
+    }
+    if (shell := shutil.which("sh")) is None:
+        return Finding("delivery", "failed", "Hooks need sh on PATH. On Windows, install Git Bash.")
+    finished = subprocess.run(
+        [shell, "-c", wiring.HOOK_COMMAND],
+        input=json.dumps(payload).encode(),
+        capture_output=True,
+        env=os.environ | {"CMEM_AUTOSTART": "0"},
+    )
+    if b"additionalContext" in finished.stdout and word.encode() in finished.stdout:
+        return Finding("delivery", "ok", "A canary memory came through the prompt hook")
+    said = shorten(one_line((finished.stdout + finished.stderr).decode(errors="replace")), 300)
+    cause = f"It said: {said}" if said else "It may not find cmem. Run `cmem install` again."
+    return Finding("delivery", "failed", f"The prompt hook did not deliver a canary. {cause}")
+
+
+def _server(files: list[SettingsFile], *, has_plugin: bool) -> Finding:
+    holders = [file for file in files if file.apply(wiring.has_server)]
+    if not (holders or has_plugin):
+        return Finding("MCP", "warning", "Claude Code has no cmem server. Run `cmem install`.")
+    command = str(holders[-1].fields["mcpServers"][wiring.SERVER]["command"]) if holders else "cmem"
+    if shutil.which(command) is None:
+        advice = "Put it on PATH, or run `cmem uninstall` and `cmem install --user`."
+        return Finding("MCP", "warning", f"Claude Code will not find {command}. {advice}")
+    return Finding("MCP", "ok", f"In {holders[-1].path}" if holders else "From the plugin")

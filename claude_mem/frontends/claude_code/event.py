@@ -1,0 +1,85 @@
+"""What a hook was called for, with the project and the settings that it was called in."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from claude_mem.config import Config, load_config
+from claude_mem.store.layout import GLOBAL_FILE, Layout
+from claude_mem.text import printable
+
+CAPTURING = ("Stop", "PreCompact", "SessionEnd")
+MOST_TOKENS = 3_000
+"""Comes to 9,000 UTF-16 units at most. Past 10,000, Claude gets only a preview."""
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    session: str
+    agent: str
+    """A subagent has a context of its own."""
+    source: str
+    prompt: str
+    file: Path | None
+    transcript: Path | None
+    canary: str
+    layout: Layout
+    config: Config
+    variables: Mapping[str, str]
+
+    @classmethod
+    def read(cls, request: Mapping[str, Any]) -> Self:
+        cwd = _path(request["cwd"])
+        paths = {
+            name: cwd / _path(request[name]).expanduser() if request.get(name) else None
+            for name in ("file", "transcript_path", "project_dir")
+        }
+        layout = _layout(cwd, paths["project_dir"])
+        return cls(
+            name=request["hook_event_name"],
+            session=printable(request.get("session_id", ""))[:200],
+            agent=request.get("agent_id", ""),
+            source=request.get("source", ""),
+            prompt=request.get("prompt", ""),
+            file=paths["file"],
+            transcript=paths["transcript_path"],
+            canary=request.get("cmem_canary", ""),
+            layout=layout,
+            config=hook_config(layout, request["variables"]),
+            variables=request["variables"],
+        )
+
+    @property
+    def calls_for_nothing(self) -> bool:
+        if self.name in CAPTURING:
+            return not (self.layout.has_store and self.transcript)
+        if self.name == "PreToolUse":
+            return not (self.file and self.layout.in_repo(self.file))
+        if self.prompt.lstrip().startswith("<task-notification>"):
+            return True
+        has_memories = self.layout.has_store or self.layout.path_of(GLOBAL_FILE).exists()
+        return not (has_memories or self.canary)
+
+
+def hook_config(layout: Layout, variables: Mapping[str, str]) -> Config:
+    """A prompt must not wait for a second Claude, so recall does not ask one."""
+    config = load_config(layout.home_config_files, layout.repo_config_file, variables)
+    budgets = {name: getattr(config.settings, name) for name in ("budget", "briefing_budget")}
+    capped = {name: MOST_TOKENS for name, tokens in budgets.items() if tokens > MOST_TOKENS}
+    return config.but(**capped, rewrite_prompts=False, confirm_relevance=False)
+
+
+def _layout(cwd: Path, project_dir: Path | None) -> Layout:
+    """A conversation keeps its project when Claude changes folder, but follows it to a worktree."""
+    folders = [folder for folder in dict.fromkeys([project_dir, cwd]) if folder and folder.is_dir()]
+    layouts = [Layout.find(folder) for folder in folders or [Path(cwd.anchor)]]
+    keys = {layout.project.key: layout for layout in layouts if layout.project}
+    return next(iter(keys.values()), layouts[0])
+
+
+def _path(text: str) -> Path:
+    """Claude Code means the UTF-8 bytes, whatever Python takes the file system to use."""
+    return Path(os.fsdecode(text.encode(errors="surrogateescape")))

@@ -1,0 +1,108 @@
+"""The hook's process. It asks the service, does without it if it must, and exits with 0 in time.
+
+It runs before every prompt, so whatever the service would make needless is imported late.
+"""
+
+import _thread
+import json
+import os
+import sys
+
+from claude_mem import link
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, NoReturn
+
+SECONDS = {
+    # To wait for the service, and in all.
+    "SessionStart": (3.0, 6.0),
+    "UserPromptSubmit": (1.0, 4.0),
+    "PreToolUse": (1.0, 3.0),
+    "Stop": (0.4, 4.0),
+    "PreCompact": (0.4, 4.0),
+    "SessionEnd": (0.3, 1.3),
+}
+INPUT_SECONDS = 2.0
+LONGEST_INPUT = 64 * 1024 * 1024
+LONGEST_TEXT = 20_000
+FIELDS = ("hook_event_name", "session_id", "agent_id", "transcript_path", "cwd", "source", "prompt")
+VARIABLES = ("CMEM_", "ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CONFIG_DIR")
+
+
+class _Hook:
+    def __init__(self) -> None:
+        self.request: dict[str, Any] = {}
+        self.start_service: Callable[[], None] | None = None
+
+    def read(self) -> None:
+        with open(0, "rb", closefd=False) as stream:
+            text = stream.read(LONGEST_INPUT).decode("utf-8-sig", "replace")
+        payload = json.loads(text, strict=False) if text.strip() else {}
+        if payload.get("hook_event_name") in SECONDS:
+            self.request = _request(payload)
+
+    def answer(self) -> None:
+        patience, _ = SECONDS[self.request["hook_event_name"]]
+        message = {"hook": self.request, "build": link.build()}
+        answer = link.ask(link.home_folder(), message, patience)
+        if answer and "reply" in answer:
+            _print(answer["reply"])
+            return
+        from claude_mem.frontends.claude_code import alone
+
+        alone.respond(self.request, _print, self._note_starter)
+
+    def _note_starter(self, start: "Callable[[], None]") -> None:
+        self.start_service = start
+
+
+def main() -> "NoReturn":
+    hook = _Hook()
+    _attempt(hook.read, INPUT_SECONDS)
+    if hook.request:
+        _attempt(hook.answer, SECONDS[hook.request["hook_event_name"]][1])
+    if hook.start_service:  # Last, or it would take the processor from the answer.
+        _attempt(hook.start_service, 1)
+    os._exit(0)
+
+
+def _attempt(step: "Callable[[], None]", seconds: float) -> None:
+    """A step that fails or runs late is left behind. All our files survive being cut off."""
+    running = _thread.allocate_lock()
+
+    def run() -> None:
+        try:
+            step()
+        except Exception as error:  # noqa: BLE001 - the process's edge.
+            os.write(2, f"cmem: {type(error).__name__}: {error}\n".encode(errors="replace"))
+        finally:
+            running.release()
+
+    running.acquire()
+    _thread.start_new_thread(run, ())
+    running.acquire(timeout=seconds)
+
+
+def _request(payload: "dict[str, Any]") -> "dict[str, Any]":
+    tool = payload.get("tool_input")
+    file = tool.get("file_path") or tool.get("notebook_path") if isinstance(tool, dict) else None
+    given = {name: payload.get(name) for name in (*FIELDS, "cmem_canary")} | {"file": file}
+    given["cwd"] = os.path.abspath(given["cwd"] or ".")
+    given["project_dir"] = os.environ.get("CLAUDE_PROJECT_DIR")
+    texts = {name: _shortened(text) for name, text in given.items() if isinstance(text, str)}
+    variables = {name: value for name, value in os.environ.items() if name.startswith(VARIABLES)}
+    return {**texts, "variables": variables}
+
+
+def _shortened(text: str) -> str:
+    half = LONGEST_TEXT // 2
+    return text if len(text) <= LONGEST_TEXT else f"{text[:half]}\n{text[-half:]}"
+
+
+def _print(reply: "dict[str, Any]") -> None:
+    """In ASCII, whatever the console's encoding."""
+    if reply:
+        sys.stdout.buffer.write(link.encoded(reply))
+        sys.stdout.buffer.flush()

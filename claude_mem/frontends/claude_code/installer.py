@@ -1,0 +1,78 @@
+"""Sets Claude Code up for one repo or for the user, and undoes that."""
+
+import os
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from claude_mem.errors import InputError, failing_as
+from claude_mem.frontends.claude_code import wiring
+from claude_mem.frontends.claude_code.loaded import claude_folder
+from claude_mem.frontends.claude_code.settings_file import Action, SettingsFile
+from claude_mem.frontends.service.starting import CMEM
+from claude_mem.store import durable
+from claude_mem.store.layout import Layout
+from claude_mem.store.setup import create_store
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where Claude Code looks for hooks and for MCP servers."""
+
+    settings: Path
+    servers: Path
+    root: Path | None
+
+    @classmethod
+    def of_user(cls) -> Self:
+        folder = claude_folder(os.environ)
+        beside = folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+        return cls(folder.resolve() / "settings.json", beside.resolve() / ".claude.json", None)
+
+    @classmethod
+    def of_repo(cls, start: Path) -> Self:
+        project = Layout.find(start, await_store=True).project
+        if project is None:
+            raise InputError("The home folder is no project. Run this in one, or add --user.")
+        folder = project.store.parent
+        return cls(folder / ".claude" / "settings.json", folder / ".mcp.json", project.root)
+
+    def open(self) -> tuple[SettingsFile, SettingsFile]:
+        return SettingsFile(self.settings, self.root), SettingsFile(self.servers, self.root)
+
+
+def install(place: Place, start: Path) -> dict[Path, Action]:
+    """Both files are checked before either is written."""
+    settings, servers = place.open()
+    # Only the user's own file, which no repo tracks, may say where this installation is.
+    server = wiring.server("cmem") if place.root else wiring.server(*CMEM)
+    settings.apply(wiring.add_hooks)
+    servers.apply(lambda fields: wiring.add_server(fields, server))
+    done: dict[Path, Action] = {}
+    if place.root:
+        store, is_new = create_store(start)
+        done[store] = "created" if is_new else "unchanged"
+    _write_launcher(Layout.find(start).base_home)
+    return done | {file.path: file.save() for file in (settings, servers)}
+
+
+def uninstall(place: Place) -> dict[Path, Action]:
+    settings, servers = place.open()
+    settings.apply(wiring.remove_hooks)
+    servers.apply(wiring.remove_server)
+    done = {file.path: file.save() for file in (settings, servers)}
+    if place.root and done[settings.path] == "removed":
+        with suppress(OSError):  # It holds something else.
+            settings.path.parent.rmdir()
+    return done
+
+
+def _write_launcher(home: Path) -> None:
+    """Hooks fall back on it, so they work even if cmem is in an environment that is not active."""
+    launcher = home / "bin" / "cmem"
+    command = shlex.join([Path(CMEM[0]).as_posix(), *CMEM[1:]])
+    durable.write_file(launcher, os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'), private=True)
+    with failing_as(f"make {launcher} executable"):
+        launcher.chmod(0o700)

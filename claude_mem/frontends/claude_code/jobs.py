@@ -1,0 +1,129 @@
+"""The queue of transcripts to capture: a file in HOME for each hook, removed once it is done."""
+
+import json
+import logging
+import os
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from claude_mem import link
+from claude_mem.config import Config
+from claude_mem.errors import InputError
+from claude_mem.frontends.claude_code.event import Event, hook_config
+from claude_mem.store import durable
+from claude_mem.store.layout import Layout
+from claude_mem.text import digest_of
+
+if TYPE_CHECKING:
+    from claude_mem.memory import Memory
+    from claude_mem.results import Outcome
+
+logger = logging.getLogger(__name__)
+
+IS_SETTING = re.compile(r"CMEM_(?!HOME$|\w+_KEY$)\w+")
+
+
+class Job(msgspec.Struct, frozen=True):
+    folder: str
+    transcript: str
+    session: str
+    settings: tuple[tuple[str, str], ...]
+    """The hook's own variables. The service has those of whichever hook started it."""
+    access: str
+    """A digest of its keys and their kin, which are never written down."""
+
+
+@dataclass
+class Batch:
+    """The calls for one job, which one capture answers."""
+
+    job: Job
+    files: list[Path]
+
+    @property
+    def is_final(self) -> bool:
+        return any(file.stem.endswith("-final") for file in self.files)
+
+    @property
+    def has_lapsed(self) -> bool:
+        return not (Path(self.job.transcript).is_file() and Path(self.job.folder).is_dir())
+
+    @property
+    def is_free(self) -> bool:
+        return self.config().settings.extractor == "rules"
+
+    def layout(self) -> Layout:
+        return Layout.find(Path(self.job.folder))
+
+    def config(self) -> Config:
+        return hook_config(self.layout(), dict(self.job.settings))
+
+    def run(self, memory: "Memory") -> list["Outcome"]:
+        job, outcomes = self.job, []
+        try:
+            if not self.has_lapsed:
+                talk = Path(job.transcript)
+                outcomes = memory.capture(talk, job.session or None, final=self.is_final)
+        except InputError as error:  # No later try would make it a transcript.
+            logger.warning("captured nothing: %s", error)
+        self.remove()
+        return outcomes
+
+    def remove(self) -> None:
+        for file in self.files:
+            durable.remove_file(file)
+
+
+def enqueue(event: Event) -> None:
+    settings = (pair for pair in event.variables.items() if IS_SETTING.fullmatch(pair[0]))
+    job = Job(
+        str(event.layout.require_project().store.parent),
+        str(event.transcript),
+        event.session,
+        tuple(sorted(settings)),
+        access_of(event.variables)[0],
+    )
+    name = f"{time.time_ns()}-{os.urandom(3).hex()}{'' if event.name == 'Stop' else '-final'}.json"
+    data = link.encoded(msgspec.to_builtins(job))
+    durable.write_file(_folder(event.layout.base_home) / name, data, private=True)
+
+
+def access_of(variables: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    """Those of a hook's variables that may hold a secret, and their digest."""
+    access = {
+        name: value
+        for name, value in sorted(variables.items())
+        if name != "CMEM_HOME" and not IS_SETTING.fullmatch(name)
+    }
+    return digest_of(repr(access)), access
+
+
+def waiting(home: Path) -> list[Batch]:
+    """The oldest first."""
+    batches: dict[Job, Batch] = {}
+    for file in sorted(_folder(home).glob("*.json")):
+        try:
+            job = msgspec.convert(json.loads(file.read_bytes()), Job)
+        except FileNotFoundError:
+            continue
+        except ValueError:
+            logger.warning("%s is damaged, and was set aside", file)
+            file.replace(file.with_suffix(".damaged"))
+        else:
+            batches.setdefault(job, Batch(job, [])).files.append(file)
+    return list(batches.values())
+
+
+def waiting_in(layout: Layout) -> list[Batch]:
+    folder = str(layout.project.store.parent) if layout.project else None
+    return [batch for batch in waiting(layout.base_home) if batch.job.folder == folder]
+
+
+def _folder(home: Path) -> Path:
+    return Path(link.service_file(home, "queue"))

@@ -1,0 +1,56 @@
+"""Tells which imported entries Claude has already, because a CLAUDE.md still holds them."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from claude_mem.errors import InputError
+from claude_mem.results import Item
+from claude_mem.store.layout import Layout
+
+LOADED_FILES = ("CLAUDE.md", "CLAUDE.local.md")
+
+
+class LoadedRules:
+    """For the length of one hook."""
+
+    def __init__(self, layout: Layout, variables: Mapping[str, str]) -> None:
+        self._layout = layout
+        self._variables = variables
+        self._rules: dict[tuple[str, bool], frozenset[str]] = {}
+
+    def holds(self, item: Item) -> bool:
+        file = item.source.get("file")
+        if not isinstance(file, str) or file.rpartition("/")[2] not in LOADED_FILES:
+            return False
+        place = file, "origin" in item.source
+        if place not in self._rules:
+            self._rules[place] = frozenset().union(*map(self._read, self._files(*place)))
+        return item.content in self._rules[place]
+
+    def _files(self, file: str, is_from_elsewhere: bool) -> list[Path]:
+        layout = self._layout
+        if not is_from_elsewhere:
+            inside = layout.in_repo(file) if "\0" not in file else None
+            return [layout.project.root / inside] if layout.project and inside else []
+        above = [layout.project.root, *layout.project.root.parents] if layout.project else []
+        return [folder / Path(file).name for folder in (claude_folder(self._variables), *above)]
+
+    def _read(self, file: Path) -> frozenset[str]:
+        try:
+            status = file.stat()
+            return _rules_in(file, self._layout, status.st_ctime_ns, status.st_mtime_ns)
+        except (OSError, InputError):
+            return frozenset()  # Saying a rule twice does less harm than not at all.
+
+
+def claude_folder(variables: Mapping[str, str]) -> Path:
+    return Path(variables.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+
+
+@lru_cache(maxsize=64)
+def _rules_in(file: Path, layout: Layout, *stamp: int) -> frozenset[str]:
+    from claude_mem.exchange.sources import read_documents
+
+    documents = read_documents([file], layout) if file.is_file() else []
+    return frozenset(entry.content for document in documents for entry in document.entries)

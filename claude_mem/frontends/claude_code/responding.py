@@ -1,0 +1,77 @@
+"""What each hook does. The same in the service as in a hook that has none."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from claude_mem.config import Config
+from claude_mem.errors import MemError
+from claude_mem.frontends.claude_code import jobs, notices
+from claude_mem.frontends.claude_code.event import CAPTURING, Event
+from claude_mem.frontends.claude_code.shown import Shown
+from claude_mem.index.haste import hurried
+from claude_mem.store.layout import Layout
+from claude_mem.text import one_line, shorten
+
+if TYPE_CHECKING:
+    from claude_mem.memory import Memory
+
+Deliver: TypeAlias = Callable[[dict[str, Any]], None]
+Borrow: TypeAlias = Callable[[Layout, Config], AbstractContextManager["Memory"]]
+
+CATCH_UP_SECONDS = 2.0
+
+
+def respond(event: Event, borrow: Borrow, deliver: Deliver) -> None:
+    """Calls `deliver` once. Nothing counts as shown until that has returned."""
+    if event.calls_for_nothing:
+        deliver({})
+    elif event.name in CAPTURING:
+        jobs.enqueue(event)
+        deliver({})
+    else:
+        _inject(event, borrow, deliver)
+
+
+@contextmanager
+def telling_faults(request: Mapping[str, Any], deliver: Deliver) -> Iterator[None]:
+    """The person is told, and not Claude. A fault of every file read would drown the screen."""
+    try:
+        yield
+    except MemError as error:
+        is_told = request["hook_event_name"] != "PreToolUse"
+        deliver({"systemMessage": f"cmem: {shorten(one_line(str(error)), 500)}"} if is_told else {})
+
+
+def _inject(event: Event, borrow: Borrow, deliver: Deliver) -> None:
+    from claude_mem.frontends.claude_code.context import context_for
+
+    with borrow(event.layout, event.config) as memory:
+        if event.name == "SessionStart":
+            _catch_up(event.layout, borrow)
+        with Shown.of(event) as shown, hurried():
+            items, text = context_for(event, memory, shown)
+            reply: dict[str, Any] = {}
+            if text:
+                output = {"hookEventName": event.name, "additionalContext": text}
+                reply["hookSpecificOutput"] = output
+            if event.name != "PreToolUse" and not event.canary:
+                reply |= {"systemMessage": news} if (news := notices.take(event.layout)) else {}
+            deliver(reply)
+            shown.add(items)
+
+
+def _catch_up(layout: Layout, borrow: Borrow) -> None:
+    """What the last conversation left in the queue belongs in this one's briefing."""
+
+    def run() -> None:
+        for batch in batches:
+            with hurried(), borrow(layout, batch.config()) as memory:
+                notices.leave(layout, batch.run(memory))
+
+    batches = [batch for batch in jobs.waiting_in(layout) if batch.is_free]
+    if batches:
+        thread = threading.Thread(target=run, name="cmem-catch-up", daemon=True)
+        thread.start()
+        thread.join(CATCH_UP_SECONDS)

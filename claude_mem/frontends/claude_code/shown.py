@@ -1,0 +1,87 @@
+"""What each conversation has been shown. Losing it only means that something is said twice."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from claude_mem import link
+from claude_mem.errors import failing_as
+from claude_mem.frontends.claude_code.event import Event
+from claude_mem.store import durable
+from claude_mem.store.layout import Layout
+from claude_mem.text import digest_of
+
+if TYPE_CHECKING:
+    from claude_mem.results import Item
+
+LOCK_SECONDS = 2
+KEPT_SECONDS = 30 * 24 * 3_600
+
+
+class Shown:
+    def __init__(self, file: Path | None) -> None:
+        self._file = file
+        self._marks: set[bytes] = set()
+        with suppress(FileNotFoundError):
+            self._marks.update(file.read_bytes().split() if file else ())
+
+    @classmethod
+    @contextmanager
+    def of(cls, event: Event) -> Iterator[Self]:
+        """Locked, because Claude reads several files at once."""
+        from claude_mem.store import writer
+
+        if event.canary or not event.session:
+            yield cls(None)
+            return
+        file = _folder(event.layout) / digest_of(f"{event.session} {event.agent}", 20)
+        with writer.locked(file.with_suffix(".lock"), LOCK_SECONDS):
+            with failing_as(f"read {file}"):
+                if event.name == "SessionStart":
+                    _begin(event, file)
+                shown = cls(file)
+            yield shown
+
+    def has(self, item: "Item") -> bool:
+        return _mark(item) in self._marks
+
+    def add(self, items: Iterable["Item"]) -> None:
+        if self._file and (marks := b"".join(_mark(item) + b"\n" for item in items)):
+            with open(self._file, "ab", opener=_for_its_owner) as file:
+                file.write(marks)
+
+
+def last_start(layout: Layout) -> float | None:
+    """When a conversation last began in this project."""
+    file = _start_file(layout)
+    return file.stat().st_mtime if file.exists() else None
+
+
+def _begin(event: Event, file: Path) -> None:
+    if event.source != "resume":  # Any other start has an empty context, or only a summary.
+        file.unlink(missing_ok=True)
+    _start_file(event.layout).touch(durable.OWNER_ONLY_FILE)
+    for other in file.parent.iterdir():
+        with suppress(FileNotFoundError):
+            if other.stem != file.stem and time.time() - other.stat().st_mtime > KEPT_SECONDS:
+                other.unlink()
+
+
+def _mark(item: "Item") -> bytes:
+    """An entry that was edited since is news again. A digest leaves nothing to forget."""
+    return digest_of(f"{item.scope} {item.id} {item.content}").encode()
+
+
+def _folder(layout: Layout) -> Path:
+    return Path(link.service_file(layout.base_home, "shown"))
+
+
+def _start_file(layout: Layout) -> Path:
+    return _folder(layout) / f"{layout.project.key if layout.project else 'global'}.start"
+
+
+def _for_its_owner(name: str, flags: int) -> int:
+    return os.open(name, flags, durable.OWNER_ONLY_FILE)

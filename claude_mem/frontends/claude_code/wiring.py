@@ -1,0 +1,118 @@
+"""What Claude Code's settings must hold for claude_mem, and how to put it in and take it out."""
+
+import re
+from typing import Any
+
+from claude_mem.errors import InputError
+from claude_mem.frontends.claude_code.hook import SECONDS
+
+SERVER = "cmem"
+PERMISSION = f"mcp__{SERVER}__recall"
+FILE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit"
+# The same words for everyone: they name no machine's path, and Claude Code runs equal hooks once.
+HOOK_COMMAND = (
+    'PATH="$PATH:${CMEM_HOME:-$HOME/.claude-mem}/bin"; '
+    "command -v cmem >/dev/null 2>&1 && cmem hook; exit 0"
+)
+IS_OUR_HOOK = re.compile(r"^cmem hook$|&& cmem hook; exit 0$")
+TIMEOUT_SECONDS = 10
+
+
+def hooks() -> dict[str, list[dict[str, Any]]]:
+    hook = {"type": "command", "command": HOOK_COMMAND, "timeout": TIMEOUT_SECONDS}
+    return {
+        event: [({"matcher": FILE_TOOLS} if event == "PreToolUse" else {}) | {"hooks": [hook]}]
+        for event in SECONDS
+    }
+
+
+def server(*command: str) -> dict[str, Any]:
+    program, *arguments = command
+    return {"command": program, "args": [*arguments, "mcp"], "alwaysLoad": True}
+
+
+def hooked_events(settings: dict[str, Any]) -> set[str]:
+    events = _part(dict(settings), "hooks", dict)
+    return {event for event in SECONDS if any(map(_own_hooks, _part(dict(events), event, list)))}
+
+
+def has_server(settings: dict[str, Any]) -> bool:
+    return _is_our_server(_part(dict(settings), "mcpServers", dict).get(SERVER))
+
+
+def add_hooks(settings: dict[str, Any]) -> None:
+    events = _part(settings, "hooks", dict)
+    for event, (group,) in hooks().items():
+        groups = _part(events, event, list)
+        if [own for one in groups for own in _own_hooks(one)] != group["hooks"]:
+            groups[:] = [*_without_own_hooks(groups), group]
+    allowed = _part(_part(settings, "permissions", dict), "allow", list)
+    if PERMISSION not in allowed:
+        allowed.append(PERMISSION)
+
+
+def remove_hooks(settings: dict[str, Any]) -> None:
+    for event in hooked_events(settings):
+        settings["hooks"][event] = _without_own_hooks(settings["hooks"][event])
+        _prune(settings, "hooks", event)
+    permissions = _part(dict(settings), "permissions", dict)
+    if PERMISSION in _part(dict(permissions), "allow", list):
+        permissions["allow"].remove(PERMISSION)
+        _prune(settings, "permissions", "allow")
+
+
+def add_server(settings: dict[str, Any], wanted: dict[str, Any]) -> None:
+    servers = _part(settings, "mcpServers", dict)
+    if SERVER in servers and not has_server(settings):
+        raise InputError(f'has another MCP server named "{SERVER}"; rename that one')
+    servers[SERVER] = servers.get(SERVER, {}) | wanted
+
+
+def remove_server(settings: dict[str, Any]) -> None:
+    if has_server(settings):
+        settings["mcpServers"][SERVER] = {}
+        _prune(settings, "mcpServers", SERVER)
+
+
+def _part(parent: dict[str, Any], key: str, kind: type) -> Any:
+    """It is added to `parent` if it is missing."""
+    if parent.get(key) is None:
+        parent[key] = kind()
+    if not isinstance(parent[key], kind):
+        raise InputError(f'"{key}" must be {"an object" if kind is dict else "an array"}')
+    return parent[key]
+
+
+def _own_hooks(group: object) -> list[dict[str, Any]]:
+    listed = group.get("hooks") if isinstance(group, dict) else None
+    commands = (one for one in listed if isinstance(one, dict)) if isinstance(listed, list) else ()
+    return [one for one in commands if IS_OUR_HOOK.search(_spelled(one))]
+
+
+def _without_own_hooks(groups: list[Any]) -> list[Any]:
+    kept = []
+    for group in groups:
+        if not (own := _own_hooks(group)):
+            kept.append(group)
+        elif others := [hook for hook in group["hooks"] if hook not in own]:
+            kept.append(group | {"hooks": others})
+    return kept
+
+
+def _is_our_server(entry: object) -> bool:
+    return isinstance(entry, dict) and bool(
+        re.search(r"\b(?:cmem|claude_mem)\b.* mcp\b", _spelled(entry))
+    )
+
+
+def _spelled(entry: dict[str, Any]) -> str:
+    arguments = entry.get("args")
+    words = [entry.get("command"), *(arguments if isinstance(arguments, list) else ())]
+    return " ".join(map(str, words))
+
+
+def _prune(settings: dict[str, Any], outer: str, inner: str) -> None:
+    if not settings[outer][inner]:
+        del settings[outer][inner]
+    if not settings[outer]:
+        del settings[outer]

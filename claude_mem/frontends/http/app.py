@@ -1,0 +1,64 @@
+"""Puts the API together: its routes, its guard, its errors and its OpenAPI page."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import msgspec
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi_offline import FastAPIOffline
+
+from claude_mem import __version__, limits
+from claude_mem.errors import InputError, MemError, ModelError, NotFoundError, ReadOnlyError
+from claude_mem.frontends.http import routes
+from claude_mem.frontends.http.guard import STATIC, Guard
+from claude_mem.frontends.http.tokens import Tokens
+from claude_mem.frontends.pool import Pool
+from claude_mem.text import printable, shorten
+
+STATUSES = {InputError: 400, ReadOnlyError: 403, NotFoundError: 404, ModelError: 502, MemError: 500}
+NO_TELEMETRY = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+
+
+def create_app(
+    pool: Pool, folder: Path, tokens: Tokens, names: Collection[str], *, is_on_loopback: bool
+) -> FastAPI:
+    app = FastAPIOffline(
+        title="claude_mem",
+        version=__version__,
+        description="`cmem token` prints the token for Authorize.",
+        redoc_url=None,
+        static_url=STATIC,
+        swagger_ui_parameters={"validatorUrl": None},
+        max_body_size=limits.REQUEST_BYTES,
+        telemetry=NO_TELEMETRY,
+    )
+    app.state.pool, app.state.folder = pool, folder
+    app.add_middleware(Guard, tokens, names, is_on_loopback)
+    app.add_exception_handler(MemError, _failed)
+    app.add_exception_handler(RequestValidationError, _malformed)
+    app.include_router(routes.router)
+    app.get("/health")(health)
+    _, results = msgspec.json.schema_components(routes.RESULTS, ref_template=routes.SCHEMA_PLACE)
+    app.openapi()["components"]["schemas"] |= results
+    return app
+
+
+def health() -> dict[str, str]:
+    """Needs no token."""
+    return {"status": "ok", "version": __version__}
+
+
+def _failed(request: Request, error: Exception) -> JSONResponse:
+    status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+    return JSONResponse({"detail": printable(str(error))}, status)
+
+
+def _malformed(request: Request, error: Exception) -> JSONResponse:
+    """FastAPI's own answer would repeat the input, which may hold a secret."""
+    assert isinstance(error, RequestValidationError)
+    faults = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:3])
+    is_json = "json" in request.headers.get("content-type", "") or request.method == "GET"
+    advice = "" if is_json else " Send JSON, with Content-Type: application/json."
+    return JSONResponse({"detail": f"{shorten(printable('; '.join(faults)), 500)}.{advice}"}, 422)

@@ -1,0 +1,58 @@
+"""What requests hold. Memory checks the values, so they are read as in a file."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+PROJECT = "A folder of the project, in full. By default, the one that the service was started in."
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    project: Annotated[str | None, Field(description=PROJECT)] = None
+
+
+class Dialogue(Body):
+    dialogue: Annotated[
+        list[dict[str, Any]] | dict[str, Any] | str,
+        Field(examples=[[{"role": "user", "content": "Remember that staging resets on Sundays."}]]),
+    ]
+    session_id: str | None = None
+    final: Annotated[bool, Field(description="If not, Claude may wait for more turns.")] = True
+    dry_run: bool = False
+
+
+class Query(Body):
+    query: str
+    top_k: Annotated[int | None, Field(ge=1, le=100, description="The most memories.")] = None
+    session_id: str | None = None
+    files: Annotated[list[str], Field(max_length=100, description="From the repo's root.")] = []
+
+
+class Changes(Body):
+    """Only the fields that are given change, and null resets one."""
+
+    content: str | None = None
+    type: str | None = None
+    cues: list[str] | str | None = None
+    tags: list[str] | str | None = None
+    paths: list[str] | str | None = None
+    importance: float | None = None
+    pinned: bool | None = None
+    supersedes: list[str] | str | None = None
+    related: list[str] | str | None = None
+    expires_at: str | None = None
+    source: dict[str, Any] | None = None
+    metadata: dict[str, Any] | None = None
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True, exclude={"project"})
+
+
+class NewMemory(Changes):
+    """A fact in the project's scope, unless told otherwise."""
+
+    content: str
+    scope: str | None = None
+    session_id: Annotated[str | None, Field(description="For the scope session.")] = None

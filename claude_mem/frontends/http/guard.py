@@ -1,0 +1,59 @@
+"""Turns away strangers, and pages of other sites, before a body is read."""
+
+import ipaddress
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from claude_mem.frontends.http.tokens import Tokens
+
+OPEN_PATHS = ("/health", "/docs", "/openapi.json")
+"""They hold no memory. A browser cannot send a token for a page that is typed in."""
+STATIC = "/static"
+
+
+class Guard:
+    def __init__(
+        self, app: ASGIApp, tokens: Tokens, names: Collection[str], is_on_loopback: bool
+    ) -> None:
+        self._app = app
+        self._tokens = tokens
+        self._names = {"localhost", *(name.lower() for name in names)}
+        self._is_on_loopback = is_on_loopback
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._refusal(scope) if scope["type"] == "http" else None
+        await (app or self._app)(scope, receive, send)
+
+    def _refusal(self, scope: Scope) -> JSONResponse | None:
+        headers = Headers(scope=scope)
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        if not self._is_own(host):
+            return _refused(403, "That Host is not this service's. `--allow-host` adds a name.")
+        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+            return _refused(403, "Pages of other sites may not use this service.")
+        if scope["path"] in OPEN_PATHS or scope["path"].startswith(f"{STATIC}/"):
+            return None
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        grant = scope.setdefault("state", {})["grant"] = self._tokens.grant_of(token)
+        if grant is None and not self._tokens.is_owners(token):
+            advice = "Send `Authorization: Bearer TOKEN`. `cmem token` prints the owner's."
+            return _refused(401, advice, {"WWW-Authenticate": "Bearer"})
+        return None
+
+    def _is_own(self, host: str) -> bool:
+        """Another site can point its own name at this machine, but not a bare address."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            is_own = name in self._names
+            return is_own or ipaddress.ip_address(name).is_loopback or not self._is_on_loopback
+        except ValueError:
+            return False
+
+
+def _refused(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"detail": detail}, status, headers)

@@ -1,0 +1,164 @@
+"""The MCP server: four tools over standard input and output."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from claude_mem import __version__
+from claude_mem.entry import Kind
+from claude_mem.errors import MemError, NotFoundError
+from claude_mem.frontends.pool import Pool
+from claude_mem.results import Item, Outcome
+from claude_mem.store.layout import Layout
+from claude_mem.text import printable
+
+if TYPE_CHECKING:
+    from claude_mem.memory import Memory
+
+INSTRUCTIONS = """\
+Long-term memory of this project and this user, which outlasts the conversation.
+- recall: before work on something that may have a rule or a history, and when the user refers to \
+an earlier conversation. Not for what a <memories> block has just told you.
+- remember: when the user asks you to, gives a standing order, settles a decision, or corrects you \
+in a way that will hold. Never for secrets, one-off orders, guesses, or what the code says itself.
+- archive: when the user says to forget something, or that it no longer holds. If something else \
+holds instead, use remember with supersedes.
+- restore: to undo archive, or a remember that replaced the wrong memory."""
+UNUSED_SECONDS = 3_600
+READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+WRITES = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
+
+Id = Annotated[str, Field(description="As it stands in the brackets of a memory's line.")]
+Labels = list[str] | None
+
+
+class Tools:
+    def __init__(self, folder: Path, pool: Pool) -> None:
+        self._folder = folder
+        self._pool = pool
+
+    def recall(
+        self,
+        query: Annotated[str, Field(description="The task or question, in a sentence.")],
+        loose: Annotated[
+            bool, Field(description="Give the closest memories, however poor, as to find an id.")
+        ] = False,
+    ) -> str:
+        """Look up what is remembered about a task, with the rules that always hold."""
+        with self._memory() as memory:
+            text = memory.build_prompt(memory.search(query) if loose else memory.recall(query))
+        return text or "Nothing that is remembered bears on this."
+
+    def remember(
+        self,
+        content: Annotated[
+            str,
+            Field(
+                description="One statement that makes sense on its own: what holds, and why. "
+                "In the user's language, and close to the user's words."
+            ),
+        ],
+        cues: Annotated[
+            Labels,
+            Field(
+                description="Always give three: requests or situations in which it will matter, "
+                "in other words than its own. They are how it is found."
+            ),
+        ] = None,
+        type: Annotated[
+            Kind | None, Field(description="A constraint must hold, and a task is unfinished work.")
+        ] = None,
+        scope: Annotated[
+            Literal["project", "private", "global"] | None,
+            Field(
+                description="project, the default, is shared with the team through git. private is "
+                "for this user in this project. global is for this user's preferences in every "
+                "project, and names no technology."
+            ),
+        ] = None,
+        paths: Annotated[
+            Labels, Field(description="Gitignore patterns, if it holds only for some files.")
+        ] = None,
+        tags: Annotated[Labels, Field(description="Entities and topics.")] = None,
+        supersedes: Annotated[
+            Labels, Field(description="The ids of memories that it makes untrue.")
+        ] = None,
+    ) -> str:
+        """Keep something for later conversations. Answers with any memories that are like it."""
+        from claude_mem.capture.keeper import BY_CLAUDE
+
+        with self._memory() as memory:
+            outcome = memory.add(
+                content,
+                type=type,
+                scope=scope,
+                cues=cues or (),
+                paths=paths or (),
+                tags=tags or (),
+                supersedes=supersedes or (),
+                source=BY_CLAUDE,
+            )
+            verb = "Already known" if outcome.action == "duplicate" else "Remembered"
+            lines = [f"{verb} as {outcome.id} ({outcome.type}, {outcome.scope})."]
+            lines += _retired(memory, outcome)
+            if similar := _items(memory, outcome.similar, outcome.scope):
+                lines.append(
+                    "These are like it. If it makes one untrue, call remember again with the same "
+                    "content and that id in supersedes, or archive one of another scope:"
+                )
+                lines.append(memory.build_prompt(similar))
+            if not cues and outcome.action != "duplicate":
+                lines.append("It has no cues. Call remember again with three, to have it found.")
+        return "\n".join(lines)
+
+    def archive(self, id: Id) -> str:
+        """Forget a memory: it is no longer recalled. restore undoes this."""
+        with self._memory() as memory:
+            item = memory.archive(id)
+            return f"Archived this. restore brings it back.\n{memory.build_prompt([item])}"
+
+    def restore(self, id: Id) -> str:
+        """Make an archived or replaced memory hold again."""
+        with self._memory() as memory:
+            outcome = memory.restore(id)
+            return "\n".join([f"It holds, as {outcome.id}.", *_retired(memory, outcome)])
+
+    @contextmanager
+    def _memory(self) -> Iterator["Memory"]:
+        """Opened late: by the first call, a hook has started the service and its model."""
+        try:
+            self._pool.trim(UNUSED_SECONDS)
+            with self._pool.borrow(Layout.find(self._folder)) as memory:
+                yield memory
+        except MemError as error:
+            raise ToolError(printable(str(error))) from error
+
+
+def create_server(folder: Path, pool: Pool) -> MCPServer:
+    server = MCPServer("cmem", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
+    tools = Tools(folder, pool)
+    server.tool(annotations=READS, structured_output=False)(tools.recall)
+    for tool in (tools.remember, tools.archive, tools.restore):
+        server.tool(annotations=WRITES, structured_output=False)(tool)
+    return server
+
+
+def _retired(memory: "Memory", outcome: Outcome) -> list[str]:
+    old = _items(memory, outcome.retired, outcome.scope)
+    return ["It replaced this, which restore undoes:", memory.build_prompt(old)] if old else []
+
+
+def _items(memory: "Memory", ids: list[str], scope: str) -> list[Item]:
+    def item(id: str) -> Item:
+        try:
+            return memory.get(id, scope=scope)
+        except NotFoundError:
+            return memory.get(id)
+
+    return list(map(item, ids))

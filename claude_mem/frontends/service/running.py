@@ -1,0 +1,120 @@
+"""The service's life: from taking the lock, through its requests, to leaving nothing behind."""
+
+import os
+import re
+import signal
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import claude_mem.frontends.claude_code.context  # noqa: F401 - or the first hook would wait for it.
+from claude_mem import __version__, link
+from claude_mem.errors import MemError
+from claude_mem.frontends.claude_code import responding
+from claude_mem.frontends.claude_code.event import CAPTURING, Event, hook_config
+from claude_mem.frontends.pool import Pool
+from claude_mem.frontends.service import control, starting
+from claude_mem.frontends.service.listener import Listener, Send
+from claude_mem.frontends.service.worker import Worker
+from claude_mem.index.encoders import shared
+from claude_mem.index.encoders.child import end_children
+from claude_mem.store.layout import Layout
+
+TICK_SECONDS = 0.25
+TRIM_SECONDS = 10
+UNUSED_SECONDS = 4 * 3_600
+CLOSING_SECONDS = 3
+
+
+class Service:
+    def __init__(self, layout: Layout, *, url: str | None, idle_seconds: float | None) -> None:
+        """A hook's has no `url`, and one that was started by hand is never idle."""
+        self.pool = Pool(watch=True)
+        self._layout = layout
+        self._url = url
+        self._idle_seconds = idle_seconds
+        self._build = link.build()
+        self._ending = threading.Event()
+        self._used_at = time.monotonic()
+
+    def run(self, beside: AbstractContextManager[None]) -> None:
+        """`beside` is entered once the service is up, and left before it closes anything."""
+        home = self._layout.base_home
+        with ExitStack() as stack:
+            stack.enter_context(control.hold_lock(home, control.HANDOVER_SECONDS))
+            os.environ["CMEM_HOME"] = str(home)
+            os.chdir(Path.home().anchor)  # Or its first project could not be removed or unmounted.
+            for name in (signal.SIGTERM, signal.SIGINT):
+                signal.signal(name, lambda *_: self._ending.set())
+            stack.callback(self._close_pool)
+            self._worker = Worker(home, self.pool)
+            stack.callback(self._worker.stop)
+            self._listener = Listener(home, self._handle)
+            stack.callback(self._listener.close)
+            starting.note_started(home)
+            threading.Thread(target=self._keep_pool, name="cmem-pool", daemon=True).start()
+            stack.enter_context(beside)
+            while not (self._ending.wait(TICK_SECONDS) or self._is_unwanted()):
+                pass
+
+    def _is_unwanted(self) -> bool:
+        if self._worker.is_busy:
+            self._used_at = time.monotonic()
+        if self._idle_seconds is None:
+            return False
+        is_idle = time.monotonic() - self._used_at > self._idle_seconds
+        return is_idle or not self._listener.can_be_found
+
+    def _keep_pool(self) -> None:
+        layout = self._layout
+        with suppress(MemError):  # Whoever asks about this project is told the same.
+            if layout.has_store:
+                with self.pool.borrow(layout, hook_config(layout, os.environ)):
+                    pass
+        while not self._ending.wait(TRIM_SECONDS):
+            self.pool.trim(UNUSED_SECONDS)
+
+    def _close_pool(self) -> None:
+        """A watcher may be in the middle of a download, which is not worth waiting for."""
+        end_children()
+        closing = threading.Thread(target=self.pool.trim, args=[0], daemon=True)
+        closing.start()
+        closing.join(CLOSING_SECONDS)
+        end_children()
+
+    def _handle(self, request: dict[str, Any], send: Send) -> None:
+        if "status" in request:
+            is_outdated = _replaces(request.get("build"), self._build)
+            status = {"pid": os.getpid(), "version": __version__, "url": self._url}
+            send(status | {"is_outdated": is_outdated})
+            return
+        self._used_at = time.monotonic()
+        if "stop" in request or (not self._url and _replaces(request.get("build"), self._build)):
+            self._listener.close()
+            send({})
+            self._ending.set()
+        elif "encode" in request:
+            send(shared.lend(request["encode"]))
+        else:
+            self._respond(request["hook"], lambda reply: send({"reply": reply}))
+
+    def _respond(self, request: Mapping[str, Any], deliver: responding.Deliver) -> None:
+        self._worker.learn(request["variables"])
+        with responding.telling_faults(request, deliver):
+            responding.respond(Event.read(request), self.pool.borrow, deliver)
+        if request["hook_event_name"] in CAPTURING:
+            self._worker.stir()
+
+
+def _replaces(build: Mapping[str, Any] | None, own: Mapping[str, Any]) -> bool:
+    """Of two installations only the newer does, or they would end each other's service in turn."""
+
+    def numbers(of: Mapping[str, Any]) -> list[int]:
+        return list(map(int, re.findall(r"\d+", of["version"])))
+
+    if build is None:
+        return False
+    return build != own if build["folder"] == own["folder"] else numbers(build) > numbers(own)

@@ -1,0 +1,74 @@
+"""Starts the service from a hook, once however many hooks ask."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from claude_mem import link
+from claude_mem.store import durable
+from claude_mem.store.layout import Layout
+
+START_SECONDS = 20
+"""If it is not up by then, the next hook tries again."""
+LONGEST_LOG = 1024 * 1024
+# Under -P, a stranger's repo is not on the import path.
+CMEM = (sys.executable, "-P", "-m", "claude_mem")
+
+
+def start(layout: Layout) -> None:
+    home = layout.base_home
+    if not _claim(home):
+        return
+    if link.is_listening(home):
+        note_started(home)
+        return
+    folder = layout.require_project().store.parent
+    # Claude Code's own variables would make a claude that the service runs think itself nested.
+    variables = {name: value for name, value in os.environ.items() if name != "CLAUDECODE"}
+    log = log_file(home)
+    log.touch(durable.OWNER_ONLY_FILE)
+    with log.open("ab" if log.stat().st_size < LONGEST_LOG else "wb") as errors:
+        subprocess.Popen(
+            [*CMEM, "serve", "--on-demand", "-C", folder],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            cwd=home,
+            env=variables | {"CMEM_HOME": str(home), "PYTHONUTF8": "1"},
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )
+
+
+def is_starting(home: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return abs(time.time() - _marker(home).stat().st_mtime) < START_SECONDS
+    return False
+
+
+def note_started(home: Path) -> None:
+    _marker(home).unlink(missing_ok=True)
+
+
+def log_file(home: Path) -> Path:
+    return Path(link.service_file(home, "log"))
+
+
+def _claim(home: Path) -> bool:
+    """Only spares the machine a crowd of processes. The service's own lock keeps it single."""
+    marker = _marker(home)
+    durable.make_folder(marker.parent, private=True)
+    if marker.exists() and not is_starting(home):
+        marker.unlink(missing_ok=True)
+    try:
+        marker.touch(durable.OWNER_ONLY_FILE, exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def _marker(home: Path) -> Path:
+    return Path(link.service_file(home, "starting"))

@@ -1,0 +1,79 @@
+"""Calls hooks as Claude Code does, and runs the service beside them."""
+
+import json
+import os
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.helpers import PATIENCE, cmem, cmem_command, transcript_row, write_rows
+
+
+def payload(folder, event, session="s1", **fields):
+    known = {"hook_event_name": event, "session_id": session, "cwd": str(folder)}
+    return json.dumps(known | fields, ensure_ascii=False, default=str)
+
+
+def hook(folder, event, session="s1", environment=None, **fields):
+    """The reply, which is empty if it printed nothing."""
+    given = payload(folder, event, session, **fields)
+    return json.loads(cmem(folder, "hook", input=given, **environment or {}).stdout or "{}")
+
+
+def told(folder, event, session="s1", **fields):
+    """What reaches Claude."""
+    output = hook(folder, event, session, **fields).get("hookSpecificOutput")
+    assert output is None or output["hookEventName"] == event
+    return output["additionalContext"] if output else ""
+
+
+def start(folder, session="s1", source="startup", **fields):
+    return told(folder, "SessionStart", session, source=source, **fields)
+
+
+def prompt(folder, text, session="s1", **fields):
+    return told(folder, "UserPromptSubmit", session, prompt=text, **fields)
+
+
+def read(folder, file, session="s1", **fields):
+    tool = {"tool_name": "Read", "tool_input": {"file_path": folder / file}}
+    return told(folder, "PreToolUse", session, **tool, **fields)
+
+
+def say(folder, text, session="s1", event="Stop", **fields):
+    """The user says something, and the turn ends."""
+    file = folder.parent / f"{session}.jsonl"
+    write_rows(file, transcript_row("user", text, session), mode="a")
+    return hook(folder, event, session, transcript_path=file, **fields)
+
+
+def eventually(look):
+    """The first true value of `look`, for what another process does in its own time."""
+    deadline = time.monotonic() + PATIENCE
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
+
+def queued(home):
+    return list(Path(home, "service", "queue").glob("*.json"))
+
+
+@contextmanager
+def serving(folder, *options, **environment):
+    """A service that was started by hand. It has its `url` and the owner's `token`."""
+    with subprocess.Popen(
+        cmem_command("serve", "--port", 0, "--json", *options),
+        cwd=folder,
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+    ) as service:
+        try:
+            place = json.loads(service.stdout.readline())
+            service.url = place["url"]
+            service.token = Path(place["token_file"]).read_text().strip()
+            yield service
+        finally:
+            service.terminate()

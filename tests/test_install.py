@@ -1,0 +1,162 @@
+"""Setting Claude Code up touches only our own keys, and the doctor can tell whether it works."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from claude_mem.frontends.claude_code.wiring import HOOK_COMMAND
+from tests.helpers import cmem, cmem_json, files_holding, git, read_json, write_entry
+from tests.hooks import payload, start
+
+SETTINGS = {
+    "model": "opus",
+    "env": {"GREETING": "你好"},
+    "permissions": {"allow": ["Bash(ls)"], "deny": []},
+    "hooks": {
+        "Stop": [{"hooks": [{"type": "command", "command": "notify"}]}],
+        "PostToolUse": [{"matcher": "Edit", "hooks": [{"type": "command", "command": "fmt"}]}],
+    },
+}
+SERVERS = {"mcpServers": {"claude-mem": {"command": "another-tool"}}}
+STYLES = {
+    "two spaces": lambda value: json.dumps(value, indent=2, ensure_ascii=False) + "\n",
+    "one line": json.dumps,
+    "tight": lambda value: json.dumps(value, separators=(",", ":")),
+    "Windows": lambda value: "\ufeff" + json.dumps(value, indent="\t").replace("\n", "\r\n"),
+}
+WITHOUT_CMEM = {"PATH": os.defpath}
+
+
+def write(file, text):
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(text.encode())
+    return file
+
+
+def done(repo, *words):
+    return [one["action"] for one in cmem_json(repo, *words)]
+
+
+def run_hook(repo, **environment):
+    command = read_json(repo / ".claude" / "settings.json")["hooks"]["SessionStart"][0]["hooks"][0]
+    return subprocess.run(
+        ["sh", "-c", command["command"]],
+        input=payload(repo, "SessionStart"),
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+
+
+def findings(repo, status=0, **environment):
+    found = cmem_json(repo, "doctor", status=status, **environment)
+    return {one["subject"]: f"{one['state']}: {one['detail']}" for one in found}
+
+
+def test_one_install_is_enough_and_can_be_repeated_and_undone(tmp_path):
+    git(tmp_path, "init", "--quiet", "fresh")
+    (inside := tmp_path / "fresh" / "src").mkdir()
+    assert done(inside, "install") == ["created"] * 3
+    assert done(inside, "install") == ["unchanged"] * 3
+    for path in (tmp_path, sys.prefix):
+        assert files_holding(inside.parent, str(path)) == []
+    assert done(inside, "uninstall") == ["removed"] * 2
+    assert done(inside, "uninstall") == ["unchanged"] * 2
+    assert sorted(file.name for file in inside.parent.iterdir()) == [".claude-mem", ".git", "src"]
+
+
+@pytest.mark.parametrize("style", STYLES.values(), ids=STYLES.keys())
+def test_other_hooks_and_servers_are_left_to_the_byte(repo, style):
+    files = {repo / ".claude" / "settings.json": SETTINGS, repo / ".mcp.json": SERVERS}
+    before = [write(file, style(fields)).read_bytes() for file, fields in files.items()]
+    cmem(repo, "install")
+    settings, servers = (json.loads(file.read_bytes()) for file in files)
+    assert settings["hooks"]["Stop"][0] == SETTINGS["hooks"]["Stop"][0]
+    assert (len(settings["hooks"]), list(servers["mcpServers"])) == (7, ["claude-mem", "cmem"])
+    cmem(repo, "uninstall")
+    assert [file.read_bytes() for file in files] == before
+
+
+def test_a_hook_that_was_written_by_hand_is_not_doubled(repo):
+    theirs = {"type": "command", "command": "log && cmem hook --mine"}
+    group = {"hooks": [{"type": "command", "command": "cmem", "args": ["hook"]}, theirs]}
+    file = write(repo / ".claude" / "settings.json", json.dumps({"hooks": {"Stop": [group]}}))
+    cmem(repo, "install")
+    commands = [h["command"] for one in read_json(file)["hooks"]["Stop"] for h in one["hooks"]]
+    assert commands == [theirs["command"], HOOK_COMMAND]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        (".mcp.json", '{\n"mcpServers": {},\n}', ".mcp.json:3"),
+        (".mcp.json", '{"mcpServers": {"cmem": {"command": "other"}}}', "another MCP server"),
+        (".mcp.json", "[]", "JSON object"),
+        (".claude/settings.json", '{"hooks": []}', '"hooks" must be an object'),
+        (".claude/settings.json", "// mine\n{}", "no comments"),
+    ],
+)
+def test_a_file_that_is_not_understood_stops_everything(repo, name, text, cause):
+    file = write(repo / name, text)
+    before = git(repo, "status", "--porcelain", "--untracked-files")
+    assert cause in cmem(repo, "install", status=1).stderr
+    assert git(repo, "status", "--porcelain", "--untracked-files") == before
+    assert file.read_text() == text
+
+
+def test_a_repos_link_cannot_lead_the_installer_out_of_it(repo, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (repo / ".claude").symlink_to(tmp_path / "elsewhere")
+    assert "link out of the repo" in cmem(repo, "install", status=1).stderr
+    assert list((tmp_path / "elsewhere").iterdir()) == []
+
+
+def test_for_the_user_it_follows_links_and_leaves_the_repo_alone(repo, tmp_path):
+    dotfile = write(tmp_path / "dotfiles" / "settings.json", json.dumps(SETTINGS))
+    state = write(tmp_path / "user" / ".claude.json", '{"projects": {}}')
+    (folder := tmp_path / "user" / ".claude").mkdir()
+    (folder / "settings.json").symlink_to(dotfile)
+    assert done(repo, "install", "--user") == ["updated"] * 2
+    assert (sys.prefix in dotfile.read_text(), "SessionEnd" in dotfile.read_text()) == (False, True)
+    assert read_json(state)["mcpServers"]["cmem"]["command"] == sys.executable
+    assert git(repo, "status", "--porcelain") == ""
+    cmem(repo, "uninstall", "--user")
+    assert (read_json(dotfile), read_json(state)) == (SETTINGS, {"projects": {}})
+    cmem(repo, "install", "--user", CLAUDE_CONFIG_DIR=str(tmp_path / "config"))
+    assert sorted(os.listdir(tmp_path / "config")) == [".claude.json", "settings.json"]
+
+
+def test_the_hook_works_off_path_and_is_silent_for_a_teammate_without_cmem(repo, tmp_path):
+    write_entry(repo, "rule", "Never push to main.", type="constraint")
+    assert "not on PATH" in cmem(repo, "install", **WITHOUT_CMEM).stderr
+    assert "Never push to main." in run_hook(repo, **WITHOUT_CMEM).stdout
+    theirs = run_hook(repo, **WITHOUT_CMEM, CMEM_HOME=str(tmp_path / "theirs"))
+    assert (theirs.returncode, theirs.stdout, theirs.stderr) == (0, "", "")
+
+
+def test_the_doctor_proves_delivery_and_leaves_no_canary(repo, tmp_path, either_way):
+    assert "cmem install" in findings(repo)["hooks"]
+    cmem(repo, "install")
+    assert "no conversation has used them" in findings(repo)["hooks"]
+    start(repo)
+    found = findings(repo)
+    assert (found["hooks"][:2], found["delivery"][:2]) == ("ok", "ok")
+    assert files_holding(tmp_path, "canary") == []
+
+
+def test_the_doctor_says_what_to_fix(repo, home):
+    cmem(repo, "install")
+    (home / "bin" / "cmem").unlink()
+    found = findings(repo, 1, **WITHOUT_CMEM)
+    assert "cmem install" in found["delivery"]
+    assert "PATH" in found["MCP"]
+    cmem(repo, "install")
+    local = write(repo / ".claude" / "settings.local.json", '{"disableAllHooks": true}')
+    assert str(local) in findings(repo, 1)["hooks"]
+    local.unlink()
+    file = repo / ".claude" / "settings.json"
+    file.write_text(file.read_text().replace('"Stop"', '"Halt"'))
+    assert "Missing Stop" in findings(repo, 1)["hooks"]
