@@ -8,11 +8,12 @@ from claude_mem.capture.rules.signs import Signs
 from claude_mem.text import HAS_UNSPACED, UNSPACED
 
 QUOTED = re.compile(
-    r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|(?<!\w)'[^']{8,}'(?!\w)|\[removed: [^\]]*\]|\([^()]*\)"
+    r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|「[^「」]*」|(?<!\w)'[^']{8,}'(?!\w)|\([^()]*\)"
+    r"|\[removed: [^\]]{0,80}\]"
 )
 CLAUSE_END = re.compile(
     rf"[,;:]\s+|[，；：]\s*|(?<=[{UNSPACED}])[,;:]|[,;](?=[{UNSPACED}])|\s(?=and i (?:suspect"
-    r"|think|guess|bet)\b)|\s+[-–]+\s+|\s*—+\s*"
+    r"|think|guess|bet)\b)|\s[-–]++\s+|\s?—+\s*"
 )
 EDGES = " \t,;:，；：.。!！-–—"
 
@@ -58,7 +59,11 @@ def joined(clauses: Sequence[Clause]) -> str:
 
 
 def statement_of(clauses: Sequence[Clause], signs: Signs) -> str:
-    text = joined(clauses)
+    return finished(joined(clauses), signs)
+
+
+def finished(text: str, signs: Signs) -> str:
+    """As a sentence, with a capital and a full stop."""
     text = text.rstrip(EDGES).lstrip(",;:，；： ")
     if text[:1] in '"“' and text[-1:] in '"”' and not re.search('["“”]', text[1:-1]):
         text = text[1:-1].rstrip(EDGES)
@@ -69,6 +74,17 @@ def statement_of(clauses: Sequence[Clause], signs: Signs) -> str:
         text = text[0].upper() + text[1:]
     text = re.sub(r"(?<![\w`./-])i(?=['’](?:m|d|ll|ve)\b| [a-z]{2})", "I", text)
     return text + (signs.full_stop if HAS_UNSPACED.search(text) else ".")
+
+
+def without_from_now_on(text: str, signs: Signs) -> str:
+    def gap(found: re.Match[str]) -> str:
+        return ", " if found[0].startswith(",") else " " * found[0].isascii()
+
+    return " ".join(signs.from_now_on.sub(gap, text).split())
+
+
+def in_sequence(first: str, second: str) -> str:
+    return f"{first}{'' if first.endswith('。') else ' '}{second}".strip()
 
 
 def _without_fillers(clause: str, signs: Signs) -> tuple[int, int]:

@@ -7,18 +7,21 @@ _OPENING = (
     r"|(?<=\boh ))"
 )
 _PLEASE = (
-    r"(?:(?:please|pls|just|also|and|(?:can|could|would|will) you|i (?:want|need"
-    r"|'d like) you to) )*"
+    r"(?:(?:please|pls|just|also|and|then|now|btw|(?:can|could|would|will) you|i (?:want|need"
+    r"|'d like) you to) ){0,5}"
 )
 _LATER = (
     r"(?:for (?:the )?(?:future(?: reference| sessions?| chats?| conversations?| work)?|later"
     r"(?: on| sessions?)?|next (?:time|session|week)|good|tomorrow)|going forward|from now on"
     r"|permanently|long[- ]term|somewhere|(?:in|to) (?:your |long[- ]term )?(?:memory|notes)"
     r"|on file|across (?:sessions|projects)|globally|(?:for|in|across) (?:all|any|every|this|the"
-    r"|our)(?: of)?(?: my| whole)? (?:projects?|repos?|team|sessions?)|about (?:me|this \w+))"
+    r"|our)(?: of)?(?: my| whole)? (?:projects?|repos?|team|sessions?)|about (?:me|this \w+)"
+    r"|everywhere|privately|(?:just |only )?for (?:me|myself)(?: only| alone)?|between us"
+    r"|(?:and |but )?not for (?:the|my|our) (?:team|repo|project))"
 )
 _THIS = r"(?:this|that|these|it|the following)(?: one| rules?| things?| facts?)?"
 _ENDS = r"\s?(?:[:,;—–]|\s-|[.!]?$|that\b)"
+_FOR_A_SETTING = r" (?:only )?(?:for|on|in|during) [^:,]{1,40}:"
 _HERE = (
     r"(?:(?:in|on|for|across|throughout) (?:this|our|the whole|the entire) (?:mono)?(?:repo"
     r"|repository|project|code ?base|team|org|company|shop|stack|setup|system)|around here|(?:repo"
@@ -51,13 +54,16 @@ ENGLISH = Signs(
     asks=any_of(
         rf"{_OPENING}{_PLEASE}(?:always )?(?:re(?:mm?[ea])?mm?e?be?r|memori[sz]e|(?:keep"
         r"|bear) in mind|"
-        rf"(?:don'?t|do not|never) forget)(?: {_THIS}(?= {_LATER}|\s?[:,—–.!-]|$))?"
-        rf"(?:,? {_LATER})*(?:{_ENDS}| to(?= always| never| .*\b(?:always|whenever|every|each time"
+        rf"(?:don'?t|do not|never) forget)"
+        rf"(?: {_THIS}(?= {_LATER}|{_FOR_A_SETTING}|\s?[:,—–.!-]|$))?"
+        rf"(?:,? {_LATER})*+(?:{_ENDS}|(?={_FOR_A_SETTING}| not to| what not)| to(?= always"
+        r"| never| avoid| stop \w+ing"
+        r"| .*\b(?:always|whenever|every|each time"
         r"|any time|before (?:you )?\w+ing|from now on|going forward|in (?:the )?future)\b)|(?= "
         r"(?!to\b|me\b|when\b|what\b|how\b|why\b|where\b|whether\b|which\b|if\b|about\b|earlier\b"
-        r"|yesterday\b|(?:the|my|your|their) \w+(?: \w+)?$)\w+ \w+ \w))",
+        r"|yesterday\b|(?:the|my|your|their) \w+(?: \w+)?$)[\w'./-]+ [\w'./-]+ \w))",
         rf"{_OPENING}{_PLEASE}(?:save|store|note|record|log|jot|write|put|keep|add|commit|file|pin"
-        rf"|stash|lock|bear) {_THIS} (?:down|away|in mind|{_LATER})(?: {_LATER})*{_ENDS}",
+        rf"|stash|lock|bear) {_THIS} (?:down|away|in mind|{_LATER})(?:,? {_LATER})*{_ENDS}",
         rf"{_OPENING}{_PLEASE}(?:save|note|record|pin|store) this\s?:",
         rf"{_OPENING}{_PLEASE}(?:add|save|write|put|commit) (?:to|in|into) (?:yo)?ur (?:[\w-]+ )?"
         rf"(?:memory|notes){_ENDS}",
@@ -104,6 +110,10 @@ ENGLISH = Signs(
         r"\bi (?:never|always) want\b|\b(?:goes for|applies to|holds for) (?:any|all|every)",
         r"\b(?:so|and) (?:please )?(?:never|always) (?:use|give|show|rely|ask|write|put|run)\b",
         r"^(?:before|after|when) .*\b(?:always|never) (?!\w+(?:[^s]s|ed)\b)",
+        r"^(?:(?:only )?(?:on|in|for|during|outside(?: of)?|except (?:for|in|on)) (?:the )?[\w./-]+"
+        r"(?: (?!(?:we|i|they|you)\b)[\w./-]+(?<!s))?|(?:if|unless) .{3,60}(?<! we)(?<! i)"
+        rf"(?<! they)|then) (?:always|never) "
+        rf"(?:{_HABIT}|{_WORK}|restart|truncate|enable|disable)\b",
     ),
     decides=any_of(
         r"(?:^|\b(?:we|i|team|everyone)(?:'ve| have| has| all| finally| just)* )(?:decided"
@@ -258,7 +268,7 @@ ENGLISH = Signs(
         r"|minute|moment|bit|while))\b|\b(?:right|just) now\b|\bat the moment\b|\batm\b"
         r"|\btemporar\w+|\btoday\b|\btonight\b|\bthis (?:time|once|morning|afternoon|evening|week"
         r"|sprint|session|conversation|chat|run|pass|round|reply|answer|task)\b|\bjust (?:to see"
-        r"|for|this)\b",
+        r"|for(?! me\b| myself)|this)\b",
         r"\b(?:until|till?) (?:i\b|we\b|the \w+ (?:ends|lands|is (?:done|over|fixed|back))|it'?s"
         r"|lunch|\d|tomorrow)|\bwhile (?:i|we)(?:'?m|'?re)? (?:\w+ing|debug|test|figure|work)\b"
         r"|\bin a (?:sec|minute|bit)\b|\b(?:an|this|to) experiment|\bquick (?:test|hack)|\b(?:a"
@@ -314,8 +324,9 @@ ENGLISH = Signs(
     opens_plainly=any_of(
         r"(?:the|an?|we|our|i|my|you|all|any|every|each|no|nothing|anything|always|never|do|don'?t"
         r"|use|keep|put|run|write|show|ask|prefer|avoid|stop|only|in|on|for|if|as|when|whenever"
+        r"|except|unless|outside|during|these"
         r"|before|after|this|there|add|make|answer|reply|explain|give|be|call|tell|[a-z]{2,}(?:ing"
-        r"|ed|ize|ise|tions?|ments?))(?=[ '’])"
+        r"|ed|ize|ise|tions?|ments?))(?=[ '’:])"
     ),
     open_task=any_of(
         r"\b(?:todo|to-do|still (?:pending|needs?|ha(?:ve|s) to|open)|not (?:yet )?done|left to do"

@@ -8,11 +8,13 @@ from claude_mem.capture.candidate import (
 )
 from claude_mem.capture.kinds import kind_of
 from claude_mem.capture.readers.messages import Message
-from claude_mem.capture.rules import finding
+from claude_mem.capture.rules import audience, finding
 from claude_mem.capture.rules.clauses import masked
-from claude_mem.capture.rules.finding import Found, Sign
+from claude_mem.capture.rules.found import LEAST_TERMS, Found, Sign
+from claude_mem.capture.rules.languages import signs_for
+from claude_mem.capture.rules.revising import Findings
 from claude_mem.capture.rules.scorer import chance_to_last
-from claude_mem.capture.rules.sentences import Sentence, sentences_in, signs_for
+from claude_mem.capture.rules.sentences import Sentence, sentences_in
 from claude_mem.entry import Entry, Kind
 from claude_mem.index.terms import terms_of
 
@@ -27,16 +29,19 @@ LEAST_CHANCE_WITH_A_SIGN = 0.4
 
 def candidates_of(turn: Message) -> list[Candidate]:
     """`turn` has been cleaned. The assistant's yields none."""
-    kept: list[Found] = []
+    findings = Findings()
     for sentence in sentences_in(turn.text if turn.role == "user" else ""):
-        found = finding.find(sentence)
-        if not (found and _is_substantial(found) and _lasts(found, sentence, len(turn.text))):
-            continue
-        # A sentence that its neighbour took along is not kept a second time.
-        kept = [one for one in kept if one.quote not in found.quote]
-        if not any(sentence.text in one.quote for one in kept):
-            kept.append(found)
-    return [_candidate(found).said_in(turn) for found in kept]
+        if not findings.revise_by(sentence):
+            findings.add(sentence, _lasting_in(sentence, len(turn.text)))
+    may_share = not audience.IS_CONFIDENTIAL.search(masked(turn.text))
+    kept = filter(_is_substantial, findings.all())
+    return [_candidate(found, may_share=may_share).said_in(turn) for found in kept]
+
+
+def _lasting_in(sentence: Sentence, message_length: int) -> Found | None:
+    found = finding.find(sentence)
+    is_kept = found and _is_substantial(found) and _lasts(found, sentence, message_length)
+    return found if is_kept else None
 
 
 def _lasts(found: Found, sentence: Sentence, message_length: int) -> bool:
@@ -49,11 +54,12 @@ def _lasts(found: Found, sentence: Sentence, message_length: int) -> bool:
 
 def _is_substantial(found: Found) -> bool:
     longest = LONGEST_ASKED if found.sign is Sign.ASKED else LONGEST_INFERRED
-    has_enough = len(set(terms_of(found.statement))) >= finding.LEAST_TERMS
-    return has_enough and len(found.statement) <= longest
+    is_on_talking = audience.ABOUT_TALKING.match(found.statement)  # "Be concise" is whole.
+    has_enough = is_on_talking or len(set(terms_of(found.statement))) >= LEAST_TERMS
+    return bool(has_enough) and len(found.statement) <= longest
 
 
-def _candidate(found: Found) -> Candidate:
+def _candidate(found: Found, *, may_share: bool) -> Candidate:
     is_asked = found.sign in (Sign.ASKED, Sign.ORDERED)
     words = masked(found.quote)
     return new_candidate(
@@ -61,7 +67,7 @@ def _candidate(found: Found) -> Candidate:
         quote=found.quote,
         confidence=found.sign.value,
         is_asked=is_asked,
-        is_shared=names_the_project(words),
+        is_shared=may_share and names_the_project(words),
         is_general=holds_everywhere(words) and (is_asked or found.sign is Sign.LIKED),
     )
 

@@ -14,7 +14,8 @@ from itertools import pairwise
 import msgspec
 
 from claude_mem.capture.rules.clauses import masked
-from claude_mem.capture.rules.sentences import Sentence, signs_for
+from claude_mem.capture.rules.languages import signs_for
+from claude_mem.capture.rules.sentences import Sentence
 from claude_mem.capture.rules.signs import Signs
 from claude_mem.capture.stack import TECHNOLOGY
 from claude_mem.text import UNSPACED
