@@ -4,6 +4,9 @@ READY := .venv/ready
 
 CLAUDE_CODE := 2.1.358
 CLIENT := .venv/claude-code-$(CLAUDE_CODE)
+ifeq ($(shell uname),Linux)
+ONLY_LOOPBACK := unshare --map-root-user --net $(BIN)/python -m e2e.loopback
+endif
 
 .PHONY: demo test e2e lint generate
 
@@ -14,7 +17,7 @@ test: lint
 	$(BIN)/pytest
 
 e2e: $(READY) $(CLIENT)/ready
-	E2E_CLIENT=$(CLIENT) $(BIN)/pytest e2e
+	E2E_CLIENT=$(CLIENT) $(ONLY_LOOPBACK) $(BIN)/pytest e2e
 
 lint: $(READY)
 	$(BIN)/ruff check

@@ -4,13 +4,12 @@ DATA holds coding/recall/*.json, and may hold prompts.jsonl: prompts from an unr
 """
 
 import argparse
-import json
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from benchmarks.stores import FIXTURES, read_json_lines, scratch_memory
+from benchmarks.stores import FIXTURES, read_json_lines, recall_sets, scratch_memory
 
 CUES_ON_EVERY = {"no cues": None, "cues": 1, "half with cues": 2}
 
@@ -20,8 +19,7 @@ def measure(data: Path, cues_on_every: int | None) -> dict[str, float]:
     unrelated_file = data / "prompts.jsonl"
     unrelated = read_json_lines(unrelated_file) if unrelated_file.exists() else []
     shares: dict[str, list[float]] = defaultdict(list)
-    for file in sorted((data / "coding" / "recall").glob("*.json")):
-        project = json.loads(file.read_text(encoding="utf-8"))
+    for project in recall_sets(data):
         with scratch_memory(_entries(project, cues_on_every)) as memory:
             # All searches go first, because recalls count as use and would move the ranking.
             for query in project["queries"]:

@@ -1,5 +1,6 @@
 """Scratch stores for benchmarks, away from the user's own HOME."""
 
+import itertools
 import json
 import os
 import tempfile
@@ -18,15 +19,32 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 def scratch_memory(entries: Mapping[str, dict[str, Any]], **options: Any) -> Iterator[Memory]:
     """A Memory over a new store that holds `entries`, by id."""
     with tempfile.TemporaryDirectory() as folder:
-        entries_folder = Path(folder, "repo", ".claude-mem", "entries")
-        entries_folder.mkdir(parents=True)
-        for name, fields in entries.items():
-            (entries_folder / f"{name}.json").write_text(json.dumps(fields), encoding="utf-8")
+        write_entries(Path(folder, "repo"), entries)
         with (
             patch.dict(os.environ, CMEM_HOME=str(Path(folder, "home"))),
             Memory.open(Path(folder, "repo"), **options) as memory,
         ):
             yield memory
+
+
+def write_entries(repo: Path, entries: Mapping[str, dict[str, Any]]) -> None:
+    (folder := repo / ".claude-mem" / "entries").mkdir(parents=True)
+    for name, fields in entries.items():
+        (folder / f"{name}.json").write_text(json.dumps(fields), encoding="utf-8")
+
+
+def recall_sets(data: Path = FIXTURES) -> list[dict[str, Any]]:
+    files = sorted((data / "coding" / "recall").glob("*.json"))
+    return [json.loads(file.read_text(encoding="utf-8")) for file in files]
+
+
+def many_entries(count: int) -> dict[str, dict[str, Any]]:
+    """The coding set's memories over and over, each time said of another module."""
+    memories = itertools.cycle(one for project in recall_sets() for one in project["memories"])
+    return {
+        f"n{number}": {"content": f"Module {number}: {one['content']}", "type": one["type"]}
+        for number, one in zip(range(count), memories, strict=False)
+    }
 
 
 def read_json_lines(file: Path) -> list[dict[str, Any]]:

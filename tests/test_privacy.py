@@ -130,3 +130,9 @@ def test_private_text_is_dropped_on_every_way_in(memory, repo, tmp_path):
     ]
     assert files_holding(tmp_path, "zebra") == [repo / "CLAUDE.md"]
     assert "private" in cmem(repo, "add", "<private>zebra</private>", status=1).stderr
+
+
+def test_an_import_refuses_a_private_tag_that_is_never_closed(memory, repo):
+    (repo / "CLAUDE.md").write_text("- Use tabs.\n- <private>Feed the zebra.\n- Use pnpm.\n")
+    with pytest.raises(InputError, match=r"CLAUDE\.md: has a <private> with no"):
+        memory.import_files(repo / "CLAUDE.md")

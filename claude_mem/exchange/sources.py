@@ -13,7 +13,7 @@ from claude_mem.exchange import markdown
 from claude_mem.exchange.adrs import is_adr, read_adr
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.rule_files import is_rule_file, read_rules
-from claude_mem.privacy.redaction import kinds_removed, redact
+from claude_mem.privacy.redaction import has_unclosed_private, kinds_removed, redact
 from claude_mem.store.layout import Layout
 from claude_mem.text import counted
 
@@ -61,6 +61,10 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
         if "\0" in text:
             raise jsonfile.BrokenFileError("is not UTF-8 text; save it again as UTF-8")
         jsonfile.refuse_conflict(text)
+        if has_unclosed_private(text):
+            raise jsonfile.BrokenFileError(
+                "has a <private> with no </private>; close it, or put it in backticks"
+            )
         redacted = redact(text)
         front_matter, blocks = markdown.parse(redacted)
         is_decision = not is_rules and is_adr(front_matter, blocks)

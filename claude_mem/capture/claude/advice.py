@@ -8,7 +8,7 @@ import msgspec
 
 from claude_mem.capture.claude.call import INTEGER, TEXT, object_of, one_of
 from claude_mem.capture.claude.client import Claude, well_formed
-from claude_mem.capture.statements.compare import Relation, agree_in_figures
+from claude_mem.capture.statements.compare import Relation, figures_in
 from claude_mem.errors import ModelError
 from claude_mem.privacy.redaction import redact
 from claude_mem.session import Turn
@@ -75,7 +75,7 @@ def _relation(verdict: str | None, old: str, new: str) -> Relation:
         return Relation.APART
     if max(len(old), len(new)) > LONGEST_TEXT:  # It has not seen all of them.
         return Relation.UNCLEAR
-    if verdict == "duplicate" and agree_in_figures(old, new):
+    if verdict == "duplicate" and figures_in(old) == figures_in(new):
         return Relation.SAME
     return Relation.UPDATE if verdict == "update" else Relation.UNCLEAR
 

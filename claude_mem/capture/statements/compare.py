@@ -41,11 +41,8 @@ def contradicts(old: str, new: str) -> bool:
     return relate(old, new) is Relation.UPDATE
 
 
-def agree_in_figures(old: str, new: str) -> bool:
-    def figures(text: str) -> set[str]:
-        return {t.text for t in parse(text[:LONGEST_COMPARED]).core if t.part == "number"}
-
-    return figures(old) == figures(new)
+def figures_in(text: str) -> set[str]:
+    return {t.text for t in parse(text[:LONGEST_COMPARED]).core if t.part == "number"}
 
 
 def _by_their_words(old: str, new: str, cosine: Cosine | None) -> Relation | None:

@@ -51,6 +51,10 @@ class Batch:
         return any(file.stem.endswith("-final") for file in self.files)
 
     @property
+    def age(self) -> float:
+        return time.time() - int(self.files[-1].stem.partition("-")[0]) / 1e9
+
+    @property
     def has_lapsed(self) -> bool:
         return not (Path(self.job.transcript).is_file() and Path(self.job.folder).is_dir())
 
@@ -107,7 +111,7 @@ def access_of(variables: Mapping[str, str]) -> tuple[str, dict[str, str]]:
 def waiting(home: Path) -> list[Batch]:
     """The oldest first."""
     batches: dict[Job, Batch] = {}
-    for file in sorted(_folder(home).glob("*.json")):
+    for file in sorted(_folder(home).glob("[0-9]*-*.json")):
         try:
             job = msgspec.convert(json.loads(file.read_bytes()), Job)
         except FileNotFoundError:

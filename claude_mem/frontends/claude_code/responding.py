@@ -1,5 +1,6 @@
 """What each hook does. The same in the service as in a hook that has none."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -16,6 +17,8 @@ from claude_mem.text import one_line, shorten
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory
+
+logger = logging.getLogger(__name__)
 
 Deliver: TypeAlias = Callable[[dict[str, Any]], None]
 Borrow: TypeAlias = Callable[[Layout, Config], AbstractContextManager["Memory"]]
@@ -67,10 +70,14 @@ def _catch_up(layout: Layout, borrow: Borrow) -> None:
 
     def run() -> None:
         for batch in batches:
-            with hurried(), borrow(layout, batch.config()) as memory:
-                notices.leave(layout, batch.run(memory))
+            try:
+                if batch.is_free:
+                    with hurried(), borrow(layout, batch.config()) as memory:
+                        notices.leave(layout, batch.run(memory))
+            except MemError as error:
+                logger.warning("%s stays queued: %s", batch.job.transcript, error)
 
-    batches = [batch for batch in jobs.waiting_in(layout) if batch.is_free]
+    batches = jobs.waiting_in(layout)
     if batches:
         thread = threading.Thread(target=run, name="cmem-catch-up", daemon=True)
         thread.start()

@@ -64,7 +64,7 @@ class SettingsFile:
         indent = re.search(rb"\n([ \t]*)\"", old)
         text = json.dumps(
             self.fields,
-            ensure_ascii=old.isascii() and b"\\u" in old,
+            ensure_ascii=old.removeprefix(BOM).isascii() and b"\\u" in old,
             indent=indent[1].decode() if indent else None,
             separators=(",", ":") if not indent and b'": ' not in old else None,
         )

@@ -23,7 +23,7 @@ from claude_mem.index.encoders import shared
 from claude_mem.index.encoders.child import end_children
 from claude_mem.store.layout import Layout
 
-TICK_SECONDS = 0.25
+TICK_SECONDS = 0.1
 TRIM_SECONDS = 10
 UNUSED_SECONDS = 4 * 3_600
 CLOSING_SECONDS = 3
@@ -37,7 +37,8 @@ class Service:
         self._url = url
         self._idle_seconds = idle_seconds
         self._build = link.build()
-        self._ending = threading.Event()
+        self._is_ending = False
+        """Not an Event, whose lock a signal's handler could find taken by its own thread."""
         self._used_at = time.monotonic()
 
     def run(self, beside: AbstractContextManager[None]) -> None:
@@ -48,7 +49,7 @@ class Service:
             os.environ["CMEM_HOME"] = str(home)
             os.chdir(Path.home().anchor)  # Or its first project could not be removed or unmounted.
             for name in (signal.SIGTERM, signal.SIGINT):
-                signal.signal(name, lambda *_: self._ending.set())
+                signal.signal(name, self._end)
             stack.callback(self._close_pool)
             self._worker = Worker(home, self.pool)
             stack.callback(self._worker.stop)
@@ -57,8 +58,11 @@ class Service:
             starting.note_started(home)
             threading.Thread(target=self._keep_pool, name="cmem-pool", daemon=True).start()
             stack.enter_context(beside)
-            while not (self._ending.wait(TICK_SECONDS) or self._is_unwanted()):
-                pass
+            while not (self._is_ending or self._is_unwanted()):
+                time.sleep(TICK_SECONDS)
+
+    def _end(self, *signal_and_frame: object) -> None:
+        self._is_ending = True
 
     def _is_unwanted(self) -> bool:
         if self._worker.is_busy:
@@ -74,7 +78,8 @@ class Service:
             if layout.has_store:
                 with self.pool.borrow(layout, hook_config(layout, os.environ)):
                     pass
-        while not self._ending.wait(TRIM_SECONDS):
+        while not self._is_ending:
+            time.sleep(TRIM_SECONDS)
             self.pool.trim(UNUSED_SECONDS)
 
     def _close_pool(self) -> None:
@@ -95,7 +100,7 @@ class Service:
         if "stop" in request or (not self._url and _replaces(request.get("build"), self._build)):
             self._listener.close()
             send({})
-            self._ending.set()
+            self._end()
         elif "encode" in request:
             send(shared.lend(request["encode"]))
         else:

@@ -21,6 +21,8 @@ from claude_mem.results import Outcome
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 1
+TRANSCRIPT_SECONDS = 2
+"""Claude Code may create the file a little after the hook."""
 FIRST_RETRY_SECONDS = 60
 GIVE_UP_SECONDS = 14 * 24 * 3_600
 
@@ -70,7 +72,9 @@ class Worker:
             self._stirred.wait(POLL_SECONDS)
 
     def _work_on(self, batch: jobs.Batch) -> None:
-        if batch.has_lapsed or time.time() - batch.files[-1].stat().st_mtime > GIVE_UP_SECONDS:
+        if batch.age < TRANSCRIPT_SECONDS and batch.has_lapsed:
+            return
+        if batch.has_lapsed or batch.age > GIVE_UP_SECONDS:
             batch.remove()
         elif not (layout := batch.layout()).has_store:
             return  # A checkout took it away, and another may bring it back.
