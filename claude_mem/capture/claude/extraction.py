@@ -19,7 +19,7 @@ from claude_mem.capture.claude.call import (
 from claude_mem.capture.claude.client import Claude, well_formed
 from claude_mem.capture.claude.enrichment import CUES, tidy_labels
 from claude_mem.capture.readers.messages import Message
-from claude_mem.capture.rules.sentences import signs_for
+from claude_mem.capture.rules.languages import signs_for
 from claude_mem.entry import KINDS, Entry, Kind, Record
 from claude_mem.index.terms import terms_of
 from claude_mem.privacy.redaction import redact
