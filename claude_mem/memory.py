@@ -102,12 +102,12 @@ class Memory:
         """Create the project's store unless it has one, and return it."""
         return create_store(Path(path))[0]
 
-    def close(self) -> None:
-        """Finish every capture first, in the background or waiting for more turns."""
+    def close(self, *, final: bool = True) -> None:
+        """Finish background captures first and, if `final`, those that wait for more turns."""
         was_closed, self._is_closed = self._is_closed, True
         try:
             if not was_closed:
-                self._desk.close()
+                self._desk.close(final=final)
         finally:
             if self._watcher is not None:
                 self._watcher.stop()

@@ -190,6 +190,7 @@ def test_it_answers_from_keywords_while_it_warms_up(encoder, repo):
 def test_a_frozen_service_costs_a_hook_nothing_but_time(repo, home):
     write_entry(repo, "money", MONEY)
     with serving(repo) as service:
+        assert MONEY in prompt(repo, "invoice totals", "so that it is not frozen while indexing")
         service.send_signal(signal.SIGSTOP)
         try:
             assert MONEY in prompt(repo, "invoice totals")

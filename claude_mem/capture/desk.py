@@ -86,10 +86,10 @@ class CaptureDesk:
         self._sessions.end(read_session_id(session_id))
         return self.now(lambda: self._get_capturer().finish([session_id]))
 
-    def close(self) -> None:
+    def close(self, *, final: bool) -> None:
         if self._background:
             self._background.close()
-        if self._capturer:
+        if self._capturer and final:
             self._capturer.finish_own()
         self.flush()
 

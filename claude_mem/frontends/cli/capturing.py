@@ -38,6 +38,7 @@ def capture(
     if retry == (file is not None) or (retry and (dry_run or session_id or ongoing)):
         raise click.UsageError("Give either a FILE, or --retry alone.")
     memory = open_memory()
+    click.get_current_context().call_on_close(lambda: memory.close(final=not ongoing))
     with _showing_spend(memory):
         try:
             if file is None:
