@@ -51,6 +51,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     weight_importance: Annotated[float, _between(0, 5, "Importance, in a near tie.")] = 0.03
     weight_use: Annotated[float, _between(0, 5, "Frequent use, in a near tie.")] = 0.01
     weight_age: Annotated[float, _between(0, 5, "Being recent, in a near tie.")] = 0.02
+    weight_feedback: Annotated[float, _between(0, 5, "What you said of its use.")] = 0.3
+    log_size: Annotated[int, _between(0, 100_000, "Recalls that the log keeps.")] = 500
+    capacity: Annotated[int, _between(1, 10**7, "Private memories, and global ones.")] = 5_000
+    auto_tidy: Annotated[bool, Meta(description="The service tidies personal memory.")] = True
     extractor: Annotated[
         Literal["rules", "api", "claude-cli"],
         Meta(description="Who finds memories in conversations. Only rules is free and local."),

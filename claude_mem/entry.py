@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from claude_mem import limits
+from claude_mem.text import digest_of
 
 Kind: TypeAlias = Literal["constraint", "preference", "decision", "fact", "task"]
 Scope: TypeAlias = Literal["project", "private", "global", "session"]
@@ -68,6 +69,11 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def indexed_text(self) -> str:
         return "\n".join((self.content, *self.cues))
+
+    @property
+    def gist(self) -> str:
+        """A digest of what it tells Claude, and where. Cues and tags are no part of that."""
+        return digest_of("\n".join((self.type, self.content, *self.paths)), 10)
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now

@@ -22,6 +22,10 @@ class StoreError(MemError):
     """The store could not be read or written."""
 
 
+class ConflictError(StoreError):
+    """The entry has changed since the caller read it."""
+
+
 class ReadOnlyError(StoreError):
     """This user may read the project's memory, but not change it."""
 
@@ -45,6 +49,9 @@ class Problem:
     file: str
     line: int | None
     message: str
+    kind: str = "broken"
+    fix: str | None = None
+    """A command that settles it. Words in capitals are for the user to fill in."""
 
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}:{self.line}"

@@ -7,6 +7,8 @@ NESTING = 32
 ENTRY_BYTES = 256 * 1024
 GLOBAL_BYTES = 16 * 1024 * 1024
 IMPORT_BYTES = 2 * 1024 * 1024
+EXPORT_BYTES = 256 * 1024 * 1024
+CITED_BYTES = 4 * 1024 * 1024
 MESSAGE_BYTES = 32 * 1024 * 1024
 """One line of a transcript, or a whole message list in plain JSON."""
 REQUEST_BYTES = 4 * 1024 * 1024

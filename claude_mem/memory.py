@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, Unpack
 
 from claude_mem.capture import inbox, reconcile
 from claude_mem.capture.claude import enrichment
@@ -16,31 +16,46 @@ from claude_mem.capture.keeper import Keeper
 from claude_mem.capture.statements.compare import contradicts
 from claude_mem.config import Config, load_config
 from claude_mem.entry import SCOPES, Record, Scope, utc_now
-from claude_mem.errors import InputError, MemError, Problem, StoreError, UnfinishedError
+from claude_mem.errors import ConflictError, InputError, MemError, Problem, UnfinishedError
 from claude_mem.fields import read_argument, read_changes, read_choice, read_entry, read_time
 from claude_mem.index.index import Index
 from claude_mem.index.writing import write
 from claude_mem.privacy.redaction import admitted
 from claude_mem.recall.block import render
-from claude_mem.recall.briefing import Skip, brief, brief_on_file
+from claude_mem.recall.briefing import Skip
 from claude_mem.recall.filters import EVERY_STATUS, Filter, FilterOptions
 from claude_mem.recall.prompt import read_prompt
 from claude_mem.recall.recaller import Recaller, Request
-from claude_mem.results import Hit, Item, Outcome, Recall, Sighting, Spending
+from claude_mem.results import (
+    Hit,
+    Item,
+    Logged,
+    Outcome,
+    Proposal,
+    Recall,
+    Revision,
+    Sighting,
+    Spending,
+    Stats,
+    Topic,
+    Use,
+)
 from claude_mem.session import Session, Sessions
+from claude_mem.store.authors import revisions
+from claude_mem.store.citations import fingerprint
 from claude_mem.store.editor import Editor
 from claude_mem.store.layout import Layout
 from claude_mem.store.roster import Roster
 from claude_mem.store.setup import create_store
 from claude_mem.store.sightings import Sightings
 from claude_mem.store.usage import Usage
-from claude_mem.text import counted
+from claude_mem.text import counted, digest_of
 from claude_mem.upkeep import forgetting
-from claude_mem.upkeep.check import problems_among
 
 if TYPE_CHECKING:
     from claude_mem.capture.background import LaterOutcomes
     from claude_mem.index.watcher import Change, Watcher
+    from claude_mem.upkeep.tidy import Tidier
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -140,6 +155,7 @@ class Memory:
         paths: Labels = (),
         importance: float | None = None,
         pinned: bool = False,
+        cites: Labels = (),
         supersedes: Labels = (),
         related: Labels = (),
         expires_at: str | date | None = None,
@@ -157,6 +173,7 @@ class Memory:
                 "paths": paths,
                 "importance": importance,
                 "pinned": pinned,
+                "cites": self._cited(cites, scope),
                 "supersedes": supersedes,
                 "related": related,
                 "expires_at": expires_at,
@@ -247,9 +264,9 @@ class Memory:
         rejected = self._write(record.scope, lambda editor: inbox.reject(editor, record))
         return self._roster().item(rejected)
 
-    def share(self, id: str) -> Outcome:
+    def share(self, id: str, *, scope: str | None = None) -> Outcome:
         """Move a private memory, pending or live, into the project's store."""
-        record = self._find(self._roster(), id, None)
+        record = self._find(self._roster(), id, scope)
         return inbox.share(self._index, self._keeper, record, admitted(record.entry))
 
     def sources(self, id: str, *, scope: str | None = None) -> builtins.list[Sighting]:
@@ -273,23 +290,28 @@ class Memory:
         return self._claude.budget.today()
 
     def import_files(
-        self, *paths: str | Path, scope: str = "project", dry_run: bool = False
+        self, *paths: str | Path, scope: str | None = None, dry_run: bool = False
     ) -> builtins.list[Outcome]:
-        """Import rule files and ADRs, or the folders that hold them. Safe to repeat."""
-        from claude_mem.exchange import importer, sources
+        """Import rule files, ADRs, other tools' memories or an export. Safe to repeat.
 
-        target = read_argument("scope", read_choice, scope, SCOPES[:-1])
-        if target != "global":
-            self._layout.require_project()
-        documents = sources.read_documents((Path(p).expanduser() for p in paths), self._layout)
+        They go to the project, and an export's entries to their own scopes, unless `scope` says.
+        """
+        from claude_mem.exchange import transfer
 
-        def plan(roster: Roster) -> builtins.list[importer.Step]:
-            steps = importer.plan(documents, roster, target)
-            return importer.compared(steps, self._index, roster, target)
+        self._roster()
+        files = [Path(path).expanduser() for path in paths]
+        target = next(iter(_stored_scopes(scope)), None)
+        return transfer.import_files(self._index, self._usage, files, target, dry_run=dry_run)
 
-        if dry_run:
-            return importer.preview(plan(self._roster()), target)
-        return self._write(target, lambda editor: importer.carry_out(plan(editor.roster), editor))
+    def export(self, to: str | Path | BinaryIO, *, scope: Labels | None = None) -> int:
+        """Write the entries out, and return how many.
+
+        A .jsonl file or a binary stream gets all of them, without loss. A .md file gets the team's
+        live ones in a marked block, and a folder gets them as Claude Code's rule files.
+        """
+        from claude_mem.exchange import transfer
+
+        return transfer.export(self._roster(), self._usage, to, _stored_scopes(scope))
 
     def search(
         self,
@@ -317,6 +339,8 @@ class Memory:
         archived: bool = False,
         explain: bool = False,
         limit: int | None = None,
+        standing: bool = True,
+        dry_run: bool = False,
         skip: Skip | None = None,
         is_shown: Callable[[Item], bool] | None = None,
         **filters: Unpack[FilterOptions],
@@ -324,6 +348,7 @@ class Memory:
         """The few memories that matter for `prompt` and the `files` being worked on, or none.
 
         One that you `skip` leaves its place to the next. One that `is_shown` is only left out.
+        A `dry_run` counts as no use, and is not logged.
         """
         _check_limit(limit)
         request = Request(
@@ -335,20 +360,18 @@ class Memory:
             limit,
             skip,
             is_shown,
+            standing,
+            dry_run,
+            session_id,
         )
         recall = self._recaller.recall(self._roster(), request)
-        if session_id is not None:
+        if session_id is not None and not dry_run:
             request.session.add_turn("user", request.text)
         return recall
 
     def briefing(self, file: str | Path | None = None, *, skip: Skip | None = None) -> Recall:
         """The standing memories and open tasks, or all whose paths match `file`. Needs no model."""
-        budget = self._config.settings.briefing_budget
-        if file is None:
-            return brief(self._roster(), budget, skip)
-        recall, shown = brief_on_file(self._roster(), file, budget, skip)
-        self._usage.count(shown, utc_now())
-        return recall
+        return self._recaller.brief(self._roster(), file, skip)
 
     def list(
         self, *, all: bool = False, session_id: str | None = None, **filters: Unpack[FilterOptions]
@@ -364,28 +387,36 @@ class Memory:
         roster = self._roster()
         return roster.item(self._find(roster, id, scope))
 
-    def history(self, id: str, *, scope: str | None = None) -> builtins.list[Item]:
+    def history(self, id: str, *, scope: str | None = None) -> builtins.list[Revision]:
         """The entry with all that it replaced and all that replaced it, oldest first."""
         roster = self._roster()
-        return [roster.item(record) for record in roster.history(self._find(roster, id, scope))]
+        return revisions(roster, roster.history(self._find(roster, id, scope)))
 
     def edit(
         self, id: str, *, scope: str | None = None, expect: Item | None = None, **changes: Any
     ) -> Item:
         """Change fields in place; None resets one. With `expect`, refuse if it is outdated."""
         record = self._find(self._roster(), id, scope)
+        if "cites" in changes:
+            changes["cites"] = self._cited(changes["cites"] or (), record.scope)
         apply = read_changes(changes, admitted)
         if session := self._sessions.holding(record):
             return self._roster().item(session.update_note(record, apply))
 
         def edit(editor: Editor) -> Record:
             current = editor.find(record)
-            if expect is not None and editor.roster.item(current) != expect:
-                raise StoreError(f"{record.id} has changed since it was read. Look at it again.")
+            if expect is not None and editor.roster.item(current).revision != expect.revision:
+                raise ConflictError(f"{record.id} has changed since it was read. Look at it again.")
             return editor.update(current, apply)
 
         edited = self._write(record.scope, edit)
         return self._roster().item(edited)
+
+    def confirm(self, id: str, *, scope: str | None = None) -> Item:
+        """Say that it still holds for the code that it cites, or that it belongs in the archive."""
+        record = self._find(self._roster(), id, scope)
+        confirmed = self._write(record.scope, lambda editor: editor.confirm(editor.find(record)))
+        return self._roster().item(confirmed)
 
     def archive(self, id: str, *, scope: str | None = None) -> Item:
         """Stop recalling an entry. `restore` undoes it."""
@@ -396,7 +427,9 @@ class Memory:
     def restore(self, id: str, *, scope: str | None = None) -> Outcome:
         """Make an entry live again. If it was superseded, a copy supersedes what replaced it."""
         record = self._find(self._roster(), id, scope)
-        return self._write(record.scope, lambda editor: reconcile.restore(editor, record))
+        outcome = self._write(record.scope, lambda editor: reconcile.restore(editor, record))
+        self._usage.add({record.name: Use(last_used=utc_now())})  # Or it would be cold again.
+        return outcome
 
     def forget(self, id: str, *, scope: str | None = None) -> Item:
         """Destroy an entry and purge it from every cache. Git's history is not rewritten."""
@@ -432,18 +465,84 @@ class Memory:
         """A conversation's recent turns, notes and working state, held in this process only."""
         return self._sessions.get(session_id)
 
-    def check(self) -> builtins.list[Problem]:
-        """Everything that is wrong with the files. Needs no model."""
+    def check(self, *, deep: bool = False, scope: Labels | None = None) -> builtins.list[Problem]:
+        """Everything that is wrong with the store. `deep` also compares entries with each other."""
+        from claude_mem.upkeep import check
+
         self._require_open()
-        roster, layout = self._index.roster(scan_all=True), self._layout
-        settings = load_config(layout.home_config_files, layout.repo_config_file)
-        return settings.problems + self._index.problems() + problems_among(roster)
+        return check.check(self._index, _stored_scopes(scope) or self._layout.scopes, deep=deep)
+
+    def tidy(
+        self, *, apply: bool = False, scope: Labels | None = None, compare: bool = True
+    ) -> builtins.list[Proposal]:
+        """Propose, or `apply`. Without `compare` it only archives, and asks no model."""
+        scopes = _stored_scopes(scope) or self._layout.scopes
+        return self._tidier().tidy(scopes, apply=apply, compare=compare)
+
+    def undo_tidy(self) -> builtins.list[Item]:
+        """Bring back what the last tidying put away. Each call goes one run further back."""
+        return self._tidier().undo()
+
+    def feedback(self, id: str, *, useful: bool = True, scope: str | None = None) -> Use:
+        """Move a memory up or down in this person's ranking."""
+        record = self._find(self._roster(), id, scope)
+        self._usage.add({record.name: Use(feedback=1 if useful else -1)})
+        return self._usage.of([record]).get(record.name, Use())
+
+    def stats(self) -> Stats:
+        from claude_mem.upkeep import stats
+
+        is_owner = self._layout.home == self._layout.base_home
+        return stats.stats(
+            self._roster(), self._usage, self._claude.budget.by_day() if is_owner else {}
+        )
+
+    def log(self, limit: int = 20) -> builtins.list[Logged]:
+        """The latest recalls in this project, newest first."""
+        from claude_mem.upkeep import stats
+
+        _check_limit(limit)
+        return stats.log(self._roster(), self._usage, limit)
+
+    def topics(
+        self, count: int | None = None, **filters: Unpack[FilterOptions]
+    ) -> builtins.list[Topic]:
+        """The live memories in labelled groups, the largest first."""
+        from claude_mem.upkeep.topics import topics
+
+        _check_limit(count)
+        wanted, roster = Filter.read(filters, self._layout), self._roster()
+        records = [record for record in roster.live if wanted.admits(record, "live")]
+        return topics(self._index, roster, records, count)
+
+    def revision(self) -> str:
+        """Changes whenever a memory or a broken file does. It is cheap enough to poll."""
+        return digest_of(repr([self._roster().revision(), self._index.problems()]))
 
     def reindex(self, *, from_scratch: bool = False) -> int:
         """Read every file again and return how many entries there are. Never needed for safety."""
         self._require_open()
         self._index.rebuild(keep_vectors=not from_scratch)
         return len(self._roster().distinct)
+
+    def _cited(self, cites: Any, scope: str | None) -> builtins.list[dict[str, Any]]:
+        """A citation that has its hash stays as it is."""
+        places = [cites] if isinstance(cites, str | Mapping) else cites or ()
+        places = [place for place in places if place]
+        if places and _read_scope(scope) == "global":
+            raise InputError("A global memory holds in every project, so it cannot cite code.")
+        return [
+            dict(place)
+            if isinstance(place, Mapping) and "hash" in place
+            else fingerprint(self._layout, place)
+            for place in places
+        ]
+
+    def _tidier(self) -> "Tidier":
+        from claude_mem.upkeep.tidy import Tidier
+
+        self._roster()
+        return Tidier(self._index, self._usage, self._claude, self._config.settings.capacity)
 
     def _require_open(self) -> None:
         if self._is_closed:
@@ -472,6 +571,11 @@ class Memory:
 def _check_limit(limit: int | None) -> None:
     if limit is not None and limit < 1:
         raise InputError(f"The limit must be at least 1, not {limit}.")
+
+
+def _stored_scopes(scopes: Labels | None) -> list[Scope]:
+    given = [scopes] if isinstance(scopes, str) else scopes or ()
+    return list({read_argument("scope", read_choice, one, SCOPES[:-1]): None for one in given})
 
 
 def _read_scope(scope: str | None) -> Scope | None:

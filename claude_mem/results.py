@@ -35,8 +35,22 @@ class Item(Struct, frozen=True, kw_only=True):
     """The fields of its file that this version does not know."""
     disputed_with: list[str]
     """Live entries that replaced the same ancestor."""
+    stale: list[str]
+    """What has happened to the code that it cites."""
+    revision: str
+    """Changes whenever one of its fields does."""
     file: str | None
     """None for a session's note."""
+
+
+class Revision(Item, frozen=True, kw_only=True):
+    """A link in a chain of memories, with what git knows of it."""
+
+    author: str | None
+    """None until it is committed, and for a personal memory."""
+    committed_at: datetime | None
+    edited_by: str | None
+    edited_at: datetime | None
 
 
 class Hit(Item, frozen=True, kw_only=True):
@@ -92,6 +106,10 @@ class Recall(Struct, frozen=True, kw_only=True):
     """The relevance that a memory needed."""
     near_misses: list[Hit] = []
     """With explain=True, the best of those that were left out."""
+    arrived: list[Item] = []
+    """In a briefing: the team's memories that are new since this person's last one."""
+    changed: list[Item] = []
+    """Likewise, those that were edited or replace an earlier one."""
 
 
 class Sighting(Struct, frozen=True, kw_only=True):
@@ -117,6 +135,92 @@ class Spending(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{counted(self.calls, 'call')}, {self.tokens:,} of {self.cap:,} tokens"
+
+
+class Use(Struct, frozen=True):
+    """What one person has had of a memory."""
+
+    count: int = 0
+    last_used: datetime | None = None
+    feedback: int = 0
+    """How many times more it was called useful than not."""
+
+
+class Used(Item, frozen=True, kw_only=True):
+    use: Use
+
+
+class Day(Struct, frozen=True):
+    """One day in one project, by UTC."""
+
+    day: date
+    recalls: int = 0
+    answered: int = 0
+    """The recalls that found something relevant."""
+    tokens: int = 0
+    """Given to Claude as memories, on the high side."""
+    spent: int = 0
+    """Asked of Claude for memory, by all projects."""
+
+
+class Stats(Struct, frozen=True, kw_only=True):
+    live: int
+    by_type: dict[Kind, int]
+    by_scope: dict[Scope, int]
+    by_status: dict[Status, int]
+    most_used: list[Used]
+    never_used: list[Item]
+    """The ten oldest. Standing memories are given unasked, so they are not among them."""
+    never_used_count: int
+    tokens_injected: int
+    tokens_spent: int
+    days: list[Day]
+
+
+class Reason(Struct, frozen=True):
+    """Why one memory was given."""
+
+    id: str
+    scope: Scope
+    is_relevant: bool
+    """Otherwise it is a standing one."""
+    score: float
+    parts: dict[str, float]
+    routes: list[str]
+    content: str | None = None
+    """Its words today. The log holds none."""
+
+
+class Logged(Struct, frozen=True, kw_only=True):
+    """One recall."""
+
+    at: datetime
+    kind: Literal["prompt", "briefing", "file"]
+    subject: str
+    """The file, or the redacted start of the prompt if anything was relevant to it."""
+    session: str | None
+    gate: float | None
+    tokens: int
+    memories: list[Reason]
+
+
+class Topic(Struct, frozen=True):
+    label: str
+    memories: list[Item]
+    """The most typical first."""
+
+
+class Proposal(Struct, frozen=True, kw_only=True):
+    """One thing that tidying would do, or has done."""
+
+    action: Literal["archive", "merge", "flag"]
+    memories: list[Item]
+    reason: str
+    content: str | None = None
+    """What a merge puts in their place."""
+    is_done: bool = False
+    fix: str | None = None
+    """For a flag, which is left to a person: a command that settles it."""
 
 
 class Finding(Struct, frozen=True):

@@ -91,7 +91,7 @@ def _kept_by_claude(offer: Offer, neighbours: Sequence[Neighbour], said: Sightin
     """Told to remember something, Claude does so in its own words before the turn is captured."""
     for one in neighbours:
         entry = one.record.entry
-        is_claudes = entry.source == BY_CLAUDE and one.record.shelf == "entries"
+        is_claudes = BY_CLAUDE.items() <= entry.source.items() and one.record.shelf == "entries"
         is_its_answer = entry.created_at and said.at <= entry.created_at <= said.at + LONGEST_ANSWER
         may_agree = is_claudes and is_its_answer and one.relation is not Relation.UPDATE
         if may_agree and figures_in(offer.entry.content) <= figures_in(entry.content):

@@ -150,6 +150,7 @@ def reinforced(kept: Entry, offered: Entry) -> Entry:
         importance = kept.importance
         expires_at = kept.expires_at and expires_at
         joined["cues"] = kept.cues or offered.cues
+    cited = [cite.get("path") for cite in offered.cites]
     return kept.replace(
         **joined,
         type=offered.type if kept.type == "fact" and offered.type != "task" else kept.type,
@@ -157,6 +158,7 @@ def reinforced(kept: Entry, offered: Entry) -> Entry:
         pinned=kept.pinned or offered.pinned,
         expires_at=expires_at,
         metadata=kept.metadata | offered.metadata,
+        cites=(*(cite for cite in kept.cites if cite.get("path") not in cited), *offered.cites),
     )
 
 

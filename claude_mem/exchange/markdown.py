@@ -16,9 +16,10 @@ Node: TypeAlias = SyntaxTreeNode
 LISTS = ("bullet_list", "ordered_list")
 CODE = ("fence", "code_block")
 FRONT_MATTER = re.compile(r"^---[ \t]*\n((?:(?:[\w-]+:|[ \t#-]).*\n|\n)*?)---[ \t]*(?:\n|\Z)", re.M)
+_ALL_QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\n]|'')*+'?)[ \t]*(?:#.*)?$"""
 # Cursor writes globs and descriptions bare, which YAML would take for aliases or mappings.
 BARE_VALUE = re.compile(
-    r"^([\w-]+:[ \t]+|[ \t]*-[ \t]+(?=[*!{]))(?![\"'|>]|\[.*\]\s*$)(\S.*)$", re.M
+    rf"^([\w-]+:[ \t]+|[ \t]*-[ \t]+(?=[*!{{]))(?![|>]|{_ALL_QUOTED}|\[.*\]\s*$)(\S.*)$", re.M
 )
 BARE_LIST = re.compile(r"^([\w-]+:[ \t]+)\[([^\"'\n]*\*[^\"'\n]*)\][ \t]*$", re.M)
 OTHER_SPACE = re.compile("[\xa0\u202f\u3000]")

@@ -17,7 +17,8 @@ from claude_mem.fields import read_entry
 from claude_mem.jsonfile import BrokenFileError
 
 PROJECT_WIDE_NAME = re.compile(
-    r"(?:^|[\W_])(?:claude\.md|agents\.md|cursorrules|copilot-instructions\.md)$", re.IGNORECASE
+    r"(?:^|[\W_])(?:claude\.md|agents\.md|memory\.md|cursorrules|copilot-instructions\.md)$",
+    re.IGNORECASE,
 )
 GENERIC_TITLE = re.compile(
     r"claude|agents?\b|copilot|cursor|^(?:\w+ )?(?:instructions|guidelines|rules|guide)$|指南|协作",
@@ -48,7 +49,7 @@ def is_rule_file(path: Path) -> bool:
     name = path.name.lower()
     in_rules_folder = "/.claude/rules/" in path.as_posix() and name.endswith(".md")
     return (
-        bool(PROJECT_WIDE_NAME.search(name))
+        bool(PROJECT_WIDE_NAME.search(name) and not name.endswith("memory.md"))
         or name.endswith((".mdc", ".instructions.md"))
         or in_rules_folder
     )

@@ -9,10 +9,11 @@ from pathspec import GitIgnoreSpec
 
 from claude_mem import jsonfile, limits
 from claude_mem.errors import InputError, Problem
-from claude_mem.exchange import markdown
+from claude_mem.exchange import auto_memory, markdown
 from claude_mem.exchange.adrs import is_adr, read_adr
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.rule_files import is_rule_file, read_rules
+from claude_mem.exchange.rules_export import around_block
 from claude_mem.privacy.redaction import has_unclosed_private, kinds_removed, redact
 from claude_mem.store.layout import Layout
 from claude_mem.text import counted
@@ -26,10 +27,14 @@ MOST_PASSAGES = 5_000
 
 
 def read_documents(paths: Iterable[Path], layout: Layout) -> list[Document]:
-    """Everything is read before anything is written, so one bad file stops the whole import."""
     documents: dict[Path, Document] = {}
     for path in paths:
-        if path.is_dir():
+        is_index = path.name == auto_memory.INDEX_FILE and path.is_file()
+        if is_index or ((path / auto_memory.INDEX_FILE).is_file() and not _is_a_project(path)):
+            notes = sorted((path.parent if is_index else path).glob("*.md"))
+            named = [path] if is_index and _is_a_project(path.parent) else notes
+            found = [d for file in named if (d := _read(file, layout, named=True))]
+        elif path.is_dir():
             found = [d for file in _candidates(path) if (d := _read(file, layout, named=False))]
             if not found:
                 raise InputError(f"{path} holds no rule files or ADRs. Name a file to import it.")
@@ -55,7 +60,7 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
         raise InputError(f"{given} is not a file or a folder.")
     is_rules = is_rule_file(path) or is_rule_file(given)
     if not is_rules and path.suffix.lower() not in TEXT_SUFFIXES:
-        raise InputError(f"{given} is not Markdown. Rule files and ADRs can be imported.")
+        raise InputError(f"{given} is neither Markdown nor JSON Lines, so it cannot be imported.")
     try:
         text = jsonfile.decode(jsonfile.read_limited(path, limits.IMPORT_BYTES))
         if "\0" in text:
@@ -65,15 +70,21 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
             raise jsonfile.BrokenFileError(
                 "has a <private> with no </private>; close it, or put it in backticks"
             )
-        redacted = redact(text)
+        before, _, after = around_block(text)  # What `cmem export` wrote came from the store.
+        redacted = redact(before + after)
+        if path.name == auto_memory.INDEX_FILE:
+            redacted = auto_memory.without_links_to_notes(redacted)
         front_matter, blocks = markdown.parse(redacted)
-        is_decision = not is_rules and is_adr(front_matter, blocks)
-        if not (is_decision or is_rules or named):
+        is_note = auto_memory.note_type(front_matter) and (named or path.parent.name == "memory")
+        is_decision = not (is_rules or is_note) and is_adr(front_matter, blocks)
+        if not (is_decision or is_rules or is_note or named):
             return None
         if kinds := [kind for kind in kinds_removed(redacted) if kind not in kinds_removed(text)]:
             logger.warning("left what looks like a secret out of %s: %s", given, ", ".join(kinds))
         if is_decision:
             return read_adr(path, front_matter, blocks)
+        if is_note:
+            return auto_memory.read_note(path, front_matter, blocks)
         document = read_rules(path, in_repo, front_matter, blocks)
         if len(document.entries) > MOST_PASSAGES:
             raise jsonfile.BrokenFileError(f"holds more than the limit of {MOST_PASSAGES:,} rules")
@@ -85,6 +96,11 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
         raise InputError(f"{Problem(str(given), line, str(error))}.") from error
     except OSError as error:
         raise InputError(f"Could not read {given}: {error.strerror}.") from error
+
+
+def _is_a_project(folder: Path) -> bool:
+    """A repo may have a MEMORY.md too, beside Markdown of every other kind."""
+    return any((folder / name).exists() for name in (".git", ".claude-mem", "README.md"))
 
 
 def _candidates(top: Path) -> Iterator[Path]:

@@ -29,7 +29,9 @@ an earlier conversation. Not for what a <memories> block has just told you.
 in a way that will hold. Never for secrets, one-off orders, guesses, or what the code says itself.
 - archive: when the user says to forget something, or that it no longer holds. If something else \
 holds instead, use remember with supersedes.
-- restore: to undo archive, or a remember that replaced the wrong memory."""
+- restore: to undo archive, or a remember that replaced the wrong memory.
+A memory marked stale rests on code that has changed. Read that code, then remember it again with \
+its cites if it holds, or supersede it. Of disputed ones, ask the user which holds."""
 UNUSED_SECONDS = 3_600
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 WRITES = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
@@ -86,6 +88,13 @@ class Tools:
             Labels, Field(description="Gitignore patterns, if it holds only for some files.")
         ] = None,
         tags: Annotated[Labels, Field(description="Entities and topics.")] = None,
+        cites: Annotated[
+            Labels,
+            Field(
+                description="The code that it rests on, as FILE:LINES, such as src/app.py:10-14. "
+                "When that code changes, the memory is marked stale."
+            ),
+        ] = None,
         supersedes: Annotated[
             Labels, Field(description="The ids of memories that it makes untrue.")
         ] = None,
@@ -101,6 +110,7 @@ class Tools:
                 cues=cues or (),
                 paths=paths or (),
                 tags=tags or (),
+                cites=cites or (),
                 supersedes=supersedes or (),
                 source=BY_CLAUDE,
             )

@@ -20,6 +20,7 @@ MOST_UNWATCHED = 64
 
 @dataclass
 class _Slot:
+    opened_with: tuple[Layout, Config]
     is_watched: bool
     memory: "Memory | None" = None
     opening: threading.Lock = field(default_factory=threading.Lock)
@@ -40,7 +41,7 @@ class Pool:
         from claude_mem.memory import Memory
 
         config = config or load_config(layout.home_config_files, layout.repo_config_file)
-        new = _Slot(self._watch and layout.home == layout.base_home)
+        new = _Slot((layout, config), self._watch and layout.home == layout.base_home)
         with self._lock:
             slot = self._slots.setdefault((layout, config.settings, config.personal), new)
             slot.borrowers += 1
@@ -52,6 +53,10 @@ class Pool:
             with self._lock:
                 slot.borrowers -= 1
                 slot.used_at = time.monotonic()
+
+    def opened(self) -> list[tuple[Layout, Config]]:
+        with self._lock:
+            return [slot.opened_with for slot in self._slots.values() if slot.memory]
 
     def trim(self, unused_seconds: float) -> None:
         """Close those that were not used for so long, and the oldest of too many."""

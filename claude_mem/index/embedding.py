@@ -33,6 +33,9 @@ class Embedder:
         vector: Vectors = self.space.place(self.encoder.encode([text], role), role)[0]
         return vector
 
+    def all_placed(self, texts: Sequence[str]) -> Vectors:
+        return self.space.place(self._all(texts, "document"), "document")
+
     def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
         """Positions in `texts` with their vectors, until each has been given once."""
         return self._batches(texts, "document", width=self.space.width)

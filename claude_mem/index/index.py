@@ -126,6 +126,17 @@ class Index:
 
         return self.search(query, find)
 
+    def vectors_of(self, records: Sequence[Record]) -> Vectors | None:
+        """None without a model. This never downloads one."""
+        embedder = self._open_embedder() if records and self.encoders.is_at_hand else None
+        if embedder is None:
+            return None
+        try:
+            return embedder.all_placed([record.entry.indexed_text for record in records])
+        except ModelError as error:
+            self._lose_model(error)
+            return None
+
     def embed_entries(self, until: threading.Event | None = None) -> None:
         with self._embedding:
             try:

@@ -1,5 +1,6 @@
 """Takes out of a text what must not be kept, or refuses the text."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -18,6 +19,7 @@ PRIVATE_KEY = re.compile(
     r"(?:(?:\s|\\n)*+(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z-]{4,20}: [^\n]*+))++"
     r"(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{0,15}+(?:\s|\\n)*+(?:=\w{4}\s*+)?-++ ?END [A-Z0-9 ]{1,50}-*+)?"
 )
+OWN_SOURCE_KEYS = ("replaced", "shared_as", "reworded_as")
 MARKER = re.compile(r"\[removed: ([^\]\n]{1,40})\]")
 
 
@@ -52,18 +54,22 @@ def kinds_removed(text: str) -> list[str]:
 def admitted(entry: Entry) -> Entry:
     """An entry that someone asked to have stored: without its private parts, and never a secret."""
     entry = _public_part(entry)
-    _refuse_secrets(entry.to_fields())
+    if kind := secret_in(entry):
+        raise InputError(
+            f"This holds a secret ({kind}), so nothing was stored. "
+            "Say where the secret is kept instead, such as the name of its variable."
+        )
     return entry
 
 
-def _refuse_secrets(fields: object) -> None:
-    """`fields` is any JSON value. The error names the kind, and never repeats the secret."""
-    for text in _texts_in(fields):
-        if secret := next(_secrets_in(text), None):
-            raise InputError(
-                f"This holds a secret ({secret.kind}), so nothing was stored. "
-                "Say where the secret is kept instead, such as the name of its variable."
-            )
+def secret_in(entry: Entry) -> str | None:
+    """The kind of the first one in any field. Ids and digests are ours, and only look random."""
+    source = {key: value for key, value in entry.source.items() if key not in OWN_SOURCE_KEYS}
+    fields = entry.replace(type="fact", created_at=None, cites=(), supersedes=(), source=source)
+    for text in _texts_in(fields.to_fields()):
+        if secret := next(itertools.chain(_secrets_in(text), find_private(text)), None):
+            return secret.kind
+    return None
 
 
 def _public_part(entry: Entry) -> Entry:

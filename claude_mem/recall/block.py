@@ -48,6 +48,8 @@ class Block:
             labels.append(item.status)
         if item.disputed_with:
             labels.append("disputed")
+        if item.stale:
+            labels.append(f"stale: {shorten(item.stale[0], 80)}")
         if item.paths:
             labels.append(f"for {shorten(' '.join(item.paths), 80)}")
         line = FRAME_TAG.sub("&lt;", one_line(f"- [{', '.join(labels)}] {item.content}"))

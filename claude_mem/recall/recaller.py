@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from pathlib import Path
 
 import msgspec
 
@@ -15,13 +16,15 @@ from claude_mem.recall import gate, prompt
 from claude_mem.recall.advice import Advice, Contradicts
 from claude_mem.recall.answer import Answer
 from claude_mem.recall.block import render
-from claude_mem.recall.briefing import Skip
+from claude_mem.recall.briefing import Skip, brief, brief_on_file
 from claude_mem.recall.filters import Filter
+from claude_mem.recall.logbook import Logbook
 from claude_mem.recall.rerank import Scored, rerank
 from claude_mem.recall.routes import Candidate, Routes, standing_group
 from claude_mem.results import Hit, Item, Recall
 from claude_mem.session import Session
 from claude_mem.store.lineage import Name
+from claude_mem.store.news import take_news
 from claude_mem.store.roster import Roster
 from claude_mem.store.usage import Usage
 
@@ -39,6 +42,9 @@ class Request:
     limit: int | None = None
     skip: Skip | None = None
     is_shown: Callable[[Item], bool] | None = None
+    standing: bool = True
+    dry_run: bool = False
+    session_id: str | None = None
     confirmed: Container[Name] | None = None
     """If Claude has been asked, the memories that it found relevant."""
 
@@ -61,6 +67,7 @@ class Recaller:
         self._advice = advice
         self._index = index
         self._usage = usage
+        self._logbook = Logbook(usage, config.settings)
         self._config = config
         self._note_vectors: dict[tuple[str, int], Vectors | None] = {}
 
@@ -93,8 +100,20 @@ class Recaller:
         if is_shown := request.is_shown:
             shown = [r for r, hit in zip(shown, recall.relevant, strict=True) if not is_shown(hit)]
             recall = _without(recall, is_shown, self._config.settings.budget)
-        self._usage.count(shown, utc_now())
+        if not request.dry_run:
+            self._logbook.note("prompt", request.text, recall, shown, request.session_id)
         return recall
+
+    def brief(self, roster: Roster, file: str | Path | None, skip: Skip | None) -> Recall:
+        budget = self._config.settings.briefing_budget
+        if file is not None:
+            recall, shown = brief_on_file(roster, file, budget, skip)
+            self._logbook.note("file", roster.layout.in_repo(file) or "", recall, shown, None)
+            return recall
+        recall = brief(roster, budget, skip)
+        self._logbook.note("briefing", "", recall, [], None)
+        arrived, changed = map(roster.items, take_news(roster))
+        return msgspec.structs.replace(recall, arrived=arrived, changed=changed)
 
     def _readings(self, request: Request) -> list[str]:
         """What the prompt may be about, the likeliest first."""
@@ -133,8 +152,9 @@ class Recaller:
             bar,
             lambda r: self._rank(routes.rivals(r)) + request.allowed(self._rank(routes.related(r))),
         )
-        standing_notes = [note for note in session if standing_group(note.record)]
-        answer.take_standing(self._rank(routes.standing(settings.recall_limit) + standing_notes))
+        if request.standing:
+            always = [note for note in session if standing_group(note.record)]
+            answer.take_standing(self._rank(routes.standing(settings.recall_limit) + always))
         taken = [one.record for one in answer.relevant]
         missed = [one for one in ranked if one.record not in taken] if request.explain else []
         recall = Recall(
@@ -149,7 +169,7 @@ class Recaller:
     def _rank(self, candidates: list[Candidate]) -> list[Scored]:
         if not candidates:
             return []
-        uses = self._usage.counts(candidate.record for candidate in candidates)
+        uses = self._usage.of(candidate.record for candidate in candidates)
         return rerank(candidates, self._config, uses, utc_now())
 
     def _notes(self, session: Session) -> list[tuple[Record, Vectors | None]]:

@@ -7,6 +7,7 @@ from datetime import datetime
 from claude_mem.config import Config, Settings
 from claude_mem.entry import Kind, Record
 from claude_mem.recall.routes import Candidate
+from claude_mem.results import Use
 from claude_mem.store.lineage import Name
 
 CUE_DISCOUNT = 0.14
@@ -21,6 +22,7 @@ TYPE_RANK: dict[Kind, float] = {
 HALF_LIFE_DAYS = 90
 UNDATED_FRESHNESS = 0.5
 USES_FOR_HALF = 5
+UNUSED = Use()
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +39,14 @@ def settings_for(record: Record, config: Config) -> Settings:
 
 
 def rerank(
-    candidates: Iterable[Candidate], config: Config, uses: Mapping[Name, int], now: datetime
+    candidates: Iterable[Candidate], config: Config, uses: Mapping[Name, Use], now: datetime
 ) -> list[Scored]:
     scored = [_score(one, settings_for(one.record, config), uses, now) for one in candidates]
     return sorted(scored, key=lambda one: (-one.score, one.record.id, one.record.file))
 
 
 def _score(
-    candidate: Candidate, settings: Settings, uses: Mapping[Name, int], now: datetime
+    candidate: Candidate, settings: Settings, uses: Mapping[Name, Use], now: datetime
 ) -> Scored:
     match, entry = candidate.match, candidate.record.entry
     parts = {}
@@ -55,12 +57,14 @@ def _score(
         parts["keywords"] = settings.weight_keywords * match.keywords
     parts["path"] = settings.weight_path if "path" in candidate.routes else 0.0
     relevance = sum(parts.values())
-    used = uses.get(candidate.record.name, 0)
+    use = uses.get(candidate.record.name, UNUSED)
     freshness = UNDATED_FRESHNESS
     if entry.created_at is not None:
         freshness = 0.5 ** (max(0, (now - entry.created_at).days) / HALF_LIFE_DAYS)
     parts["type"] = settings.weight_type * TYPE_RANK[entry.type]
     parts["importance"] = settings.weight_importance * entry.weight
-    parts["use"] = settings.weight_use * used / (used + USES_FOR_HALF)
+    parts["use"] = settings.weight_use * use.count / (use.count + USES_FOR_HALF)
     parts["age"] = settings.weight_age * freshness
+    if use.feedback:
+        parts["feedback"] = settings.weight_feedback * use.feedback / (abs(use.feedback) + 1)
     return Scored(candidate.record, candidate.routes, parts, relevance, sum(parts.values()))

@@ -37,6 +37,11 @@ def write_file(path: Path, data: bytes, *, private: bool) -> None:
         _sync_folder(path.parent)
 
 
+def for_its_owner(name: str, flags: int) -> int:
+    """An `opener`, for a file that is appended to and need not survive a crash."""
+    return os.open(name, flags, OWNER_ONLY_FILE)
+
+
 def remove_file(path: Path) -> None:
     with failing_as(f"remove {path}"):
         path.unlink(missing_ok=True)

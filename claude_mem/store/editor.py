@@ -4,11 +4,24 @@ from collections.abc import Callable, Sequence
 
 from claude_mem.entry import Entry, Record, Shelf, new_id, utc_now
 from claude_mem.errors import InputError
+from claude_mem.store import citations
 from claude_mem.store.roster import Roster
 from claude_mem.store.shelves import Shelves
 
-WHY_ARCHIVED = ("removed", "rejected", "shared_as")
+REPLACED = "replaced"
+"""In `source`: the gist of each entry that it supersedes, so that a later edit to one shows."""
+CONFIRMED = "confirmed"
+"""In an archived entry's `source`: the gist with which someone agreed that it belongs there."""
+WHY_ARCHIVED = ("removed", "rejected", "shared_as", CONFIRMED)
 """The keys of `source` that mean nothing once an entry is back."""
+
+
+def is_edited_since_replaced(roster: Roster, record: Record) -> bool:
+    """This needs no history, so it also holds after a rebase and in a shallow clone."""
+    successors = roster.named(roster.lineage.successors(record.name))
+    notes = (successor.entry.source.get(REPLACED) for successor in successors)
+    gists = [note[record.id] for note in notes if isinstance(note, dict) and record.id in note]
+    return record.shelf == "archive" and bool(gists) and record.entry.gist not in gists
 
 
 class Editor:
@@ -33,10 +46,29 @@ class Editor:
     ) -> Record:
         ids = dict.fromkeys((*entry.supersedes, *(old.id for old in replaces)))
         entry = entry.replace(supersedes=tuple(ids)).dated(self.now)
+        if self.scope == "project":
+            entry = _with_gists(entry, {old.id: old.entry.gist for old in replaces})
         record = self._shelves.create(new_id(entry.content, self.now), entry, shelf)
         if shelf == "entries":
             self.retire(replaces)
         return record
+
+    def put(self, id: str, entry: Entry, shelf: Shelf, folder: str) -> Record:
+        """Exactly as it is given, such as from a backup."""
+        return self._shelves.create(id, entry, shelf, folder)
+
+    def confirm(self, record: Record) -> Record:
+        """It still holds for the code as it is now or, if it is archived, it is to stay so."""
+
+        def confirmed(entry: Entry) -> Entry:
+            if record.shelf == "archive":
+                return entry.replace(source=entry.source | {CONFIRMED: entry.gist})
+            if not entry.cites:
+                raise InputError(f"{record.id} cites no code, so there is nothing to confirm.")
+            layout = self.roster.layout
+            return entry.replace(cites=tuple(citations.confirmed(layout, c) for c in entry.cites))
+
+        return self.update(record, confirmed)
 
     def update(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
         return self._shelves.update(record, change)
@@ -90,7 +122,10 @@ class Editor:
             if again and len(heads) == 1:
                 return self.update(again, renewed), []
             copy = renewed(record.entry).replace(supersedes=(), created_at=None)
-            return self.add(copy, replaces=heads), heads
+            restored = self.add(copy, replaces=heads)
+            if is_edited_since_replaced(self.roster, record):
+                self.confirm(record)  # Its buried edit has been seen to.
+            return restored, heads
         record = self.move(self.update(record, renewed), "entries")
         older = self.roster.named(self.roster.lineage.ancestors(record.name))
         return record, [old for old in older if self.roster.status(old) == "live"]
@@ -109,6 +144,9 @@ class Editor:
         def inherit(entry: Entry, *, without_id: bool) -> Entry:
             ids = dict.fromkeys((*entry.supersedes, *record.entry.supersedes))
             kept = (name for name in ids if not without_id or name.casefold() != record.name[1])
+            gists = entry.source.get(REPLACED)
+            if without_id and isinstance(gists, dict):
+                entry = _with_gists(entry, {id: gists[id] for id in gists.keys() - {record.id}})
             return entry.replace(supersedes=tuple(kept))
 
         for successor in successors:
@@ -118,3 +156,8 @@ class Editor:
         if not keep_id:
             for successor in successors:
                 self.update(successor, lambda entry: inherit(entry, without_id=True))
+
+
+def _with_gists(entry: Entry, gists: dict[str, str]) -> Entry:
+    source = {key: value for key, value in entry.source.items() if key != REPLACED}
+    return entry.replace(source=source | ({REPLACED: dict(sorted(gists.items()))} if gists else {}))

@@ -1,16 +1,15 @@
 """Notes which repo a private folder belongs to, so that a moved or replaced repo can be noticed."""
 
-import subprocess
 from pathlib import Path
 
 import msgspec
 
 from claude_mem import jsonfile
 from claude_mem.store import durable
+from claude_mem.store.git import git
 from claude_mem.store.layout import Layout, Project
 
 IDENTITY_FILE = "project.json"
-GIT_SECONDS = 20
 
 
 class Identity(msgspec.Struct, frozen=True):
@@ -52,19 +51,4 @@ def note_identity(layout: Layout) -> None:
 
 
 def _first_commits(project: Project) -> list[str]:
-    if project.git_dir is None:
-        return []
-    command = [
-        "git",
-        "--git-dir",
-        str(project.git_dir),
-        "rev-list",
-        "--max-parents=0",
-        "HEAD",
-        "--",
-    ]
-    try:
-        result = subprocess.run(command, capture_output=True, timeout=GIT_SECONDS, check=False)
-    except (FileNotFoundError, subprocess.TimeoutExpired):
-        return []
-    return result.stdout.decode().split()
+    return (git(project, "rev-list", "--max-parents=0", "HEAD", "--") or b"").decode().split()

@@ -7,11 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from claude_mem.entry import Record, Scope, Status
 from claude_mem.errors import InputError, NotFoundError
 from claude_mem.results import Item
+from claude_mem.store import citations
 from claude_mem.store.layout import Layout
 from claude_mem.store.lineage import Lineage, Name
+from claude_mem.text import digest_of
 
 SHORTEST_ID = 3
 CHOICES_SHOWN = 5
@@ -180,8 +184,27 @@ class Roster:
             "metadata": copy.deepcopy(entry.metadata) if entry.metadata else {},
             "extra": copy.deepcopy(entry.unknown) if entry.unknown else {},
             "disputed_with": [rival.id for rival in rivals if rival.name != record.name],
+            "stale": self.staleness(record),
+            "revision": digest_of(msgspec.json.encode(entry), 12),
             "file": str(self.layout.path_of(record.file)) if record.file else None,
         }
+
+    def staleness(self, record: Record) -> list[str]:
+        """Looked at anew each time, since the code is not watched."""
+        cites = record.entry.cites if record.scope != "global" else ()
+        return citations.faults(self.layout, cites) if cites else []
+
+    def revision(self) -> str:
+        """Changes whenever any item would."""
+        return digest_of(repr([self._stamp, *map(self.staleness, self._citing)]))
+
+    @cached_property
+    def _stamp(self) -> str:
+        return digest_of(msgspec.json.encode([list(self.records.values()), self.next_change]))
+
+    @cached_property
+    def _citing(self) -> list[Record]:
+        return [record for record in self.live if record.entry.cites]
 
     def _at_path(self, records: list[Record], reference: str) -> list[Record]:
         path = Path(reference)

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from claude_mem import jsonfile, limits
 from claude_mem.entry import Entry, Record, Scope, Shelf
 from claude_mem.errors import InputError, Problem, StoreError, failing_as
 from claude_mem.jsonfile import BrokenFileError
-from claude_mem.store import durable, reading
+from claude_mem.store import durable, news, reading
 from claude_mem.store.layout import GLOBAL_FILE, Layout
 
 
@@ -19,13 +21,15 @@ class Shelves:
         self._layout = layout
         self._on_change = on_change
 
-    def create(self, name: str, entry: Entry, shelf: Shelf = "entries") -> Record:
+    def create(self, name: str, entry: Entry, shelf: Shelf = "entries", folder: str = "") -> Record:
         data = _within_limit(entry)
         if (self.scope, shelf) == ("global", "entries"):
             items, _ = self._read_global()
             self._write_global([*items, {"id": name} | entry.to_fields()])
             return Record(name, self.scope, shelf, GLOBAL_FILE, entry)
-        return Record(name, self.scope, shelf, self._place(shelf, f"{name}.json", data), entry)
+        news.note_met(self._layout, [Record(name, self.scope, shelf, "", entry)])
+        file = self._place(shelf, f"{folder}/{name}.json".lstrip("/"), data)
+        return Record(name, self.scope, shelf, file, entry)
 
     def update(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
         """Apply `change` to the entry as it is on disk now, because editors take no lock."""
@@ -40,6 +44,8 @@ class Shelves:
                 items[at] = {"id": record.id} | after.to_fields()
                 self._write_global(items)
             else:
+                if after.gist != before.gist:
+                    news.note_met(self._layout, [msgspec.structs.replace(record, entry=after)])
                 self._write(record.file, data)
         return Record(record.id, record.scope, record.shelf, record.file, after, record.key)
 

@@ -1,73 +1,165 @@
-"""How often each memory was shown as relevant. Kept in HOME, and written without the write lock."""
+"""Each memory's use, and a log of recalls. In HOME, and written without the write lock."""
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
-from datetime import datetime
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from datetime import date, datetime
 from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from claude_mem.entry import Record, Scope
-from claude_mem.store.database import Database, transaction
+from claude_mem.results import Day, Logged, Use
+from claude_mem.store.database import DamagedError, Database, transaction
 from claude_mem.store.layout import Layout
 from claude_mem.store.lineage import Name
 
+FILE = "usage.db"
 SCHEMA = """
 CREATE TABLE uses (
-    scope TEXT, id TEXT, count INTEGER NOT NULL, last_used TEXT NOT NULL, PRIMARY KEY (scope, id)
-) WITHOUT ROWID
+    scope TEXT, id TEXT, count INTEGER, last_used TEXT, feedback INTEGER, PRIMARY KEY (scope, id)
+) WITHOUT ROWID;
+CREATE TABLE days (day TEXT PRIMARY KEY, recalls INTEGER, answered INTEGER, tokens INTEGER);
+CREATE TABLE log (number INTEGER PRIMARY KEY, body BLOB)
 """
-COUNT_ONE = """
-INSERT INTO uses VALUES (?, ?, 1, ?)
-ON CONFLICT DO UPDATE SET count = count + 1, last_used = excluded.last_used
+ADD_USE = """
+INSERT INTO uses VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+count = count + excluded.count, feedback = feedback + excluded.feedback,
+last_used = coalesce(excluded.last_used, last_used)
 """
-SELECT_COUNTS = """
-SELECT scope, id, count FROM uses WHERE scope = ? AND id IN (SELECT value FROM json_each(?))
+ADD_TO_DAY = """
+INSERT INTO days VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+recalls = recalls + excluded.recalls, answered = answered + excluded.answered,
+tokens = tokens + excluded.tokens
 """
+SELECT_USES = """
+SELECT id, count, last_used, feedback FROM uses
+WHERE scope = ? AND id IN (SELECT value FROM json_each(?))
+"""
+DAYS_KEPT = 400
+
+Statement = tuple[str, Sequence[Sequence[Any]]]
 
 
 class Usage:
     def __init__(self, layout: Layout) -> None:
-        def database(scope: Scope) -> Database:
-            # A count lost to a power cut is not worth a flush on every prompt.
-            return Database(layout.notes_folder(scope) / "usage.db", SCHEMA, 1, synchronous=False)
-
-        self._databases: dict[Scope, Database] = {"global": database("global")}
+        self._layout = layout
+        self._databases: dict[Scope, Database] = {"global": _open(layout.notes_folder("global"))}
         if layout.project is not None:
-            self._databases["project"] = self._databases["private"] = database("private")
+            own = _open(layout.notes_folder("private"))
+            self._databases["project"] = self._databases["private"] = own
+        self._here = self._databases.get("private", self._databases["global"])
 
-    def counts(self, records: Iterable[Record]) -> dict[Name, int]:
-        def select(scope: Scope, ids: list[str], db: sqlite3.Connection) -> dict[Name, int]:
-            rows = db.execute(SELECT_COUNTS, (scope, json.dumps(ids))).fetchall()
-            return {(scope, name): count for scope, name, count in rows}
+    def of(self, records: Iterable[Record]) -> dict[Name, Use]:
+        """Of those that have any."""
+        uses: dict[Name, Use] = {}
+        for scope, ids in self._by_scope(record.name for record in records):
+            rows = _select(self._databases[scope], SELECT_USES, scope, json.dumps(ids))
+            for name, count, last_used, feedback in rows:
+                moment = datetime.fromisoformat(last_used) if last_used else None
+                uses[scope, name] = Use(count, moment, feedback)
+        return uses
 
-        counts: dict[Name, int] = {}
-        for scope, database, ids in self._by_scope(records):
-            if database.path.exists():
-                counts |= database.run(partial(select, scope, ids))
-        return counts
+    def add(self, uses: Mapping[Name, Use]) -> None:
+        """Each is added to what is there."""
+        for database, statements in self._additions(uses).items():
+            database.run(partial(_execute, statements))
 
-    def count(self, records: Iterable[Record], now: datetime) -> None:
-        for scope, database, ids in self._by_scope(records):
-            rows = [(scope, name, now.isoformat(timespec="seconds")) for name in ids]
-            database.run(partial(_execute_all, COUNT_ONE, rows))
+    def note(self, recall: Logged, used: Iterable[Record], log_size: int) -> None:
+        writes = self._additions({record.name: Use(1, recall.at) for record in used})
+        is_prompt = recall.kind == "prompt"
+        day = recall.at.date().isoformat(), is_prompt, is_prompt and any(used), recall.tokens
+        writes.setdefault(self._here, []).extend(
+            [
+                (ADD_TO_DAY, [day]),
+                ("DELETE FROM days WHERE day < date(?, ?)", [(day[0], f"-{DAYS_KEPT} days")]),
+                ("INSERT INTO log VALUES (NULL, ?)", [(msgspec.json.encode(recall),)][:log_size]),
+                (
+                    "DELETE FROM log WHERE number <= (SELECT max(number) FROM log) - ?",
+                    [(log_size,)],
+                ),
+            ]
+        )
+        for database, statements in writes.items():
+            database.run(partial(_execute, statements))
 
-    def purge(self, record: Record) -> None:
-        database = self._databases[record.scope]
-        if database.path.exists():
-            statement = "DELETE FROM uses WHERE scope = ? AND id = ?"
-            database.run(partial(_execute_all, statement, [record.name]))
+    def days(self) -> list[Day]:
+        rows = _select(self._here, "SELECT * FROM days ORDER BY day")
+        return [Day(date.fromisoformat(day), *counts) for day, *counts in rows]
+
+    def log(self, limit: int) -> list[Logged]:
+        return _read_log(self._here, limit)[1] if self._here.path.exists() else []
+
+    def purge(self, records: Collection[Record], must_go: Callable[[Logged], bool]) -> None:
+        """From every log that they can be in: a global memory is in each project's."""
+        home, scopes = self._layout.home, {record.scope for record in records}
+        folders = self._layout.notes_folders(of_everyone="project" in scopes)
+        folders += home.glob("projects/*") if "global" in scopes else ()
+        for folder in dict.fromkeys(folders):
+            with closing(_open(folder)) as database:
+                if database.path.exists():
+                    is_own = folder in (home / "global", self._here.path.parent)
+                    names = [r.name for r in records if is_own or r.scope == "project"]
+                    rows = [
+                        (n,) for n, one in zip(*_read_log(database), strict=True) if must_go(one)
+                    ]
+                    statements: list[Statement] = [
+                        ("DELETE FROM uses WHERE scope = ? AND id = ?", names),
+                        ("DELETE FROM log WHERE number = ?", rows),
+                    ]
+                    database.run(partial(_execute, statements))
 
     def close(self) -> None:
         for database in self._databases.values():
             database.close()
 
-    def _by_scope(self, records: Iterable[Record]) -> Iterator[tuple[Scope, Database, list[str]]]:
-        names = {record.name for record in records}
-        for scope, database in self._databases.items():
-            if ids := [name for of_scope, name in names if of_scope == scope]:
-                yield scope, database, ids
+    def _additions(self, uses: Mapping[Name, Use]) -> dict[Database, list[Statement]]:
+        writes: dict[Database, list[Statement]] = {}
+        for scope, ids in self._by_scope(uses):
+            rows = [
+                (scope, name, use.count, use.last_used and use.last_used.isoformat(), use.feedback)
+                for name in ids
+                for use in [uses[scope, name]]
+            ]
+            writes.setdefault(self._databases[scope], []).append((ADD_USE, rows))
+        return writes
+
+    def _by_scope(self, names: Iterable[Name]) -> Iterator[tuple[Scope, list[str]]]:
+        distinct = set(names)
+        for scope in self._databases:
+            if ids := [name for of_scope, name in distinct if of_scope == scope]:
+                yield scope, ids
 
 
-def _execute_all(statement: str, rows: Iterable[tuple[str, ...]], db: sqlite3.Connection) -> None:
+def _open(folder: Path) -> Database:
+    # A count lost to a power cut is not worth a flush on every prompt.
+    return Database(folder / FILE, SCHEMA, 2, synchronous=False)
+
+
+def _select(database: Database, query: str, *values: object) -> list[Any]:
+    """Reading creates no file."""
+    if not database.path.exists():
+        return []
+    return database.run(lambda db: db.execute(query, values).fetchall())
+
+
+def _read_log(database: Database, limit: int = -1) -> tuple[list[int], list[Logged]]:
+    def read(db: sqlite3.Connection) -> tuple[list[int], list[Logged]]:
+        rows = db.execute("SELECT * FROM log ORDER BY number DESC LIMIT ?", (limit,)).fetchall()
+        try:
+            return [n for n, _ in rows], [
+                msgspec.json.decode(body, type=Logged) for _, body in rows
+            ]
+        except (ValueError, TypeError) as error:
+            raise DamagedError(str(error)) from error
+
+    return database.run(read)
+
+
+def _execute(statements: Sequence[Statement], db: sqlite3.Connection) -> None:
     with transaction(db):
-        db.executemany(statement, rows)
+        for statement, rows in statements:
+            db.executemany(statement, rows)

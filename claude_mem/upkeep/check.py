@@ -1,33 +1,78 @@
-"""Finds what is wrong in a store. Needs no model."""
+"""Finds what is wrong in a store, and the command that settles each thing."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
+from claude_mem.config import load_config
+from claude_mem.entry import Record, Scope
 from claude_mem.errors import Problem
-from claude_mem.store.layout import CONFIG_FILE
+from claude_mem.index.index import Index
+from claude_mem.privacy.redaction import secret_in
+from claude_mem.store import citations
+from claude_mem.store.layout import CONFIG_FILE, Layout
 from claude_mem.store.roster import Roster
+from claude_mem.upkeep.buried import buried_edits
+from claude_mem.upkeep.dead_paths import dead_paths
+from claude_mem.upkeep.pairs import Pair, likely_pairs
 
 NEARLY_JSON = (".json.txt", ".jsonc", ".json5", ".jsn")
 
 
-def problems_among(roster: Roster) -> list[Problem]:
-    """What no single file shows."""
-    return [*_clashing_ids(roster), *_misplaced_files(roster)]
+def check(index: Index, scopes: Collection[Scope], *, deep: bool) -> list[Problem]:
+    roster, layout = index.roster(scan_all=True), index.layout
+    broken = load_config(layout.home_config_files, layout.repo_config_file).problems
+    broken += index.problems()
+    if set(scopes) != set(layout.scopes):
+        broken = [problem for problem in broken if _scope_of(problem, layout) in scopes]
+    pairs = likely_pairs(index, roster, scopes) if deep else []
+    return [*broken, *problems_among(roster, scopes), *(_of_pair(roster, pair) for pair in pairs)]
 
 
-def _clashing_ids(roster: Roster) -> Iterator[Problem]:
+def problems_among(roster: Roster, scopes: Collection[Scope]) -> list[Problem]:
+    records = sorted((r for r in roster.distinct if r.scope in scopes), key=lambda r: r.file)
+    live = [record for record in records if roster.status(record) == "live"]
+    of_the_team = "project" in scopes and roster.layout.has_store
+    return [
+        *_clashing_ids(roster, scopes),
+        *(_misplaced_files(roster.layout.folder_of("project")) if of_the_team else ()),
+        *_secrets(roster, records),
+        *_disputes(roster, live),
+        *_cycles(roster, records),
+        *(_buried_edits(roster) if of_the_team else ()),
+        *_dead_paths(roster, live),
+        *_stale_citations(roster, live),
+    ]
+
+
+def settling(sides: Sequence[Record]) -> str:
+    """The command that puts one entry in the place of all these."""
+    options = [word for side in sides for word in _named("--supersedes", side.id)]
+    return shlex.join(["cmem", "add", "WHAT HOLDS", *options, *_within(sides[0])])
+
+
+def _scope_of(problem: Problem, layout: Layout) -> Scope:
+    holders = (s for s in layout.scopes if Path(problem.file).is_relative_to(layout.folder_of(s)))
+    return next(holders, "global")
+
+
+def _of_pair(roster: Roster, pair: Pair) -> Problem:
+    kind, verb = ("duplicate", "repeat") if pair.is_duplicate else ("contradiction", "contradict")
+    fix = settling([pair.older, pair.newer])
+    return _problem(roster, pair.newer, kind, f"seems to {verb} {pair.older.id}", fix)
+
+
+def _clashing_ids(roster: Roster, scopes: Collection[Scope]) -> Iterator[Problem]:
     for records in roster.by_name.values():
-        if len(records) > 1:
+        if len(records) > 1 and records[0].scope in scopes:
             first, *others = sorted(str(roster.layout.path_of(r.file)) for r in records)
             for other in others:
                 holder = "another item" if other == first else first
                 message = f'has the id "{records[0].id}", and so has {holder}; rename one of them'
-                yield Problem(other, None, message)
+                yield Problem(other, None, message, "clash")
 
 
-def _misplaced_files(roster: Roster) -> Iterator[Problem]:
-    if not roster.layout.has_store:
-        return
-    store = roster.layout.folder_of("project")
+def _misplaced_files(store: Path) -> Iterator[Problem]:
     for file in sorted(store.glob("[!.]*.json")):
         if file.name != CONFIG_FILE and not file.name.endswith(".schema.json"):
             yield Problem(str(file), None, "is not read; memories go in entries/")
@@ -35,3 +80,76 @@ def _misplaced_files(roster: Roster) -> Iterator[Problem]:
         for file in sorted((store / "entries").rglob("[!.]*")):
             if file.name.lower().endswith(NEARLY_JSON):
                 yield Problem(str(file), None, "is not read; a memory's name must end in .json")
+
+
+def _secrets(roster: Roster, records: Sequence[Record]) -> Iterator[Problem]:
+    for record in records:
+        if kind := secret_in(record.entry):
+            message = f"holds a secret ({kind}); take it out, and if it was committed, revoke it"
+            yield _problem(roster, record, "secret", message, _command("edit", record))
+
+
+def _disputes(roster: Roster, live: Sequence[Record]) -> Iterator[Problem]:
+    for record in live:
+        if (sides := roster.rivals.get(record.name)) and sides[0] == record:
+            rivals = " and ".join(side.id for side in sides[1:])
+            message = f"is disputed: it replaces the same entry as {rivals}"
+            yield _problem(roster, record, "dispute", message, settling(sides))
+
+
+def _cycles(roster: Roster, records: Sequence[Record]) -> Iterator[Problem]:
+    lineage, told = roster.lineage, set()
+    for record in records:
+        if record.name in lineage.in_cycles and record.name not in told:
+            ring = lineage.ancestors(record.name) & lineage.descendants(record.name)
+            told |= ring
+            if others := ", ".join(other.id for other in roster.named(ring)[:5]):
+                message = f'is in a cycle with {others}; take "supersedes" out of the oldest'
+                yield _problem(roster, record, "cycle", message, _command("edit", record))
+
+
+def _buried_edits(roster: Roster) -> Iterator[Problem]:
+    for record in buried_edits(roster):
+        message = (
+            "was edited on one branch and retired on another, so the edit is buried; "
+            f"`{_command('restore', record)}` makes it hold, and to leave it archived"
+        )
+        yield _problem(roster, record, "buried", message, _command("edit", record, "--confirm"))
+
+
+def _dead_paths(roster: Roster, live: Sequence[Record]) -> Iterator[Problem]:
+    for record, patterns in dead_paths(roster.layout, live):
+        message = f"has paths that match no file: {', '.join(patterns[:5])}"
+        yield _problem(roster, record, "paths", message, _command("edit", record, "--path", "GLOB"))
+
+
+def _stale_citations(roster: Roster, live: Sequence[Record]) -> Iterator[Problem]:
+    for record in (record for record in live if record.entry.cites and record.scope != "global"):
+        faults = citations.faults(roster.layout, record.entry.cites)
+        is_gone = any(fault.endswith(" is gone") for fault in faults)
+        fix = _command("edit", record, *(("--cite", "FILE:LINES") if is_gone else ("--confirm",)))
+        if faults:
+            message = f"is stale: {', and '.join(faults)}; replace it, or if it still holds"
+            yield _problem(roster, record, "stale", message, fix)
+        elif not all(map(citations.has_fingerprint, record.entry.cites)):
+            yield _problem(roster, record, "stale", "cites code without a hash to check it by", fix)
+
+
+def _problem(roster: Roster, record: Record, kind: str, message: str, fix: str) -> Problem:
+    subject = f"{record.id} " if record.scope == "global" and record.shelf == "entries" else ""
+    return Problem(str(roster.layout.path_of(record.file)), None, subject + message, kind, fix)
+
+
+def _command(verb: str, record: Record, *options: str) -> str:
+    """A file's name is a stranger's, and this is there to be pasted into a shell."""
+    if record.id.startswith("-"):
+        return shlex.join(["cmem", verb, *options, *_within(record), "--", record.id])
+    return shlex.join(["cmem", verb, record.id, *options, *_within(record)])
+
+
+def _named(option: str, id: str) -> list[str]:
+    return [f"{option}={id}"] if id.startswith("-") else [option, id]
+
+
+def _within(record: Record) -> list[str]:
+    return [] if record.scope == "project" else ["--scope", record.scope]

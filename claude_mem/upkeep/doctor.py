@@ -78,7 +78,7 @@ def _store(layout: Layout) -> Iterator[Finding]:
     settings = load_config(layout.home_config_files, layout.repo_config_file).settings
     with closing(Index(layout, settings)) as index:
         roster = index.roster()
-        problems = index.problems() + problems_among(roster)
+        problems = index.problems() + problems_among(roster, layout.scopes)
     if problems:
         yield Finding("store", "warning", f"{counted(len(problems), 'problem')}. Run `cmem check`.")
     elif not layout.has_store:

@@ -7,11 +7,16 @@ from functools import partial
 from claude_mem.capture.progress import Conversations
 from claude_mem.entry import Record, Scope
 from claude_mem.index.index import Index
+from claude_mem.index.terms import terms_of
 from claude_mem.index.writing import write
+from claude_mem.results import Logged
+from claude_mem.store import durable
 from claude_mem.store.editor import Editor
 from claude_mem.store.roster import Roster
 from claude_mem.store.sightings import Sightings
 from claude_mem.store.usage import Usage
+
+TIDY_ADVICE = "-tidy-advice.json"
 
 
 def select(
@@ -48,12 +53,26 @@ def forget(index: Index, usage: Usage, records: Sequence[Record], session: str |
     # The quotes go first: once the entry is gone, nothing would lead to them for a second try.
     Sightings(index.layout).purge(records, texts, session)
     Conversations(index.layout).purge(texts, session)
+    usage.purge(records, partial(_tells_of, records, session))
+    for folder in index.layout.notes_folders(of_everyone=True) if records else ():
+        for advice in folder.glob(f"*{TIDY_ADVICE}"):
+            durable.remove_file(advice)
     for group in filter(None, groups):
         write(index, group[0].scope, partial(_forget_all, group))
-    for record in records:
-        usage.purge(record)
     if records:
         index.purge(records)
+
+
+def _tells_of(records: Sequence[Record], session: str | None, logged: Logged) -> bool:
+    """A prompt such as "remember that…" holds the memory, though it never recalled it."""
+    names = {(reason.scope, reason.id.casefold()) for reason in logged.memories}
+    said = set(terms_of(logged.subject))
+
+    def is_told(record: Record) -> bool:
+        terms = set(terms_of(record.entry.content)) if said else set()
+        return record.name in names or 2 * len(terms & said) > min(len(terms), len(said))
+
+    return (session is not None and logged.session == session) or any(map(is_told, records))
 
 
 def _forget_all(records: Sequence[Record], editor: Editor) -> None:

@@ -34,6 +34,9 @@ class Budget:
         spent = read_note(self._file, _Days).days.get(day, _Day())
         return Spending(day, spent.calls, spent.tokens, self._cap)
 
+    def by_day(self) -> dict[date, int]:
+        return {day: spent.tokens for day, spent in read_note(self._file, _Days).days.items()}
+
     def reserve(self, tokens: int) -> date:
         """The most that a call can cost is booked before it, so calls at once cannot overrun."""
         day = utc_now().date()

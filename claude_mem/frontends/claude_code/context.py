@@ -1,30 +1,26 @@
 """Chooses the memories that one hook gives Claude."""
 
-from collections.abc import Sequence
-
 from claude_mem.frontends.claude_code.event import Event
 from claude_mem.frontends.claude_code.loaded import LoadedRules
 from claude_mem.frontends.claude_code.shown import Shown
 from claude_mem.memory import Memory
 from claude_mem.recall.prompt import is_short
-from claude_mem.results import Item
+from claude_mem.results import Recall
 
 
-def context_for(event: Event, memory: Memory, shown: Shown) -> tuple[Sequence[Item], str]:
+def context_for(event: Event, memory: Memory, shown: Shown) -> Recall:
     is_loaded = LoadedRules(event.layout, event.variables).holds
     if event.name == "SessionStart":
-        recall = memory.briefing(skip=is_loaded)
-        return recall.standing, recall.text
+        return memory.briefing(skip=is_loaded)
     if event.name == "PreToolUse":
-        recall = memory.briefing(event.file, skip=lambda item: shown.has(item) or is_loaded(item))
-        return recall.relevant, recall.text
+        return memory.briefing(event.file, skip=lambda item: shown.has(item) or is_loaded(item))
     if event.canary:
-        return [], _canary(event, memory)
+        return _canary(event, memory)
     _bring_turns_up_to_date(event, memory)
-    hits = memory.recall(
-        event.prompt, session_id=event.session or None, skip=is_loaded, is_shown=shown.has
-    ).relevant
-    return hits, memory.build_prompt(hits)
+    session = event.session or None
+    return memory.recall(
+        event.prompt, session_id=session, standing=False, skip=is_loaded, is_shown=shown.has
+    )
 
 
 def _bring_turns_up_to_date(event: Event, memory: Memory) -> None:
@@ -40,9 +36,9 @@ def _bring_turns_up_to_date(event: Event, memory: Memory) -> None:
             session.add_turn(role, text)
 
 
-def _canary(event: Event, memory: Memory) -> str:
+def _canary(event: Event, memory: Memory) -> Recall:
     """The doctor's memory takes the way of any other, but as a session's note it is in no file."""
     note = memory.add(event.canary, scope="session", session_id=event.session)
-    hits = memory.recall(event.prompt, session_id=event.session, scope="session").relevant
+    recall = memory.recall(event.prompt, session_id=event.session, scope="session", dry_run=True)
     memory.forget(str(note.id))
-    return memory.build_prompt(hits)
+    return recall

@@ -1,6 +1,7 @@
 """Sets Claude Code up for one repo or for the user, and undoes that."""
 
 import os
+import re
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass
@@ -67,6 +68,12 @@ def uninstall(place: Place) -> dict[Path, Action]:
         with suppress(OSError):  # It holds something else.
             settings.path.parent.rmdir()
     return done
+
+
+def own_memory_of_claude(place: Place) -> Path | None:
+    name = re.sub(r"[^A-Za-z0-9]", "-", str(place.root))
+    folder = claude_folder(os.environ) / "projects" / name / "memory"
+    return folder if place.root and any(folder.glob("*.md")) else None
 
 
 def _write_launcher(home: Path) -> None:

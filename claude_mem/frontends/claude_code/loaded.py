@@ -1,10 +1,11 @@
-"""Tells which imported entries Claude has already, because a CLAUDE.md still holds them."""
+"""Tells which entries Claude has already, because a file that it loads by itself holds them."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from claude_mem.errors import InputError
+from claude_mem.exchange.rules_export import OWN_FILES, exported_lines, line_of
 from claude_mem.results import Item
 from claude_mem.store.layout import Layout
 
@@ -20,6 +21,20 @@ class LoadedRules:
         self._rules: dict[tuple[str, bool], frozenset[str]] = {}
 
     def holds(self, item: Item) -> bool:
+        return self._was_imported(item) or self._was_exported(item)
+
+    def _was_exported(self, item: Item) -> bool:
+        if item.scope != "project" or not self._exported:
+            return False
+        return any(line_of(item, with_paths=shown) in self._exported for shown in (True, False))
+
+    @cached_property
+    def _exported(self) -> set[str]:
+        folder = self._layout.require_project().store.parent
+        files = [folder / "CLAUDE.md", *folder.glob(f".claude/rules/{OWN_FILES}")]
+        return {line for file in files for line in exported_lines(file)}
+
+    def _was_imported(self, item: Item) -> bool:
         file = item.source.get("file")
         if not isinstance(file, str) or file.rpartition("/")[2] not in LOADED_FILES:
             return False

@@ -54,15 +54,16 @@ def _inject(event: Event, borrow: Borrow, deliver: Deliver) -> None:
         if event.name == "SessionStart":
             _catch_up(event.layout, borrow)
         with Shown.of(event) as shown, hurried():
-            items, text = context_for(event, memory, shown)
+            recall = context_for(event, memory, shown)
             reply: dict[str, Any] = {}
-            if text:
-                output = {"hookEventName": event.name, "additionalContext": text}
+            if recall.text:
+                output = {"hookEventName": event.name, "additionalContext": recall.text}
                 reply["hookSpecificOutput"] = output
             if event.name != "PreToolUse" and not event.canary:
-                reply |= {"systemMessage": news} if (news := notices.take(event.layout)) else {}
+                lines = [*notices.of_the_team(recall), *notices.take(event.layout)]
+                reply |= {"systemMessage": "cmem: " + "\n".join(lines)} if lines else {}
             deliver(reply)
-            shown.add(items)
+            shown.add([*recall.relevant, *recall.standing])
 
 
 def _catch_up(layout: Layout, borrow: Borrow) -> None:
@@ -73,7 +74,7 @@ def _catch_up(layout: Layout, borrow: Borrow) -> None:
             try:
                 if batch.is_free:
                     with hurried(), borrow(layout, batch.config()) as memory:
-                        notices.leave(layout, batch.run(memory))
+                        notices.leave_retired(layout, batch.run(memory))
             except MemError as error:
                 logger.warning("%s stays queued: %s", batch.job.transcript, error)
 

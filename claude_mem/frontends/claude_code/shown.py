@@ -1,6 +1,5 @@
 """What each conversation has been shown. Losing it only means that something is said twice."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -50,7 +49,7 @@ class Shown:
 
     def add(self, items: Iterable["Item"]) -> None:
         if self._file and (marks := b"".join(_mark(item) + b"\n" for item in items)):
-            with open(self._file, "ab", opener=_for_its_owner) as file:
+            with open(self._file, "ab", opener=durable.for_its_owner) as file:
                 file.write(marks)
 
 
@@ -81,7 +80,3 @@ def _folder(layout: Layout) -> Path:
 
 def _start_file(layout: Layout) -> Path:
     return _folder(layout) / f"{layout.project.key if layout.project else 'global'}.start"
-
-
-def _for_its_owner(name: str, flags: int) -> int:
-    return os.open(name, flags, durable.OWNER_ONLY_FILE)

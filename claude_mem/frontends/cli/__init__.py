@@ -7,20 +7,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import click
 
+MODULES = (
+    "capturing",
+    "changing",
+    "connecting",
+    "maintaining",
+    "reading",
+    "reviewing",
+    "seeing",
+    "serving",
+    "upkeep",
+)
+
 
 def command_group() -> "click.Group":
-    from claude_mem.frontends.cli import (
-        capturing,
-        changing,
-        maintaining,
-        reading,
-        reviewing,
-        serving,
-    )
+    from importlib import import_module
+
     from claude_mem.frontends.cli.app import cmem
 
-    for module in (capturing, changing, maintaining, reading, reviewing, serving):
-        for command in module.COMMANDS:
+    for name in MODULES:
+        for command in import_module(f"{__name__}.{name}").COMMANDS:
             cmem.add_command(command)
     return cmem
 

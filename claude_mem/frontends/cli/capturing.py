@@ -39,7 +39,7 @@ def capture(
         raise click.UsageError("Give either a FILE, or --retry alone.")
     memory = open_memory()
     click.get_current_context().call_on_close(lambda: memory.close(final=not ongoing))
-    with _showing_spend(memory):
+    with showing_spend(memory):
         try:
             if file is None:
                 outcomes = _retry(memory)
@@ -61,7 +61,7 @@ def capture(
 def enrich(dry_run: bool, **options: Any) -> None:
     """Have Claude write cues and tags for the entries that lack them."""
     memory = open_memory()
-    with _showing_spend(memory):
+    with showing_spend(memory):
         items = memory.enrich(dry_run=dry_run, **options)
         if items and not wants_json():
             output.print_items(items)
@@ -87,7 +87,7 @@ def chat(model: str | None, system: str) -> None:
     memory = open_memory()
     with failing_plainly():
         client = new_client(load_config(Layout.find(Path()).home_config_files, None).settings)
-    with client, _showing_spend(memory):
+    with client, showing_spend(memory):
         talk = Chat(memory, client, model=model or CHAT_MODEL, system=system)
         for line in _typed_lines():
             try:
@@ -131,7 +131,7 @@ def _print_piece(text: str) -> None:
 
 
 @contextmanager
-def _showing_spend(memory: "Memory") -> Iterator[None]:
+def showing_spend(memory: "Memory") -> Iterator[None]:
     before = memory.spending()
     try:
         yield

@@ -1,5 +1,6 @@
-"""Commands that change memories: add, import, edit, archive, restore and forget."""
+"""Commands that change memories: add, import, export, edit, archive, restore and forget."""
 
+import os
 import sys
 from typing import Any
 
@@ -23,6 +24,16 @@ field_options = stacked(
     click.option("--cue", "cues", multiple=True, help="A situation in which it matters."),
     click.option("--tag", "tags", multiple=True, help="An entity or topic."),
     click.option("--path", "paths", multiple=True, metavar="GLOB", help="Files it applies to."),
+    click.option(
+        "--cite",
+        "cites",
+        multiple=True,
+        metavar="FILE:LINES",
+        callback=lambda context, option, places: tuple(
+            p and os.path.join(os.getcwd(), p) for p in places
+        ),
+        help="Code that it rests on.",
+    ),
     click.option("--related", multiple=True, metavar="ID", help="A memory to recall with it."),
     click.option("--importance", type=click.FloatRange(0, 1), help="By default, set by its type."),
     click.option("--expires", "expires_at", metavar="DATE", help="Not recalled after this."),
@@ -44,15 +55,14 @@ def add(text: str, **fields: Any) -> None:
 
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
-@click.option(
-    "--scope", type=SCOPE, default="project", help="Who it is for; the project by default."
-)
+@click.option("--scope", type=SCOPE, help="By default the project, or an export's own scopes.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 @shared_options
-def import_files(paths: tuple[str, ...], scope: str, dry_run: bool) -> None:
-    """Import rule files and ADRs, or find them in a folder.
+def import_files(paths: tuple[str, ...], scope: str | None, dry_run: bool) -> None:
+    """Import rule files and ADRs, other tools' memories, or an export.
 
-    Reads CLAUDE.md, AGENTS.md, .cursorrules, .mdc, copilot-instructions.md and decision records.
+    Reads CLAUDE.md, AGENTS.md, .cursorrules, .mdc, copilot-instructions.md and decision records,
+    and finds them in a folder. Also Claude Code's memory folder, and an MCP memory.jsonl.
     Run it again after a file has changed, and that file's entries follow.
     """
     outcomes = open_memory().import_files(*paths, scope=scope, dry_run=dry_run)
@@ -60,12 +70,31 @@ def import_files(paths: tuple[str, ...], scope: str, dry_run: bool) -> None:
 
 
 @click.command()
+@click.argument("to", default="-", type=click.Path(allow_dash=True))
+@click.option("--scope", type=SCOPE, multiple=True, help="Only these scopes.")
+@shared_options
+def export(to: str, scope: tuple[str, ...]) -> None:
+    """Write the memories to TO, or to standard output.
+
+    \b
+    FILE.jsonl, or -      every entry without loss, private and global ones too
+    CLAUDE.md, AGENTS.md  the team's live memories, in a marked block of that file
+    .claude/rules         the same, as Claude Code's rule files
+    """
+    count = open_memory().export(sys.stdout.buffer if to == "-" else to, scope=scope)
+    if to != "-":
+        what = counted(count, "memory", "memories")
+        output.report({"exported": count, "to": to}, f"Exported {what} to {to}")
+
+
+@click.command()
 @id_argument
 @click.option("--content", help="Its new wording.")
 @field_options
 @click.option("--pin/--unpin", "pinned", default=None, help="Offer it for every prompt, or stop.")
+@click.option("--confirm", is_flag=True, help="It still holds for the code that it cites.")
 @shared_options
-def edit(id: str, scope: str | None, **fields: Any) -> None:
+def edit(id: str, scope: str | None, confirm: bool, **fields: Any) -> None:
     """Change a memory in place: with options, or else in your editor.
 
     A list option replaces the whole list, and an empty value ('') clears a field.
@@ -74,11 +103,13 @@ def edit(id: str, scope: str | None, **fields: Any) -> None:
     memory = open_memory()
     if changes := {name: value for name, value in fields.items() if value not in (None, ())}:
         item = memory.edit(id, scope=scope, **changes)
-    else:
+    elif not confirm:
         from claude_mem.frontends.cli.editing import edit_in_editor
 
         item = edit_in_editor(memory, id, scope)
-    output.report(item, f"Saved {item.id}")
+    item = memory.confirm(id, scope=scope) if confirm else item
+    cited = (f"  rests on {cite.get('path')}:{cite.get('lines')}" for cite in item.cites)
+    output.report(item, f"Saved {item.id}", *map(one_line, cited))
 
 
 @click.command()
@@ -136,4 +167,4 @@ def forget(id: str | None, scope: str | None, dry_run: bool, yes: bool, **which:
     output.report(items if id is None else items[0], f"Would forget {what}." if dry_run else done)
 
 
-COMMANDS = [add, import_files, edit, archive, restore, forget]
+COMMANDS = [add, import_files, export, edit, archive, restore, forget]

@@ -1,4 +1,4 @@
-"""Commands about the store and the installation: init, config, reindex, watch, check and doctor."""
+"""Commands about the store and the installation: init, config, reindex, watch and doctor."""
 
 import signal
 import time
@@ -112,17 +112,6 @@ def watch() -> None:
 
 @click.command()
 @shared_options
-def check() -> None:
-    """Find broken files and clashing ids. Exits with 1 if there are any."""
-    problems = open_memory().check()
-    summary = f"{counted(len(problems), 'problem')}." if problems else "No problems."
-    output.report(problems, *(one_line(str(problem)) for problem in problems), summary)
-    if problems:
-        raise SystemExit(1)
-
-
-@click.command()
-@shared_options
 def doctor() -> None:
     """Examine the installation, and send a canary through the hook. Exits with 1 on a failure."""
     from claude_mem.frontends.claude_code import diagnosis
@@ -141,4 +130,4 @@ def doctor() -> None:
         raise SystemExit(1)
 
 
-COMMANDS = [init, config, reindex, watch, check, doctor]
+COMMANDS = [init, config, reindex, watch, doctor]

@@ -5,7 +5,7 @@ import logging
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import click
 import msgspec
@@ -15,6 +15,7 @@ from claude_mem.results import Hit, Item, Outcome
 from claude_mem.text import UNPRINTABLE, one_line, printable, shorten
 
 SHORT_ID = 6
+GENERATED_ID = re.compile(rf"\d{{8}}-.+-[a-z0-9]{{{SHORT_ID}}}")
 
 
 class NoticeHandler(logging.Handler):
@@ -58,7 +59,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=None, pad_edge=False, header_style="bold")
+    table = Table(box=None, pad_edge=False, header_style="bold", show_header=any(headers))
     for header in headers[:-1]:
         table.add_column(header, style="dim" if header != "id" else "cyan", no_wrap=True)
     table.add_column(headers[-1], overflow="fold")
@@ -70,15 +71,22 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def print_items(items: Sequence[Item], *, explain: bool = False) -> None:
     has_scores = any(isinstance(item, Hit) for item in items)
     has_statuses = any(item.status != "live" for item in items)
-    ids = _shown_ids(items)
 
     def row(item: Item) -> list[str]:
         score = [f"{item.score:.2f}"] if isinstance(item, Hit) else []
-        content = item.content
+        content = (
+            "[disputed] " * bool(item.disputed_with) + "[stale] " * bool(item.stale) + item.content
+        )
         if explain and isinstance(item, Hit):
-            parts = " + ".join(f"{name} {part:.3f}" for name, part in item.parts.items() if part)
-            content = f"{shorten(content, 200)}  [{parts}; found by {', '.join(item.routes)}]"
-        return [ids[item.id], *score, item.type, item.scope, *[item.status] * has_statuses, content]
+            content = f"{shorten(content, 200)}  [{why(item.parts, item.routes)}]"
+        return [
+            short_id(item.id),
+            *score,
+            item.type,
+            item.scope,
+            *[item.status] * has_statuses,
+            content,
+        ]
 
     headers = ["id", *["score"] * has_scores, "type", "scope", *["status"] * has_statuses, "memory"]
     print_table(headers, map(row, items))
@@ -150,11 +158,11 @@ def _sum_up(outcomes: Sequence[Outcome], actions: Sequence[str], *, dry_run: boo
     say(f"{counts or 'Nothing to keep'}.{' Nothing was written.' if dry_run else ''}")
 
 
-def _shown_ids(items: Sequence[Item]) -> dict[str, str]:
+def short_id(id: str) -> str:
     """A terminal gets the random end of a generated id, which commands accept for the whole."""
-    generated = re.compile(rf"\d{{8}}-.+-[a-z0-9]{{{SHORT_ID}}}")
-    shortens = sys.stdout.isatty()
-    return {
-        item.id: item.id[-SHORT_ID:] if shortens and generated.fullmatch(item.id) else item.id
-        for item in items
-    }
+    return id[-SHORT_ID:] if sys.stdout.isatty() and GENERATED_ID.fullmatch(id) else id
+
+
+def why(parts: Mapping[str, float], routes: Sequence[str]) -> str:
+    terms = " + ".join(f"{name} {part:.3f}" for name, part in parts.items() if part)
+    return f"{terms}; found by {', '.join(routes)}"

@@ -13,7 +13,7 @@ from claude_mem.frontends.cli.app import (
     shared_options,
     wants_json,
 )
-from claude_mem.results import Recall, Sighting
+from claude_mem.results import Recall, Revision, Sighting
 from claude_mem.text import one_line
 
 explain_option = click.option("--explain", is_flag=True, help="Show the parts of each score.")
@@ -67,6 +67,11 @@ def recall(prompt: tuple[str, ...], briefing: bool, **options: Any) -> None:
         output.say(answer.text)
     else:
         output.complain("nothing to recall")
+    if briefing and not wants_json():
+        from claude_mem.frontends.claude_code.notices import of_the_team
+
+        for line in of_the_team(answer):
+            output.complain(line)
 
 
 def _explain(answer: Recall) -> None:
@@ -113,13 +118,21 @@ def show(id: str, scope: str | None, source: bool) -> None:
         return
     output.say(f"{fields.pop('content')}\n")
     for name, value in fields.items():
-        if value or name == "importance":
+        if (value or name == "importance") and name != "revision":
             output.say(f"{name:<14}{one_line(_spelled(value))}")
-    if len(history) > 1:
+    if len(history) > 1 or history[0].author:
         output.say("\nHistory, oldest first:")
-        output.print_items(history)
+        output.print_table(["id", "status", "date", "by", "memory"], map(_history_row, history))
     if source:
         _print_sources(sources["sources"])
+
+
+def _history_row(link: Revision) -> list[str]:
+    when = link.committed_at or link.created_at
+    by = link.author or ("not committed" if link.scope == "project" else "you")
+    edit = f"  [edited by {link.edited_by} on {link.edited_at:%Y-%m-%d}]" if link.edited_at else ""
+    day = f"{when:%Y-%m-%d}" if when else "undated"
+    return [output.short_id(link.id), link.status, day, by, link.content + edit]
 
 
 def _print_sources(sightings: list[Sighting]) -> None:

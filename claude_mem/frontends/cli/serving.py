@@ -1,84 +1,26 @@
-"""Commands that serve memory to others: install, uninstall, hook, mcp, serve and token."""
+"""Commands about the service: serve, ui and token."""
 
 import os
-import shutil
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
+from claude_mem import link
 from claude_mem.errors import MemError
 from claude_mem.frontends.cli import output
-from claude_mem.frontends.cli.app import FOLDER_IS_GIVEN, shared_options, wants_json
+from claude_mem.frontends.cli.app import shared_options, wants_json
 
 DEFAULT_PORT = 8765
-
-user_option = click.option(
-    "--user", "for_user", is_flag=True, help="For all your projects, instead of this repo."
-)
+PORT = click.IntRange(0, 65_535)
 
 
 @click.command()
-@user_option
-@shared_options
-def install(for_user: bool) -> None:
-    """Set up Claude Code's hooks and MCP server, and this repo's store if it has none."""
-    from claude_mem.frontends.claude_code import installer
-
-    place = installer.Place.of_user() if for_user else installer.Place.of_repo(Path())
-    advice = (
-        "Run `cmem init` in each repo that should have a memory of its own."
-        if for_user
-        else "Commit these, and your team has them too."
-    )
-    done = installer.install(place, Path())
-    _report_files(done, advice, "New conversations use it. `cmem doctor` checks that.")
-    if not for_user and shutil.which("cmem") is None:
-        output.complain("cmem is not on PATH, so the hooks will work but the MCP server will not")
-
-
-@click.command()
-@user_option
-@shared_options
-def uninstall(for_user: bool) -> None:
-    """Take out of Claude Code's settings what install put there."""
-    from claude_mem.frontends.claude_code import installer
-
-    place = installer.Place.of_user() if for_user else installer.Place.of_repo(Path())
-    _report_files(installer.uninstall(place), "The memories stay where they are.")
-
-
-@click.command()
-def hook() -> None:
-    """Answer the Claude Code hook whose payload is on standard input. Always exits with 0."""
-    from claude_mem.frontends.claude_code.hook import main
-
-    main()
-
-
-@click.command()
-@shared_options
-def mcp() -> None:
-    """Serve the tools recall, remember, archive and restore over standard input and output.
-
-    The project is the one in -C, else in CLAUDE_PROJECT_DIR, else in the working folder.
-    """
-    from claude_mem.frontends.mcp import create_server
-    from claude_mem.frontends.pool import Pool
-
-    is_given = click.get_current_context().meta.get(FOLDER_IS_GIVEN)
-    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR", "") if not is_given else "").absolute()
-    pool = Pool(watch=False)
-    try:
-        create_server(folder, pool).run()
-    finally:
-        pool.trim(0)
-
-
-@click.command()
-@click.option("--port", type=click.IntRange(0, 65_535), default=DEFAULT_PORT, show_default=True)
+@click.option("--port", type=PORT, default=DEFAULT_PORT, show_default=True)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
     "--allow-host", "names", multiple=True, metavar="NAME", help="A name that clients know it by."
@@ -91,8 +33,6 @@ def serve(port: int, host: str, names: Sequence[str], stop: bool, on_demand: boo
 
     There is one for all your projects. Hooks start it by themselves, without the API.
     """
-    from claude_mem import link
-
     if stop:
         from claude_mem.frontends.service import control
 
@@ -101,10 +41,46 @@ def serve(port: int, host: str, names: Sequence[str], stop: bool, on_demand: boo
         return
     if on_demand:
         _serve_on_demand()
+    folder = Path.cwd()
+
+    def announce(url: str, token_file: Path) -> None:
+        if wants_json():
+            output.print_json({"url": url, "token_file": str(token_file)}, on_one_line=True)
+        else:
+            output.say(f"Serving {folder} at {url}, with its reference at /docs.")
+            output.say(f"The token is in {token_file}. Ctrl-C stops.")
+
+    _serve_by_hand(host, port, names, announce)
+
+
+@click.command()
+@click.option("--port", type=PORT, default=0, help="By default, any that is free.")
+@click.option("--no-browser", is_flag=True, help="Only print the page's address.")
+@shared_options
+def ui(port: int, no_browser: bool) -> None:
+    """Open a page to see and edit this project's memory.
+
+    It uses `cmem serve` if that is running, and otherwise runs the service until Ctrl-C.
+    """
+    from claude_mem.frontends.http import page
+    from claude_mem.frontends.http.tokens import Tokens
+    from claude_mem.frontends.service import control
+
+    home, folder = Path(link.home_folder()), Path.cwd()
+
+    def show(url: str, token_file: Path | None = None) -> None:
+        address = page.address_of(url, Tokens(home).owners(), folder)
+        if wants_json():
+            output.print_json({"url": address}, on_one_line=True)
+        else:
+            output.say(f"The page is at {address}" + "\nCtrl-C stops." * bool(token_file))
+        if not no_browser:  # Some browsers do not return until they are closed.
+            threading.Thread(target=page.open_in_browser, args=[address, home]).start()
+
+    if (running := control.status(home)) and running["url"]:
+        show(running["url"])
     else:
-        _serve_by_hand(host, port, names)
-    sys.stdout.flush()
-    os._exit(0)  # Python would wait for a thread that is in the middle of loading the model.
+        _serve_by_hand(link.LOOPBACK, port, (), show)
 
 
 @click.command()
@@ -142,8 +118,7 @@ def token(user: str | None, write: bool, revoke: bool, lists: bool) -> None:
             output.report({"token": new}, new)
 
 
-def _serve_on_demand() -> None:
-    from claude_mem import link
+def _serve_on_demand() -> NoReturn:
     from claude_mem.config import load_config
     from claude_mem.frontends.service.running import Service
     from claude_mem.store.layout import Layout
@@ -152,9 +127,12 @@ def _serve_on_demand() -> None:
     settings = load_config(layout.home_config_files, None).settings
     if not link.is_listening(layout.base_home):
         Service(layout, url=None, idle_seconds=settings.idle_seconds).run(nullcontext())
+    _exit()
 
 
-def _serve_by_hand(host: str, port: int, names: Sequence[str]) -> None:
+def _serve_by_hand(
+    host: str, port: int, names: Sequence[str], announce: Callable[[str, Path], None]
+) -> NoReturn:
     from claude_mem.frontends.http.server import HttpServer
     from claude_mem.frontends.http.tokens import Tokens
     from claude_mem.frontends.service import control
@@ -176,21 +154,18 @@ def _serve_by_hand(host: str, port: int, names: Sequence[str]) -> None:
             http.start(service.pool, folder, tokens, names)
             if not http.is_on_loopback:
                 output.complain("this is plain HTTP; put it behind TLS, or tokens can be overheard")
-            if wants_json():
-                place = {"url": http.url, "token_file": str(tokens.owners_file)}
-                output.print_json(place, on_one_line=True)
-            else:
-                output.say(f"Serving {folder} at {http.url}, with its reference at /docs.")
-                output.say(f"The token is in {tokens.owners_file}. Ctrl-C stops.")
+            announce(http.url, tokens.owners_file)
             yield
 
     control.stop(layout.base_home)  # A hook's service makes way.
     service.run(serving())
+    _exit()
 
 
-def _report_files(done: Mapping[Path, str], *advice: str) -> None:
-    files = [{"file": str(file), "action": action} for file, action in done.items()]
-    output.report(files, *(f"{action:<10}{file}" for file, action in done.items()), *advice)
+def _exit() -> NoReturn:
+    """Python would wait for a thread that is in the middle of loading the model."""
+    sys.stdout.flush()
+    os._exit(0)
 
 
-COMMANDS = [install, uninstall, hook, mcp, serve, token]
+COMMANDS = [serve, ui, token]

@@ -10,14 +10,29 @@ from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 
 from claude_mem import __version__, limits
-from claude_mem.errors import InputError, MemError, ModelError, NotFoundError, ReadOnlyError
-from claude_mem.frontends.http import routes
+from claude_mem.errors import (
+    ConflictError,
+    InputError,
+    MemError,
+    ModelError,
+    NotFoundError,
+    ReadOnlyError,
+)
+from claude_mem.frontends.http import caller, routes, upkeep_routes
 from claude_mem.frontends.http.guard import STATIC, Guard
+from claude_mem.frontends.http.page import add_page
 from claude_mem.frontends.http.tokens import Tokens
 from claude_mem.frontends.pool import Pool
 from claude_mem.text import printable, shorten
 
-STATUSES = {InputError: 400, ReadOnlyError: 403, NotFoundError: 404, ModelError: 502, MemError: 500}
+STATUSES = {
+    InputError: 400,
+    ReadOnlyError: 403,
+    NotFoundError: 404,
+    ConflictError: 409,
+    ModelError: 502,
+    MemError: 500,
+}
 NO_TELEMETRY = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
 
@@ -39,8 +54,10 @@ def create_app(
     app.add_exception_handler(MemError, _failed)
     app.add_exception_handler(RequestValidationError, _malformed)
     app.include_router(routes.router)
+    app.include_router(upkeep_routes.router)
+    add_page(app)
     app.get("/health")(health)
-    _, results = msgspec.json.schema_components(routes.RESULTS, ref_template=routes.SCHEMA_PLACE)
+    _, results = msgspec.json.schema_components(caller.RESULTS, ref_template=caller.SCHEMA_PLACE)
     app.openapi()["components"]["schemas"] |= results
     return app
 

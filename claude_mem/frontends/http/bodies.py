@@ -28,11 +28,11 @@ class Query(Body):
     top_k: Annotated[int | None, Field(ge=1, le=100, description="The most memories.")] = None
     session_id: str | None = None
     files: Annotated[list[str], Field(max_length=100, description="From the repo's root.")] = []
+    explain: Annotated[bool, Field(description="Also give the best that were left out.")] = False
+    dry_run: Annotated[bool, Field(description="Count it as no use, and do not log it.")] = False
 
 
-class Changes(Body):
-    """Only the fields that are given change, and null resets one."""
-
+class Fields(Body):
     content: str | None = None
     type: str | None = None
     cues: list[str] | str | None = None
@@ -40,6 +40,7 @@ class Changes(Body):
     paths: list[str] | str | None = None
     importance: float | None = None
     pinned: bool | None = None
+    cites: Annotated[list[str] | str | None, Field(description="Each as FILE:LINES.")] = None
     supersedes: list[str] | str | None = None
     related: list[str] | str | None = None
     expires_at: str | None = None
@@ -47,10 +48,16 @@ class Changes(Body):
     metadata: dict[str, Any] | None = None
 
     def given(self) -> dict[str, Any]:
-        return self.model_dump(exclude_unset=True, exclude={"project"})
+        return self.model_dump(exclude_unset=True, exclude={"project", "revision"})
 
 
-class NewMemory(Changes):
+class Changes(Fields):
+    """Only the fields that are given change, and null resets one."""
+
+    revision: Annotated[str | None, Field(description="Refuse if it is no longer this.")] = None
+
+
+class NewMemory(Fields):
     """A fact in the project's scope, unless told otherwise."""
 
     content: str

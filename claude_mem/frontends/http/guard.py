@@ -8,9 +8,10 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from claude_mem.frontends.http.page import PAGE
 from claude_mem.frontends.http.tokens import Tokens
 
-OPEN_PATHS = ("/health", "/docs", "/openapi.json")
+OPEN_PATHS = ("/", PAGE, "/health", "/docs", "/openapi.json")
 """They hold no memory. A browser cannot send a token for a page that is typed in."""
 STATIC = "/static"
 
@@ -35,7 +36,7 @@ class Guard:
             return _refused(403, "That Host is not this service's. `--allow-host` adds a name.")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return _refused(403, "Pages of other sites may not use this service.")
-        if scope["path"] in OPEN_PATHS or scope["path"].startswith(f"{STATIC}/"):
+        if scope["path"] in OPEN_PATHS or scope["path"].startswith((f"{STATIC}/", f"{PAGE}/")):
             return None
         scheme, _, token = headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""

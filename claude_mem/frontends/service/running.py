@@ -17,6 +17,7 @@ from claude_mem.frontends.claude_code import responding
 from claude_mem.frontends.claude_code.event import CAPTURING, Event, hook_config
 from claude_mem.frontends.pool import Pool
 from claude_mem.frontends.service import control, starting
+from claude_mem.frontends.service.housekeeper import Housekeeper
 from claude_mem.frontends.service.listener import Listener, Send
 from claude_mem.frontends.service.worker import Worker
 from claude_mem.index.encoders import shared
@@ -24,8 +25,7 @@ from claude_mem.index.encoders.child import end_children
 from claude_mem.store.layout import Layout
 
 TICK_SECONDS = 0.1
-TRIM_SECONDS = 10
-UNUSED_SECONDS = 4 * 3_600
+ROUND_SECONDS = 2
 CLOSING_SECONDS = 3
 
 
@@ -78,9 +78,10 @@ class Service:
             if layout.has_store:
                 with self.pool.borrow(layout, hook_config(layout, os.environ)):
                     pass
+        housekeeper = Housekeeper(self.pool)
         while not self._is_ending:
-            time.sleep(TRIM_SECONDS)
-            self.pool.trim(UNUSED_SECONDS)
+            time.sleep(ROUND_SECONDS)
+            housekeeper.do_round()
 
     def _close_pool(self) -> None:
         """A watcher may be in the middle of a download, which is not worth waiting for."""

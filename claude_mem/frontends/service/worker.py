@@ -81,7 +81,7 @@ class Worker:
         elif batch.is_free:
             self.is_busy = True
             with hurried(), self._pool.borrow(layout, batch.config()) as memory:
-                notices.leave(layout, batch.run(memory))
+                notices.leave_retired(layout, batch.run(memory))
         elif batch.job.access in self._access:
             self.is_busy = True
             self._capture_in_child(batch)
@@ -112,7 +112,7 @@ class Worker:
         ) as self._child:
             printed, _ = self._child.communicate()
         if printed:
-            notices.leave(batch.layout(), msgspec.json.decode(printed, type=list[Outcome]))
+            notices.leave_retired(batch.layout(), msgspec.json.decode(printed, type=list[Outcome]))
         if self._child.returncode:
             raise ModelError("`cmem capture` failed")
         batch.remove()

@@ -1,0 +1,69 @@
+"""Reads Claude Code's own memory folder: MEMORY.md, and a file with front matter for each note."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from claude_mem.capture.kinds import kind_of
+from claude_mem.entry import Entry
+from claude_mem.exchange import markdown
+from claude_mem.exchange.document import Document
+from claude_mem.exchange.markdown import Node, text_of
+from claude_mem.exchange.passages import Cutter
+from claude_mem.exchange.rule_files import entry_of
+from claude_mem.fields import read_entry
+from claude_mem.text import estimate_tokens, shorten
+
+INDEX_FILE = "MEMORY.md"
+NOTE_TYPES = ("user", "feedback", "project", "reference")
+LINK_TO_A_NOTE = re.compile(r"^[ \t]*[-*+] +\[[^\]\n]+\]\((?!\w+://)[^()\n]+\.md\).*$", re.M)
+CLOSES_A_NOTE = re.compile(r"^How to apply[:：]|\sHow to apply:", re.IGNORECASE)
+MOST_TOKENS = 450
+
+
+def without_links_to_notes(text: str) -> str:
+    """In the index, these lines only repeat each note's description."""
+    return LINK_TO_A_NOTE.sub("", text)
+
+
+def note_type(front_matter: Mapping[str, Any]) -> str | None:
+    inner = front_matter.get("metadata")
+    kind = front_matter.get("type") or (inner.get("type") if isinstance(inner, dict) else None)
+    kind = str(kind).strip().lower()
+    return kind if kind in NOTE_TYPES and "description" in front_matter else None
+
+
+def read_note(path: Path, front_matter: Mapping[str, Any], blocks: Sequence[Node]) -> Document:
+    """A rule stays with its "Why" and its "How to apply"."""
+    name, description = (str(front_matter.get(key, "")).strip() for key in ("name", "description"))
+    title = name if " " in name else re.sub(r"^[a-z]+_|[_-]", " ", name or path.stem).strip()
+    is_wish = note_type(front_matter) in ("user", "feedback")
+    cutter, entries = Cutter(), list[Entry]()
+    for part in _parts(blocks):
+        text = "\n".join(filter(None, map(text_of, part)))
+        if estimate_tokens(text) > MOST_TOKENS or any(block.type == "heading" for block in part):
+            entries += map(entry_of, cutter.cut(part, (title,)))
+        elif text:
+            kind = kind_of(re.split(r"\sWhy:", text_of(part[0]))[0])
+            kind = "preference" if is_wish and kind == "fact" else kind
+            content = text if is_wish else f"{title}: {text}"
+            entries.append(read_entry({"content": content, "type": kind}))
+    if not entries and description:
+        entries.append(read_entry({"content": description}))
+    elif len(entries) == 1 and description:
+        entries = [entries[0].replace(cues=(shorten(description, 500),))]
+    return Document(path, entries, title, left_out=cutter.left_out)
+
+
+def _parts(blocks: Sequence[Node]) -> Iterator[list[Node]]:
+    """A new note begins with the paragraph after the last one's "How to apply"."""
+    part: list[Node] = []
+    is_closed = False
+    for block in blocks:
+        if is_closed and block.type not in (*markdown.LISTS, *markdown.CODE, "table"):
+            yield part
+            part, is_closed = [], False
+        part.append(block)
+        is_closed |= block.type == "paragraph" and bool(CLOSES_A_NOTE.search(text_of(block)))
+    yield part

@@ -1,0 +1,172 @@
+"""Our own export, a line of JSON for each entry, and the import that brings them back."""
+
+import logging
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from claude_mem.config import FORMAT
+from claude_mem.entry import Entry, Record, Scope, Shelf
+from claude_mem.errors import InputError, Problem
+from claude_mem.fields import READERS, read_entry
+from claude_mem.index.index import Index
+from claude_mem.index.writing import write
+from claude_mem.privacy.redaction import redact, secret_in
+from claude_mem.results import Outcome, Sighting, Use
+from claude_mem.store.editor import Editor
+from claude_mem.store.reading import SAFE_ID
+from claude_mem.store.roster import Roster
+from claude_mem.store.sightings import Sightings
+from claude_mem.store.usage import Usage
+from claude_mem.text import printable
+
+logger = logging.getLogger(__name__)
+
+FILE_NAME = re.compile(r"(?![. ])[^/\\]{1,250}" if os.name != "nt" else r'(?![. ])[^/\\:*?"<>|]+')
+
+
+class _Place(msgspec.Struct, omit_defaults=True):
+    """What a line holds beside the entry's own fields."""
+
+    format: int
+    id: str
+    scope: Literal["project", "private", "global"]
+    shelf: Shelf
+    folder: str = ""
+    extra: dict[str, Any] = {}
+    use: Use | None = None
+    said: list[Sighting] = []
+
+
+@dataclass(frozen=True)
+class Saved:
+    place: _Place
+    entry: Entry
+
+
+def lines(roster: Roster, usage: Usage, scopes: Collection[Scope]) -> Iterator[bytes]:
+    """Use and quotes go only with personal entries, so an export of the project can be shared."""
+    records = sorted((r for r in roster.distinct if r.scope in scopes), key=lambda r: r.file)
+    personal = [record for record in records if record.scope != "project"]
+    uses, sightings = usage.of(personal), Sightings(roster.layout)
+    for record in records:
+        place = _Place(
+            FORMAT,
+            record.id,
+            record.scope,  # type: ignore[arg-type]
+            record.shelf,
+            "/".join(record.file.split("/")[2:-1]),
+            record.entry.unknown,
+            uses.get(record.name),
+            sightings.of(record) if record.scope != "project" else [],
+        )
+        fields = msgspec.to_builtins(record.entry.replace(unknown={}))
+        given = {name: value for name, value in fields.items() if value not in ((), {})}
+        yield msgspec.json.encode({"id": record.id} | given | msgspec.to_builtins(place)) + b"\n"
+
+
+def is_ours(row: object) -> bool:
+    return isinstance(row, dict) and {"format", "shelf"} <= row.keys()
+
+
+def read(file: Path, rows: Iterable[tuple[int, Any]], scope: Scope | None) -> list[Saved]:
+    """With `scope`, they all go there. What is pending cannot go to the team."""
+    saved = []
+    for number, row in rows:
+        try:
+            one = _read_row(row, file)
+        except (InputError, msgspec.ValidationError) as error:
+            raise InputError(f"{Problem(str(file), number, str(error))}.") from error
+        if scope:
+            is_pending = one.place.shelf == "inbox" and scope == "project"
+            one.place.scope = "private" if is_pending else scope  # type: ignore[assignment]
+        if fault := _unsafe(one.place):
+            raise InputError(f"{Problem(str(file), number, fault)}.")
+        saved.append(one)
+    return saved
+
+
+def restore(index: Index, usage: Usage, saved: Sequence[Saved], *, dry_run: bool) -> list[Outcome]:
+    """An id that is taken keeps the entry that it has: the store is newer than its backup."""
+    scopes = dict.fromkeys(one.place.scope for one in saved)
+    for scope in scopes:
+        index.layout.require_writable(scope)
+    if dry_run:
+        return [_outcome(one, index.roster()) for one in saved]
+    outcomes = []
+    for scope in scopes:
+        of_scope = [one for one in saved if one.place.scope == scope]
+        outcomes += write(index, scope, partial(_put_back, of_scope))
+    roster, sightings = index.roster(), Sightings(index.layout)
+    added = {(one.scope, one.id) for one in outcomes if one.action in ("added", "pending")}
+    places = [one.place for one in saved if (one.place.scope, one.place.id) in added]
+    usage.add({(p.scope, p.id.casefold()): p.use for p in places if p.use})
+    for place in places:
+        for record in roster.named([(place.scope, place.id.casefold())]) if place.said else ():
+            sightings.add(record, place.said)
+    return outcomes
+
+
+def _read_row(row: object, file: Path) -> Saved:
+    if isinstance(row, dict) and row.get("format", FORMAT) != FORMAT:
+        raise InputError(f"has format {row['format']}, and this claude_mem reads format {FORMAT}")
+    place = msgspec.convert(row, _Place)
+    assert isinstance(row, dict)
+    fields = place.extra | {name: value for name, value in row.items() if name in READERS}
+    entry = read_entry(fields)
+    if kind := secret_in(entry):
+        logger.warning("left what looks like a secret out of %s in %s: %s", place.id, file, kind)
+        entry = read_entry(_redacted(fields))
+    if place.use and place.use.last_used and place.use.last_used.tzinfo is None:
+        raise InputError("has a time of use without a zone")
+    place.said = [msgspec.structs.replace(s, quote=s.quote and redact(s.quote)) for s in place.said]
+    return Saved(place, entry)
+
+
+def _redacted(value: Any, label: str = "") -> Any:
+    if isinstance(value, dict):
+        return {redact(key): _redacted(part, f"{key}: ") for key, part in value.items()}
+    if isinstance(value, list):
+        return list(map(_redacted, value))
+    if not isinstance(value, str):
+        return value
+    return redact(label + value).removeprefix(label) or "[removed: private]"
+
+
+def _unsafe(place: _Place) -> str | None:
+    """These become a path."""
+    names = [place.id, *filter(None, place.folder.split("/"))]
+    pattern = SAFE_ID if place.scope == "global" else FILE_NAME
+    if not all(pattern.fullmatch(name) and name == printable(name) for name in names):
+        return "has an id or a folder that cannot be a file's name"
+    if (place.scope, place.shelf) == ("project", "inbox"):
+        return "is in the project's inbox, and there is none"
+    return None
+
+
+def _put_back(saved: Sequence[Saved], editor: Editor) -> list[Outcome]:
+    outcomes = [_outcome(one, editor.roster) for one in saved]
+    for one, outcome in zip(saved, outcomes, strict=True):
+        if outcome.action in ("added", "pending"):
+            editor.put(one.place.id, one.entry, one.place.shelf, one.place.folder)
+    return outcomes
+
+
+def _outcome(saved: Saved, roster: Roster) -> Outcome:
+    place = saved.place
+    record = Record(place.id, place.scope, place.shelf, "", saved.entry)
+    holders = roster.named([record.name])
+    if any(holder.entry.to_fields() == saved.entry.to_fields() for holder in holders):
+        return Outcome.of("duplicate", record)
+    if holders:
+        return Outcome.of("rejected", record, reason="the store has another version of it")
+    reason = "into the archive" if place.shelf == "archive" else None
+    return Outcome.of(
+        "pending" if record.is_pending(roster.now) else "added", record, reason=reason
+    )

@@ -1,0 +1,86 @@
+"""Picks the reader for each file that is imported, and the writer for an export."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from claude_mem.entry import Scope
+from claude_mem.errors import InputError
+from claude_mem.exchange import backup, importer, json_lines, rules_export, sources
+from claude_mem.exchange.knowledge_graph import read_graph
+from claude_mem.index.index import Index
+from claude_mem.index.writing import write
+from claude_mem.privacy.redaction import secret_in
+from claude_mem.results import Outcome
+from claude_mem.store import durable
+from claude_mem.store.roster import Roster
+from claude_mem.store.usage import Usage
+
+
+def import_files(
+    index: Index, usage: Usage, paths: Sequence[Path], scope: Scope | None, *, dry_run: bool
+) -> list[Outcome]:
+    """Everything is read before anything is written, so one bad file stops the whole import."""
+    target, graphs, saved = scope or "project", [], []
+    for path in filter(json_lines.is_json_lines, paths):
+        rows = json_lines.read_rows(path)
+        if rows and backup.is_ours(rows[0][1]):
+            saved += backup.read(path, rows, scope)
+        elif rows:
+            graphs.append(read_graph(path, rows))
+    others = [path for path in paths if not json_lines.is_json_lines(path)]
+    if others or graphs:
+        index.layout.require_writable(target)
+    documents = sources.read_documents(others, index.layout) + graphs
+
+    def plan(roster: Roster) -> list[importer.Step]:
+        return importer.compared(importer.plan(documents, roster, target), index, roster, target)
+
+    outcomes = backup.restore(index, usage, saved, dry_run=dry_run)
+    if dry_run or not documents:
+        return outcomes + importer.preview(plan(index.roster()), target)
+    return outcomes + write(index, target, lambda e: importer.carry_out(plan(e.roster), e))
+
+
+def export(
+    roster: Roster, usage: Usage, to: str | os.PathLike[str] | BinaryIO, scopes: Sequence[Scope]
+) -> int:
+    """How many entries it wrote. No `scopes` means all that the format may hold."""
+    path = Path(to).expanduser() if isinstance(to, str | os.PathLike) else None
+    if path and not json_lines.is_json_lines(path):
+        return _export_rules(roster, path, scopes)
+    lines = list(backup.lines(roster, usage, scopes or roster.layout.scopes))
+    if path:
+        durable.write_file(_unless_led_away(roster, path), b"".join(lines), private=True)
+    elif not isinstance(to, str | os.PathLike):
+        to.writelines(lines)
+    return len(lines)
+
+
+def _export_rules(roster: Roster, path: Path, scopes: Sequence[Scope]) -> int:
+    is_folder = path.is_dir() or not (path.suffix or path.exists())
+    if not (is_folder or path.suffix.lower() == ".md"):
+        raise InputError(f"{path} must end in .jsonl or .md, or be a folder such as .claude/rules.")
+    if set(scopes) - {"project"}:
+        raise InputError("Markdown is for the team, so it takes only the project's memories.")
+    roster.layout.require_project()
+    target, records = _unless_led_away(roster, path), []
+    for record in roster.live:
+        is_from_there = record.entry.source.get("file") == roster.layout.in_repo(target) is not None
+        if record.scope == "project" and not is_from_there:
+            if kind := secret_in(record.entry):
+                raise InputError(f"{record.id} holds a secret ({kind}), so nothing was exported.")
+            records.append(record)
+    writer = rules_export.write_folder if is_folder else rules_export.write_block
+    writer(target, roster.items(records))
+    return len(records)
+
+
+def _unless_led_away(roster: Roster, path: Path) -> Path:
+    """A cloned repo's CLAUDE.md may be a link to its AGENTS.md, but not to a file of yours."""
+    project, target = roster.layout.project, path.resolve()
+    is_in_repo = project and Path(os.path.abspath(path)).is_relative_to(project.root)
+    if is_in_repo and roster.layout.in_repo(target) is None:
+        raise InputError(f"{path} is a link out of the repo. Name {target} if you mean that.")
+    return target

@@ -1,0 +1,97 @@
+"""Commands that keep a memory sound: check, tidy and feedback."""
+
+import os
+from collections.abc import Sequence
+
+import click
+
+from claude_mem.errors import Problem
+from claude_mem.frontends.cli import output
+from claude_mem.frontends.cli.app import SCOPE, id_argument, open_memory, shared_options, wants_json
+from claude_mem.frontends.cli.capturing import showing_spend
+from claude_mem.results import Proposal
+from claude_mem.text import counted, one_line, shorten
+
+scopes_option = click.option("--scope", type=SCOPE, multiple=True, help="Only these scopes.")
+
+
+@click.command()
+@click.option("--deep", is_flag=True, help="Also likely duplicates and contradictions.")
+@scopes_option
+@shared_options
+def check(deep: bool, scope: Sequence[str]) -> None:
+    """Find what is wrong in the store, and exit with 1 if anything is.
+
+    Broken files, conflict markers, secrets, disputes, cycles, edits that a merge buried, paths that
+    match nothing, and stale citations. It needs no model.
+    """
+    problems = open_memory().check(deep=deep, scope=scope)
+    summary = f"{counted(len(problems), 'problem')}." if problems else "No problems."
+    output.report(problems, *(line for one in problems for line in _problem_lines(one)), summary)
+    if problems:
+        raise SystemExit(1)
+
+
+@click.command()
+@click.option("--apply", is_flag=True, help="Do it, and not only propose it.")
+@click.option("--undo", is_flag=True, help="Bring back what the last tidying put away.")
+@scopes_option
+@shared_options
+def tidy(apply: bool, undo: bool, scope: Sequence[str]) -> None:
+    """Propose to archive what is cold or expired, to merge fragments, and what to look at."""
+    if undo and (apply or scope):
+        raise click.UsageError("Give --undo alone.")
+    memory = open_memory()
+    if undo:
+        items = memory.undo_tidy()
+        if items and not wants_json():
+            output.print_items(items)
+        output.report(items, f"Brought back {counted(len(items), 'memory', 'memories')}.")
+        return
+    with showing_spend(memory):
+        proposals = memory.tidy(apply=apply, scope=scope)
+        lines = [line for proposal in proposals for line in _proposal_lines(proposal)]
+        output.report(proposals, *lines, _summary(proposals, is_applied=apply))
+
+
+@click.command()
+@id_argument
+@click.option("--useful/--not-useful", default=True, help="Useful, unless you say otherwise.")
+@shared_options
+def feedback(id: str, scope: str | None, useful: bool) -> None:
+    """Say whether a memory helped, which moves it in your own ranking."""
+    memory = open_memory()
+    item, use = memory.get(id, scope=scope), memory.feedback(id, useful=useful, scope=scope)
+    verb = "up" if useful else "down"
+    output.report(use, f"Moved {item.id} {verb}. Its feedback now stands at {use.feedback:+}.")
+
+
+def _problem_lines(problem: Problem) -> list[str]:
+    """From the working folder, which is how editors and CI link to a file."""
+    line = one_line(str(problem).removeprefix(os.getcwd() + os.sep))
+    return [f"{line}:", f"  {problem.fix}"] if problem.fix else [line]
+
+
+def _proposal_lines(proposal: Proposal) -> list[str]:
+    done = {"archive": "Archived", "merge": "Merged"}.get(proposal.action)
+    verb = done if proposal.is_done else proposal.action.replace("flag", "look at").capitalize()
+    lines = [f"{verb} ({proposal.memories[0].scope}), because {proposal.reason}:"]
+    lines += [
+        f"  {output.short_id(item.id)}  {shorten(one_line(item.content), 200)}"
+        for item in proposal.memories
+    ]
+    if proposal.content:
+        lines.append(f"  into: {one_line(proposal.content)}")
+    return [*lines, f"  to settle it: {proposal.fix}"] if proposal.fix else lines
+
+
+def _summary(proposals: Sequence[Proposal], *, is_applied: bool) -> str:
+    changes = sum(one.is_done if is_applied else one.action != "flag" for one in proposals)
+    if not changes:
+        return "Nothing to archive or merge."
+    if is_applied:
+        return f"Made {counted(changes, 'change')}. To undo: cmem tidy --undo"
+    return f"Nothing was changed. `cmem tidy --apply` makes {counted(changes, 'change')}."
+
+
+COMMANDS = [check, tidy, feedback]

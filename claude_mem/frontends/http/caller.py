@@ -1,0 +1,98 @@
+"""What all routes share: whose memory a request opens, and how results are sent."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.security import HTTPBearer
+
+from claude_mem.errors import InputError, NotFoundError, Problem
+from claude_mem.frontends.http import bodies
+from claude_mem.frontends.http.tokens import Grant
+from claude_mem.memory import Memory
+from claude_mem.results import Item, Logged, Outcome, Recall, Revision, Sighting, Stats, Topic, Use
+from claude_mem.store.layout import Layout
+
+RESULTS = (Item, Logged, Outcome, Problem, Recall, Revision, Sighting, Stats, Topic, Use)
+SCHEMA_PLACE = "#/components/schemas/{name}"
+
+
+@dataclass
+class _Caller:
+    request: Request
+    project: Annotated[str | None, Query(description=bodies.PROJECT)] = None
+
+    @property
+    def grant(self) -> Grant | None:
+        grant: Grant | None = self.request.state.grant
+        return grant
+
+    @contextmanager
+    def memory(self, body: bodies.Body | None = None) -> Iterator[Memory]:
+        if self.grant and getattr(body, "cites", None):  # A hash would tell them about the file.
+            raise HTTPException(403, "Only the owner may cite the files on this machine.")
+        layout = self._layout((body and body.project) or self.project)
+        with self.request.app.state.pool.borrow(layout) as memory:
+            yield memory
+
+    def json(self, result: object, status: int = 200) -> Response:
+        shown = _without_files(result) if self.grant else result
+        return Response(msgspec.json.encode(shown), status, media_type="application/json")
+
+    def _layout(self, project: str | None) -> Layout:
+        if self.grant:
+            if project and Path(project) != Path(self.grant.project):
+                raise HTTPException(403, "This token opens one project, and that is another.")
+            return self.grant.layout()
+        if project and ("\0" in project or not Path(project).is_absolute()):
+            raise InputError('"project" must be the full path of a folder.')
+        return Layout.find(Path(project or self.request.app.state.folder))
+
+
+Caller = Annotated[_Caller, Depends()]
+Within = Annotated[str | None, Query(description="Where to look, if two scopes have this id.")]
+Many = Annotated[list[str] | None, Query()]
+
+
+def new_router() -> APIRouter:
+    # The guard has checked the token. This only gives the OpenAPI page its Authorize button.
+    return APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))])
+
+
+def gives(kind: object, status: int = 200) -> dict[str, Any]:
+    (schema,), _ = msgspec.json.schema_components([kind], ref_template=SCHEMA_PLACE)
+    content = {"application/json": {"schema": schema}}
+    return {"status_code": status, "responses": {status: {"content": content}}}
+
+
+def named(memory: Memory, id: str, scope: str | None) -> Item:
+    """A program gives whole ids. Sent again, a DELETE must not find another that is like it."""
+    missing = NotFoundError(f'No memory has the id "{id}".')
+    try:
+        item = memory.get(id, scope=scope)
+    except NotFoundError:
+        raise missing from None
+    if item.id.casefold() != id.casefold():
+        raise missing
+    return item
+
+
+def _without_files(result: object) -> object:
+    """Where the server keeps its files is the owner's business."""
+    if isinstance(result, list):
+        return list(map(_without_files, result))
+    if isinstance(result, Item):
+        return msgspec.structs.replace(result, file=None)
+    if isinstance(result, Problem):
+        return dataclasses.replace(result, file=Path(result.file).name)
+    if isinstance(result, Recall | Stats | Topic):
+        parts = msgspec.structs.asdict(result)
+        return msgspec.structs.replace(
+            result, **{name: _without_files(part) for name, part in parts.items()}
+        )
+    return result

@@ -1,0 +1,82 @@
+"""The routes for looking after a memory, which the page is built on."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query, Response
+
+from claude_mem.errors import Problem
+from claude_mem.frontends.http.caller import Caller, Within, gives, named, new_router
+from claude_mem.results import Item, Logged, Outcome, Revision, Sighting, Stats, Topic, Use
+
+router = new_router()
+
+
+@router.get("/memories/{id}/history", **gives(list[Revision]))
+def history(caller: Caller, id: str, scope: Within = None) -> Response:
+    """With all that it replaced and all that replaced it, oldest first."""
+    with caller.memory() as memory:
+        item = named(memory, id, scope)
+        return caller.json(memory.history(item.id, scope=item.scope))
+
+
+@router.get("/memories/{id}/sources", **gives(list[Sighting]))
+def sources(caller: Caller, id: str, scope: Within = None) -> Response:
+    """When you said it, and in what words."""
+    with caller.memory() as memory:
+        item = named(memory, id, scope)
+        return caller.json(memory.sources(item.id, scope=item.scope))
+
+
+@router.post("/memories/{id}/feedback", **gives(Use))
+def feedback(caller: Caller, id: str, useful: bool = True, scope: Within = None) -> Response:
+    with caller.memory() as memory:
+        item = named(memory, id, scope)
+        return caller.json(memory.feedback(item.id, useful=useful, scope=item.scope))
+
+
+@router.post("/memories/{id}/{action}", **gives(Item))
+def act(
+    caller: Caller,
+    id: str,
+    action: Literal["archive", "restore", "accept", "reject", "share", "confirm"],
+    scope: Within = None,
+) -> Response:
+    """Answers with the entry as it is now, which after restore or share may be a new one."""
+    with caller.memory() as memory:
+        item = named(memory, id, scope)
+        done = getattr(memory, action)(item.id, scope=item.scope)
+        is_outcome = isinstance(done, Outcome)
+        return caller.json(memory.get(done.id, scope=done.scope) if is_outcome else done)
+
+
+@router.get("/problems", **gives(list[Problem]))
+def problems(caller: Caller) -> Response:
+    """What `cmem check` finds."""
+    with caller.memory() as memory:
+        return caller.json(memory.check())
+
+
+@router.get("/stats", **gives(Stats))
+def stats(caller: Caller) -> Response:
+    with caller.memory() as memory:
+        return caller.json(memory.stats())
+
+
+@router.get("/log", **gives(list[Logged]))
+def log(caller: Caller, limit: Annotated[int, Query(ge=1, le=100_000)] = 20) -> Response:
+    """The latest recalls, newest first."""
+    with caller.memory() as memory:
+        return caller.json(memory.log(limit))
+
+
+@router.get("/topics", **gives(list[Topic]))
+def topics(caller: Caller) -> Response:
+    with caller.memory() as memory:
+        return caller.json(memory.topics())
+
+
+@router.get("/revision", **gives(str))
+def revision(caller: Caller) -> Response:
+    """Changes whenever a memory or a broken file does."""
+    with caller.memory() as memory:
+        return caller.json(memory.revision())

@@ -1,0 +1,40 @@
+"""Tidies the personal memory of each project in use once a day, and closes those that are not."""
+
+import logging
+import time
+
+from claude_mem.config import Config
+from claude_mem.errors import MemError
+from claude_mem.frontends.claude_code import notices
+from claude_mem.frontends.pool import Pool
+from claude_mem.store.layout import Layout
+
+logger = logging.getLogger(__name__)
+
+UNUSED_SECONDS = 4 * 3_600
+TIDY_SECONDS = 24 * 3_600
+
+
+class Housekeeper:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._tidied_at: dict[Layout, float] = {}
+
+    def do_round(self) -> None:
+        for layout, config in self._pool.opened():
+            is_due = time.time() - self._tidied_at.get(layout, 0) > TIDY_SECONDS
+            if is_due and config.settings.auto_tidy:
+                self._tidied_at[layout] = time.time()
+                try:
+                    self._tidy(layout, config)
+                except MemError as error:
+                    logger.warning("will tidy again tomorrow: %s", error)
+        self._pool.trim(UNUSED_SECONDS)
+
+    def _tidy(self, layout: Layout, config: Config) -> None:
+        """It only archives. Merging is for a person to approve, and would spend unasked."""
+        personal = [scope for scope in layout.scopes if scope != "project"]
+        with self._pool.borrow(layout, config) as memory:
+            done = memory.tidy(apply=True, scope=personal, compare=False)
+        if count := sum(proposal.is_done for proposal in done):
+            notices.leave_tidied(layout, count)

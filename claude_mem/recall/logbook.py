@@ -1,0 +1,56 @@
+"""Notes each recall: the use of its memories, its tokens, and why each was given."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from claude_mem.config import Settings
+from claude_mem.entry import Record, utc_now
+from claude_mem.privacy.redaction import redact, without_private
+from claude_mem.results import Logged, Reason, Recall
+from claude_mem.store.usage import Usage
+from claude_mem.text import estimate_tokens, one_line, shorten
+
+REDACTED_CHARACTERS = 1_000
+"""Far more than is kept, so that no secret is cut out of its shape before it is looked for."""
+KEPT_CHARACTERS = 200
+MOST_REASONS = 20
+
+
+class Logbook:
+    def __init__(self, usage: Usage, settings: Settings) -> None:
+        self._usage = usage
+        self._settings = settings
+
+    def note(
+        self,
+        kind: Literal["prompt", "briefing", "file"],
+        subject: str,
+        recall: Recall,
+        used: Sequence[Record],
+        session: str | None,
+    ) -> None:
+        """A prompt that brought nothing is only counted: its words are of no use to anyone."""
+        if kind != "prompt" and not recall.text:
+            return
+        groups = [(hit, True) for hit in recall.relevant] + [
+            (hit, False) for hit in recall.standing
+        ]
+        reasons = [
+            Reason(hit.id, hit.scope, is_relevant, hit.score, hit.parts, hit.routes)
+            for hit, is_relevant in groups[:MOST_REASONS]
+        ]
+        logged = Logged(
+            at=utc_now().replace(microsecond=0),
+            kind=kind,
+            subject=self._redacted(subject) if used and self._settings.log_size else "",
+            session=session,
+            gate=recall.gate,
+            tokens=estimate_tokens(recall.text),
+            memories=reasons,
+        )
+        self._usage.note(logged, used, self._settings.log_size)
+
+    def _redacted(self, text: str) -> str:
+        opening = without_private(text)[:REDACTED_CHARACTERS]
+        clean = redact(opening, contacts=self._settings.redact_contacts)
+        return shorten(one_line(clean), KEPT_CHARACTERS)

@@ -1,0 +1,64 @@
+"""Finds the live entries of one scope that repeat or contradict each other."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from claude_mem.capture.statements.compare import Relation, relate
+from claude_mem.entry import Record, Scope
+from claude_mem.index.index import Index
+from claude_mem.index.terms import terms_of
+from claude_mem.index.view import Query
+from claude_mem.store.roster import Roster
+
+NEIGHBOURS = 5
+
+
+@dataclass(frozen=True)
+class Pair:
+    older: Record
+    newer: Record
+    relation: Relation
+
+    @property
+    def is_duplicate(self) -> bool:
+        return self.relation is not Relation.UPDATE
+
+
+def likely_pairs(index: Index, roster: Roster, scopes: Collection[Scope]) -> list[Pair]:
+    """The index only brings them together. As for any add, their words decide."""
+    records = sorted((record for record in roster.live if record.scope in scopes), key=age_of)
+    order = {record.key: at for at, record in enumerate(records)}
+    near = {
+        (min(at, order[key]), max(at, order[key]))
+        for at, keys in enumerate(_neighbours(index, records))
+        for key in keys
+        if order.get(key, at) != at
+    }
+    pairs = []
+    for older, newer in ((records[one], records[other]) for one, other in sorted(near)):
+        is_comparable = older.scope == newer.scope and {*older.entry.paths} == {*newer.entry.paths}
+        if is_comparable and older not in roster.rivals.get(newer.name, ()):
+            relation = relate(older.entry.content, newer.entry.content)
+            if relation in (Relation.SAME, Relation.RESTATED, Relation.UPDATE):
+                pairs.append(Pair(older, newer, relation))
+    return pairs
+
+
+def age_of(record: Record) -> tuple[float, str]:
+    created = record.entry.created_at
+    return created.timestamp() if created else float("-inf"), record.id
+
+
+def _neighbours(index: Index, records: list[Record]) -> Iterator[list[int]]:
+    vectors = index.vectors_of(records)
+    for at, record in enumerate(records):
+        terms = list(dict.fromkeys(terms_of(record.entry.content)))
+        query = Query(record.entry.content, terms, None if vectors is None else vectors[at])
+        yield index.search(
+            query,
+            lambda matcher: [
+                key
+                for route in (matcher.by_keywords, matcher.by_meaning)
+                for key in route(matcher.view.live, NEIGHBOURS + 1)
+            ],
+        )

@@ -1,0 +1,167 @@
+"""Proposes what to archive, merge or look at, carries that out, and undoes it."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial, reduce
+from pathlib import Path
+from typing import TypeAlias
+
+import msgspec
+
+from claude_mem.capture.claude.client import Claude
+from claude_mem.capture.reconcile import reinforced
+from claude_mem.entry import Entry, Record, Scope, Shelf, utc_now
+from claude_mem.errors import NotFoundError
+from claude_mem.index.index import Index
+from claude_mem.index.writing import write
+from claude_mem.results import Item, Proposal, Use
+from claude_mem.store import writer
+from claude_mem.store.editor import Editor
+from claude_mem.store.lineage import Name
+from claude_mem.store.notes import change_note, read_note
+from claude_mem.store.roster import Roster
+from claude_mem.store.usage import Usage
+from claude_mem.text import digest_of
+from claude_mem.upkeep import check, tidy_advice, tidy_rules
+from claude_mem.upkeep.pairs import likely_pairs
+from claude_mem.upkeep.tidy_rules import Step
+
+RUNS_KEPT = 20
+MERGED = {"via": "tidy"}
+
+Run: TypeAlias = dict[str, Shelf]
+"""Each entry that a run was about to put away, by a digest of its name, with its shelf."""
+
+
+class _Journal(msgspec.Struct):
+    runs: list[Run] = []
+
+
+class Tidier:
+    def __init__(self, index: Index, usage: Usage, claude: Claude, capacity: int) -> None:
+        self._index = index
+        self._usage = usage
+        self._claude = claude
+        self._capacity = capacity
+
+    def tidy(self, scopes: Sequence[Scope], *, apply: bool, compare: bool) -> list[Proposal]:
+        roster = self._index.roster()
+        steps = [step for scope in scopes for step in self._steps(roster, scope, compare)]
+        changes = [step for step in steps if step.action != "flag"] if apply else []
+        for scope in {step.records[0].scope for step in changes}:
+            self._index.layout.require_writable(scope)
+        if changes:
+            shelves = {_mark(r.name): r.shelf for step in changes for r in step.records}
+            self._change_journal(lambda runs: [*runs[1 - RUNS_KEPT :], shelves])
+        done: dict[int, Record] = {}
+        for scope in scopes:
+            if of_scope := [step for step in changes if step.records[0].scope == scope]:
+                done |= write(self._index, scope, partial(_carry_out, of_scope))
+        return [_proposal(roster, step, done.get(id(step))) for step in steps]
+
+    def undo(self) -> list[Item]:
+        """Brings back what the last run put away, as far as nobody has built on it since."""
+        if not (runs := read_note(self._journal(), _Journal).runs):
+            raise NotFoundError("There is no tidying to undo.")
+        scopes = {r.scope for r in self._index.roster().distinct if _mark(r.name) in runs[-1]}
+        back = [r for s in sorted(scopes) for r in write(self._index, s, partial(_undo, runs[-1]))]
+        self._usage.add({record.name: Use(last_used=utc_now()) for record in back})
+        self._change_journal(lambda now: [run for run in now if run != runs[-1]])
+        return self._index.roster().items(back)
+
+    def _steps(self, roster: Roster, scope: Scope, compare: bool) -> list[Step]:
+        uses = self._usage.of(record for record in roster.distinct if record.scope == scope)
+        steps = list(tidy_rules.to_archive(roster, uses, scope, self._capacity))
+        if compare:
+            pairs = likely_pairs(self._index, roster, [scope])
+            steps += tidy_rules.by_their_words(pairs, _leaving(steps))
+        leaving = _leaving(steps)
+        staying = [r for r in roster.live if r.scope == scope and r.name not in leaving]
+        if compare and staying and self._claude.is_on:
+            folder = self._index.layout.notes_folder(scope)
+            for step in tidy_advice.advised(self._claude, self._index, staying, folder):
+                if not any(record.name in _leaving(steps) for record in step.records):
+                    steps.append(step)
+        return [_spared(step) for step in steps]
+
+    def _change_journal(self, change: Callable[[list[Run]], list[Run]]) -> None:
+        def replace(journal: _Journal) -> None:
+            journal.runs = change(journal.runs)
+
+        file = self._journal()
+        writer.write(file.with_suffix(".lock"), lambda: change_note(file, _Journal, replace))
+
+    def _journal(self) -> Path:
+        layout = self._index.layout
+        return layout.notes_folder("private" if layout.has_store else "global") / "tidied.json"
+
+
+def _leaving(steps: Sequence[Step]) -> Collection[Name]:
+    return {record.name for step in steps if step.action != "flag" for record in step.records}
+
+
+def _spared(step: Step) -> Step:
+    """A merge archives its parts, and a pinned entry is never archived."""
+    has_pin = step.action == "merge" and any(record.entry.pinned for record in step.records)
+    return Step("flag", step.records, step.reason) if has_pin else step
+
+
+def _carry_out(steps: Sequence[Step], editor: Editor) -> dict[int, Record]:
+    """What was edited since it was looked at is left alone."""
+    done = {}
+    for step in steps:
+        current = editor.roster.named(record.name for record in step.records)
+        if not all(record in current for record in step.records):
+            continue
+        if step.content is None:
+            done[id(step)] = editor.move(step.records[0], "archive")
+        else:
+            done[id(step)] = editor.add(_merged(step, step.content), step.records)
+    return done
+
+
+def _merged(step: Step, content: str) -> Entry:
+    parts = [record.entry for record in step.records]
+    lasting = [part for part in parts if part.type != "task"] or parts
+    strongest = max(lasting, key=lambda part: (part.type == "constraint", part.weight))
+    ends = [part.expires_at for part in parts if part.expires_at]
+    return reduce(reinforced, parts).replace(
+        content=content,
+        type=strongest.type,
+        importance=max(part.weight for part in parts),
+        cues=tuple(dict.fromkeys(cue for part in parts for cue in part.cues)),
+        cites=tuple({repr(cite): cite for part in parts for cite in part.cites}.values()),
+        expires_at=max(ends) if len(ends) == len(parts) else None,
+        supersedes=(),
+        created_at=None,
+        source=MERGED,
+    )
+
+
+def _undo(shelves: Run, editor: Editor) -> list[Record]:
+    roster, back, merges = editor.roster, [], dict[int, Record]()
+    for record in roster.distinct:
+        shelf = shelves.get(_mark(record.name)) if record.scope == editor.scope else None
+        later = roster.named(roster.lineage.successors(record.name)) if shelf else []
+        is_merged = all(r.shelf == "entries" and r.entry.source.get("via") == "tidy" for r in later)
+        if shelf and record.shelf == "archive" and is_merged:
+            back.append(editor.move(record, shelf))
+            merges |= {merge.key: merge for merge in later}
+    for merge in merges.values():
+        unlinked = editor.update(merge, lambda entry: entry.replace(supersedes=(), source=MERGED))
+        editor.move(unlinked, "archive")
+    return back
+
+
+def _proposal(roster: Roster, step: Step, result: Record | None) -> Proposal:
+    return Proposal(
+        action=step.action,
+        memories=list(map(roster.item, step.records)),
+        reason=step.reason,
+        content=step.content,
+        is_done=result is not None,
+        fix=check.settling(step.records) if step.action == "flag" else None,
+    )
+
+
+def _mark(name: Name) -> str:
+    return digest_of(" ".join(name))
