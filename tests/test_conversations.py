@@ -115,6 +115,23 @@ def test_a_transcripts_other_rows_are_passed_over(memory, tmp_path, fields):
     assert memory.capture(write_rows(tmp_path / "t.jsonl", *rows)) == []
 
 
+def test_what_was_typed_while_claude_worked_is_a_turn(memory, tmp_path):
+    def queued(text, mode):
+        sent = {"type": "queued_command", "commandMode": mode, "prompt": text}
+        return {"type": "attachment", "sessionId": "s1", "attachment": sent}
+
+    rows = [queued(ASK, "prompt"), queued("Remember that jobs end.", "task-notification")]
+    assert contents(memory.capture(write_rows(tmp_path / "t.jsonl", *rows))) == [KEPT]
+
+
+def test_a_fork_does_not_bring_back_what_was_forgotten(memory, tmp_path):
+    first = transcript_row("user", ASK)
+    memory.forget(memory.capture(write_rows(tmp_path / "a.jsonl", first))[0].id)
+    rows = [first | {"sessionId": "s2"}, transcript_row("user", timeout_is(30)["content"], "s2")]
+    fork = write_rows(tmp_path / "b.jsonl", *rows)
+    assert contents(memory.capture(fork)) == ["The timeout is 30 s."]
+
+
 def test_a_transcript_is_resumed_and_a_half_written_line_waits(memory, tmp_path):
     file = write_rows(tmp_path / "t.jsonl", transcript_row("user", ASK))
     line = json.dumps(

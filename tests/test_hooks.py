@@ -128,6 +128,32 @@ def test_the_person_is_told_once_what_a_capture_retired(repo, memory):
     assert "systemMessage" not in hook(repo, "SessionStart")
 
 
+def test_a_backlog_from_two_windows_is_captured_in_the_order_it_was_said(repo, memory):
+    for session, seconds in (("a", 30), ("b", 60), ("a", 90), ("b", 60), ("a", 30)):
+        say(repo, f"Remember that the timeout is {seconds} s.", session)
+    start(repo, "c")
+    assert contents(memory.list()) == ["The timeout is 30 s."]
+
+
+def test_what_was_queued_in_a_worktree_outlives_it(repo, tmp_path, memory):
+    write_entry(repo, "money", MONEY)
+    commit(repo)
+    git(repo, "worktree", "add", "--quiet", tmp_path / "tree")
+    say(tmp_path / "tree", "From now on, run ruff before you commit.")
+    git(repo, "worktree", "remove", tmp_path / "tree")
+    assert "Run ruff" in start(repo, "s2")
+
+
+def test_a_subfolders_claude_md_counts_only_once_claude_works_there(repo, memory):
+    (repo / "api").mkdir()
+    (repo / "api" / "CLAUDE.md").write_text(f"- {MONEY}\n")
+    (repo / "AGENTS.md").write_text(f"- {RULE}\n")
+    (repo / "CLAUDE.md").write_text("@AGENTS.md\n")
+    memory.import_files(repo)
+    assert start(repo) == read(repo, "api/app.py") == ""
+    assert MONEY in prompt(repo, "round the invoice totals")
+
+
 def test_without_a_store_only_global_memories_are_offered(tmp_path, home, autostart):
     (plain := tmp_path / "plain").mkdir()
     assert start(plain) == ""

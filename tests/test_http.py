@@ -144,6 +144,13 @@ def test_users_share_the_project_and_nothing_else(api, repo, tmp_path):
     assert api.post("/recall", json={"query": "x"} | other, headers=ann).status_code == 403
 
 
+def test_a_token_does_not_open_another_repo_at_its_path(api, repo):
+    ann = bearer(cmem(repo, "token", "ann").stdout)
+    repo.rename(repo.with_name("moved"))
+    write_entry(new_repo(repo), "money", MONEY)
+    assert api.get("/memories", headers=ann).status_code == 404
+
+
 def test_the_project_is_read_only_unless_granted_and_a_token_can_be_revoked(api, repo, home):
     file = write_entry(repo, "money", MONEY)
     before, reader = file.read_bytes(), bearer(cmem(repo, "token", "ann").stdout)
@@ -162,6 +169,30 @@ def test_the_project_is_read_only_unless_granted_and_a_token_can_be_revoked(api,
     assert api.get("/memories", headers=reader).status_code == 401
     assert api.delete("/memories/money", headers=bearer(token)).status_code == 200
     assert [one["user"] for one in cmem_json(repo, "token", "--list")] == ["ann"]
-    cmem(repo, "token", "ann", "--revoke")
+    cmem(home, "token", "ann", "--revoke")
     assert api.get("/memories", headers=bearer(token)).status_code == 401
     assert api.get("/memories", headers=bearer(cmem(repo, "token").stdout)).status_code == 200
+
+
+def test_a_save_over_a_newer_file_is_refused(api, repo):
+    write_entry(repo, "money", MONEY)
+    seen = api.get("/memories/money").json()["revision"]
+    write_entry(repo, "money", "Totals are decimals.")
+    assert api.patch("/memories/money", json={"pinned": True, "revision": seen}).status_code == 409
+    seen = api.get("/memories/money").json()["revision"]
+    assert api.patch("/memories/money", json={"pinned": True, "revision": seen}).json()["pinned"]
+
+
+def test_a_user_learns_no_path_of_the_server_and_cannot_probe_its_files(api, repo, tmp_path):
+    write_entry(repo, "money", MONEY, paths=["gone/"])
+    (repo / "app.py").write_text("X = 1\n")
+    ann = bearer(cmem(repo, "token", "ann", "--write").stdout)
+    api.post("/recall", json={"query": "invoice totals", "files": ["/x\0y"]}, headers=ann)
+    for route in ("problems", "stats", "log", "topics", "memories/money/history"):
+        text = api.get(f"/{route}", headers=ann).text
+        assert ("money" in text, str(tmp_path) in text) == (True, False)
+    cited = {"content": "X is one.", "cites": ["app.py:1"]}
+    assert [api.post("/memories", json=cited, headers=h).status_code for h in (ann, {})] == [
+        403,
+        201,
+    ]

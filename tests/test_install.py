@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -69,15 +70,36 @@ def test_one_install_is_enough_and_can_be_repeated_and_undone(tmp_path):
 
 
 @pytest.mark.parametrize("style", STYLES.values(), ids=STYLES.keys())
-def test_other_hooks_and_servers_are_left_to_the_byte(repo, style):
+def test_other_hooks_and_servers_are_left_to_the_byte(repo, home, style):
     files = {repo / ".claude" / "settings.json": SETTINGS, repo / ".mcp.json": SERVERS}
     before = [write(file, style(fields)).read_bytes() for file, fields in files.items()]
     cmem(repo, "install")
     settings, servers = (json.loads(file.read_bytes()) for file in files)
     assert settings["hooks"]["Stop"][0] == SETTINGS["hooks"]["Stop"][0]
     assert (len(settings["hooks"]), list(servers["mcpServers"])) == (7, ["claude-mem", "cmem"])
+    shutil.rmtree(home / "before-install")  # As for a teammate, who has no copy of the originals.
     cmem(repo, "uninstall")
     assert [file.read_bytes() for file in files] == before
+
+
+@pytest.mark.parametrize("text", ['{"mcpServers": {}}', '{\n  "x": [1, 2],  "y": {}\n}\n', ""])
+def test_even_a_file_in_no_known_style_comes_back_as_it_was(repo, text):
+    file = write(repo / ".mcp.json", text)
+    assert done(repo, "install")[2] == done(repo, "uninstall")[1] == "updated"
+    assert file.read_text() == text
+
+
+def test_someones_own_way_to_run_the_server_stays(repo):
+    theirs = {"command": "uvx", "args": ["--from", "claude-mem-store", "cmem", "mcp"]}
+    file = write(repo / ".mcp.json", json.dumps({"mcpServers": {"cmem": theirs}}))
+    cmem(repo, "install")
+    assert read_json(file)["mcpServers"]["cmem"].items() >= theirs.items()
+
+
+def test_in_a_subfolder_it_says_that_the_hooks_do_not_reach_there(repo):
+    (inside := repo / "api").mkdir()
+    assert "--user" in cmem(inside, "install").stderr
+    assert "--user" in findings(inside)["hooks"]
 
 
 def test_a_hook_that_was_written_by_hand_is_not_doubled(repo):

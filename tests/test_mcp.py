@@ -88,6 +88,8 @@ def test_what_claude_has_just_remembered_is_not_captured_beside_it(call, memory)
     call("remember", content="The staging database is wiped weekly, on Sunday night.")
     said = user("Remember that the staging database gets wiped on Sundays.", timestamp=said_at)
     assert (actions(memory.capture([said])), len(memory.list())) == (["duplicate"], 1)
+    other = user("Remember that the reporting database gets wiped on Sundays.", timestamp=said_at)
+    assert actions(memory.capture([other])) == ["added"]
 
 
 def test_a_refusal_reaches_claude_with_its_cause(call, tmp_path):

@@ -67,7 +67,7 @@ class Capturer:
         """If Claude fails, the turns are kept for the next capture, and this raises."""
         rehearsal = Rehearsal() if dry_run else None
         outcomes: list[Outcome] = []
-        with self._conversations.holding(conversation.session) as stored:
+        with self._conversations.holding(conversation.session, conversation.first_turn) as stored:
             progress = copy.deepcopy(stored)
             batches = Batches(progress, self._ask_claude)
             try:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from claude_mem.capture import reconcile
 from claude_mem.capture.neighbours import Comparison, Judge, Neighbour
 from claude_mem.capture.reconcile import Offer, Plan
-from claude_mem.capture.statements.compare import Relation, figures_in
+from claude_mem.capture.statements.compare import Relation, is_covered
 from claude_mem.entry import Record, Shelf, utc_now
 from claude_mem.index.index import Index
 from claude_mem.index.writing import write
@@ -94,7 +94,7 @@ def _kept_by_claude(offer: Offer, neighbours: Sequence[Neighbour], said: Sightin
         is_claudes = BY_CLAUDE.items() <= entry.source.items() and one.record.shelf == "entries"
         is_its_answer = entry.created_at and said.at <= entry.created_at <= said.at + LONGEST_ANSWER
         may_agree = is_claudes and is_its_answer and one.relation is not Relation.UPDATE
-        if may_agree and figures_in(offer.entry.content) <= figures_in(entry.content):
+        if may_agree and is_covered(offer.entry.content, by=entry.content):
             return one.record
     return None
 

@@ -1,7 +1,8 @@
 """How far each conversation has been captured, and its turns that are waiting for Claude."""
 
+import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,7 @@ from claude_mem.store.notes import read_note, write_note
 from claude_mem.text import digest_of, holds_any
 
 MOST_SEEN = 20_000
+KEPT_SECONDS = 365 * 24 * 3_600
 WAIT_SECONDS = 600
 """The holder may be waiting for Claude, several times over."""
 
@@ -43,13 +45,24 @@ class Conversations:
         self._layout = layout
 
     @contextmanager
-    def holding(self, session: str) -> Iterator[Progress]:
+    def holding(self, session: str, first_turn: str | None = None) -> Iterator[Progress]:
         """One process at a time works on a conversation, so that no turn is taken twice."""
         with self._holding(self._file(session)) as progress:
             if self._layout.has_store and not progress.session:
                 progress.answers = read_note(self._file(session, "global"), Progress).answers
+            if first_turn and not progress.seen:
+                progress.seen = self._seen_with(first_turn)
             progress.session = session
             yield progress
+
+    def sweep(self) -> None:
+        """Claude Code deletes a transcript after a month, so one this old will not come again."""
+        for file in self._folder().glob("*.json"):
+            with suppress(FileNotFoundError):
+                is_old = time.time() - file.stat().st_mtime > KEPT_SECONDS
+                if is_old and not read_note(file, Progress).waiting:
+                    file.unlink()
+                    file.with_suffix(".lock").unlink()
 
     def save(self, progress: Progress) -> None:
         del progress.seen[:-MOST_SEEN]
@@ -74,6 +87,15 @@ class Conversations:
     def _holding(self, file: Path) -> Iterator[Progress]:
         with writer.locked(file.with_suffix(".lock"), WAIT_SECONDS):
             yield read_note(file, Progress)
+
+    def _seen_with(self, turn: str) -> list[str]:
+        """A forked conversation repeats turns that were captured, and perhaps forgotten since."""
+        seen: list[str] = []
+        for file in self._folder().glob("*.json"):
+            with suppress(FileNotFoundError):
+                if f'"{turn}"'.encode() in file.read_bytes():
+                    seen += read_note(file, Progress).seen
+        return list(dict.fromkeys(seen))
 
     def _folder(self, scope: Scope = "private") -> Path:
         layout = self._layout

@@ -7,7 +7,6 @@ from typing import Any
 
 from claude_mem.capture.kinds import kind_of
 from claude_mem.entry import Entry
-from claude_mem.exchange import markdown
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.markdown import Node, text_of
 from claude_mem.exchange.passages import Cutter
@@ -57,13 +56,14 @@ def read_note(path: Path, front_matter: Mapping[str, Any], blocks: Sequence[Node
 
 
 def _parts(blocks: Sequence[Node]) -> Iterator[list[Node]]:
-    """A new note begins with the paragraph after the last one's "How to apply"."""
+    """A new note begins after the last one's "How to apply", if it has such a line itself."""
     part: list[Node] = []
     is_closed = False
-    for block in blocks:
-        if is_closed and block.type not in (*markdown.LISTS, *markdown.CODE, "table"):
+    closing = [at for at, block in enumerate(blocks) if CLOSES_A_NOTE.search(text_of(block))]
+    for at, block in enumerate(blocks):
+        if is_closed and at <= closing[-1] and block.type in ("paragraph", "heading"):
             yield part
             part, is_closed = [], False
         part.append(block)
-        is_closed |= block.type == "paragraph" and bool(CLOSES_A_NOTE.search(text_of(block)))
+        is_closed |= at in closing
     yield part

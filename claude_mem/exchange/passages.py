@@ -30,7 +30,8 @@ LEANS_ON_PREVIOUS = re.compile(
     r"^(?:(?:this|that|these|those) (?:is|are|was|means|makes?|keeps?|prevents?|ensures?|allows?"
     r"|avoids?|lets?|gives?|will|way|also|\w+s (?:the|a|an))"
     r"|it|they|otherwise|instead|however|but|for (?:example|instance)|e\.?g\.?"
-    r"|in (?:this|that) case|why:|reason:|rationale:|exception:|example:|where:)(?!\w)"
+    r"|in (?:this|that) case|why:|how to apply:|reason:|rationale:|exception:|example:"
+    r"|where:)(?!\w)"
     r"|^(?:这样|这是|否则|例如|比如|因此|所以|但是|原因[:：]|它)",
     re.IGNORECASE,
 )

@@ -151,7 +151,7 @@ class Layout:
 
     def in_repo(self, path: str | Path) -> str | None:
         """`path` from the repo's root, or None if it lies outside. Relative paths start there."""
-        if self.project is None:
+        if self.project is None or "\0" in str(path):
             return None
         given = Path(str(path).replace("\\", "/"))
         full = Path(os.path.realpath(given) if given.is_absolute() else self.project.root / given)

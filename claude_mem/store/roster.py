@@ -185,7 +185,7 @@ class Roster:
             "extra": copy.deepcopy(entry.unknown) if entry.unknown else {},
             "disputed_with": [rival.id for rival in rivals if rival.name != record.name],
             "stale": self.staleness(record),
-            "revision": digest_of(msgspec.json.encode(entry), 12),
+            "revision": digest_of(msgspec.json.encode(entry.replace(importance=entry.weight)), 12),
             "file": str(self.layout.path_of(record.file)) if record.file else None,
         }
 

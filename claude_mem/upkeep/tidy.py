@@ -8,6 +8,7 @@ from typing import TypeAlias
 import msgspec
 
 from claude_mem.capture.claude.client import Claude
+from claude_mem.capture.progress import Conversations
 from claude_mem.capture.reconcile import reinforced
 from claude_mem.entry import Entry, Record, Scope, Shelf, utc_now
 from claude_mem.errors import NotFoundError
@@ -52,6 +53,8 @@ class Tidier:
         if changes:
             shelves = {_mark(r.name): r.shelf for step in changes for r in step.records}
             self._change_journal(lambda runs: [*runs[1 - RUNS_KEPT :], shelves])
+        if apply:
+            Conversations(self._index.layout).sweep()
         done: dict[int, Record] = {}
         for scope in scopes:
             if of_scope := [step for step in changes if step.records[0].scope == scope]:

@@ -29,6 +29,19 @@ class Conversation:
     """The name under which its bookmark is kept."""
     written_at: datetime | None = None
     """No turn is later than this."""
+    first_turn: str | None = None
+    """Of a transcript, whose turns keep their ids when it is forked."""
+
+
+@dataclass(frozen=True)
+class Beginning:
+    """A file as it was when it had this size."""
+
+    path: str
+    size: int
+
+    def __fspath__(self) -> str:
+        return self.path
 
 
 def of_messages(messages: Sequence[Message], session_id: str | None) -> Conversation:
@@ -48,7 +61,8 @@ def of_file(file: "os.PathLike[str] | BinaryIO", session_id: str | None) -> Iter
         raise InputError(f"Could not read {path}: {error.strerror}.") from error
     with stream:
         place = digest_of(str(path.resolve())) if stream.seekable() else ""
-        conversation = _of_stream(FileReader(stream, str(path)), place, session_id)
+        end = file.size if isinstance(file, Beginning) else None
+        conversation = _of_stream(FileReader(stream, str(path)), place, session_id, end)
         written_at = datetime.fromtimestamp(os.fstat(stream.fileno()).st_mtime, UTC)
         yield replace(conversation, written_at=written_at if place else None)
 
@@ -60,12 +74,19 @@ def read_session_id(session_id: object) -> str:
     return session_id
 
 
-def _of_stream(reader: FileReader, place: str, session_id: str | None) -> Conversation:
+def _of_stream(
+    reader: FileReader, place: str, session_id: str | None, end: int | None = None
+) -> Conversation:
     def rows(start: Bookmark | None, seen: Container[str]) -> Iterator[Row]:
         for messages in itertools.chain(reader.rows(start, seen), [[]]):
-            yield messages, reader.bookmark() if place else None
+            bookmark = reader.bookmark() if place else None
+            if bookmark and end is not None and bookmark.offset > end:
+                return
+            yield messages, bookmark
 
-    return Conversation(*_identify(session_id, reader.first_message(), place), rows, place)
+    first = reader.first_message()
+    first_turn = first.id if first and first.session else None
+    return Conversation(*_identify(session_id, first, place), rows, place, first_turn=first_turn)
 
 
 def _identify(session_id: str | None, first: Message | None, place: str) -> tuple[str, bool]:

@@ -70,7 +70,7 @@ class Rows:
                 yield message
 
     def _message(self, row: Mapping[str, Any]) -> Message | None:
-        body = row
+        body = row = _as_typed(row)
         if "role" not in row and "type" in row:
             self.is_recognised |= not row.keys().isdisjoint(("message", "sessionId", "leafUuid"))
             is_hidden = any(map(row.get, NOT_CONVERSATION)) or row.get("promptSource") == "system"
@@ -125,6 +125,20 @@ def read_messages(conversation: object) -> list[Message]:
                 "Nothing was captured."
             )
     return messages
+
+
+def _as_typed(row: Mapping[str, Any]) -> Mapping[str, Any]:
+    """What the user sends while Claude is working is in the transcript as an attachment."""
+    sent = row.get("attachment")
+    if not isinstance(sent, Mapping) or sent.get("type") != "queued_command":
+        return row
+    origin = sent.get("origin")
+    is_machines = sent.get("isMeta") or (
+        isinstance(origin, Mapping) and origin.get("kind") != "human"
+    )
+    if sent.get("commandMode") != "prompt" or is_machines:
+        return row
+    return {**row, "type": "user", "message": {"content": sent.get("prompt")}}
 
 
 def _has_no_words(row: Mapping[str, Any]) -> bool:

@@ -77,4 +77,5 @@ def _kind(found: Found) -> Kind:
         return "task"
     by_sign: dict[Sign, Kind] = {Sign.DECIDED: "decision", Sign.LIKED: "preference"}
     kind = by_sign.get(found.sign) or kind_of(found.statement)
-    return "constraint" if found.sign is Sign.ORDERED and kind == "fact" else kind
+    # A standing order must open every conversation, however mildly it was put.
+    return "constraint" if found.sign is Sign.ORDERED and kind in ("fact", "preference") else kind

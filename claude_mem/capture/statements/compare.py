@@ -41,6 +41,12 @@ def contradicts(old: str, new: str) -> bool:
     return relate(old, new) is Relation.UPDATE
 
 
+def is_covered(text: str, *, by: str) -> bool:
+    """True if `by` has every word that counts, and no negation of its own."""
+    own, other = ({t.text for t in parse(one[:LONGEST_COMPARED]).core} for one in (text, by))
+    return own <= other and ("not" in own) == ("not" in other)
+
+
 def figures_in(text: str) -> set[str]:
     return {t.text for t in parse(text[:LONGEST_COMPARED]).core if t.part == "number"}
 

@@ -9,7 +9,7 @@ from claude_mem.results import Recall
 
 
 def context_for(event: Event, memory: Memory, shown: Shown) -> Recall:
-    is_loaded = LoadedRules(event.layout, event.variables).holds
+    is_loaded = LoadedRules(event.layout, event.variables, is_on_file=event.file is not None).holds
     if event.name == "SessionStart":
         return memory.briefing(skip=is_loaded)
     if event.name == "PreToolUse":

@@ -41,7 +41,7 @@ def _service(layout: Layout) -> Iterator[Finding]:
     else:
         place = f" at {status['url']}" if status["url"] else ""
         yield Finding("service", "ok", f"Running as process {status['pid']}{place}")
-    if queued := len(jobs.waiting_in(layout)):
+    if queued := len({batch.job for batch in jobs.waiting_in(layout)}):
         advice = f"`cmem capture --retry` does it now; {starting.log_file(home)} has any failure."
         what = counted(queued, "conversation")
         yield Finding("service", "warning", f"Queued for capture: {what}. {advice}")
@@ -65,6 +65,8 @@ def _claude_code(layout: Layout) -> Iterator[Finding]:
         yield Finding("hooks", "failed", f'Remove "disableAllHooks" from {switches[-1].path}.')
     elif not has_plugin and (missing := [name for name in wiring.hooks() if name not in events]):
         yield Finding("hooks", "failed", f"Missing {', '.join(missing)}. Run `cmem install`.")
+    elif not (has_plugin or settings[0].apply(wiring.hooked_events) or places[-1].is_at(Path())):
+        yield Finding("hooks", "warning", places[-1].reach())
     elif (started := last_start(layout)) is None:
         detail = "Set up, but no conversation has used them. Start Claude Code here, and trust it."
         yield Finding("hooks", "warning", detail)

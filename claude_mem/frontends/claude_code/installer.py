@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from claude_mem import link
 from claude_mem.errors import InputError, failing_as
 from claude_mem.frontends.claude_code import wiring
 from claude_mem.frontends.claude_code.loaded import claude_folder
-from claude_mem.frontends.claude_code.settings_file import Action, SettingsFile
+from claude_mem.frontends.claude_code.settings_file import Action, Originals, SettingsFile
 from claude_mem.frontends.service.starting import CMEM
 from claude_mem.store import durable
 from claude_mem.store.layout import Layout
@@ -40,6 +41,15 @@ class Place:
         folder = project.store.parent
         return cls(folder / ".claude" / "settings.json", folder / ".mcp.json", project.root)
 
+    def is_at(self, folder: Path) -> bool:
+        return self.servers.parent == folder.resolve()
+
+    def reach(self) -> str:
+        return (
+            f"Claude Code reads these hooks only when it is started in {self.servers.parent}. "
+            "`cmem install --user` covers the subfolders too."
+        )
+
     def open(self) -> tuple[SettingsFile, SettingsFile]:
         return SettingsFile(self.settings, self.root), SettingsFile(self.servers, self.root)
 
@@ -51,19 +61,21 @@ def install(place: Place, start: Path) -> dict[Path, Action]:
     server = wiring.server("cmem") if place.root else wiring.server(*CMEM)
     settings.apply(wiring.add_hooks)
     servers.apply(lambda fields: wiring.add_server(fields, server))
+    originals = Originals(Layout.find(start).base_home)
     done: dict[Path, Action] = {}
     if place.root:
         store, is_new = create_store(start)
         done[store] = "created" if is_new else "unchanged"
     _write_launcher(Layout.find(start).base_home)
-    return done | {file.path: file.save() for file in (settings, servers)}
+    return done | {file.path: originals.save(file) for file in (settings, servers)}
 
 
 def uninstall(place: Place) -> dict[Path, Action]:
     settings, servers = place.open()
     settings.apply(wiring.remove_hooks)
     servers.apply(wiring.remove_server)
-    done = {file.path: file.save() for file in (settings, servers)}
+    originals = Originals(Path(link.home_folder()))
+    done = {file.path: originals.put_back(file) for file in (settings, servers)}
     if place.root and done[settings.path] == "removed":
         with suppress(OSError):  # It holds something else.
             settings.path.parent.rmdir()

@@ -30,7 +30,10 @@ IS_SETTING = re.compile(r"CMEM_(?!HOME$|\w+_KEY$)\w+")
 
 
 class Job(msgspec.Struct, frozen=True):
-    folder: str
+    project: str
+    """Its key, which all its worktrees share."""
+    folders: tuple[str, ...]
+    """Where it was said and, in case that worktree is removed, the main one."""
     transcript: str
     session: str
     settings: tuple[tuple[str, str], ...]
@@ -41,10 +44,17 @@ class Job(msgspec.Struct, frozen=True):
 
 @dataclass
 class Batch:
-    """The calls for one job, which one capture answers."""
+    """The calls for one job that came in a row, which one capture answers."""
 
     job: Job
     files: list[Path]
+    is_latest: bool = True
+    """If not, its later turns wait for what was said in another window meanwhile."""
+
+    @property
+    def folder(self) -> Path:
+        folders = list(map(Path, self.job.folders))
+        return next(filter(Path.is_dir, folders), folders[0])
 
     @property
     def is_final(self) -> bool:
@@ -56,23 +66,26 @@ class Batch:
 
     @property
     def has_lapsed(self) -> bool:
-        return not (Path(self.job.transcript).is_file() and Path(self.job.folder).is_dir())
+        return not (Path(self.job.transcript).is_file() and self.folder.is_dir())
 
     @property
     def is_free(self) -> bool:
         return self.config().settings.extractor == "rules"
 
     def layout(self) -> Layout:
-        return Layout.find(Path(self.job.folder))
+        return Layout.find(self.folder)
 
     def config(self) -> Config:
         return hook_config(self.layout(), dict(self.job.settings))
 
     def run(self, memory: "Memory") -> list["Outcome"]:
+        from claude_mem.capture.readers.conversation import Beginning
+
         job, outcomes = self.job, []
         try:
             if not self.has_lapsed:
-                talk = Path(job.transcript)
+                size = int(self.files[-1].stem.split("-")[1])
+                talk = Path(job.transcript) if self.is_latest else Beginning(job.transcript, size)
                 outcomes = memory.capture(talk, job.session or None, final=self.is_final)
         except InputError as error:  # No later try would make it a transcript.
             logger.warning("captured nothing: %s", error)
@@ -86,14 +99,19 @@ class Batch:
 
 def enqueue(event: Event) -> None:
     settings = (pair for pair in event.variables.items() if IS_SETTING.fullmatch(pair[0]))
+    project = event.layout.require_project()
+    main = project.git_dir.parent / project.relative_store if project.git_dir else project.store
     job = Job(
-        str(event.layout.require_project().store.parent),
+        project.key,
+        (str(project.store.parent), str(main.parent)),
         str(event.transcript),
         event.session,
         tuple(sorted(settings)),
         access_of(event.variables)[0],
     )
-    name = f"{time.time_ns()}-{os.urandom(3).hex()}{'' if event.name == 'Stop' else '-final'}.json"
+    size = os.path.getsize(job.transcript) if os.path.isfile(job.transcript) else 0
+    ending = "ongoing" if event.name == "Stop" else "final"
+    name = f"{time.time_ns()}-{size}-{os.urandom(3).hex()}-{ending}.json"
     data = link.encoded(msgspec.to_builtins(job))
     durable.write_file(_folder(event.layout.base_home) / name, data, private=True)
 
@@ -110,7 +128,7 @@ def access_of(variables: Mapping[str, str]) -> tuple[str, dict[str, str]]:
 
 def waiting(home: Path) -> list[Batch]:
     """The oldest first."""
-    batches: dict[Job, Batch] = {}
+    batches: list[Batch] = []
     for file in sorted(_folder(home).glob("[0-9]*-*.json")):
         try:
             job = msgspec.convert(json.loads(file.read_bytes()), Job)
@@ -120,13 +138,16 @@ def waiting(home: Path) -> list[Batch]:
             logger.warning("%s is damaged, and was set aside", file)
             file.replace(file.with_suffix(".damaged"))
         else:
-            batches.setdefault(job, Batch(job, [])).files.append(file)
-    return list(batches.values())
+            if not batches or batches[-1].job != job:
+                batches.append(Batch(job, []))
+            batches[-1].files.append(file)
+    latest = {batch.job: batch for batch in batches}
+    return [Batch(one.job, one.files, one is latest[one.job]) for one in batches]
 
 
 def waiting_in(layout: Layout) -> list[Batch]:
-    folder = str(layout.project.store.parent) if layout.project else None
-    return [batch for batch in waiting(layout.base_home) if batch.job.folder == folder]
+    key = layout.project.key if layout.project else None
+    return [batch for batch in waiting(layout.base_home) if batch.job.project == key]
 
 
 def _folder(home: Path) -> Path:

@@ -1,32 +1,54 @@
 """Tells which entries Claude has already, because a file that it loads by itself holds them."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from claude_mem import limits
 from claude_mem.errors import InputError
 from claude_mem.exchange.rules_export import OWN_FILES, exported_lines, line_of
+from claude_mem.jsonfile import read_limited
 from claude_mem.results import Item
 from claude_mem.store.layout import Layout
 
 LOADED_FILES = ("CLAUDE.md", "CLAUDE.local.md")
+INCLUDE = re.compile(r"(?<!\S)@([\w./-]{1,200}\w)")
 
 
 class LoadedRules:
     """For the length of one hook."""
 
-    def __init__(self, layout: Layout, variables: Mapping[str, str]) -> None:
+    def __init__(self, layout: Layout, variables: Mapping[str, str], *, is_on_file: bool) -> None:
+        self._is_on_file = is_on_file
         self._layout = layout
         self._variables = variables
         self._rules: dict[tuple[str, bool], frozenset[str]] = {}
 
     def holds(self, item: Item) -> bool:
-        return self._was_imported(item) or self._was_exported(item)
+        """Claude Code loads a subfolder's rules only once it works on a file there."""
+        is_in_reach = self._is_on_file or not item.paths
+        if item.scope == "project" and self._exported:
+            lines = {line_of(item), line_of(item, with_paths=not is_in_reach)}
+            if not lines.isdisjoint(self._exported):
+                return True
+        return is_in_reach and self._was_imported(item)
 
-    def _was_exported(self, item: Item) -> bool:
-        if item.scope != "project" or not self._exported:
-            return False
-        return any(line_of(item, with_paths=shown) in self._exported for shown in (True, False))
+    def _is_loaded(self, file: str) -> bool:
+        is_rule_file = file.startswith(".claude/rules/")
+        return file.rpartition("/")[2] in LOADED_FILES or is_rule_file or file in self._included
+
+    @cached_property
+    def _included(self) -> set[str | None]:
+        """What CLAUDE.md is a link to, or takes in with @."""
+        layout = self._layout
+        if layout.project is None or not (file := layout.project.root / "CLAUDE.md").is_file():
+            return set()
+        with suppress(OSError, InputError):
+            text = read_limited(file, limits.IMPORT_BYTES).decode(errors="replace")
+            return set(map(layout.in_repo, [file, *INCLUDE.findall(text)]))
+        return set()
 
     @cached_property
     def _exported(self) -> set[str]:
@@ -36,7 +58,7 @@ class LoadedRules:
 
     def _was_imported(self, item: Item) -> bool:
         file = item.source.get("file")
-        if not isinstance(file, str) or file.rpartition("/")[2] not in LOADED_FILES:
+        if not isinstance(file, str) or not self._is_loaded(file):
             return False
         place = file, "origin" in item.source
         if place not in self._rules:
@@ -46,7 +68,7 @@ class LoadedRules:
     def _files(self, file: str, is_from_elsewhere: bool) -> list[Path]:
         layout = self._layout
         if not is_from_elsewhere:
-            inside = layout.in_repo(file) if "\0" not in file else None
+            inside = layout.in_repo(file)
             return [layout.project.root / inside] if layout.project and inside else []
         above = [layout.project.root, *layout.project.root.parents] if layout.project else []
         return [folder / Path(file).name for folder in (claude_folder(self._variables), *above)]

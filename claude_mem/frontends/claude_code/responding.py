@@ -73,7 +73,7 @@ def _catch_up(layout: Layout, borrow: Borrow) -> None:
         for batch in batches:
             try:
                 if batch.is_free:
-                    with hurried(), borrow(layout, batch.config()) as memory:
+                    with hurried(), borrow(batch.layout(), batch.config()) as memory:
                         notices.leave_retired(layout, batch.run(memory))
             except MemError as error:
                 logger.warning("%s stays queued: %s", batch.job.transcript, error)

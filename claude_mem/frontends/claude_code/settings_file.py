@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,12 +11,15 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from claude_mem import jsonfile
 from claude_mem.errors import InputError, Problem, StoreError, failing_as
+from claude_mem.privacy.redaction import redact
 from claude_mem.store import durable
+from claude_mem.text import digest_of
 
 Result = TypeVar("Result")
 Action: TypeAlias = Literal["created", "updated", "unchanged", "removed"]
 
 LONGEST_FILE = 256 * 1024 * 1024
+LONGEST_KEPT = 64 * 1024
 BOM = b"\xef\xbb\xbf"
 
 
@@ -27,25 +31,30 @@ class SettingsFile:
         self._is_private = root is None
         if root and not self._target.is_relative_to(root):
             raise InputError(f"{path} is a link out of the repo, so it was left as it is.")
-        self._data = self._read()
+        self.data = self._read()
         with self._naming_it():
-            self._before = _parse(self._data or b"")
+            self._before = _parse(self.data or b"")
         self.fields = copy.deepcopy(self._before)
 
     def apply(self, job: Callable[[dict[str, Any]], Result]) -> Result:
         with self._naming_it():
             return job(self.fields)
 
-    def save(self) -> Action:
-        if self.fields == self._before:
+    @property
+    def is_changed(self) -> bool:
+        return self.fields != self._before
+
+    def save(self, exactly: bytes | None = None) -> Action:
+        if not self.is_changed:
             return "unchanged"
-        if self._read() != self._data:  # Claude Code writes these files too, and takes no lock.
+        if self._read() != self.data:  # Claude Code writes these files too, and takes no lock.
             raise StoreError(f"{self.path} changed just now. Run this again.")
-        if not self.fields and self._target == self.path:
+        if exactly is None and not self.fields and self._target == self.path:
             durable.remove_file(self.path)
             return "removed"
-        durable.write_file(self._target, self._encoded(), private=self._is_private)
-        return "created" if self._data is None else "updated"
+        data = self.encoded() if exactly is None else exactly
+        durable.write_file(self._target, data, private=self._is_private)
+        return "created" if self.data is None else "updated"
 
     def _read(self) -> bytes | None:
         with failing_as(f"read {self.path}"):
@@ -59,8 +68,8 @@ class SettingsFile:
             problem = Problem(str(self.path), getattr(error, "line", None), str(error))
             raise InputError(f"{problem}. Nothing was changed.") from error
 
-    def _encoded(self) -> bytes:
-        old = self._data if self._data and self._before else b'{\n  "": 0\n}\n'
+    def encoded(self) -> bytes:
+        old = self.data if self.data and self._before else b'{\n  "": 0\n}\n'
         indent = re.search(rb"\n([ \t]*)\"", old)
         text = json.dumps(
             self.fields,
@@ -71,6 +80,30 @@ class SettingsFile:
         lines = text.encode(errors="backslashreplace").split(b"\n")
         newline = b"\r\n" if b"\r\n" in old else b"\n"
         return BOM * old.startswith(BOM) + newline.join(lines) + old[len(old.rstrip()) :]
+
+
+class Originals:
+    """Files as they were before install, so that uninstall gives back every space and bracket."""
+
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "before-install"
+
+    def save(self, file: SettingsFile) -> Action:
+        text = (file.data or b"").decode(errors="replace")
+        is_first = file.data is not None and "cmem" not in text and len(text) < LONGEST_KEPT
+        if file.is_changed and is_first and redact(text) == text:
+            durable.write_file(self._copy(file, file.encoded()), file.data or b"", private=True)
+        return file.save()
+
+    def put_back(self, file: SettingsFile) -> Action:
+        """Only if nobody has changed it since."""
+        copy = self._copy(file, file.data or b"")
+        action = file.save(copy.read_bytes() if copy.is_file() else None)
+        copy.unlink(missing_ok=True)
+        return action
+
+    def _copy(self, file: SettingsFile, installed: bytes) -> Path:
+        return self._folder / digest_of(os.fsencode(file.path) + installed)
 
 
 def _parse(data: bytes) -> dict[str, Any]:

@@ -65,7 +65,10 @@ def add_server(settings: dict[str, Any], wanted: dict[str, Any]) -> None:
     servers = _part(settings, "mcpServers", dict)
     if SERVER in servers and not has_server(settings):
         raise InputError(f'has another MCP server named "{SERVER}"; rename that one')
-    servers[SERVER] = servers.get(SERVER, {}) | wanted
+    old = servers.get(SERVER, {})
+    # Someone's own way to run it, such as through uvx, stays. Our path to a Python may have moved.
+    has_our_path = "claude_mem" in wanted["args"] and old.get("args") == wanted["args"]
+    servers[SERVER] = old | wanted if has_our_path else wanted | old
 
 
 def remove_server(settings: dict[str, Any]) -> None:

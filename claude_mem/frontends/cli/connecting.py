@@ -31,6 +31,8 @@ def install(for_user: bool) -> None:
     )
     done = installer.install(place, Path())
     _report_files(done, advice, "New conversations use it. `cmem doctor` checks that.")
+    if not (for_user or place.is_at(Path())):
+        output.complain(place.reach())
     if notes := installer.own_memory_of_claude(place):
         command = shlex.join(["cmem", "import", str(notes), "--scope", "private"])
         output.complain(

@@ -86,7 +86,7 @@ def ui(port: int, no_browser: bool) -> None:
 @click.command()
 @click.argument("user", required=False)
 @click.option("--write", is_flag=True, help="Let USER change the project's memory too.")
-@click.option("--revoke", is_flag=True, help="Instead, withdraw USER's token for this project.")
+@click.option("--revoke", is_flag=True, help="Instead, withdraw all of USER's tokens.")
 @click.option("--list", "lists", is_flag=True, help="Instead, list who has one.")
 @shared_options
 def token(user: str | None, write: bool, revoke: bool, lists: bool) -> None:
@@ -108,14 +108,12 @@ def token(user: str | None, write: bool, revoke: bool, lists: bool) -> None:
         output.print_table(["user", "may", "project"], rows)
     elif user is None:
         output.report({"token": tokens.owners()}, tokens.owners())
+    elif revoke:
+        tokens.revoke(user)
+        output.report({"revoked": user}, f"Revoked every token of {user}.")
     else:
-        grant = Grant(user, str(layout.require_project().store.parent), write)
-        if revoke:
-            tokens.revoke(grant)
-            output.report({"revoked": user}, f"Revoked the token of {user}.")
-        else:
-            new = tokens.grant(grant)
-            output.report({"token": new}, new)
+        new = tokens.grant(Grant.new(layout, user, may_write=write))
+        output.report({"token": new}, new)
 
 
 def _serve_on_demand() -> NoReturn:

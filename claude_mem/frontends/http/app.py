@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 
-from claude_mem import __version__, limits
+from claude_mem import __version__, limits, link
 from claude_mem.errors import (
     ConflictError,
     InputError,
@@ -69,7 +69,10 @@ def health() -> dict[str, str]:
 
 def _failed(request: Request, error: Exception) -> JSONResponse:
     status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
-    return JSONResponse({"detail": printable(str(error))}, status)
+    detail = printable(str(error))
+    if grant := request.state.grant:  # Where the server keeps its files is the owner's business.
+        detail = detail.replace(link.home_folder(), "HOME").replace(grant.project, "REPO")
+    return JSONResponse({"detail": detail}, status)
 
 
 def _malformed(request: Request, error: Exception) -> JSONResponse:

@@ -7,6 +7,7 @@ from fastapi import Query, Response
 
 from claude_mem.frontends.http import bodies
 from claude_mem.frontends.http.caller import Caller, Many, Within, gives, named, new_router
+from claude_mem.recall.filters import FilterOptions
 from claude_mem.results import Item, Outcome, Recall
 
 router = new_router()
@@ -46,14 +47,16 @@ def list_memories(
     scope: Many = None,
     tag: Many = None,
     limit: Annotated[int | None, Query(ge=1, le=100_000)] = None,
+    session_id: Annotated[str | None, Query(description="Also this session's notes.")] = None,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> Response:
     """Newest first, or with `q` the best 20 first."""
+    filters = FilterOptions(type=type, scope=scope, tag=tag)
     with caller.memory() as memory:
         items = (
-            memory.search(q, offset + (limit or 20), archived=all, type=type, scope=scope, tag=tag)
+            memory.search(q, offset + (limit or 20), archived=all, session_id=session_id, **filters)
             if q
-            else memory.list(all=all, type=type, scope=scope, tag=tag)
+            else memory.list(all=all, session_id=session_id, **filters)
         )
         return caller.json(items[offset:][:limit])
 

@@ -1,31 +1,46 @@
 """Who may use the API: the owner, whose token is in a file, and the users of one project each."""
 
 import hmac
+import os
 import secrets
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
 from claude_mem import link
 from claude_mem.errors import NotFoundError, failing_as
 from claude_mem.store import durable, writer
-from claude_mem.store.layout import Layout
+from claude_mem.store.layout import Layout, Project
 from claude_mem.store.notes import change_note, read_note
 from claude_mem.text import digest_of
 
 LOCK_SECONDS = 10
+CLONE_FILE = "claude-mem-clone"
 
 
 class Grant(msgspec.Struct, frozen=True):
     user: str
     project: str
     may_write: bool = False
+    clone: str = ""
+    """Tells this clone from one that later takes its path."""
+
+    @classmethod
+    def new(cls, layout: Layout, user: str, *, may_write: bool) -> Self:
+        project = layout.require_project()
+        if project.git_dir and not _clone_of(project):
+            durable.write_file(project.git_dir / CLONE_FILE, _new_token().encode(), private=False)
+        return cls(user, str(project.store.parent), may_write, _clone_of(project))
 
     def layout(self) -> Layout:
-        layout = Layout.find(Path(self.project), self.user)
-        if layout.project and layout.project.store.parent != Path(self.project):
-            layout = replace(layout, project=None)  # Its store is gone, and this is one above it.
+        layout = Layout.find(Path(self.project), self.user) if os.path.isdir(self.project) else None
+        project = layout.project if layout else None
+        found = (str(project.store.parent), _clone_of(project)) if project else None
+        if layout is None or found != (self.project, self.clone):
+            raise NotFoundError("This token's project is no longer there. Ask for a new token.")
         return replace(layout, is_read_only=not self.may_write)
 
 
@@ -61,17 +76,17 @@ class Tokens:
     def grant(self, grant: Grant) -> str:
         """A new token, which takes the place of this user's last one for the project."""
         token = _new_token()
-        self._replace(grant, {_digest(token): grant})
+        self._replace(lambda old: _is_same(old, grant), {_digest(token): grant})
         return token
 
-    def revoke(self, grant: Grant) -> None:
-        if not any(_is_same(grant, other) for other in self.grants()):
-            raise NotFoundError(f'"{grant.user}" has no token here. `cmem token --list` shows all.')
-        self._replace(grant, {})
+    def revoke(self, user: str) -> None:
+        if all(grant.user != user for grant in self.grants()):
+            raise NotFoundError(f'"{user}" has no token. `cmem token --list` shows who has.')
+        self._replace(lambda grant: grant.user == user, {})
 
-    def _replace(self, old: Grant, new: dict[str, Grant]) -> None:
+    def _replace(self, must_go: Callable[[Grant], bool], new: dict[str, Grant]) -> None:
         def change(grants: _Grants) -> None:
-            others = {key: one for key, one in grants.by_digest.items() if not _is_same(one, old)}
+            others = {key: one for key, one in grants.by_digest.items() if not must_go(one)}
             grants.by_digest = others | new
 
         with writer.locked(self._lock_file, LOCK_SECONDS):
@@ -81,6 +96,11 @@ class Tokens:
         with failing_as(f"read {self.owners_file}"):
             is_there = self.owners_file.exists()
             return self.owners_file.read_text("utf-8-sig", "replace").strip() if is_there else ""
+
+
+def _clone_of(project: Project) -> str:
+    file = project.git_dir / CLONE_FILE if project.git_dir else None
+    return file.read_text("ascii", "replace") if file and file.is_file() else ""
 
 
 def _new_token() -> str:

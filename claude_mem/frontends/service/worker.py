@@ -75,6 +75,8 @@ class Worker:
         if batch.age < TRANSCRIPT_SECONDS and batch.has_lapsed:
             return
         if batch.has_lapsed or batch.age > GIVE_UP_SECONDS:
+            if os.path.isfile(batch.job.transcript):
+                logger.warning("gave up on %s for %s", batch.job.transcript, batch.folder)
             batch.remove()
         elif not (layout := batch.layout()).has_store:
             return  # A checkout took it away, and another may bring it back.
@@ -82,6 +84,8 @@ class Worker:
             self.is_busy = True
             with hurried(), self._pool.borrow(layout, batch.config()) as memory:
                 notices.leave_retired(layout, batch.run(memory))
+        elif not batch.is_latest:
+            batch.remove()  # Claude gets its turns in one piece, with the latest call.
         elif batch.job.access in self._access:
             self.is_busy = True
             self._capture_in_child(batch)
@@ -105,7 +109,7 @@ class Worker:
             *[f"--session={job.session}"] * bool(job.session),
         ]
         with subprocess.Popen(
-            [*CMEM, "capture", "--json", "-C", job.folder, *options, job.transcript],
+            [*CMEM, "capture", "--json", "-C", batch.folder, *options, job.transcript],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             env=variables,

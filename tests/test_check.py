@@ -1,0 +1,167 @@
+"""What check finds in one store, and citations."""
+
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from claude_mem import InputError
+from tests.helpers import cmem, cmem_json, made_up, read_json, write_entry
+
+CODE = "import os\n\nconnect(\n    host,\n    timeout=30,\n)\nRETRIES = 3\n"
+
+
+def kinds(memory, **options):
+    return [problem.kind for problem in memory.check(**options)]
+
+
+@pytest.mark.parametrize("shelf", ["entries", "archive"])
+@pytest.mark.parametrize("field", ["content", "cues", "notes"])
+def test_a_secret_in_any_field_is_named_by_its_kind_only(repo, shelf, field):
+    secret = made_up(36)
+    write_entry(repo, "leak", shelf=shelf, **{"content": "Fine."} | {field: f"use ghp_{secret}"})
+    printed = cmem(repo, "check", status=1).stdout
+    assert (f".claude-mem/{shelf}/leak.json: holds a secret" in printed, secret in printed) == (
+        True,
+        False,
+    )
+
+
+def test_a_cycle_is_reported_once(repo, memory):
+    for name, older in (("a", "c"), ("b", "a"), ("c", "b")):
+        write_entry(repo, name, f"Statement {name}.", supersedes=[older])
+    assert kinds(memory) == ["cycle"]
+
+
+def test_paths_must_match_a_file_that_is_there_or_ignored(repo, memory):
+    (repo / "src").mkdir()
+    (repo / "src" / "应用.py").write_text("")
+    (repo / ".gitignore").write_text("dist/\n.env\n")
+    write_entry(repo, "fine", "Fine.", paths=["src/", "*.py", "!*.md", "dist/**", "dist", ".env"])
+    write_entry(repo, "old", "Archived.", shelf="archive", paths=["gone/"])
+    write_entry(repo, "imported", "Imported.", paths=["*.py", "*.pyi"], source={"hash": "1"})
+    assert memory.check() == []
+    write_entry(repo, "moved", "Moved.", paths=["src/", "lib/**"])
+    (problem,) = memory.check()
+    assert problem.message.endswith("match no file: lib/**")
+
+
+def test_a_fix_is_safe_to_paste_whatever_the_ids(repo, memory):
+    for name in ("-rf", "a b; $(boom)"):
+        write_entry(repo, name, f"Version {len(name)}.", supersedes=["old"])
+    (problem,) = memory.check()
+    cmem(repo, *shlex.split(problem.fix)[1:])
+    assert (memory.check(), len(memory.list())) == ([], 1)
+
+
+def test_deep_adds_duplicates_and_contradictions_and_spares_neighbours(repo, memory):
+    statements = {
+        "a": "The timeout is 30 s.",
+        "b": "The timeout is 60 s.",
+        "c": "Releases are cut on Tuesday.",
+        "d": "releases are cut on Tuesday",
+        "e": "The API uses Postgres.",
+        "f": "API tests use SQLite.",
+    }
+    for name, content in statements.items():
+        write_entry(repo, name, content)
+    assert (kinds(memory), kinds(memory, deep=True)) == ([], ["contradiction", "duplicate"])
+
+
+@pytest.mark.model
+def test_a_plain_check_loads_no_model(repo):
+    write_entry(repo, "a", "The timeout is 30 s.")
+    program = "import sys, claude_mem; claude_mem.Memory.open().check(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], cwd=repo, text=True)
+    assert not {"onnxruntime", "faiss", "torch"} & set(loaded.split())
+
+
+@pytest.fixture
+def cited(repo, memory):
+    (repo / "app.py").write_text(CODE)
+    return memory.add("The timeout is half a minute.", cites="app.py:5").id
+
+
+@pytest.mark.parametrize(
+    ("code", "is_stale"),
+    [
+        ("# a licence\n" * 40 + CODE, False),
+        ("RETRIES = 4\nconnect(\n\ttimeout = 30,\n)", False),
+        ("\ufeff" + CODE.replace("\n", "  \r\n\r\n"), False),
+        (CODE.replace("timeout=30", "timeout=\n        30") + "MORE = 1\n", False),
+        ("import os\nconnect(host, timeout=30,)\nRETRIES = 3\n", False),
+        (CODE.replace("30", "60"), True),
+        (CODE.replace("timeout", "read_timeout"), True),
+        (CODE.replace("    timeout", "    # timeout"), True),
+        (None, True),
+    ],
+    ids=range(9),
+)
+def test_only_a_real_change_to_the_cited_code_makes_it_stale(repo, memory, cited, code, is_stale):
+    before = memory.revision()
+    (repo / "app.py").unlink()
+    if code is not None:
+        (repo / "app.py").write_bytes(code.encode())
+    assert kinds(memory) == ["stale"] * is_stale
+    assert ("stale: app.py" in memory.recall("the timeout").text) == is_stale
+    assert (memory.revision() != before) == is_stale
+
+
+def test_it_stays_stale_until_it_is_confirmed_said_again_or_replaced(repo, memory, cited):
+    def settlings():
+        yield cmem(repo, *shlex.split(memory.check()[0].fix)[1:])
+        yield memory.add("The timeout is half a minute.", cites="app.py:5")
+        yield memory.add("The timeout is longer now.", supersedes=cited)
+
+    settling = settlings()
+    for seconds in ("40", "50", "60"):
+        (repo / "app.py").write_text(CODE.replace("30", seconds))
+        assert kinds(memory) == ["stale"]
+        next(settling)
+        assert kinds(memory) == []
+
+
+def test_confirming_follows_code_that_moved(repo, memory, cited):
+    (repo / "app.py").write_text("\n\nimport sys\n" + CODE)
+    assert memory.confirm(cited).cites[0]["lines"] == "8"
+
+
+@pytest.mark.parametrize("place", ["app.py:3-6", "app.py#L3-L6", "./app.py:3,6", "app.py：3–6"])
+def test_a_citation_is_given_from_the_working_folder_and_kept_from_the_root(repo, place):
+    (repo / "src").mkdir()
+    (repo / "src" / "app.py").write_text(CODE)
+    added = cmem_json(repo / "src", "add", "It connects once.", "--cite", place)
+    (cite,) = read_json(repo / ".claude-mem" / "entries" / f"{added['id']}.json")["cites"]
+    assert (cite["path"], cite["lines"], cite["hash"][:6]) == ("src/app.py", "3-6", "sha256")
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [
+        ("app.py", "is like"),
+        ("app.py:90", "has 8 lines"),
+        ("app.py:6-3", "has 8 lines"),
+        ("app.py:2", "blank"),
+        ("app.py:8", "secret"),
+        ("missing.py:1", "not a file of this repo"),
+        ("../outside.py:1", "not a file of this repo"),
+        ("link.py:1", "not a file of this repo"),
+        (".git/config:1", "not a file of this repo"),
+    ],
+)
+def test_what_cannot_be_cited_is_refused(repo, memory, place, cause):
+    (repo / "app.py").write_text(f"{CODE}TOKEN = 'ghp_{made_up(36)}'\n")
+    (repo.parent / "outside.py").write_text(CODE)
+    (repo / "link.py").symlink_to(repo.parent / "outside.py")
+    with pytest.raises(InputError, match=cause):
+        memory.add("It connects once.", cites=place)
+    assert memory.list() == []
+
+
+def test_a_citation_written_by_hand_gets_its_hash_when_confirmed(repo, memory):
+    (repo / "app.py").write_text(CODE)
+    write_entry(repo, "own", "It connects once.", cites={"path": "app.py", "lines": [3, 6]})
+    assert (memory.get("own").stale, kinds(memory)) == ([], ["stale"])
+    memory.confirm("own")
+    assert kinds(memory) == []
