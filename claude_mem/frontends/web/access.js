@@ -1,0 +1,27 @@
+// The token and the project. They last as long as the tab, and stay out of the address bar.
+
+export const token = () => sessionStorage.getItem("token");
+export const project = () => sessionStorage.getItem("project");
+
+/** Anything else could not be sent in a header. */
+export const looksLikeToken = (text) => /^[!-~]+$/.test(text);
+
+export function keepAccess(newToken, newProject) {
+  forgetAccess();
+  if (looksLikeToken(newToken)) sessionStorage.setItem("token", newToken);
+  if (newProject) sessionStorage.setItem("project", newProject);
+}
+
+export function forgetAccess() {
+  sessionStorage.removeItem("token");
+  sessionStorage.removeItem("project");
+}
+
+/** Returns whether the address held a token. */
+export function takeAccessFromAddress() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  if (!given.has("token")) return false;
+  keepAccess(given.get("token"), given.get("project"));
+  history.replaceState(null, "", location.pathname);
+  return true;
+}

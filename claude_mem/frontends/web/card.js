@@ -1,0 +1,33 @@
+// One memory in a list.
+
+import { actionButtons } from "./actions.js";
+import { openDetails } from "./dialogs/details.js";
+import { button, el } from "./dom.js";
+import { labels } from "./labels.js";
+import { nameOf } from "./state.js";
+import { words } from "./words.js";
+
+const USUAL_ACTIONS = ["accept", "edit", "pin", "archive", "restore"];
+
+/** `note` goes under its words, and the search's `terms` are marked in them. */
+export function card(item, { buttons = actionButtons(item, USUAL_ACTIONS), note, terms } = {}) {
+  const details = button("Details", () => openDetails(item), { "data-opens": true });
+  return el(
+    "li",
+    { class: "card", "data-key": nameOf(item), "data-status": item.status, tabindex: -1 },
+    words(item.content, terms),
+    note,
+    el(
+      "div",
+      { class: "card-foot" },
+      labels(item, terms),
+      el("div", { class: "actions" }, buttons, details),
+    ),
+  );
+}
+
+export const cardList = (cards, look = "") => el("ul", { class: `cards ${look}` }, cards);
+
+/** Only its words, on one line, which open its details. */
+export const memoryLink = (item) =>
+  button(item.content, () => openDetails(item), { class: "link", "data-key": nameOf(item) });

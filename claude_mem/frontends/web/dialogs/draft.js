@@ -1,0 +1,80 @@
+// Turns a memory into the editor's fields, and those back into what the service takes.
+
+import { byId, el } from "../dom.js";
+import { TYPES } from "../labels.js";
+
+const pieces = (text, separator) =>
+  text
+    .split(separator)
+    .map((piece) => piece.trim())
+    .filter(Boolean);
+
+export const commaSeparated = (text) => pieces(text, /[,，、]/);
+export const placeOf = (cite) => `${cite.path}:${cite.lines}`;
+
+const AS_IT_IS = { show: (value) => value ?? "", read: (value) => value };
+const LINES = { show: (list = []) => list.join("\n"), read: (text) => pieces(text, "\n") };
+
+const FIELDS = {
+  content: { label: "Content", ...AS_IT_IS },
+  type: { label: "Type", ...AS_IT_IS },
+  pinned: { label: "Pinned", ...AS_IT_IS, show: Boolean },
+  cues: { label: "Cues", ...LINES },
+  tags: { label: "Tags", show: (tags = []) => tags.join(", "), read: commaSeparated },
+  paths: { label: "Paths", ...LINES },
+  cites: { label: "Citations", ...LINES, show: (cites = []) => LINES.show(cites.map(placeOf)) },
+  importance: { label: "Importance", ...AS_IT_IS, read: (text) => (text ? Number(text) : null) },
+  expires_at: {
+    label: "Expires",
+    show: (time) => time?.slice(0, 10) ?? "",
+    read: (text) => text || null,
+  },
+};
+
+const controls = byId("editor-form").elements;
+const propertyOf = (name) => (controls[name].type === "checkbox" ? "checked" : "value");
+const typed = (name) => controls[name][propertyOf(name)];
+
+controls.type.append(...TYPES.map((type) => el("option", {}, type)));
+
+export class Draft {
+  #atFirst = {};
+
+  /** Fills the form. */
+  constructor(item) {
+    for (const [name, { show }] of Object.entries(FIELDS)) {
+      controls[name][propertyOf(name)] = show(item[name]);
+      // Read back, because a control may change a value, such as its line endings.
+      this.#atFirst[name] = typed(name);
+    }
+    controls.scope.value = item.scope;
+  }
+
+  get isChanged() {
+    return this.#changedNames().length > 0;
+  }
+
+  changes() {
+    return valuesOf(this.#changedNames());
+  }
+
+  whole() {
+    return { ...valuesOf(Object.keys(FIELDS)), scope: controls.scope.value };
+  }
+
+  #changedNames() {
+    return Object.keys(FIELDS).filter((name) => typed(name) !== this.#atFirst[name]);
+  }
+}
+
+const valuesOf = (names) =>
+  Object.fromEntries(names.map((name) => [name, FIELDS[name].read(typed(name))]));
+
+/** Each field of `newer` as text, and whether it differs from `older`. */
+export function compared(older, newer) {
+  return Object.entries(FIELDS).map(([name, { label, show }]) => {
+    const shown = show(newer[name]);
+    const text = shown === true ? "yes" : String(shown || (shown === 0 ? 0 : ""));
+    return { label, text, isChanged: shown !== show(older[name]) };
+  });
+}

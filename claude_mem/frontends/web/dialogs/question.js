@@ -1,0 +1,18 @@
+// Asks before something is lost.
+
+import { byId } from "../dom.js";
+import { patch } from "../patch.js";
+import { openModal } from "./modal.js";
+
+const dialog = byId("question");
+
+export async function ask(title, body, { yes, no }) {
+  patch(byId("question-title"), title);
+  patch(byId("question-body"), body);
+  patch(byId("question-yes"), yes);
+  patch(byId("question-no"), no);
+  return (await openModal(dialog)) === "yes";
+}
+
+byId("question-yes").addEventListener("click", () => dialog.close("yes"));
+byId("question-no").addEventListener("click", () => dialog.close());

@@ -1,0 +1,30 @@
+// The line under a memory that says what kind it is.
+
+import { el } from "./dom.js";
+import { marked } from "./words.js";
+
+export const TYPES = ["constraint", "preference", "decision", "fact", "task"];
+export const SCOPES = ["project", "private", "global"];
+export const STATUSES = ["live", "pending", "superseded", "archived", "expired"];
+
+const TAGS_SHOWN = 8;
+
+export const typeLabel = (type) => el("span", { class: "type", "data-type": type }, type);
+
+export const badge = (text, tone = "plain") => el("span", { class: `badge ${tone}` }, text);
+
+export function labels(item, terms = []) {
+  const tags = item.tags.slice(0, TAGS_SHOWN);
+  return el(
+    "p",
+    { class: "labels" },
+    typeLabel(item.type),
+    el("span", {}, item.scope),
+    item.status !== "live" && badge(item.status),
+    item.pinned && badge("pinned", "good"),
+    item.disputed_with.length > 0 && badge("disputed", "doubtful"),
+    item.stale.length > 0 && badge("stale", "doubtful"),
+    tags.map((tag) => el("bdi", { class: "tag" }, "#", marked(tag, terms))),
+    item.tags.length > tags.length && el("span", {}, `+${item.tags.length - tags.length}`),
+  );
+}

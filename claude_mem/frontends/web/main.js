@@ -1,0 +1,78 @@
+// Starts the page, and switches between its views.
+
+import { forgetAccess, project, takeAccessFromAddress } from "./access.js";
+import { openNewMemory } from "./dialogs/editor.js";
+import { byId, el } from "./dom.js";
+import { number } from "./format.js";
+import { listenForShortcuts } from "./keyboard.js";
+import { patch } from "./patch.js";
+import { items, onRedraw, redraw } from "./state.js";
+import { keepInSync, onNewRevision } from "./sync.js";
+import * as attention from "./views/attention.js";
+import * as inbox from "./views/inbox.js";
+import * as memories from "./views/memories.js";
+import * as topics from "./views/topics.js";
+import * as trial from "./views/trial.js";
+import * as use from "./views/use.js";
+
+/** Each has a `title` and `draw`. It may `refresh` what it asks for, and `count` what waits. */
+const VIEWS = { memories, inbox, attention, topics, trial, use };
+
+// In the history's state, so that Back and a reload both find it.
+const shownName = () => history.state?.view ?? "memories";
+
+function show(name) {
+  if (name === shownName()) return;
+  history.pushState({ view: name }, "");
+  enterView();
+  scrollTo(0, 0);
+}
+
+function enterView() {
+  if (items) VIEWS[shownName()].refresh?.();
+  redraw();
+}
+
+function showSearch() {
+  show("memories");
+  byId("search").focus();
+  byId("search").select();
+}
+
+function tab([name, view]) {
+  const count = items && view.count?.();
+  return el(
+    "button",
+    { "data-key": name, "aria-current": name === shownName() && "page", onclick: () => show(name) },
+    view.title,
+    count > 0 && [" ", el("span", { class: "count" }, number(count))],
+  );
+}
+
+function draw() {
+  const view = VIEWS[shownName()];
+  const folder = project()?.split(/[\\/]/).findLast(Boolean);
+  document.title = [view.title, folder, "claude_mem"].filter(Boolean).join(" · ");
+  patch(byId("project"), folder);
+  patch(byId("tabs"), Object.entries(VIEWS).map(tab));
+  for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== shownName();
+  if (items) view.draw();
+}
+
+takeAccessFromAddress();
+// Pasting another project's address changes only the fragment, which loads nothing by itself.
+addEventListener("hashchange", () => takeAccessFromAddress() && location.reload());
+addEventListener("popstate", enterView);
+byId("add").addEventListener("click", openNewMemory);
+byId("sign-out").addEventListener("click", () => {
+  forgetAccess();
+  location.reload();
+});
+listenForShortcuts(showSearch);
+onRedraw(draw);
+onNewRevision(() => {
+  // The count on Attention's tab is shown in every view.
+  for (const view of new Set([attention, VIEWS[shownName()]])) view.refresh?.();
+});
+draw();
+keepInSync();

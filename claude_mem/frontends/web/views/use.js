@@ -1,0 +1,125 @@
+// How much is kept, and how it has been used.
+
+import { Report, whenAnswered } from "../answers.js";
+import { memoryLink } from "../card.js";
+import { byId, el } from "../dom.js";
+import { counted, moment, number } from "../format.js";
+import { badge, typeLabel } from "../labels.js";
+import { patch } from "../patch.js";
+import { radio } from "../pieces.js";
+import { current, redraw } from "../state.js";
+import { chart, lastDays } from "./chart.js";
+
+export const title = "Use";
+
+const MEASURES = {
+  Prompts: [
+    { label: "Found a relevant memory", tone: "strong", of: (day) => day.answered },
+    { label: "Found none", tone: "weak", of: (day) => day.recalls - day.answered },
+  ],
+  Tokens: [
+    { label: "Injected", tone: "strong", of: (day) => day.tokens },
+    { label: "Spent on Claude, by all projects", tone: "weak", of: (day) => day.spent },
+  ],
+};
+const SPANS = { "30 days": 30, "90 days": 90, Year: 365 };
+
+const stats = new Report("stats");
+const log = new Report("log");
+const chosen = { Measure: "Prompts", Span: "30 days" };
+
+export function refresh() {
+  stats.refresh();
+  log.refresh();
+}
+
+export function draw() {
+  patch(byId("use"), whenAnswered(stats, overview));
+}
+
+const overview = (all) => [
+  el(
+    "dl",
+    { class: "totals" },
+    total("Live memories", all.live),
+    total("Never used", all.never_used_count),
+    total("Tokens injected", all.tokens_injected),
+    total("Tokens spent", all.tokens_spent),
+  ),
+  panel(
+    ["Use over time", switcher("Measure", MEASURES), switcher("Span", SPANS)],
+    chart(lastDays(all.days, SPANS[chosen.Span]), MEASURES[chosen.Measure]),
+  ),
+  el(
+    "div",
+    { class: "panels" },
+    panel("By type", counts(all.by_type, typeLabel)),
+    panel("By scope", counts(all.by_scope)),
+    panel("By status", counts(all.by_status)),
+  ),
+  el(
+    "div",
+    { class: "panels halves" },
+    panel("Most used", rows(all.most_used.map(usedRow), "None has been relevant to a prompt yet.")),
+    panel("Never used, oldest first", rows(all.never_used.map(memoryLink), "None.")),
+  ),
+  panel("Recent recalls", whenAnswered(log, (recalls) => rows(recalls.map(logRow), "None yet."))),
+];
+
+const total = (name, value) =>
+  el("div", { class: "panel" }, el("dt", {}, name), el("dd", {}, number(value)));
+
+function panel(head, body) {
+  const [name, ...controls] = [head].flat();
+  const attributes = { class: "panel", "data-key": name, "aria-label": name };
+  return el("section", attributes, el("header", {}, el("h2", {}, name), controls), body);
+}
+
+function switcher(name, options) {
+  const option = (label) => {
+    const choose = () => {
+      chosen[name] = label;
+      redraw();
+    };
+    return radio(name, chosen[name] === label, choose, label);
+  };
+  const attributes = { class: "switcher", role: "radiogroup", "aria-label": name };
+  return el("div", attributes, Object.keys(options).map(option));
+}
+
+const rows = (all, ifEmpty) =>
+  all.length > 0
+    ? el("ul", { class: "rows" }, all.map((row) => el("li", {}, row)))
+    : el("p", { class: "lead" }, ifEmpty);
+
+const tally = (text) => el("span", { class: "tally" }, text);
+
+function counts(byName, labelOf = (name) => name) {
+  const row = ([name, count]) => [labelOf(name), tally(number(count))];
+  return rows(Object.entries(byName).map(row), "None.");
+}
+
+const usedRow = (item) => [memoryLink(item), tally(counted(item.use.count, "use"))];
+
+function logRow({ at, kind, subject, tokens, memories }) {
+  const given = (reason) => {
+    const item = current(reason);
+    return [
+      badge(reason.is_relevant ? "relevant" : "standing", reason.is_relevant ? "good" : "plain"),
+      item ? memoryLink(item) : el("code", {}, reason.id),
+      tally(reason.score.toFixed(2)),
+    ];
+  };
+  const unnamed = kind === "briefing" ? "A briefing" : "A prompt that nothing was relevant to";
+  return el(
+    "details",
+    { "data-key": at },
+    el(
+      "summary",
+      {},
+      el("bdi", { class: subject ? "subject" : "subject unnamed" }, subject || unnamed),
+      tally(`${counted(tokens, "token")} · ${moment(at)}`),
+    ),
+    rows(memories.map(given), "Nothing was given."),
+  );
+}

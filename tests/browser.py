@@ -1,0 +1,47 @@
+"""Starts the system's Chromium, and `cmem ui` for it to open."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import closing, contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from tests.helpers import cmem_command
+
+NAMES = ("chromium", "chromium-browser", "google-chrome")
+OFFLINE = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+)
+
+
+@contextmanager
+def chromium():
+    program = next(filter(None, map(shutil.which, NAMES)), None)
+    if program is None:
+        raise RuntimeError(
+            f"The page is tested in Chromium, and none of {', '.join(NAMES)} is on PATH. "
+            "On Debian, `apt-get install chromium` provides it."
+        )
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        environment = os.environ | {"XDG_CONFIG_HOME": scratch, "XDG_CACHE_HOME": scratch}
+        options = {"executable_path": program, "args": OFFLINE, "env": environment}
+        with closing(playwright.chromium.launch(**options)) as browser:
+            yield browser
+
+
+@contextmanager
+def running_ui(folder):
+    """Gives the page's address."""
+    command = cmem_command("ui", "--no-browser", "--json")
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as service:
+        try:
+            yield json.loads(service.stdout.readline())["url"]
+        finally:
+            service.terminate()
