@@ -48,6 +48,8 @@ def changed(**fields):
     ],
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(repo, memory, saved):
+    (repo / "src" / "billing").mkdir(parents=True)
+    (repo / "src" / "billing" / "fees.py").touch()
     write_raw(repo, "money", CLEAN_TEXT)
     clean = memory.get("money")
     assert (clean.type, clean.created_at) == ("constraint", datetime(2026, 3, 1, tzinfo=UTC))

@@ -66,7 +66,7 @@ def lines(roster: Roster, usage: Usage, scopes: Collection[Scope]) -> Iterator[b
             uses.get(record.name),
             sightings.of(record) if record.scope != "project" else [],
         )
-        fields = msgspec.to_builtins(record.entry.replace(unknown={}))
+        fields = record.entry.replace(unknown={}).to_fields()
         given = {name: value for name, value in fields.items() if value not in ((), {})}
         yield msgspec.json.encode({"id": record.id} | given | msgspec.to_builtins(place)) + b"\n"
 

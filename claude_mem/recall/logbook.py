@@ -29,7 +29,10 @@ class Logbook:
         used: Sequence[Record],
         session: str | None,
     ) -> None:
-        """A prompt that brought nothing is only counted: its words are of no use to anyone."""
+        """A prompt that brought nothing is only counted: its words are of no use to anyone.
+
+        Session notes never reach the disk, and neither does a prompt that was about one.
+        """
         if kind != "prompt" and not recall.text:
             return
         groups = [(hit, True) for hit in recall.relevant] + [
@@ -38,11 +41,13 @@ class Logbook:
         reasons = [
             Reason(hit.id, hit.scope, is_relevant, hit.score, hit.parts, hit.routes)
             for hit, is_relevant in groups[:MOST_REASONS]
+            if hit.scope != "session"
         ]
+        is_quoted = used and all(record.scope != "session" for record in used)
         logged = Logged(
             at=utc_now().replace(microsecond=0),
             kind=kind,
-            subject=self._redacted(subject) if used and self._settings.log_size else "",
+            subject=self._redacted(subject) if is_quoted and self._settings.log_size else "",
             session=session,
             gate=recall.gate,
             tokens=estimate_tokens(recall.text),
