@@ -12,8 +12,10 @@ export function keepAccess(newToken, newProject) {
   if (newProject) sessionStorage.setItem("project", newProject);
 }
 
+export const forgetToken = () => sessionStorage.removeItem("token");
+
 export function forgetAccess() {
-  sessionStorage.removeItem("token");
+  forgetToken();
   sessionStorage.removeItem("project");
 }
 

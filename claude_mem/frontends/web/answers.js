@@ -4,6 +4,10 @@ import { request } from "./api.js";
 import { el } from "./dom.js";
 import { redraw } from "./state.js";
 
+/** How many times as long as its last answer took a report rests, while nobody looks at it. */
+const REST = 10;
+const RECHECK_MS = 250;
+
 /** For a question that changes, such as a search. An answer to an earlier one is dropped. */
 export class LatestAnswer {
   value = null;
@@ -35,20 +39,33 @@ export class Report {
   #path;
   #isAsking = false;
   #isOutdated = false;
+  #restsUntil = 0;
+  #timer = null;
 
   constructor(path) {
     this.#path = path;
   }
 
   async refresh() {
+    clearTimeout(this.#timer);
     this.#isOutdated = true;
     while (this.#isOutdated && !this.#isAsking) {
       this.#isOutdated = false;
       this.#isAsking = true;
+      const start = performance.now();
       Object.assign(this, await settled(request("GET", this.#path)));
+      this.#restsUntil = performance.now() + REST * (performance.now() - start);
       this.#isAsking = false;
       redraw();
     }
+  }
+
+  /** Leaves the service, which also answers hooks, free for most of the time. */
+  refreshAtLeisure() {
+    clearTimeout(this.#timer);
+    const wait = this.#isAsking ? RECHECK_MS : this.#restsUntil - performance.now();
+    if (wait > 0) this.#timer = setTimeout(() => this.refreshAtLeisure(), wait);
+    else this.refresh();
   }
 }
 

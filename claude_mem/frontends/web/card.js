@@ -7,7 +7,8 @@ import { labels } from "./labels.js";
 import { nameOf } from "./state.js";
 import { words } from "./words.js";
 
-const USUAL_ACTIONS = ["accept", "edit", "pin", "archive", "restore"];
+/** Archive comes and goes with pinning. After Pin, it would slide under the pointer. */
+const USUAL_ACTIONS = ["accept", "archive", "restore", "edit", "pin"];
 
 /** `note` goes under its words, and the search's `terms` are marked in them. */
 export function card(item, { buttons = actionButtons(item, USUAL_ACTIONS), note, terms } = {}) {
@@ -20,7 +21,7 @@ export function card(item, { buttons = actionButtons(item, USUAL_ACTIONS), note,
     el(
       "div",
       { class: "card-foot" },
-      labels(item, terms),
+      labels(item, { terms }),
       el("div", { class: "actions" }, buttons, details),
     ),
   );

@@ -13,8 +13,8 @@ export const typeLabel = (type) => el("span", { class: "type", "data-type": type
 
 export const badge = (text, tone = "plain") => el("span", { class: `badge ${tone}` }, text);
 
-export function labels(item, terms = []) {
-  const tags = item.tags.slice(0, TAGS_SHOWN);
+export function labels(item, { terms = [], tagsShown = TAGS_SHOWN } = {}) {
+  const tags = item.tags.slice(0, tagsShown);
   return el(
     "p",
     { class: "labels" },

@@ -55,7 +55,8 @@ function draw() {
   document.title = [view.title, folder, "claude_mem"].filter(Boolean).join(" · ");
   patch(byId("project"), folder);
   patch(byId("tabs"), Object.entries(VIEWS).map(tab));
-  for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== shownName();
+  for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== shownName() || !items;
+  byId("loading").hidden = items !== null;
   if (items) view.draw();
 }
 
@@ -71,8 +72,8 @@ byId("sign-out").addEventListener("click", () => {
 listenForShortcuts(showSearch);
 onRedraw(draw);
 onNewRevision(() => {
-  // The count on Attention's tab is shown in every view.
-  for (const view of new Set([attention, VIEWS[shownName()]])) view.refresh?.();
+  VIEWS[shownName()].refresh?.();
+  if (shownName() !== "attention") attention.refreshCount();
 });
 draw();
 keepInSync();

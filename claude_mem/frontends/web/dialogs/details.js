@@ -47,7 +47,7 @@ function draw() {
   patch(
     byId("details-body"),
     words(item.content),
-    labels(item),
+    labels(item, { tagsShown: Infinity }),
     item.stale.map((fault) => el("p", { class: "warning" }, fault)),
     el("div", { class: "actions" }, actionButtons(item)),
     fieldsOf(item),

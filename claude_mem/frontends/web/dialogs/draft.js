@@ -10,7 +10,10 @@ const pieces = (text, separator) =>
     .filter(Boolean);
 
 export const commaSeparated = (text) => pieces(text, /[,，、]/);
-export const placeOf = (cite) => `${cite.path}:${cite.lines}`;
+
+/** A citation that was written by hand may lack either part, or hold anything there. */
+export const placeOf = ({ path, lines }) =>
+  [path, lines].filter((part) => ["string", "number"].includes(typeof part)).join(":");
 
 const AS_IT_IS = { show: (value) => value ?? "", read: (value) => value };
 const LINES = { show: (list = []) => list.join("\n"), read: (text) => pieces(text, "\n") };

@@ -1,6 +1,6 @@
 // Asks for a token. It is a dialog, so that a draft beneath it is kept.
 
-import { forgetAccess, keepAccess, looksLikeToken, token } from "../access.js";
+import { forgetToken, keepAccess, looksLikeToken, project, token } from "../access.js";
 import { byId } from "../dom.js";
 import { patch } from "../patch.js";
 import { openModal } from "./modal.js";
@@ -10,7 +10,7 @@ const form = byId("sign-in-form");
 
 /** Resolves once there is a token to try. */
 export async function askForToken(reason = "") {
-  forgetAccess();
+  forgetToken();
   patch(byId("sign-in-error"), reason);
   while (!token()) await openModal(dialog);
 }
@@ -22,7 +22,7 @@ form.addEventListener("submit", (event) => {
     patch(byId("sign-in-error"), "That is not a token. Paste only its letters and digits.");
     return;
   }
-  keepAccess(pasted, null); // A user's token names its own project.
+  keepAccess(pasted, project()); // Or an open draft would be saved to the service's own project.
   form.reset();
   dialog.close();
 });

@@ -18,6 +18,7 @@ const problems = new Report("problems");
 const pagers = { disputes: new Pager(), stale: new Pager(), findings: new Pager() };
 
 export const refresh = () => problems.refresh();
+export const refreshCount = () => problems.refreshAtLeisure();
 
 export const count = () => disputes().length + stale().length + findings().length;
 
@@ -43,7 +44,7 @@ export function draw() {
     ),
     group(
       "Other findings",
-      "Words in capitals in a command are for you to fill in.",
+      findings().some(({ fix }) => fix) && "Words in capitals in a command are for you to fill in.",
       findings(),
       pagers.findings,
       (page) => cardList(page.map(finding), "decisions"),

@@ -10,7 +10,9 @@ import { current, items } from "../state.js";
 
 export const title = "Inbox";
 
-const LEAD = "Inferred from your conversations. None is recalled while it waits here.";
+const LEAD =
+  "Inferred from your conversations, and not recalled while they wait here. " +
+  "A private one that was clearly said goes live by itself after an hour.";
 
 const pager = new Pager();
 const pending = () => items.filter((item) => item.status === "pending");

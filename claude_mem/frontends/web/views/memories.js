@@ -42,6 +42,7 @@ export function draw() {
   const shown = filters.apply(matching);
   const close = closeInMeaning(terms);
   const isSearching = pause !== null || hits.isAwaited;
+  byId("memories").classList.toggle("bare", items.length === 0);
   byId("timeline").ariaBusy = String(isSearching);
   patch(byId("found"), summary(shown.length, close.length));
   patch(byId("filters"), filters.draw(matching));

@@ -2,17 +2,20 @@
 
 import { Report, whenAnswered } from "../answers.js";
 import { memoryLink } from "../card.js";
-import { byId, el } from "../dom.js";
+import { button, byId, el } from "../dom.js";
 import { memories } from "../format.js";
 import { patch } from "../patch.js";
 import { emptyState, heading } from "../pieces.js";
+import { redraw } from "../state.js";
 
 export const title = "Topics";
 
 const LEAD = "The live memories, grouped by what they are about, with the most typical of each.";
 const TYPICAL_SHOWN = 5;
+const MORE_SHOWN = 20;
 
 const topics = new Report("topics");
+const shownByLabel = new Map();
 
 export const refresh = () => topics.refresh();
 
@@ -25,11 +28,19 @@ export function draw() {
 }
 
 function topic({ label, memories: all }) {
-  const typical = all.slice(0, TYPICAL_SHOWN).map((item) => el("li", {}, memoryLink(item)));
+  const shown = shownByLabel.get(label) ?? TYPICAL_SHOWN;
+  const typical = all.slice(0, shown).map((item) => el("li", {}, memoryLink(item)));
+  const extend = ({ target }) => {
+    const panel = target.closest(".panel");
+    shownByLabel.set(label, shown + MORE_SHOWN);
+    redraw();
+    panel.querySelectorAll(".link")[shown].focus();
+  };
   return el(
     "section",
     { class: "panel", "data-key": label },
     el("h3", {}, el("bdi", {}, label), el("span", { class: "tally" }, memories(all.length))),
     el("ul", { class: "rows" }, typical),
+    all.length > shown && button("Show more", extend, { class: "quiet" }),
   );
 }
