@@ -37,9 +37,9 @@ def chromium():
 
 
 @contextmanager
-def running_ui(folder):
+def running_ui(folder, *options):
     """Gives the page's address."""
-    command = cmem_command("ui", "--no-browser", "--json")
+    command = cmem_command("ui", "--no-browser", "--json", *options)
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as service:
         try:
             yield json.loads(service.stdout.readline())["url"]
