@@ -8,18 +8,10 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from claude_mem import Memory
 from claude_mem.frontends.http.page import address_of
 from tests.browser import chromium, running_ui
-from tests.helpers import (
-    PATIENCE,
-    cmem_json,
-    commit,
-    contents,
-    read_json,
-    user,
-    write_entry,
-    write_raw,
-)
+from tests.helpers import PATIENCE, commit, contents, read_json, user, write_entry, write_raw
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -280,6 +272,7 @@ def test_changed_code_and_broken_files_come_to_attention(tab, address, repo, mem
     tab.open(address)
     expect(tab.cards).to_have_count(1)
     (repo / "fee.py").write_text("RATE = 40\n")
+    expect(tab.cards.locator(".badge")).to_have_text("stale")
     write_raw(repo, "broken", '{"content": ')
 
     tab.show("Attention 2")
@@ -304,8 +297,9 @@ def test_a_tried_prompt_shows_what_would_be_injected_and_is_not_logged(tab, addr
 
 
 def test_use_is_charted(tab, address, money, repo):
-    for prompt in ("when is staging wiped", "tell me about zebras"):
-        cmem_json(repo, "recall", prompt)
+    with Memory.open(repo) as memory:
+        memory.recall("when is staging wiped")
+        memory.recall("tell me about zebras")
     tab.open(address)
     tab.show("Use")
 
