@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from claude_mem import InputError
-from tests.helpers import cmem, cmem_json, made_up, read_json, write_entry
+from tests.helpers import cmem, cmem_json, commit, git, made_up, read_json, write_entry
 
 CODE = "import os\n\nconnect(\n    host,\n    timeout=30,\n)\nRETRIES = 3\n"
 
@@ -45,6 +45,11 @@ def test_paths_must_match_a_file_that_is_there_or_ignored(repo, memory):
     write_entry(repo, "moved", "Moved.", paths=["src/", "lib/**"])
     (problem,) = memory.check()
     assert problem.message.endswith("match no file: lib/**")
+    assert problem.fix == "cmem edit moved --path src/ --path GLOB"
+
+
+def test_a_check_away_from_any_store_says_so(tmp_path):
+    assert "no .claude-mem folder" in cmem(tmp_path, "check", "--scope", "project").stderr
 
 
 def test_a_fix_is_safe_to_paste_whatever_the_ids(repo, memory):
@@ -165,3 +170,56 @@ def test_a_citation_written_by_hand_gets_its_hash_when_confirmed(repo, memory):
     assert (memory.get("own").stale, kinds(memory)) == ([], ["stale"])
     memory.confirm("own")
     assert kinds(memory) == []
+
+
+FETCH, UPLOAD = (f"def {name}():\n    limit = 30\n    {name}_now()\n" for name in ("get", "put"))
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("import os\n" + UPLOAD + FETCH, "3"),
+        (FETCH.replace("30", "60") + UPLOAD, "5"),
+        (FETCH + UPLOAD.replace("put", "send"), "5"),
+        (UPLOAD, "2"),
+        (FETCH + UPLOAD.replace("30", "60"), None),
+        (FETCH, None),
+    ],
+    ids=range(6),
+)
+def test_a_copy_of_the_cited_lines_does_not_stand_in_for_them(repo, memory, code, line):
+    (repo / "app.py").write_text(FETCH + UPLOAD)
+    id = memory.add("Uploads stop at thirty.", cites="app.py:5").id
+    (repo / "app.py").write_text(code)
+    assert kinds(memory) == ([] if line else ["stale"])
+    assert line is None or memory.confirm(id).cites[0]["lines"] == line
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+@pytest.mark.parametrize("name", ["app.py", "应用.py"])
+def test_confirming_follows_changed_code_through_git(repo, memory, cited, name, is_committed):
+    commit(repo)
+    if name != "app.py":
+        git(repo, "mv", "app.py", name)
+    (repo / name).write_bytes(("# a\n# b\n" + CODE.replace("30", "45")).encode())
+    if is_committed:
+        commit(repo)
+    cmem(repo, *shlex.split(memory.check()[0].fix)[1:])
+    (cite,) = memory.get(cited).cites
+    assert (cite["path"], cite["lines"], memory.check()) == (name, "7", [])
+
+
+def test_deleted_lines_cannot_be_confirmed(repo, memory, cited):
+    commit(repo)
+    (repo / "app.py").write_text(CODE.replace("    timeout=30,\n", ""))
+    with pytest.raises(InputError, match=r"app\.py:5 has been deleted"):
+        memory.confirm(cited)
+
+
+def test_the_fix_for_a_file_that_is_gone_keeps_the_other_citations(repo, memory):
+    for name in ("app.py", "old.py"):
+        (repo / name).write_text(CODE)
+    memory.add("It connects once.", cites=["app.py:5", "old.py:1"])
+    (repo / "old.py").unlink()
+    (repo / "app.py").write_text("import sys\n" + CODE)
+    assert memory.check()[0].fix.endswith(" --cite app.py:6 --cite FILE:LINES")

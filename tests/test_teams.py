@@ -146,6 +146,14 @@ def test_show_gives_the_chain_with_its_authors_from_git(clones):
     assert f"{new}\tlive\t{day}\tone\t" in cmem(two.folder, "show", new).stdout
 
 
+def test_a_shallow_clone_names_no_author_that_it_cannot_know(clones, tmp_path):
+    one, _ = clones
+    one.json("add", "Reports are weekly.")
+    one.commit()
+    git(tmp_path, "clone", "--quiet", "--depth=1", one.folder.as_uri(), "shallow")
+    assert cmem_json(tmp_path / "shallow", "show", "timeout")["history"][0]["author"] is None
+
+
 def test_forgetting_an_ancestor_takes_its_id_out_of_its_successor(memory, repo):
     old = memory.add("The zebra timeout is 30 s.")
     new = memory.add("The timeout is 60 s.", supersedes=old.id)

@@ -44,7 +44,10 @@ def _commits(roster: Roster, records: Sequence[Record]) -> tuple[Commits, Commit
     shelves = (f"{project.relative_store}/{shelf}" for shelf in ("entries", "archive"))
     paths = [f"{shelf}/{place}" for shelf in shelves for place in places]
     options = ("--full-history", "--topo-order", "--no-renames", "--name-status", "--no-color")
-    printed = git(project, "log", *options, "--format=%x00%aI %aN", "--", *paths) or b""
+    # Where a shallow clone's history is cut off, one commit seems to have added every file.
+    is_shallow = git(project, "rev-parse", "--is-shallow-repository") == b"true\n"
+    shown = ("--format=%x00%aI %aN", f"--min-parents={is_shallow:d}")
+    printed = git(project, "log", *options, *shown, "--", *paths) or b""
     for commit in printed.split(b"\0")[:0:-1]:
         heading, *changes = commit.splitlines()
         time, _, author = heading.decode(errors="replace").partition(" ")

@@ -1,12 +1,13 @@
 """Finds what is wrong in a store, and the command that settles each thing."""
 
+import logging
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from claude_mem.config import load_config
 from claude_mem.entry import Record, Scope
-from claude_mem.errors import Problem
+from claude_mem.errors import InputError, Problem
 from claude_mem.index.index import Index
 from claude_mem.privacy.redaction import secret_in
 from claude_mem.store import citations
@@ -16,16 +17,21 @@ from claude_mem.upkeep.buried import buried_edits
 from claude_mem.upkeep.dead_paths import dead_paths
 from claude_mem.upkeep.pairs import Pair, likely_pairs
 
+logger = logging.getLogger(__name__)
+
 NEARLY_JSON = (".json.txt", ".jsonc", ".json5", ".jsn")
 
 
 def check(index: Index, scopes: Collection[Scope], *, deep: bool) -> list[Problem]:
     roster, layout = index.roster(scan_all=True), index.layout
+    if not layout.has_store:  # Or CI in the wrong folder would pass without a word.
+        logger.warning("there is no .claude-mem folder here, so no project's memory was checked")
     broken = load_config(layout.home_config_files, layout.repo_config_file).problems
     broken += index.problems()
     if set(scopes) != set(layout.scopes):
         broken = [problem for problem in broken if _scope_of(problem, layout) in scopes]
     pairs = likely_pairs(index, roster, scopes) if deep else []
+    pairs = [pair for pair in pairs if pair.older not in roster.rivals.get(pair.newer.name, ())]
     return [*broken, *problems_among(roster, scopes), *(_of_pair(roster, pair) for pair in pairs)]
 
 
@@ -93,7 +99,7 @@ def _disputes(roster: Roster, live: Sequence[Record]) -> Iterator[Problem]:
     for record in live:
         if (sides := roster.rivals.get(record.name)) and sides[0] == record:
             rivals = " and ".join(side.id for side in sides[1:])
-            message = f"is disputed: it replaces the same entry as {rivals}"
+            message = f"is disputed: it replaces the same entry as {rivals}; say what holds"
             yield _problem(roster, record, "dispute", message, settling(sides))
 
 
@@ -120,19 +126,33 @@ def _buried_edits(roster: Roster) -> Iterator[Problem]:
 def _dead_paths(roster: Roster, live: Sequence[Record]) -> Iterator[Problem]:
     for record, patterns in dead_paths(roster.layout, live):
         message = f"has paths that match no file: {', '.join(patterns[:5])}"
-        yield _problem(roster, record, "paths", message, _command("edit", record, "--path", "GLOB"))
+        # The option replaces the whole list, so the command repeats what is to stay.
+        kept = dict.fromkeys("GLOB" if one in patterns else one for one in record.entry.paths)
+        fix = _command("edit", record, *(word for one in kept for word in _named("--path", one)))
+        yield _problem(roster, record, "paths", message, fix)
 
 
 def _stale_citations(roster: Roster, live: Sequence[Record]) -> Iterator[Problem]:
     for record in (record for record in live if record.entry.cites and record.scope != "global"):
         faults = citations.faults(roster.layout, record.entry.cites)
         is_gone = any(fault.endswith(" is gone") for fault in faults)
-        fix = _command("edit", record, *(("--cite", "FILE:LINES") if is_gone else ("--confirm",)))
+        places = [_place_now(roster.layout, cite) for cite in record.entry.cites] if is_gone else []
+        again = [
+            word for at in dict.fromkeys(places) for word in _named("--cite", at or "FILE:LINES")
+        ]
+        fix = _command("edit", record, *(["--confirm"] if all(places) else again))
         if faults:
             message = f"is stale: {', and '.join(faults)}; replace it, or if it still holds"
             yield _problem(roster, record, "stale", message, fix)
         elif not all(map(citations.has_fingerprint, record.entry.cites)):
             yield _problem(roster, record, "stale", "cites code without a hash to check it by", fix)
+
+
+def _place_now(layout: Layout, cite: citations.Cite) -> str | None:
+    try:
+        return "{path}:{lines}".format_map(citations.confirmed(layout, cite))
+    except InputError:
+        return None
 
 
 def _problem(roster: Roster, record: Record, kind: str, message: str, fix: str) -> Problem:

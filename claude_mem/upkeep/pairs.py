@@ -36,8 +36,8 @@ def likely_pairs(index: Index, roster: Roster, scopes: Collection[Scope]) -> lis
     }
     pairs = []
     for older, newer in ((records[one], records[other]) for one, other in sorted(near)):
-        is_comparable = older.scope == newer.scope and {*older.entry.paths} == {*newer.entry.paths}
-        if is_comparable and older not in roster.rivals.get(newer.name, ()):
+        is_one_place = older.scope == newer.scope and {*older.entry.paths} == {*newer.entry.paths}
+        if is_one_place and older.name != newer.name:
             relation = relate(older.entry.content, newer.entry.content)
             if relation in (Relation.SAME, Relation.RESTATED, Relation.UPDATE):
                 pairs.append(Pair(older, newer, relation))
