@@ -8,7 +8,7 @@ import pytest
 from claude_mem import Memory, NotFoundError
 from claude_mem.entry import utc_now
 from claude_mem.store.layout import Layout
-from tests.helpers import cmem, cmem_json, contents, files_holding, ids, write_entry
+from tests.helpers import cmem, cmem_json, commit, contents, files_holding, git, ids, write_entry
 from tests.hooks import eventually, hook, serving
 from tests.messages_server import items, material
 
@@ -88,6 +88,46 @@ def test_undoing_leaves_what_was_built_on_since(repo, memory):
     memory.add("The timeout is 60 s.")
     assert memory.undo_tidy() == []
     assert contents(memory.list()) == ["The timeout is 60 s."]
+
+
+def test_undoing_leaves_a_merge_that_was_edited(repo, memory):
+    for name in "ab":
+        write_entry(repo, name, "The timeout is 30 s.")
+    memory.tidy(apply=True)
+    memory.edit(memory.list()[0].id, content="The timeout is 60 s.")
+    assert "changed since" in cmem(repo, "tidy", "--undo").stdout
+    assert contents(memory.list()) == ["The timeout is 60 s."]
+
+
+def test_an_undo_on_another_branch_does_not_use_the_run_up(repo, memory):
+    write_entry(repo, "lapsed", "Finish the export.", expires_at=LONG_AGO)
+    commit(repo)
+    git(repo, "branch", "other")
+    memory.tidy(apply=True)
+    commit(repo)
+    git(repo, "switch", "other")
+    with pytest.raises(NotFoundError, match="on this branch"):
+        memory.undo_tidy()
+    git(repo, "switch", "main")
+    assert ids(memory.undo_tidy()) == ["lapsed"]
+
+
+def test_a_merge_keeps_the_date_use_and_own_fields_of_its_parts(repo, memory):
+    write_entry(repo, "a", "Zebras graze.", created_at=LONG_AGO, owner="Ann")
+    write_entry(repo, "b", "Zebras graze", created_at="2021-01-01", ticket="Z-1")
+    memory.feedback("a")
+    memory.tidy(apply=True)
+    (merged,) = memory.list()
+    assert (merged.created_at.year, merged.extra) == (2021, {"owner": "Ann", "ticket": "Z-1"})
+    assert memory.feedback(merged.id).feedback == 2
+
+
+def test_sides_of_a_dispute_that_agree_are_merged(repo, memory):
+    for name in "ab":
+        write_entry(repo, name, "金额以分为单位存储。", supersedes=["old"])
+    assert [problem.kind for problem in memory.check(deep=True)] == ["dispute"]
+    assert proposed(memory.tidy(apply=True)) == [("merge", "a", "b")]
+    assert memory.check() == []
 
 
 def test_claude_merges_fragments_faithfully_or_not_at_all_and_is_asked_once(claude, repo, memory):

@@ -59,16 +59,27 @@ class Tidier:
         for scope in scopes:
             if of_scope := [step for step in changes if step.records[0].scope == scope]:
                 done |= write(self._index, scope, partial(_carry_out, of_scope))
+        for step in changes:
+            if step.action == "merge" and id(step) in done:
+                self._usage.add(
+                    {done[id(step)].name: _total(self._usage.of(step.records).values())}
+                )
         return [_proposal(roster, step, done.get(id(step))) for step in steps]
 
     def undo(self) -> list[Item]:
         """Brings back what the last run put away, as far as nobody has built on it since."""
-        if not (runs := read_note(self._journal(), _Journal).runs):
-            raise NotFoundError("There is no tidying to undo.")
-        scopes = {r.scope for r in self._index.roster().distinct if _mark(r.name) in runs[-1]}
-        back = [r for s in sorted(scopes) for r in write(self._index, s, partial(_undo, runs[-1]))]
+        records = {_mark(record.name): record for record in self._index.roster().distinct}
+        away = {mark for mark, record in records.items() if record.shelf == "archive"}
+        runs = read_note(self._journal(), _Journal).runs
+        if not (last := next((run for run in reversed(runs) if away & run.keys()), None)):
+            raise NotFoundError(f"There is no tidying to undo{' on this branch' * bool(runs)}.")
+        scopes = {records[mark].scope for mark in away & last.keys()}
+        back = [r for s in sorted(scopes) for r in write(self._index, s, partial(_undo, last))]
         self._usage.add({record.name: Use(last_used=utc_now()) for record in back})
-        self._change_journal(lambda now: [run for run in now if run != runs[-1]])
+        # All branches and worktrees share the journal, and the rest may be put away in another.
+        settled = away | {mark for mark, record in records.items() if record.scope != "project"}
+        rest = {mark: shelf for mark, shelf in last.items() if mark not in settled}
+        self._change_journal(lambda now: [*filter(None, (rest if r == last else r for r in now))])
         return self._index.roster().items(back)
 
     def _steps(self, roster: Roster, scope: Scope, compare: bool) -> list[Step]:
@@ -127,7 +138,7 @@ def _merged(step: Step, content: str) -> Entry:
     lasting = [part for part in parts if part.type != "task"] or parts
     strongest = max(lasting, key=lambda part: (part.type == "constraint", part.weight))
     ends = [part.expires_at for part in parts if part.expires_at]
-    return reduce(reinforced, parts).replace(
+    merged = reduce(reinforced, parts).replace(
         content=content,
         type=strongest.type,
         importance=max(part.weight for part in parts),
@@ -135,9 +146,21 @@ def _merged(step: Step, content: str) -> Entry:
         cites=tuple({repr(cite): cite for part in parts for cite in part.cites}.values()),
         expires_at=max(ends) if len(ends) == len(parts) else None,
         supersedes=(),
-        created_at=None,
-        source=MERGED,
+        # Today's date would make old words look newer than whatever contradicts them.
+        created_at=max(filter(None, (part.created_at for part in parts)), default=None),
+        unknown={name: value for part in parts for name, value in part.unknown.items()},
     )
+    return merged.replace(source=MERGED | {"gist": merged.gist})
+
+
+def _total(uses: Collection[Use]) -> Use:
+    last_used = max(filter(None, (use.last_used for use in uses)), default=None)
+    return Use(sum(use.count for use in uses), last_used, sum(use.feedback for use in uses))
+
+
+def _is_as_merged(record: Record) -> bool:
+    source, gist = record.entry.source, record.entry.gist
+    return record.shelf == "entries" and (source.get("via"), source.get("gist")) == ("tidy", gist)
 
 
 def _undo(shelves: Run, editor: Editor) -> list[Record]:
@@ -145,8 +168,7 @@ def _undo(shelves: Run, editor: Editor) -> list[Record]:
     for record in roster.distinct:
         shelf = shelves.get(_mark(record.name)) if record.scope == editor.scope else None
         later = roster.named(roster.lineage.successors(record.name)) if shelf else []
-        is_merged = all(r.shelf == "entries" and r.entry.source.get("via") == "tidy" for r in later)
-        if shelf and record.shelf == "archive" and is_merged:
+        if shelf and record.shelf == "archive" and all(map(_is_as_merged, later)):
             back.append(editor.move(record, shelf))
             merges |= {merge.key: merge for merge in later}
     for merge in merges.values():

@@ -46,7 +46,9 @@ def tidy(apply: bool, undo: bool, scope: Sequence[str]) -> None:
         items = memory.undo_tidy()
         if items and not wants_json():
             output.print_items(items)
-        output.report(items, f"Brought back {counted(len(items), 'memory', 'memories')}.")
+        done = f"Brought back {counted(len(items), 'memory', 'memories')}."
+        left = "Brought back nothing: what the last tidying left has been changed since."
+        output.report(items, done if items else left)
         return
     with showing_spend(memory):
         proposals = memory.tidy(apply=apply, scope=scope)
