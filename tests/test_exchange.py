@@ -186,6 +186,7 @@ def test_a_damaged_block_a_link_out_and_a_personal_scope_are_refused(full, repo,
         ("CLAUDE.md", {}, "link out"),
         ("new.md", {"scope": "private"}, "only the project"),
         ("new.txt", {}, "must end in"),
+        ("backup", {}, "must end in"),
     ]:
         with pytest.raises(InputError, match=cause):
             full.export(repo / to, **options)
@@ -198,7 +199,91 @@ def test_rule_files_carry_their_paths_and_only_ours_are_replaced(repo, memory):
     (mine := repo / ".claude" / "rules" / "claude-mem-mine.md").write_text("- Use tabs.\n")
     (file,) = files_holding(mine.parent, "way down")
     assert file.read_text().startswith('---\npaths:\n  - "db/**"\n  - "**/*.sql"\n---\n')
+    assert "!old.sql: Migrations" in file.read_text()
     assert contents(memory.import_files(repo)) == ["Use tabs."]
     memory.archive(scoped.id)
     cmem(repo, "export", ".claude/rules")
     assert sorted(f.name for f in mine.parent.iterdir()) == ["claude-mem-mine.md", "claude-mem.md"]
+    assert files_holding(mine.parent, "Use tabs") == [mine]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "glob"), [(".github", "**/.github/**"), ("etc/conf.d", "etc/conf.d/**")]
+)
+def test_a_rule_for_a_folder_with_a_dot_reaches_its_files(repo, memory, pattern, glob):
+    memory.add("Pin every version.", paths=pattern)
+    memory.export(f"{repo}/out/")
+    assert files_holding(repo / "out", f'  - "{glob}"\n')
+
+
+def test_a_rule_file_without_a_suffix_is_a_file(repo, memory):
+    memory.add("Pin every version.")
+    memory.export(repo / ".cursorrules")
+    assert "- Pin every version.\n" in (repo / ".cursorrules").read_text()
+
+
+@pytest.mark.parametrize("text", ['{\n  "name": "shop"\n}\n', json.dumps(GRAPH[1]), "notes"])
+def test_an_export_overwrites_only_an_export(memory, tmp_path, text):
+    memory.add("Pin every version.")
+    (file := tmp_path / "other.json").write_text(text)
+    with pytest.raises(InputError, match="not an export"):
+        memory.export(file)
+    assert file.read_text() == text
+
+
+def test_an_empty_store_does_not_wipe_a_backup(memory, tmp_path):
+    id = memory.add("Pin every version.").id
+    file = tmp_path / "backup.jsonl"
+    assert memory.export(file) == memory.export(file) == 1
+    memory.forget(id)
+    with pytest.raises(InputError, match="nothing to export"):
+        memory.export(file)
+    assert actions(memory.import_files(file)) == ["added"]
+
+
+def test_personal_memories_exported_where_git_would_take_them_are_warned_of(repo, memory):
+    memory.add("Only mine.", scope="private")
+    assert "git does not ignore it" in cmem(repo, "export", "backup.jsonl").stderr
+    (repo / ".gitignore").write_text("*.jsonl\n")
+    assert cmem(repo, "export", "backup.jsonl").stderr == ""
+
+
+def test_exports_that_overlap_bring_each_entry_back_once(memory, tmp_path):
+    row = {"format": 1, "id": "a", "scope": "global", "shelf": "entries", "content": "Be brief."}
+    row |= {"use": {"feedback": 1}}
+    rows = {"one": row, "two": row, "three": row | {"content": "Be thorough."}}
+    files = [write_rows(tmp_path / f"{name}.jsonl", one) for name, one in rows.items()]
+    for dry_run in (True, False):
+        outcomes = memory.import_files(*files, dry_run=dry_run)
+        assert actions(outcomes) == ["added", "duplicate", "rejected"]
+    assert (contents(memory.list()), memory.feedback("a").feedback) == (["Be brief."], 2)
+
+
+def test_a_projects_backup_is_not_steered_into_global_memory(full, tmp_path):
+    full.export(tmp_path / "backup.jsonl")
+    refusal = cmem(tmp_path, "import", "backup.jsonl", status=1).stderr
+    assert ("cmem init" in refusal, "--scope" in refusal) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("all.json", json.dumps(GRAPH), "not JSON Lines"),
+        ("one.json", json.dumps(GRAPH[0], indent=2), "not JSON Lines"),
+        ("backup", json.dumps(GRAPH[0]), "end its name in .jsonl"),
+    ],
+    ids=range(3),
+)
+def test_json_in_another_form_is_refused_by_name(memory, tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        memory.import_files(tmp_path / name)
+
+
+def test_an_index_line_is_kept_unless_its_note_is_imported(memory, tmp_path):
+    (folder := tmp_path / "memory").mkdir()
+    (folder / "测试.md").write_text(NOTE)
+    index = "- [Tests](./测试.md) — wanted\n- [Deploys](../docs/deploy.md) — never on a Friday\n"
+    (folder / "MEMORY.md").write_text(index, encoding="utf-8")
+    imported = " ".join(contents(memory.import_files(folder)))
+    assert ("never on a Friday" in imported, "wanted" in imported) == (True, False)

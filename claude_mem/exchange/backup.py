@@ -20,6 +20,7 @@ from claude_mem.index.writing import write
 from claude_mem.privacy.redaction import redact, secret_in
 from claude_mem.results import Outcome, Sighting, Use
 from claude_mem.store.editor import Editor
+from claude_mem.store.lineage import Name
 from claude_mem.store.reading import SAFE_ID
 from claude_mem.store.roster import Roster
 from claude_mem.store.sightings import Sightings
@@ -95,17 +96,24 @@ def read(file: Path, rows: Iterable[tuple[int, Any]], scope: Scope | None) -> li
 def restore(index: Index, usage: Usage, saved: Sequence[Saved], *, dry_run: bool) -> list[Outcome]:
     """An id that is taken keeps the entry that it has: the store is newer than its backup."""
     scopes = dict.fromkeys(one.place.scope for one in saved)
+    if scopes.keys() - {"global"} and not index.layout.has_store:
+        # The usual advice, --scope global, would make them hold in every project.
+        raise InputError(
+            "The export holds a project's memories, and there is no .claude-mem folder here. "
+            "Import it in that project, after `cmem init`."
+        )
     for scope in scopes:
         index.layout.require_writable(scope)
     if dry_run:
-        return [_outcome(one, index.roster()) for one in saved]
+        return _outcomes(saved, index.roster())
     outcomes = []
     for scope in scopes:
         of_scope = [one for one in saved if one.place.scope == scope]
         outcomes += write(index, scope, partial(_put_back, of_scope))
     roster, sightings = index.roster(), Sightings(index.layout)
     added = {(one.scope, one.id) for one in outcomes if one.action in ("added", "pending")}
-    places = [one.place for one in saved if (one.place.scope, one.place.id) in added]
+    firsts = {(one.place.scope, one.place.id): one.place for one in reversed(saved)}
+    places = [place for name, place in firsts.items() if name in added]
     usage.add({(p.scope, p.id.casefold()): p.use for p in places if p.use})
     for place in places:
         for record in roster.named([(place.scope, place.id.casefold())]) if place.said else ():
@@ -115,7 +123,7 @@ def restore(index: Index, usage: Usage, saved: Sequence[Saved], *, dry_run: bool
 
 def _read_row(row: object, file: Path) -> Saved:
     if isinstance(row, dict) and row.get("format", FORMAT) != FORMAT:
-        raise InputError(f"has format {row['format']}, and this claude_mem reads format {FORMAT}")
+        raise InputError(f"has format {row['format']!r}, and this claude_mem reads format {FORMAT}")
     place = msgspec.convert(row, _Place)
     assert isinstance(row, dict)
     fields = place.extra | {name: value for name, value in row.items() if name in READERS}
@@ -151,22 +159,38 @@ def _unsafe(place: _Place) -> str | None:
 
 
 def _put_back(saved: Sequence[Saved], editor: Editor) -> list[Outcome]:
-    outcomes = [_outcome(one, editor.roster) for one in saved]
+    outcomes = _outcomes(saved, editor.roster)
     for one, outcome in zip(saved, outcomes, strict=True):
         if outcome.action in ("added", "pending"):
             editor.put(one.place.id, one.entry, one.place.shelf, one.place.folder)
     return outcomes
 
 
-def _outcome(saved: Saved, roster: Roster) -> Outcome:
-    place = saved.place
-    record = Record(place.id, place.scope, place.shelf, "", saved.entry)
-    holders = roster.named([record.name])
-    if any(holder.entry.to_fields() == saved.entry.to_fields() for holder in holders):
+def _outcomes(saved: Sequence[Saved], roster: Roster) -> list[Outcome]:
+    """Exports overlap, if only in global memory, so each line also meets those before it."""
+    outcomes, earlier = [], dict[Name, list[Record]]()
+    for one in saved:
+        place = one.place
+        record = Record(place.id, place.scope, place.shelf, place.folder, one.entry)
+        namesakes = earlier.setdefault(record.name, [])
+        # Two files with one id were in the store like that, and both come back.
+        rivals = [
+            other
+            for other in namesakes
+            if other.entry == record.entry
+            or (other.shelf, other.file) == (place.shelf, place.folder)
+        ]
+        outcomes.append(_outcome(record, roster.named([record.name]) or rivals, roster))
+        namesakes.append(record)
+    return outcomes
+
+
+def _outcome(record: Record, holders: Sequence[Record], roster: Roster) -> Outcome:
+    if any(holder.entry.to_fields() == record.entry.to_fields() for holder in holders):
         return Outcome.of("duplicate", record)
     if holders:
         return Outcome.of("rejected", record, reason="the store has another version of it")
-    reason = "into the archive" if place.shelf == "archive" else None
+    reason = "into the archive" if record.shelf == "archive" else None
     return Outcome.of(
         "pending" if record.is_pending(roster.now) else "added", record, reason=reason
     )

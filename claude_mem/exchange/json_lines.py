@@ -1,5 +1,6 @@
 """Reads a file of JSON Lines whole, and names the line of any fault."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from claude_mem import jsonfile, limits
 from claude_mem.errors import InputError, Problem
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
+SPREAD_OUT = re.compile(r"\s*(?:\[|\{[ \t\r]*\n)")
 
 
 def is_json_lines(path: Path) -> bool:
@@ -21,6 +23,11 @@ def read_rows(path: Path) -> list[tuple[int, Any]]:
             raise InputError("is not a file or a folder")
         text = jsonfile.decode(jsonfile.read_limited(path, limits.EXPORT_BYTES))
         jsonfile.refuse_conflict(text)
+        if SPREAD_OUT.match(text):
+            raise InputError(
+                "is not JSON Lines, with one object on each line, "
+                "as `cmem export` and the MCP memory server write it"
+            )
         rows = []
         for number, line in enumerate(text.split("\n"), 1):
             if line.strip("\ufeff \t\r"):

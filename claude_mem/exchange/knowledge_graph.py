@@ -49,7 +49,7 @@ def _entries(entity: _Entity) -> Iterator[Entry]:
         else:
             said.append(observation)
     for text in said or filter(None, [kind]):
-        fields = {"content": _clean(f"{name}: {text}"), "type": kind_of(text)}
+        fields = {"content": _clean(f"{name}: {text}" if name else text), "type": kind_of(text)}
         yield read_entry(fields | {"tags": [name, kind], "source": {"section": name}})
 
 

@@ -24,7 +24,10 @@ IMPORT_OR_CODE = re.compile(r"`[^`]*`|(?<![\w`])(@[^\s`]+)")
 
 
 def line_of(item: Item, *, with_paths: bool = True) -> str:
-    place = f"For {', '.join(item.paths)}: " if item.paths and with_paths else ""
+    """Globs know no exceptions, so a line always names its own."""
+    has_exception = any(pattern.startswith("!") for pattern in item.paths)
+    is_placed = item.paths and (with_paths or has_exception)
+    place = f"For {', '.join(item.paths)}: " if is_placed else ""
     marks = " (disputed)" * bool(item.disputed_with) + " (may be stale)" * bool(item.stale)
     text = one_line(place + item.content).replace("<!--", "&lt;!--")
     return f"- {IMPORT_OR_CODE.sub(lambda at: f'`{at[1]}`' if at[1] else at[0], text)}{marks}"
@@ -113,7 +116,7 @@ def _globs(patterns: Sequence[str]) -> Iterator[str]:
     """From gitignore's patterns to globs, which start at the root and know no exceptions."""
     for pattern in (one_line(pattern) for pattern in patterns if not pattern.startswith("!")):
         glob = pattern.lstrip("/") if "/" in pattern.rstrip("/") else f"**/{pattern}"
-        may_be_folder = not re.search(r"[.*][^/]*$", glob)
+        may_be_folder = not re.search(r"\*\*$|\*[^/]*\.[^/]*$", glob)  # Even .github or conf.d.
         if not glob.endswith("/"):
             yield glob
         if may_be_folder:

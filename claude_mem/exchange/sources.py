@@ -65,6 +65,10 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
         text = jsonfile.decode(jsonfile.read_limited(path, limits.IMPORT_BYTES))
         if "\0" in text:
             raise jsonfile.BrokenFileError("is not UTF-8 text; save it again as UTF-8")
+        if text.lstrip().startswith('{"'):
+            raise jsonfile.BrokenFileError(
+                "holds JSON; if it is JSON Lines, end its name in .jsonl"
+            )
         jsonfile.refuse_conflict(text)
         if has_unclosed_private(text):
             raise jsonfile.BrokenFileError(
@@ -73,7 +77,8 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
         before, _, after = around_block(text)  # What `cmem export` wrote came from the store.
         redacted = redact(before + after)
         if path.name == auto_memory.INDEX_FILE:
-            redacted = auto_memory.without_links_to_notes(redacted)
+            notes = [] if _is_a_project(path.parent) else path.parent.glob("*.md")
+            redacted = auto_memory.without_links_to_notes(redacted, {note.name for note in notes})
         front_matter, blocks = markdown.parse(redacted)
         is_note = auto_memory.note_type(front_matter) and (named or path.parent.name == "memory")
         is_decision = not (is_rules or is_note) and is_adr(front_matter, blocks)

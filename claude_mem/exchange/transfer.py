@@ -1,5 +1,6 @@
 """Picks the reader for each file that is imported, and the writer for an export."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,13 +10,17 @@ from claude_mem.entry import Scope
 from claude_mem.errors import InputError
 from claude_mem.exchange import backup, importer, json_lines, rules_export, sources
 from claude_mem.exchange.knowledge_graph import read_graph
+from claude_mem.exchange.rule_files import is_rule_file
 from claude_mem.index.index import Index
 from claude_mem.index.writing import write
 from claude_mem.privacy.redaction import secret_in
 from claude_mem.results import Outcome
 from claude_mem.store import durable
+from claude_mem.store.git import git
 from claude_mem.store.roster import Roster
 from claude_mem.store.usage import Usage
+
+logger = logging.getLogger(__name__)
 
 
 def import_files(
@@ -29,6 +34,8 @@ def import_files(
             saved += backup.read(path, rows, scope)
         elif rows:
             graphs.append(read_graph(path, rows))
+        else:
+            logger.warning("%s is empty", path)
     others = [path for path in paths if not json_lines.is_json_lines(path)]
     if others or graphs:
         index.layout.require_writable(target)
@@ -49,25 +56,54 @@ def export(
     """How many entries it wrote. No `scopes` means all that the format may hold."""
     path = Path(to).expanduser() if isinstance(to, str | os.PathLike) else None
     if path and not json_lines.is_json_lines(path):
-        return _export_rules(roster, path, scopes)
+        return _export_rules(roster, path, scopes, str(to).endswith(("/", os.sep)))
     lines = list(backup.lines(roster, usage, scopes or roster.layout.scopes))
     if path:
-        durable.write_file(_unless_led_away(roster, path), b"".join(lines), private=True)
+        target = _unless_led_away(roster, path)
+        _require_replaceable(target, lines)
+        durable.write_file(target, b"".join(lines), private=True)
+        _warn_if_committable(roster, target, scopes or roster.layout.scopes)
     elif not isinstance(to, str | os.PathLike):
         to.writelines(lines)
     return len(lines)
 
 
-def _export_rules(roster: Roster, path: Path, scopes: Sequence[Scope]) -> int:
-    is_folder = path.is_dir() or not (path.suffix or path.exists())
-    if not (is_folder or path.suffix.lower() == ".md"):
+def _require_replaceable(file: Path, lines: Sequence[bytes]) -> None:
+    if not (file.is_file() and file.stat().st_size):
+        return
+    refusal = f"{file} is not an export, and would be overwritten. Name another file."
+    try:
+        rows = json_lines.read_rows(file)
+    except InputError as error:
+        raise InputError(refusal) from error
+    if not all(backup.is_ours(row) for _, row in rows):
+        raise InputError(refusal)
+    if rows and not lines:
+        raise InputError(f"There is nothing to export, so {file} was kept. To read it, import it.")
+
+
+def _warn_if_committable(roster: Roster, file: Path, scopes: Sequence[Scope]) -> None:
+    project, inside = roster.layout.project, roster.layout.in_repo(file)
+    is_personal = any(r.scope in scopes and r.scope != "project" for r in roster.distinct)
+    listing = ("ls-files", "--cached", "--others", "--exclude-standard", "--")
+    if project and inside and is_personal and git(project, *listing, inside):
+        logger.warning("%s holds personal memories, and git does not ignore it", inside)
+
+
+def _export_rules(roster: Roster, path: Path, scopes: Sequence[Scope], has_slash: bool) -> int:
+    # Any other bare name, such as "backup", is more likely meant for everything.
+    is_named_so = has_slash or ("rules" in path.parts[-2:] and not path.suffix)
+    is_folder = path.is_dir() or (is_named_so and not path.exists())
+    if not (is_folder or path.suffix.lower() == ".md" or is_rule_file(path)):
         raise InputError(f"{path} must end in .jsonl or .md, or be a folder such as .claude/rules.")
     if set(scopes) - {"project"}:
         raise InputError("Markdown is for the team, so it takes only the project's memories.")
     roster.layout.require_project()
     target, records = _unless_led_away(roster, path), []
+    inside = roster.layout.in_repo(target)
     for record in roster.live:
-        is_from_there = record.entry.source.get("file") == roster.layout.in_repo(target) is not None
+        origin = record.entry.source.get("file") if "origin" not in record.entry.source else None
+        is_from_there = inside and origin and f"{origin}/".startswith(f"{inside}/")
         if record.scope == "project" and not is_from_there:
             if kind := secret_in(record.entry):
                 raise InputError(f"{record.id} holds a secret ({kind}), so nothing was exported.")
