@@ -142,6 +142,12 @@ def test_the_mcp_reference_servers_graph_becomes_statements(memory, tmp_path, ne
         memory.import_files(write_rows(tmp_path / "other.jsonl", {"role": "user"}))
 
 
+def test_an_entity_named_like_an_identifier_keeps_its_spelling(memory, tmp_path):
+    row = GRAPH[2] | {"from": "max_retries", "to": "RETRY_LOG"}
+    imported = memory.import_files(write_rows(tmp_path / "memory.jsonl", row))
+    assert contents(imported) == ["max_retries writes to RETRY_LOG."]
+
+
 def test_claude_codes_memory_folder_is_offered_and_imported_note_by_note(repo, memory, tmp_path):
     name = "".join(c if c.isalnum() else "-" for c in str(repo))
     (folder := tmp_path / "user" / ".claude" / "projects" / name / "memory").mkdir(parents=True)
@@ -280,10 +286,10 @@ def test_json_in_another_form_is_refused_by_name(memory, tmp_path, name, text, c
         memory.import_files(tmp_path / name)
 
 
-def test_an_index_line_is_kept_unless_its_note_is_imported(memory, tmp_path):
+def test_an_index_line_is_kept_unless_it_links_to_a_note(memory, tmp_path):
     (folder := tmp_path / "memory").mkdir()
     (folder / "测试.md").write_text(NOTE)
     index = "- [Tests](./测试.md) — wanted\n- [Deploys](../docs/deploy.md) — never on a Friday\n"
-    (folder / "MEMORY.md").write_text(index, encoding="utf-8")
+    (folder / "MEMORY.md").write_text(f"{index}- [Deleted](gone.md) — wanted\n", encoding="utf-8")
     imported = " ".join(contents(memory.import_files(folder)))
     assert ("never on a Friday" in imported, "wanted" in imported) == (True, False)

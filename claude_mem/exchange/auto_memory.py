@@ -1,10 +1,9 @@
 """Reads Claude Code's own memory folder: MEMORY.md, and a file with front matter for each note."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from claude_mem.capture.kinds import kind_of
 from claude_mem.entry import Entry
@@ -17,14 +16,14 @@ from claude_mem.text import estimate_tokens, shorten
 
 INDEX_FILE = "MEMORY.md"
 NOTE_TYPES = ("user", "feedback", "project", "reference")
-LINK_TO_A_NOTE = re.compile(r"^[ \t]*[-*+] +\[[^\]\n]+\]\((?:\./)?([^()\n]+\.md)\).*$", re.M)
+LINK_TO_A_NOTE = re.compile(r"^[ \t]*[-*+] +\[[^\]\n]+\]\((?:\./)?[^()/\n]+\.md\).*$", re.M)
 CLOSES_A_NOTE = re.compile(r"^How to apply[:：]|\sHow to apply:", re.IGNORECASE)
 MOST_TOKENS = 450
 
 
-def without_links_to_notes(text: str, notes: Collection[str]) -> str:
+def without_links_to_notes(text: str) -> str:
     """In the index, these lines only repeat each note's description."""
-    return LINK_TO_A_NOTE.sub(lambda line: "" if unquote(line[1]) in notes else line[0], text)
+    return LINK_TO_A_NOTE.sub("", text)
 
 
 def note_type(front_matter: Mapping[str, Any]) -> str | None:

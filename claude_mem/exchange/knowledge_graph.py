@@ -41,7 +41,7 @@ def read_graph(path: Path, rows: Iterable[tuple[int, Any]]) -> Document:
 
 
 def _entries(entity: _Entity) -> Iterator[Entry]:
-    name, kind = _clean(entity.name.replace("_", " ")), _clean(entity.entity_type)
+    name, kind = _name(entity.name), _clean(entity.entity_type)
     said: list[str] = []
     for observation in filter(None, map(_clean, entity.observations)):
         if said and LEANS_ON_PREVIOUS.match(observation):
@@ -54,9 +54,14 @@ def _entries(entity: _Entity) -> Iterator[Entry]:
 
 
 def _relation(relation: _Relation) -> Entry:
-    words = (relation.start, relation.relation_type, relation.to)
-    start, verb, end = (_clean(word.replace("_", " ")) for word in words)
+    start, end = _name(relation.start), _name(relation.to)
+    verb = _clean(relation.relation_type.replace("_", " "))
     return read_entry({"content": _clean(f"{start} {verb} {end}."), "tags": [start, end]})
+
+
+def _name(name: str) -> str:
+    """John_Smith is two words, but max_retries and MAX_RETRIES are spelled so in the code."""
+    return _clean(name if name.islower() or name.isupper() else name.replace("_", " "))
 
 
 def _clean(text: str) -> str:

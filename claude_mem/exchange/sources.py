@@ -76,9 +76,8 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
             )
         before, _, after = around_block(text)  # What `cmem export` wrote came from the store.
         redacted = redact(before + after)
-        if path.name == auto_memory.INDEX_FILE:
-            notes = [] if _is_a_project(path.parent) else path.parent.glob("*.md")
-            redacted = auto_memory.without_links_to_notes(redacted, {note.name for note in notes})
+        if path.name == auto_memory.INDEX_FILE and not _is_a_project(path.parent):
+            redacted = auto_memory.without_links_to_notes(redacted)
         front_matter, blocks = markdown.parse(redacted)
         is_note = auto_memory.note_type(front_matter) and (named or path.parent.name == "memory")
         is_decision = not (is_rules or is_note) and is_adr(front_matter, blocks)
