@@ -8,7 +8,7 @@ ifeq ($(shell uname),Linux)
 ONLY_LOOPBACK := unshare --map-root-user --net $(BIN)/python -m e2e.loopback
 endif
 
-.PHONY: demo test e2e lint generate
+.PHONY: demo test e2e bench lint generate
 
 demo: $(READY)
 	$(BIN)/python docs/demo.py
@@ -18,6 +18,9 @@ test: lint
 
 e2e: $(READY) $(CLIENT)/ready
 	E2E_CLIENT=$(CLIENT) $(ONLY_LOOPBACK) $(BIN)/pytest e2e
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.side_by_side $(if $(DATA),"$(DATA)") $(OPTIONS)
 
 lint: $(READY)
 	$(BIN)/ruff check

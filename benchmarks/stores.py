@@ -34,8 +34,11 @@ def write_entries(repo: Path, entries: Mapping[str, dict[str, Any]]) -> None:
 
 
 def recall_sets(data: Path = FIXTURES) -> list[dict[str, Any]]:
-    files = sorted((data / "coding" / "recall").glob("*.json"))
-    return [json.loads(file.read_text(encoding="utf-8")) for file in files]
+    return read_projects(data / "coding" / "recall")
+
+
+def read_projects(folder: Path) -> list[dict[str, Any]]:
+    return [json.loads(file.read_bytes()) for file in sorted(folder.glob("*.json"))]
 
 
 def many_entries(count: int) -> dict[str, dict[str, Any]]:

@@ -18,6 +18,7 @@ from claude_mem.config import Config, load_config
 from claude_mem.entry import SCOPES, Record, Scope, utc_now
 from claude_mem.errors import ConflictError, InputError, MemError, Problem, UnfinishedError
 from claude_mem.fields import read_argument, read_changes, read_choice, read_entry, read_time
+from claude_mem.index import proxy
 from claude_mem.index.index import Index
 from claude_mem.index.writing import write
 from claude_mem.privacy.redaction import admitted
@@ -184,7 +185,7 @@ class Memory:
         entry, target = admitted(entry), _read_scope(scope)
         if target == "session":
             return self.session(session_id).add_note(entry)
-        roster = self._roster()
+        roster = self._roster(is_for_addition=not (entry.supersedes or entry.related))
         replaces = roster.find_together(entry.supersedes, target)
         target = target or (replaces[0].scope if replaces else "project")
         entry = entry.replace(supersedes=(), related=roster.spell_out(entry.related, target))
@@ -548,10 +549,12 @@ class Memory:
         if self._is_closed:
             raise MemError("This Memory is closed. Open another with Memory.open.")
 
-    def _roster(self) -> Roster:
+    def _roster(self, *, is_for_addition: bool = False) -> Roster:
         self._require_open()
-        roster = self._index.roster()
+        roster = self._index.recent_roster() if is_for_addition else self._index.roster()
         problems = self._config.problems + self._index.problems()
+        if problems:
+            proxy.decline()
         news = [problem for problem in problems if problem not in self._reported]
         self._reported = set(problems)
         for problem in news[:PROBLEMS_SHOWN]:

@@ -31,6 +31,7 @@ class EmbeddingsServer:
     def __init__(self):
         self.width = 1024
         self.is_down = False
+        self.fails_at = None
         self.is_open = threading.Event()
         """Requests wait while it is cleared."""
         self.is_open.set()
@@ -42,7 +43,7 @@ class EmbeddingsServer:
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 outer.is_open.wait()
-                if outer.is_down:
+                if outer.is_down or outer.fails_at in request["input"]:
                     self.send_error(503)
                     return
                 outer.texts += request["input"]

@@ -16,6 +16,8 @@ from tests.helpers import cmem, commit, contents, git, ids, write_entry
         ("登录前用JWT校验用户身份", "校验"),
         ("登录前用JWT校验用户身份", "JWT"),
         ("登录前用JWT校验用户身份", "ｊｗｔ"),
+        ("超时是三十秒", "超时是多少秒"),
+        ("配置放在根目录", "配置在哪里"),
         ("扣库存之前先加分布式锁", "锁"),
         ("Failed jobs are retried twice.", "retrying"),
         ("Call getUserById for lookups.", "user"),

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from benchmarks.recall import measure
+from benchmarks import quality
 from benchmarks.stores import FIXTURES
 from claude_mem import Memory
 from claude_mem.config import DEFAULT_MODEL
@@ -77,9 +77,14 @@ def test_a_prepared_model_needs_no_network_no_child_and_no_torch(repo, example):
 
 @pytest.mark.model
 @pytest.mark.skipif(REAL_MODEL != DEFAULT_MODEL, reason="the figures are the default model's")
-@pytest.mark.parametrize(("cues_on_every", "least"), [(None, 79), (1, 92)])
-def test_recall_on_the_coding_set(cues_on_every, least):
-    assert measure(FIXTURES, cues_on_every)["recall@5"] >= least
+def test_recall_on_the_coding_set():
+    _, no_cues, cues, _ = quality.ranking_rows(FIXTURES, peers=[])
+    assert float(no_cues[1]) >= max(80, float(no_cues[2]) + 15)
+    assert float(cues[1]) >= max(92, float(cues[2]))
+    _, *gated = quality.gate_rows(FIXTURES)
+    for (_, recall, _, silence, _), least in zip(gated, (62, 80, 69), strict=True):
+        assert float(recall) >= least
+        assert float(silence) >= 87
 
 
 @pytest.mark.model

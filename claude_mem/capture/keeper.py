@@ -41,7 +41,8 @@ class Keeper:
     ) -> Outcome:
         """With a `sighting` it is from a conversation, where Claude may say what it `outdates`."""
         self._index.layout.require_writable(offer.scope)
-        comparison = self._compare(offer, self._index.roster(), outdates, self._judge)
+        roster = self._index.recent_roster()
+        comparison = self._compare(offer, roster, outdates, self._judge)
 
         def admit(editor: Editor) -> tuple[Outcome, Record | None]:
             current = replace(offer, replaces=[editor.find(old) for old in offer.replaces])
@@ -56,7 +57,9 @@ class Keeper:
                 reconcile.plan_for(current, neighbours, editor.roster), editor
             )
 
-        outcome, record = write(self._index, offer.scope, admit)
+        alike = roster.worded_like(offer.entry.content, but_for=())
+        concerned = [*offer.replaces, *comparison.found, *alike]
+        outcome, record = write(self._index, offer.scope, admit, concerned)
         if sighting is None and outcome.action == "duplicate":
             sighting = Sighting(at=utc_now().replace(microsecond=0), source=offer.entry.source)
         if record and sighting:

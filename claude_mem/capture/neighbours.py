@@ -39,7 +39,7 @@ class Comparison:
         self._index = index
         self._entry = entry
         self._verdicts: dict[str, Relation] = {}
-        self._found: list[Record] = []
+        self.found: list[Record] = []
 
     def consult(self, model: str, judge: Judge | None) -> None:
         by_meaning = self._index.encoders.is_at_hand
@@ -50,7 +50,7 @@ class Comparison:
             if relation is Relation.APART and (match.similarity or 0) >= CLOSE_IN_MEANING:
                 relation = Relation.UNCLEAR
             self._verdicts[old] = relation
-            self._found.append(match.record)
+            self.found.append(match.record)
         unclear = [old for old, one in self._verdicts.items() if one is Relation.UNCLEAR]
         if judge and unclear and Relation.SAME not in self._verdicts.values():
             unclear = unclear[:MOST_JUDGED]
@@ -60,11 +60,11 @@ class Comparison:
         for record in records:
             if self._verdicts.get(record.entry.content) is not Relation.SAME:
                 self._verdicts[record.entry.content] = Relation.UPDATE
-            self._found.append(record)
+            self.found.append(record)
 
     def neighbours(self, roster: Roster, also: Iterable[Record] = ()) -> list[Neighbour]:
         """As the store is now, the closest first."""
-        names = dict.fromkeys(record.name for record in self._found)
+        names = dict.fromkeys(record.name for record in self.found)
         names |= dict.fromkeys(match.record.name for match in self._matches(by_meaning=False))
         records = [record for name in names for record in roster.named([name])]
         records += roster.worded_like(self._entry.content, but_for=records)

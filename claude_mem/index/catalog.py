@@ -10,7 +10,7 @@ import msgspec
 
 from claude_mem.entry import Record
 from claude_mem.errors import Problem
-from claude_mem.index.terms import terms_of
+from claude_mem.index.terms import terms_of_entry
 from claude_mem.jsonfile import BrokenFileError
 from claude_mem.store import reading, scan
 from claude_mem.store.database import Database, transaction
@@ -54,7 +54,9 @@ def record_files(db: sqlite3.Connection, layout: Layout, files: Sequence[str]) -
 def keys_holding(db: sqlite3.Connection, term: str, *, inside_terms: bool = False) -> list[int]:
     """A key for each occurrence. The term is a bound value, never FTS query syntax."""
     test = "instr(term, ?)" if inside_terms else "term = ?"
-    return [key for (key,) in db.execute(f"SELECT doc FROM occurrences WHERE {test}", (term,))]
+    # One array is many times quicker to fetch than a row for each.
+    query = f"SELECT json_group_array(doc) FROM occurrences WHERE {test}"
+    return msgspec.json.decode(db.execute(query, (term,)).fetchone()[0], type=list[int])
 
 
 def load_vectors(db: sqlite3.Connection, model: str, digests: Iterable[str]) -> dict[str, bytes]:
@@ -147,7 +149,7 @@ def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: 
     )
     for record in contents.records:
         entry = record.entry
-        terms = terms_of(" ".join((entry.indexed_text, *entry.tags)))
+        terms = terms_of_entry(entry)
         key = db.execute(
             "INSERT INTO records VALUES (NULL, ?, ?, ?, ?)",
             (name, digest_of(entry.indexed_text), len(terms), msgspec.json.encode(record)),

@@ -2,18 +2,21 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 
 import numpy as np
 
+from claude_mem.errors import StoreError
 from claude_mem.index import catalog
 from claude_mem.index.encoders.base import Encoder, Role, Vectors
-from claude_mem.index.probes import PROBES
-from claude_mem.index.space import Space
+from claude_mem.index.space import Space, embed_landmarks
 from claude_mem.store.database import Database
+from claude_mem.store.writer import locked
 from claude_mem.text import digest_of
 
+RECENT_TEXTS = 64
+TURN_SECONDS = 5
 LOADED_AT_ONCE = 2_000
 EMBEDDED_AT_ONCE = 128
 """Each batch is saved as it is done, so an interrupted first indexing carries on from there."""
@@ -23,14 +26,18 @@ class Embedder:
     def __init__(self, encoder: Encoder, database: Database) -> None:
         self.encoder = encoder
         self._database = database
-        prompts, notes = zip(*PROBES, strict=True)
-        self.space = Space(
-            encoder.identity, self._all(prompts, "query"), self._all(notes, "document")
-        )
+        self._recent: dict[str, Vectors] = {}
+        """A new entry is embedded to be compared, and need not be again to be indexed."""
+        landmarks = encoder.landmarks()
+        self.space = Space(embed_landmarks(self._all) if landmarks is None else landmarks)
 
     def placed(self, text: str, role: Role) -> Vectors:
         """For prompts and session notes, which are never written to disk."""
-        vector: Vectors = self.space.place(self.encoder.encode([text], role), role)[0]
+        vectors = self._encode([text], role)
+        if role == "document":
+            kept = self._recent if len(self._recent) < RECENT_TEXTS else {}
+            self._recent = kept | {digest_of(text): vectors}
+        vector: Vectors = self.space.place(vectors, role)[0]
         return vector
 
     def all_placed(self, texts: Sequence[str]) -> Vectors:
@@ -39,6 +46,11 @@ class Embedder:
     def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
         """Positions in `texts` with their vectors, until each has been given once."""
         return self._batches(texts, "document", width=self.space.width)
+
+    def _encode(self, texts: Sequence[str], role: Role) -> Vectors:
+        is_lone_note = len(texts) == 1 and role == "document"
+        known = self._recent.get(digest_of(texts[0])) if is_lone_note else None
+        return self.encoder.encode(texts, role) if known is None else known
 
     def _all(self, texts: Sequence[str], role: Role) -> Vectors:
         rows: dict[int, Vectors] = {}
@@ -49,29 +61,49 @@ class Embedder:
     def _batches(
         self, texts: Sequence[str], role: Role, width: int | None
     ) -> Iterator[tuple[list[int], Vectors]]:
-        model = f"{self.encoder.identity} {role}"
         missing: dict[str, list[int]] = {}
         for start in range(0, len(texts), LOADED_AT_ONCE):
             digests = list(map(digest_of, texts[start : start + LOADED_AT_ONCE]))
-            known = self._database.run(partial(catalog.load_vectors, model=model, digests=digests))
-            positions = []
+            known, positions = self._load(digests, role, width), []
             for at, digest in enumerate(digests, start):
-                if digest in known and width in (None, len(known[digest]) / 4):
+                if digest in known:
                     positions.append(at)
                 else:
                     missing.setdefault(digest, []).append(at)
             if positions:
-                data = b"".join(known[digests[at - start]] for at in positions)
-                yield positions, np.frombuffer(data, dtype=np.float32).reshape(len(positions), -1)
+                yield positions, _rows([known[digests[at - start]] for at in positions])
         for batch in _with_progress(sorted(missing, key=lambda d: len(texts[missing[d][0]]))):
-            vectors = self.encoder.encode([texts[missing[digest][0]] for digest in batch], role)
-            saved = dict(zip(batch, map(np.ndarray.tobytes, vectors), strict=True))
-            self._database.run(partial(catalog.save_vectors, model=model, vectors=saved))
-            repeats = [len(missing[digest]) for digest in batch]
-            yield (
-                [at for digest in batch for at in missing[digest]],
-                vectors.repeat(repeats, axis=0),
-            )
+            with self._turn() if len(missing) > EMBEDDED_AT_ONCE else nullcontext():
+                known = self._load(batch, role, width)
+                left = {d: texts[missing[d][0]] for d in batch if d not in known}
+                known |= self._embed(left, role)
+            places = [(at, known[digest]) for digest in batch for at in missing[digest]]
+            yield [at for at, _ in places], _rows([vector for _, vector in places])
+
+    def _load(self, digests: Sequence[str], role: Role, width: int | None) -> dict[str, bytes]:
+        model = f"{self.encoder.identity} {role}"
+        known = self._database.run(partial(catalog.load_vectors, model=model, digests=digests))
+        return {digest: data for digest, data in known.items() if width in (None, len(data) / 4)}
+
+    def _embed(self, texts: dict[str, str], role: Role) -> dict[str, bytes]:
+        if not texts:
+            return {}
+        model, vectors = f"{self.encoder.identity} {role}", self._encode([*texts.values()], role)
+        saved = dict(zip(texts, map(np.ndarray.tobytes, vectors), strict=True))
+        self._database.run(partial(catalog.save_vectors, model=model, vectors=saved))
+        return saved
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Two processes that index one store share the work. It is only a saving, so not a must."""
+        with ExitStack() as stack:
+            with suppress(StoreError):
+                stack.enter_context(locked(self._database.path.with_suffix(".lock"), TURN_SECONDS))
+            yield
+
+
+def _rows(vectors: Sequence[bytes]) -> Vectors:
+    return np.frombuffer(b"".join(vectors), dtype=np.float32).reshape(len(vectors), -1)
 
 
 def _with_progress(digests: list[str]) -> Iterator[list[str]]:

@@ -10,16 +10,20 @@ from typing import TYPE_CHECKING, TypeVar
 from claude_mem.config import Settings
 from claude_mem.entry import Record, utc_now
 from claude_mem.errors import ModelError, Problem, failing_as
-from claude_mem.index import catalog, haste
+from claude_mem.index import catalog, haste, proxy
 from claude_mem.index.embedding import Embedder
 from claude_mem.index.encoders.base import Role, Vectors
 from claude_mem.index.encoders.loading import EncoderSource
+from claude_mem.index.last_scan import LastScan
 from claude_mem.index.mirror import Mirror
+from claude_mem.index.postings import Postings
 from claude_mem.index.terms import terms_of
 from claude_mem.index.view import Match, Matcher, Query, View
 from claude_mem.store import scan
 from claude_mem.store.layout import GLOBAL_FILE, Layout
+from claude_mem.store.records import Records
 from claude_mem.store.roster import Roster
+from claude_mem.store.turns import Turns
 from claude_mem.text import both_ends
 
 if TYPE_CHECKING:
@@ -41,7 +45,10 @@ class Index:
         self._database = catalog.open_catalog(layout.catalog_file)
         self._lock = self._database.lock
         self._mirror = Mirror()
-        self._roster = Roster(layout, {}, utc_now())
+        self._roster = Roster(layout, Records(), utc_now())
+        self._postings = Postings("")
+        self.last_scan = LastScan(layout)
+        self.turns = Turns()
         self._view: View | None = None
         self._hints: set[str | None] = {None}
         self._hints_lock = threading.Lock()
@@ -58,9 +65,13 @@ class Index:
 
     def roster(self, *, scan_all: bool = False) -> Roster:
         """The entries as the files hold them now. Needs no model."""
-        if scan_all:
+        if scan_all or proxy.is_on():
             self.hint(None)
         return self._database.run(self._sync)
+
+    def recent_roster(self) -> Roster:
+        """For an addition, which is not to cost more in a large store than in a small one."""
+        return self._database.run(partial(self._sync, may_trust_last_scan=True))
 
     def problems(self) -> list[Problem]:
         """The broken files that the last look at the disk found."""
@@ -76,13 +87,17 @@ class Index:
         return Query(text, list(dict.fromkeys(terms_of(text))), self.embed(text, "query"))
 
     def embed(self, text: str, role: Role) -> Vectors | None:
+        if self.encoders.is_off:
+            return None
         if haste.is_hurried() and not self._is_warm():
+            proxy.decline()
             return None
         try:
             embedder = self._open_embedder() if text else None
             return embedder.placed(text, role) if embedder else None
         except ModelError as error:
             self._lose_model(error)
+            proxy.decline()
             return None
 
     def search(self, query: Query, job: Callable[[Matcher], Result]) -> Result:
@@ -97,7 +112,10 @@ class Index:
             vectors = self._vectors if is_embedded else None
             view = self._view
             if view is None or view.roster is not self._roster or view.vectors is not vectors:
-                view = self._view = View(self._roster, self._mirror.lengths, vectors)
+                if self._postings.catalog_identity != self._mirror.identity:
+                    self._postings = Postings(self._mirror.identity)
+                view = View(self._roster, self._postings, self._mirror.lengths, vectors)
+                self._view = view
             return [job(Matcher(view, db, query))]
 
         while not (results := self._database.run(attempt)):
@@ -113,7 +131,9 @@ class Index:
             roster = matcher.view.roster
             others = matcher.view.select(
                 "not live",
-                lambda: (r for r in roster.distinct if r.is_pending(roster.now) or r.is_rejected),
+                lambda: (
+                    r for r in roster.not_live.values() if r.is_pending(roster.now) or r.is_rejected
+                ),
             )
             keys = [
                 key
@@ -166,11 +186,11 @@ class Index:
     def close(self) -> None:
         self._database.close()
 
-    def _sync(self, db: sqlite3.Connection) -> Roster:
+    def _sync(self, db: sqlite3.Connection, may_trust_last_scan: bool = False) -> Roster:
         with self._hints_lock:
             hints, self._hints = self._hints, set()
         try:
-            self._record_changes(db, hints)
+            self._record_changes(db, hints, may_trust_last_scan)
         except BaseException:
             self.hint(None)
             raise
@@ -180,15 +200,21 @@ class Index:
             self._roster = Roster(self.layout, self._mirror.records, now)
         return self._roster
 
-    def _record_changes(self, db: sqlite3.Connection, hints: set[str | None]) -> None:
+    def _record_changes(
+        self, db: sqlite3.Connection, hints: set[str | None], may_trust_last_scan: bool
+    ) -> None:
         mirror = self._mirror
         identity, count = mirror.identity, len(mirror.stamps)
         mirror.pull(db)
         # A catalog that was replaced or purged has lost files that no hint names.
         has_lost_files = mirror.identity != identity or len(mirror.stamps) < count
         with failing_as("list the memories"):
-            if None in hints or has_lost_files or not self.is_watched():
-                on_disk = scan.scan_all(self.layout)
+            is_current = self.is_watched()
+            if may_trust_last_scan:
+                is_current = self.last_scan.holds(count, is_watched=is_current)
+            if None in hints or has_lost_files or not is_current:
+                with self.last_scan.renewed():
+                    on_disk = scan.scan_all(self.layout)
                 if on_disk == mirror.stamps:
                     return
                 files = on_disk.keys() | mirror.stamps.keys()

@@ -9,6 +9,7 @@ import msgspec
 from claude_mem.entry import Record
 from claude_mem.errors import Problem
 from claude_mem.store.database import DamagedError, transaction
+from claude_mem.store.records import Records
 
 _decode_record = msgspec.json.Decoder(Record).decode
 
@@ -40,8 +41,7 @@ class Mirror:
         """Keys mean the same only for as long as this does."""
         self.stamps: dict[str, int] = {}
         self.problems: dict[str, list[Problem]] = {}
-        self.records: dict[int, Record] = {}
-        """Replaced whenever it changes, never modified: rosters keep the one they were given."""
+        self.records = Records()
         self.lengths: dict[int, int] = {}
         self.last_key = 0
         self._generation = -1
@@ -62,15 +62,17 @@ class Mirror:
 
     def _pull_records(self, db: sqlite3.Connection) -> None:
         added = {}
-        newer = "SELECT key, length, body FROM records WHERE key > ?"
+        newer = "SELECT key, length, body FROM records WHERE key > ? ORDER BY key"
         for key, length, body in db.execute(newer, (self.last_key,)):
             added[key] = msgspec.structs.replace(_decode_record(body), key=key)
             self.lengths[key] = length
-        records = self.records | added if added else self.records
-        if db.execute("SELECT count(*) FROM records").fetchone() != (len(records),):
-            gone = records.keys() - {key for (key,) in db.execute("SELECT key FROM records")}
-            records = dict(records)
-            for key in gone:
-                del records[key], self.lengths[key]
-        self.records = records
+        gone: set[int] = set()
+        count = len(self.records) + len(added)
+        if db.execute("SELECT count(*) FROM records").fetchone() != (count,):
+            (keys,) = db.execute("SELECT json_group_array(key) FROM records").fetchone()
+            gone = self.records.keys() - msgspec.json.decode(keys)
+        for key in gone:
+            del self.lengths[key]
+        if added or gone:
+            self.records = self.records.changed(added, gone)
         self.last_key = max(added, default=self.last_key)

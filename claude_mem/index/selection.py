@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 
 class Selection:
-    def __init__(self, keys: Iterable[int], last_key: int) -> None:
-        self.keys = np.fromiter(keys, dtype=np.int64)
+    def __init__(self, keys: Iterable[int], last_key: int, without: Iterable[int] = ()) -> None:
         self.mask = np.zeros(last_key + 1, dtype=np.bool_)
-        self.mask[self.keys] = True
+        self.mask[np.fromiter(keys, dtype=np.int64)] = True
+        self.mask[np.fromiter(without, dtype=np.int64)] = False
+        self.keys = np.flatnonzero(self.mask)
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import Stemmer
 
+from claude_mem.entry import Entry
 from claude_mem.text import UNSPACED
 
 LONGEST_TERM = 80
@@ -29,6 +30,7 @@ STOP_WORDS = frozenset(
 # A pair that holds one of these spans a word's edge, or is itself a function word.
 PARTICLES = re.compile(
     "为什么|怎么样|怎么|什么|如何|是否|可以|我们|你们|他们|咱们|这个|那个|一下|一个|帮我"
+    "|多少|多久|哪[个些里儿]?|怎样|能不能|有没有|要不要"
     "|[的了吗呢吧啊呀嘛啥把是和我你他她它这那]"
 )
 
@@ -42,6 +44,10 @@ def terms_of(text: str) -> list[str]:
     for unspaced, token in TOKEN.findall(text):
         terms.extend(_character_pairs(unspaced) if unspaced else _token_terms(token[:400]))
     return terms
+
+
+def terms_of_entry(entry: Entry) -> list[str]:
+    return terms_of(" ".join((entry.indexed_text, *entry.tags)))
 
 
 def _character_pairs(run: str) -> Iterator[str]:

@@ -16,31 +16,20 @@ class VectorIndex:
         self.catalog_identity = catalog_identity
         self.keys: set[int] = set()
         self._index = faiss.IndexIDMap2(faiss.IndexFlatIP(space.width))
-        self._sum = np.zeros(space.width, dtype=np.float64)
 
     def add(self, keys: Sequence[int], vectors: Vectors) -> None:
         placed = self.space.place(vectors, "document")
         self._index.add_with_ids(placed, np.asarray(keys, dtype=np.int64))
-        self._sum += placed.sum(axis=0, dtype=np.float64)
         self.keys.update(keys)
 
     def remove(self, keys: Collection[int]) -> None:
         if keys:
-            self._sum -= self.get(list(keys)).sum(axis=0, dtype=np.float64)
             self._index.remove_ids(np.fromiter(keys, dtype=np.int64))
             self.keys.difference_update(keys)
 
     def get(self, keys: Sequence[int]) -> Vectors:
         vectors: Vectors = self._index.reconstruct_batch(np.asarray(keys, dtype=np.int64))
         return vectors
-
-    def similarities(self, vectors: Vectors, query: Vectors) -> list[float]:
-        """Of each row of `vectors`. einsum keeps BLAS, and its spinning threads, out of it."""
-        return list(map(self.space.similarity, np.einsum("ij,j->i", vectors, query).tolist()))
-
-    def mean_without(self, keys: Sequence[int]) -> Vectors:
-        total = self._sum - self.get(keys).sum(axis=0, dtype=np.float64) if keys else self._sum
-        return np.asarray(total / max(1, len(self.keys) - len(keys)), dtype=np.float32)
 
     def nearest(self, vector: Vectors, selection: Selection, limit: int) -> list[int]:
         if len(selection) <= limit:

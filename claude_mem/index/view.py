@@ -1,6 +1,7 @@
 """Searching one roster: what a query has in common with each record."""
 
 import sqlite3
+import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,15 +9,18 @@ from typing import TYPE_CHECKING
 
 from claude_mem.entry import Record
 from claude_mem.index.encoders.base import Vectors
+from claude_mem.index.everyday import commonness
 from claude_mem.index.keywords import KeywordIndex
+from claude_mem.index.postings import Postings
 from claude_mem.index.selection import Selection
-from claude_mem.index.terms import terms_of
+from claude_mem.index.terms import terms_of, terms_of_entry
 from claude_mem.store.roster import Roster
 
 if TYPE_CHECKING:
     from claude_mem.index.vectors import VectorIndex
 
 CACHED_SELECTIONS = 32
+SAMPLE, LOTS = 256, 4_096
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,14 +42,19 @@ class View:
     """Used only under the index's lock."""
 
     def __init__(
-        self, roster: Roster, lengths: Mapping[int, int], vectors: "VectorIndex | None"
+        self,
+        roster: Roster,
+        postings: Postings,
+        lengths: Mapping[int, int],
+        vectors: "VectorIndex | None",
     ) -> None:
         self.roster = roster
         self.vectors = vectors
-        self._last_key = max(roster.records, default=0)
+        self._last_key = roster.records.last_key
         self._selections: dict[Hashable, Selection] = {}
-        self.live = Selection((record.key for record in roster.live), self._last_key)
-        self.keywords = KeywordIndex(lengths, self.live)
+        self.live = Selection(roster.records, self._last_key, without=roster.not_live)
+        postings.follow(roster.records)
+        self.keywords = KeywordIndex(postings, lengths, self.live)
 
     def select(self, name: Hashable, records: Callable[[], Iterable[Record]]) -> Selection:
         """`records` is called only the first time that `name` is asked for."""
@@ -56,9 +65,21 @@ class View:
         return self._selections[name]
 
     @cached_property
-    def live_mean(self) -> Vectors:
+    def live_sample(self) -> Vectors:
+        """Drawn by the files' names, so that it does not depend on the order of indexing."""
         assert self.vectors is not None
-        return self.vectors.mean_without([k for k in self.roster.records if k not in self.live])
+        records, keys = self.roster.records, self.live.keys.tolist()
+        if len(keys) > SAMPLE:
+            keys, lots = [], records.grouped(_lot)
+            for lot in sorted(lots):
+                keys += [record.key for record in lots[lot] if record.key in self.live]
+                if len(keys) >= SAMPLE:
+                    break
+        return self.vectors.get(keys)
+
+
+def _lot(record: Record) -> int:
+    return zlib.crc32(record.id.encode(errors="replace")) % LOTS
 
 
 class Matcher:
@@ -74,10 +95,27 @@ class Matcher:
     def has_meaning(self) -> bool:
         return self._vectors is not None
 
-    @cached_property
-    def usual_similarity(self) -> float:
-        """The query's similarity to the average live entry."""
-        return self._similarity(self.view.live_mean) or 0.0
+    def spread(self) -> float:
+        """How unevenly the query is like the live entries, against one that is about none."""
+        assert self._vectors is not None
+        assert self.query.vector is not None
+        space = self._vectors.space
+        if not len(self.view.live):
+            return 0.0
+        return float(space.similarities(self.view.live_sample, self.query.vector).std()) - (
+            space.usual_spread
+        )
+
+    def blandness(self, records: Iterable[Record]) -> float:
+        assert self._vectors is not None
+        keys = [record.key for record in records if record.scope != "session"]
+        return self._vectors.space.blandness(self._vectors.get(keys)) if keys else 0.0
+
+    def everyday_keywords(self, record: Record) -> float:
+        """About how much of its keyword score comes from words that any prompt might have."""
+        weights = self._keywords.term_weights
+        matched = weights.keys() & terms_of_entry(record.entry)
+        return sum(weights[term] * commonness(term) for term in matched)
 
     @property
     def full_keyword_score(self) -> float:
@@ -95,7 +133,8 @@ class Matcher:
     def match(self, keys: Sequence[int]) -> list[Match]:
         similarities: Sequence[float | None] = [None] * len(keys)
         if self._vectors is not None and self.query.vector is not None and keys:
-            similarities = self._vectors.similarities(self._vectors.get(keys), self.query.vector)
+            vectors = self._vectors.get(keys)
+            similarities = self._vectors.space.similarities(vectors, self.query.vector).tolist()
         keywords = self._keywords.by_key[list(keys)].tolist()
         records = map(self.view.roster.records.__getitem__, keys)
         return list(map(Match, records, similarities, keywords))
@@ -107,4 +146,4 @@ class Matcher:
     def _similarity(self, vector: Vectors | None) -> float | None:
         if self._vectors is None or self.query.vector is None or vector is None:
             return None
-        return self._vectors.similarities(vector[None], self.query.vector)[0]
+        return float(self._vectors.space.similarities(vector[None], self.query.vector)[0])

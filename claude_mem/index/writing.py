@@ -1,9 +1,9 @@
 """Runs a change under a scope's lock, against the store as the disk holds it then."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from claude_mem.entry import Scope
+from claude_mem.entry import Record, Scope
 from claude_mem.errors import InputError
 from claude_mem.index.index import Index
 from claude_mem.store import writer
@@ -14,21 +14,33 @@ from claude_mem.store.shelves import Shelves
 Result = TypeVar("Result")
 
 
-def write(index: Index, scope: Scope, job: Callable[[Editor], Result]) -> Result:
+def write(
+    index: Index,
+    scope: Scope,
+    job: Callable[[Editor], Result],
+    concerning: Sequence[Record] | None = None,
+) -> Result:
+    """If it is known which records the change is `concerning`, the others may go unread."""
     layout = index.layout
     if scope == "session":
         raise InputError("A session's note has no file, so it can only be edited or forgotten.")
     layout.require_writable(scope)
+    lock_file = layout.lock_of(scope)
 
     def new_editor() -> Editor:
         # Another process's write may be done before its event reaches this one's watcher.
-        return Editor(index.roster(scan_all=True), Shelves(layout, scope, index.hint))
+        if not index.turns.take(lock_file) or concerning is None:
+            index.hint(None)
+        for record in concerning or ():
+            index.hint(record.file)
+        return Editor(index.recent_roster(), Shelves(layout, scope, index.hint))
 
     def under_lock() -> Result:
-        if scope != "private":
-            return job(new_editor())
-        note_identity(layout)
+        if scope == "private":
+            note_identity(layout)
         editor = new_editor()
-        return job(new_editor() if editor.release_cooled_off() else editor)
+        result = job(new_editor() if scope == "private" and editor.release_cooled_off() else editor)
+        index.last_scan.note_own_write()
+        return result
 
-    return writer.write(layout.lock_of(scope), under_lock)
+    return writer.write(lock_file, under_lock)

@@ -66,7 +66,8 @@ def secret_in(entry: Entry) -> str | None:
     """The kind of the first one in any field. Ids and digests are ours, and only look random."""
     source = {key: value for key, value in entry.source.items() if key not in OWN_SOURCE_KEYS}
     fields = entry.replace(type="fact", created_at=None, cites=(), supersedes=(), source=source)
-    for text in _texts_in(fields.to_fields()):
+    known = fields.replace(unknown={}).to_fields().values()
+    for text in _texts_in([*known, fields.unknown]):
         if secret := next(itertools.chain(_secrets_in(text), find_private(text)), None):
             return secret.kind
     return None

@@ -8,6 +8,7 @@ from claude_mem.entry import Record
 from claude_mem.recall.advice import Contradicts
 from claude_mem.recall.block import Block
 from claude_mem.recall.briefing import Skip
+from claude_mem.recall.gate import needed_beside
 from claude_mem.recall.rerank import Scored, settings_for
 from claude_mem.recall.routes import standing_group
 from claude_mem.store.roster import Roster
@@ -32,11 +33,10 @@ class Answer:
         """`beside` gives the memories that come along with one that passed."""
         settings = self._config.settings
         limit = min(settings.relevant_limit, settings.recall_limit)
-        for one in ranked:
+        for one in self._passing(ranked, bar):
             if len(self.relevant) >= limit:
                 return
-            needed = bar * settings_for(one.record, self._config).gate
-            if (one.relevance >= needed or "path" in one.routes) and self._offer(one):
+            if self._offer(one):
                 self.relevant.append(one)
                 for other in (*self._opposed(one, ranked), *beside(one.record)):
                     if len(self.relevant) < limit and self._offer(other):
@@ -63,6 +63,18 @@ class Answer:
                     has_room = len(self.relevant) + len(self.standing) < settings.recall_limit
                     if has_room and self._offer(other):
                         self.standing.append(other)
+
+    def _passing(self, ranked: Sequence[Scored], bar: float) -> Iterator[Scored]:
+        gated = [(one, settings_for(one.record, self._config).gate) for one in ranked]
+        best = max((o.relevance for o, gate in gated if o.relevance >= bar * gate), default=None)
+        for one, gate in gated:
+            needed = bar * gate
+            if best is not None and "meaning" in one.parts:
+                beside = min(best, needed_beside(best) * gate)
+                # No entry of a repo's may raise the bar for a personal one.
+                needed = beside if one.record.scope == "project" else min(needed, beside)
+            if one.relevance >= needed or "path" in one.routes:
+                yield one
 
     def _opposed(self, one: Scored, ranked: Sequence[Scored]) -> Iterator[Scored]:
         """Neither the team's entry nor a private one that contradicts it may hide the other."""

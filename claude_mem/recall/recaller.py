@@ -145,7 +145,7 @@ class Recaller:
         routes = Routes(matcher, request.wanted)
         session = routes.session(notes)
         ranked = self._rank(routes.for_prompt(files, settings.relevant_limit) + session)
-        bar = gate.bar_for(matcher, settings.model)
+        bar = gate.bar_for(matcher, [one.record for one in ranked], settings.model)
         answer = Answer(roster, config, self._contradicts, request.skip)
         answer.take_relevant(
             request.allowed(ranked),

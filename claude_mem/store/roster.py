@@ -1,7 +1,7 @@
 """Every record at one moment, with what follows from them: status, disputes, and ids."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +9,13 @@ from typing import Any
 
 import msgspec
 
-from claude_mem.entry import Record, Scope, Status
+from claude_mem.entry import SCOPES, Record, Scope, Status
 from claude_mem.errors import InputError, NotFoundError
 from claude_mem.results import Item
 from claude_mem.store import citations
 from claude_mem.store.layout import Layout
 from claude_mem.store.lineage import Lineage, Name
+from claude_mem.store.records import Records
 from claude_mem.text import digest_of
 
 SHORTEST_ID = 3
@@ -24,46 +25,42 @@ CHOICES_SHOWN = 5
 class Roster:
     """Never changes, so threads share it and each derived value is worked out once."""
 
-    def __init__(self, layout: Layout, records: Mapping[int, Record], now: datetime) -> None:
+    def __init__(self, layout: Layout, records: Records, now: datetime) -> None:
         self.layout = layout
         self.records = records
         self.now = now
 
     @cached_property
     def lineage(self) -> Lineage:
-        return Lineage(self.records.values(), self.now)
+        return Lineage(self._eventful, self.now)
 
     @cached_property
     def inbox(self) -> list[Record]:
-        return [record for record in self.records.values() if record.shelf == "inbox"]
+        return [record for record in self._eventful if record.shelf == "inbox"]
 
     @cached_property
     def next_change(self) -> datetime | None:
         """When time alone will change a status."""
-        times = [record.entry.expires_at for record in self.records.values()]
+        times = [record.entry.expires_at for record in self._eventful]
         times += [record.live_from for record in self.inbox]
         return min((time for time in times if time and time > self.now), default=None)
 
     @cached_property
+    def not_live(self) -> dict[int, Record]:
+        superseded = (r for name in self.lineage.superseded for r in self._all_named(name))
+        return {r.key: r for r in (*self._eventful, *superseded) if not self._is_live(r)}
+
+    @cached_property
     def live(self) -> list[Record]:
-        live = [record for record in self.records.values() if self.status(record) == "live"]
-        return [r for r in live if r.shelf != "inbox" or r in self.by_name[r.name]]
+        return [record for key, record in self.records.items() if key not in self.not_live]
 
     @cached_property
     def live_with_paths(self) -> list[Record]:
         return [record for record in self.live if record.entry.paths]
 
     @cached_property
-    def by_name(self) -> dict[Name, list[Record]]:
-        """A move that was cut short leaves two equal copies. Only the current one counts."""
-        named: dict[Name, list[Record]] = {}
-        for record in self.records.values():
-            named.setdefault(record.name, []).append(record)
-        for name, records in named.items():
-            if len(records) > 1:
-                current = [record.entry for record in records if record.shelf == "entries"]
-                named[name] = [r for r in records if r.shelf == "entries" or r.entry not in current]
-        return named
+    def by_name(self) -> dict[Name, Sequence[Record]]:
+        return {name: _counted(group) for name, group in self.records.grouped(_name).items()}
 
     @property
     def distinct(self) -> list[Record]:
@@ -72,7 +69,7 @@ class Roster:
     @cached_property
     def rivals(self) -> dict[Name, list[Record]]:
         """For each disputed entry, all sides of its dispute."""
-        heads = {record.name: record for record in self.live if record.entry.supersedes}
+        heads = {r.name: r for r in self._eventful if r.entry.supersedes and self._is_live(r)}
         rivals: dict[Name, list[Record]] = {}
         for group in self.lineage.disputes(heads):
             sides = [heads[name] for name in sorted(group)]
@@ -89,12 +86,13 @@ class Roster:
         return "expired" if record.entry.has_expired(self.now) else "live"
 
     def named(self, names: Iterable[Name]) -> list[Record]:
-        return [record for name in sorted(names) for record in self.by_name.get(name, ())]
+        return [record for name in sorted(names) for record in _counted(self._all_named(name))]
 
     def worded_like(self, content: str, but_for: Sequence[Record]) -> list[Record]:
         """A keyword search can miss even these: among many alike, or if all words are common."""
         wanted = content.casefold()
-        same = (r for r in self.distinct if len(r.entry.content) == len(content))
+        alike = self.records.grouped(_wording).get(hash(wanted), ())
+        same = self.named({record.name for record in alike})
         return [r for r in same if r.entry.content.casefold() == wanted and r not in but_for]
 
     def heads(self, record: Record) -> list[Record]:
@@ -113,12 +111,11 @@ class Roster:
     def find(self, reference: str, scope: Scope | None = None) -> Record:
         """The one record that an id, a shortened id, or a file's path names."""
         wanted = reference.strip().casefold()
-        records = [record for record in self.distinct if scope in (None, record.scope)]
-        found = (
-            [record for record in records if record.name[1] == wanted]
-            or self._at_path(records, reference)
-            or [record for record in records if _abbreviates(wanted, record.name[1])]
-        )
+        found = self.named((one, wanted) for one in SCOPES if scope in (None, one))
+        if not found:
+            records = [record for record in self.distinct if scope in (None, record.scope)]
+            found = self._at_path(records, reference)
+            found = found or [record for record in records if _abbreviates(wanted, record.name[1])]
         if not found:
             where = f"{scope} " if scope else ""
             raise NotFoundError(
@@ -198,6 +195,17 @@ class Roster:
         """Changes whenever any item would."""
         return digest_of(repr([self._stamp, *map(self.staleness, self._citing)]))
 
+    @property
+    def _eventful(self) -> Sequence[Record]:
+        return self.records.grouped(_is_eventful).get(True, ())
+
+    def _all_named(self, name: Name) -> Sequence[Record]:
+        return self.records.grouped(_name).get(name, ())
+
+    def _is_live(self, record: Record) -> bool:
+        is_spare = record.shelf == "inbox" and record not in self.named([record.name])
+        return self.status(record) == "live" and not is_spare
+
     @cached_property
     def _stamp(self) -> str:
         return digest_of(msgspec.json.encode([list(self.records.values()), self.next_change]))
@@ -214,6 +222,28 @@ class Roster:
         if path.name == reference:
             return named
         return [r for r in named if self.layout.path_of(r.file) == path.expanduser().resolve()]
+
+
+def _name(record: Record) -> Name:
+    return record.name
+
+
+def _wording(record: Record) -> int:
+    return hash(record.entry.content.casefold())
+
+
+def _is_eventful(record: Record) -> bool | None:
+    """Any other record is live unless one of these supersedes it."""
+    entry = record.entry
+    return bool(record.shelf != "entries" or entry.supersedes or entry.expires_at) or None
+
+
+def _counted(namesakes: Sequence[Record]) -> Sequence[Record]:
+    """A move that was cut short leaves two equal copies. Only the current one counts."""
+    if len(namesakes) < 2:
+        return namesakes
+    current = [record.entry for record in namesakes if record.shelf == "entries"]
+    return [r for r in namesakes if r.shelf == "entries" or r.entry not in current]
 
 
 def _abbreviates(short: str, name: str) -> bool:

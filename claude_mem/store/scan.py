@@ -26,6 +26,12 @@ def scan_all(layout: Layout) -> dict[str, int]:
     return stamps
 
 
+def folder_stamps(layout: Layout) -> list[int | None]:
+    """A shelf's changes when a file is created in it, removed, or replaced by another."""
+    shelves = (f"{scope}/{shelf}" for scope in layout.scopes for shelf in SHELVES[scope])
+    return [status and _stamp(status) for status in (status_of(layout, name) for name in shelves)]
+
+
 def scan_files(layout: Layout, files: Iterable[str]) -> dict[str, int]:
     found = ((file, status_of(layout, file)) for file in files)
     return {file: _stamp(status) for file, status in found if status is not None}

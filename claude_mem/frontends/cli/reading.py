@@ -13,7 +13,8 @@ from claude_mem.frontends.cli.app import (
     shared_options,
     wants_json,
 )
-from claude_mem.results import Recall, Revision, Sighting
+from claude_mem.frontends.service import lookups
+from claude_mem.results import Hit, Recall, Revision, Sighting
 from claude_mem.text import one_line
 
 explain_option = click.option("--explain", is_flag=True, help="Show the parts of each score.")
@@ -30,7 +31,9 @@ explain_option = click.option("--explain", is_flag=True, help="Show the parts of
 @shared_options
 def search(query: tuple[str, ...], explain: bool, **options: Any) -> None:
     """Show the best matches for QUERY, however poor."""
-    hits = open_memory().search(" ".join(query), **options)
+    hits = lookups.ask("search", text := " ".join(query), options, list[Hit])
+    if hits is None:
+        hits = open_memory().search(text, **options)
     if wants_json():
         output.print_json(hits)
     elif hits:
@@ -57,8 +60,10 @@ def recall(prompt: tuple[str, ...], briefing: bool, **options: Any) -> None:
     """Show what Claude would be told for PROMPT, which may be nothing."""
     if briefing == bool(prompt):
         raise click.UsageError("Give either a PROMPT or --briefing.")
-    memory = open_memory()
-    answer = memory.briefing() if briefing else memory.recall(" ".join(prompt), **options)
+    text = " ".join(prompt)
+    answer = open_memory().briefing() if briefing else lookups.ask("recall", text, options, Recall)
+    if answer is None:
+        answer = open_memory().recall(text, **options)
     if wants_json():
         output.print_json(answer)
     elif options["explain"]:
@@ -76,7 +81,9 @@ def recall(prompt: tuple[str, ...], briefing: bool, **options: Any) -> None:
 
 def _explain(answer: Recall) -> None:
     if answer.gate is not None:
-        output.say(f"To be relevant, meaning + keywords + path must reach {answer.gate:.2f}.")
+        output.say(
+            f"For any to be relevant, meaning + keywords + path must reach {answer.gate:.2f}."
+        )
     groups = {
         "Relevant": answer.relevant,
         "Standing": answer.standing,

@@ -16,7 +16,7 @@ from claude_mem.errors import MemError
 from claude_mem.frontends.claude_code import responding
 from claude_mem.frontends.claude_code.event import CAPTURING, Event, hook_config
 from claude_mem.frontends.pool import Pool
-from claude_mem.frontends.service import control, starting
+from claude_mem.frontends.service import control, lookups, starting
 from claude_mem.frontends.service.housekeeper import Housekeeper
 from claude_mem.frontends.service.listener import Listener, Send
 from claude_mem.frontends.service.worker import Worker
@@ -104,6 +104,9 @@ class Service:
             self._end()
         elif "encode" in request:
             send(shared.lend(request["encode"]))
+        elif "lookup" in request:
+            is_alike = request["build"] == self._build
+            send(lookups.answer(request["lookup"], self.pool) if is_alike else {})
         else:
             self._respond(request["hook"], lambda reply: send({"reply": reply}))
 

@@ -17,6 +17,10 @@ class Encoder(Protocol):
     def encode(self, texts: Sequence[str], role: Role) -> Vectors:
         """One row of unit length for each text."""
 
+    def landmarks(self) -> Vectors | None:
+        """What `embed_landmarks` gives for it, if that came with the model."""
+        return None
+
     def close(self) -> None: ...
 
 

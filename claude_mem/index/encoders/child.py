@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from claude_mem.errors import ModelError
-from claude_mem.index.encoders.base import Role, Vectors, unit_rows
+from claude_mem.index.encoders.base import Encoder, Role, Vectors, unit_rows
 from claude_mem.index.encoders.manifest import Manifest
 
 PACKAGE_PARENT = Path(__file__).parents[3]
@@ -40,7 +40,7 @@ def prepare_in_child(model: str, revision: str, folder: Path) -> None:
         _read_answer(answer)
 
 
-class ChildEncoder:
+class ChildEncoder(Encoder):
     """Encodes with the original model, in a process that ends when its input closes."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:

@@ -62,7 +62,7 @@ def convert(model: SentenceTransformer, manifest: Manifest, folder: Path) -> Non
     """Fill `folder` with a graph that agrees with `model`, or raise."""
     texts = [*CHECK_TEXTS, *(text for pair in PROBES for text in pair)]
     expected = unit_rows(model.encode(texts, prompt=manifest.prefixes["document"]))
-    model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER_FILE))
+    model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
     _quantize(_export(model), folder / GRAPH_FILE)
     encoder = OnnxEncoder(folder, manifest)
     # Entries are embedded in batches and prompts alone, and quantisation treats the two apart.

@@ -47,6 +47,10 @@ class EncoderSource:
         return self._failure.reason if self._failure else None
 
     @property
+    def is_off(self) -> bool:
+        return is_off(self._settings.model)
+
+    @property
     def is_at_hand(self) -> bool:
         """True if using the model would not mean downloading or converting it first."""
         model = self._settings.model

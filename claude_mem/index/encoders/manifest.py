@@ -8,6 +8,7 @@ import msgspec
 MANIFEST_FILE = "manifest.json"
 GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
+LANDMARKS_FILE = "landmarks.npy"
 ORIGINAL_FOLDER = "original"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from claude_mem.errors import ModelError
-from claude_mem.index.encoders.base import Role, Vectors, unit_rows
+from claude_mem.index.encoders.base import Encoder, Role, Vectors, unit_rows
 from claude_mem.index.encoders.manifest import GRAPH_FILE, TOKENIZER_FILE, Manifest
 
 # ONNX Runtime reads this as it is imported, and reports usage unless it is set.
@@ -20,7 +20,7 @@ TOKENS_PER_BATCH = 1024
 ERRORS_ONLY = 3
 
 
-class OnnxEncoder:
+class OnnxEncoder(Encoder):
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.identity = manifest.identity
         self._manifest = manifest

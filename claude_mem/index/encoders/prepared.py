@@ -5,22 +5,26 @@ import logging
 import os
 import re
 import shutil
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import filelock
 import msgspec
+import numpy as np
 
 from claude_mem.config import DEFAULT_MODEL, DEFAULT_REVISION
 from claude_mem.errors import ModelError
-from claude_mem.index.encoders.base import Encoder
+from claude_mem.index.encoders.base import Encoder, Vectors
 from claude_mem.index.encoders.child import ChildEncoder, prepare_in_child
-from claude_mem.index.encoders.manifest import MANIFEST_FILE, Manifest
+from claude_mem.index.encoders.manifest import LANDMARKS_FILE, MANIFEST_FILE, Manifest
+from claude_mem.index.space import embed_landmarks
 
 logger = logging.getLogger(__name__)
 
-CONVERSION_VERSION = 1
+CONVERSION_VERSION = 2
+"""Raise this whenever the conversion, the probes or the everyday prompts change."""
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?")
 
 
@@ -60,7 +64,14 @@ class PreparedModel:
         try:
             return Manifest.read(self.folder)
         except msgspec.DecodeError as error:
-            raise ModelError(f"its copy is damaged; delete {self.folder} to rebuild it") from error
+            raise self._damaged() from error
+
+    def landmarks(self) -> Vectors:
+        try:
+            landmarks: Vectors = np.load(self.folder / LANDMARKS_FILE)
+        except (OSError, ValueError, EOFError) as error:
+            raise self._damaged() from error
+        return landmarks
 
     def open(self) -> Encoder:
         if not self.is_ready:
@@ -71,6 +82,9 @@ class PreparedModel:
         from claude_mem.index.encoders.onnx_encoder import OnnxEncoder
 
         return OnnxEncoder(self.folder, manifest)
+
+    def _damaged(self) -> ModelError:
+        return ModelError(f"its copy is damaged; delete {self.folder} to rebuild it")
 
     def _prepare(self) -> None:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
@@ -89,6 +103,8 @@ class PreparedModel:
             draft.mkdir()
             try:
                 prepare_in_child(self.source, self.revision, draft)
+                with closing(replace(self, folder=draft).open()) as encoder:
+                    np.save(draft / LANDMARKS_FILE, embed_landmarks(encoder.encode))
                 draft.rename(self.folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)

@@ -21,7 +21,7 @@ _loaded: dict[Path, Encoder] = {}
 _loading = threading.Lock()
 
 
-class SharedEncoder:
+class SharedEncoder(Encoder):
     def __init__(self, name: str, model: PreparedModel, home: Path) -> None:
         self._name = name
         self._model = model
@@ -38,6 +38,9 @@ class SharedEncoder:
                 data = base64.b64decode(answer["vectors"])
                 return np.frombuffer(data, dtype=np.float32).reshape(len(texts), -1)
         return _load(self._model).encode(texts, role)
+
+    def landmarks(self) -> Vectors:
+        return self._model.landmarks()
 
     def close(self) -> None:
         """After a failure, so that the next use loads it afresh."""

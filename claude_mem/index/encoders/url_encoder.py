@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import msgspec
 
 from claude_mem.errors import ModelError
-from claude_mem.index.encoders.base import Role, Vectors, unit_rows
+from claude_mem.index.encoders.base import Encoder, Role, Vectors, unit_rows
 from claude_mem.privacy.redaction import redact
 
 TIMEOUT_SECONDS = 60
@@ -24,7 +24,7 @@ class _Answer(msgspec.Struct):
     data: list[_Embedding]
 
 
-class UrlEncoder:
+class UrlEncoder(Encoder):
     def __init__(self, url: str, model: str, key: str) -> None:
         self._url = (
             url if url.rstrip("/").endswith("embeddings") else f"{url.rstrip('/')}/embeddings"
