@@ -4,11 +4,13 @@ DATA holds coding/recall/*.json, and may hold locomo.json and prompts.jsonl.
 """
 
 import argparse
+import compileall
 import os
 import platform
 from collections.abc import Iterator
 from pathlib import Path
 
+import claude_mem
 from benchmarks import quality, speed
 from benchmarks.peers import installed_peers
 from benchmarks.stores import FIXTURES
@@ -39,6 +41,8 @@ def main() -> None:
         parser.error(f"{options.data} has no coding/recall folder")
     for name in [name for name in os.environ if name.startswith("CMEM_")]:
         del os.environ[name]
+    # As pip does for an installed package, and has done for the peers.
+    compileall.compile_dir(Path(claude_mem.__file__).parent, quiet=1)
     parts, keep = options.only or PARTS, options.keep.resolve()
     peers = [] if options.no_peers or parts == ["gate"] else installed_peers(keep)
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

@@ -32,6 +32,8 @@ from claude_mem.index.encoders.shared import SharedEncoder
 
 CMEM = str(Path(sys.executable).with_name("cmem"))
 SMALL, LARGE, HUGE = 1_000, 10_000, 100_000
+TURNS = 18
+"""Recall and its floor take turns, so that both meet the same load."""
 PEER_PROMPTS, PROCESSES, ADDS, FIRST_INDEXED = 40, 7, 100, 3_000
 PROMPTS = [query["text"] for project in recall_sets() for query in project["queries"]]
 
@@ -77,10 +79,14 @@ def warm_recall(keep: Path, size: int) -> tuple[float, float, float]:
         flat = faiss.IndexFlatIP(encoder.encode(["width"], "query").shape[1])
         flat.add(np.random.default_rng(0).random((size, flat.d), dtype=np.float32))
         faiss.omp_set_num_threads(1)  # One query is quickest so.
+
+        def floor(prompt: str) -> None:
+            flat.search(encoder.encode([prompt], "query"), 5)
+
         recalls, floors = [], []
-        for prompt in PROMPTS:
-            recalls.append(_seconds(memory.recall, prompt))
-            floors.append(_seconds(lambda p: flat.search(encoder.encode([p], "query"), 5), prompt))
+        for prompts in (PROMPTS[start::TURNS] for start in range(TURNS)):
+            recalls += [_seconds(memory.recall, prompt) for prompt in prompts]
+            floors += [_seconds(floor, prompt) for prompt in prompts]
     return median(recalls), median(floors), peak
 
 

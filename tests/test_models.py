@@ -10,6 +10,9 @@ from benchmarks import quality
 from benchmarks.stores import FIXTURES
 from claude_mem import Memory
 from claude_mem.config import DEFAULT_MODEL
+from claude_mem.index.encoders.prepared import PreparedModel
+from claude_mem.index.encoders.vocabulary import Vocabulary
+from claude_mem.index.everyday import everyday_prompts
 from tests.conftest import REAL_MODEL
 from tests.helpers import ROOT, cmem, cmem_json, write_entry
 
@@ -85,6 +88,16 @@ def test_recall_on_the_coding_set():
     for (_, recall, _, silence, _), least in zip(gated, (62, 80, 69), strict=True):
         assert float(recall) >= least
         assert float(silence) >= 87
+
+
+@pytest.mark.model
+def test_a_short_text_is_tokenized_alike_with_and_without_the_whole_tokenizer(example):
+    example.reindex()
+    folder = PreparedModel.named(REAL_MODEL).folder
+    whole = Vocabulary(folder).whole()
+    odd = ["", " ", "a\0b", "🎉" * 40, "=" * 300, "\r\n\t  x", "é e\u0301", "stop <|return|> here"]
+    for text in [*odd, *everyday_prompts()]:
+        assert Vocabulary(folder).ids_of(text) == whole.encode(text).ids
 
 
 @pytest.mark.model

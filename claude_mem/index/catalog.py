@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -51,12 +51,18 @@ def record_files(db: sqlite3.Connection, layout: Layout, files: Sequence[str]) -
             _record_file(db, layout, file, generation)
 
 
-def keys_holding(db: sqlite3.Connection, term: str, *, inside_terms: bool = False) -> list[int]:
-    """A key for each occurrence. The term is a bound value, never FTS query syntax."""
-    test = "instr(term, ?)" if inside_terms else "term = ?"
+def keys_holding(db: sqlite3.Connection, terms: Sequence[str], *, inside: bool) -> list[list[int]]:
+    """For each term, a key for each occurrence. Terms are bound values, never FTS query syntax."""
+    test = "instr(term, value)" if inside else "term = value"
     # One array is many times quicker to fetch than a row for each.
-    query = f"SELECT json_group_array(doc) FROM occurrences WHERE {test}"
-    return msgspec.json.decode(db.execute(query, (term,)).fetchone()[0], type=list[int])
+    keys = f"SELECT json_group_array(doc) FROM occurrences WHERE {test}"
+    rows = db.execute(f"SELECT ({keys}) FROM json_each(?)", [json.dumps(terms, ensure_ascii=False)])
+    return [msgspec.json.decode(found) for (found,) in rows]
+
+
+def all_keys_holding(db: sqlite3.Connection) -> Iterator[tuple[str, list[int]]]:
+    rows = db.execute("SELECT term, json_group_array(doc) FROM occurrences GROUP BY term")
+    return ((term, msgspec.json.decode(keys)) for term, keys in rows)
 
 
 def load_vectors(db: sqlite3.Connection, model: str, digests: Iterable[str]) -> dict[str, bytes]:

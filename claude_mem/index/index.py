@@ -104,18 +104,9 @@ class Index:
         """Run `job` against the last roster, with every entry embedded if the query is."""
 
         def attempt(db: sqlite3.Connection) -> list[Result]:
-            if db.execute("SELECT identity FROM state").fetchall() != [(self._mirror.identity,)]:
-                self._sync(db)
-            is_embedded = self._embedded is self._roster.records
-            if query.vector is not None and self._embedder is not None and not is_embedded:
+            view = self._current_view(db)
+            if query.vector is not None and self._embedder is not None and view.vectors is None:
                 return []
-            vectors = self._vectors if is_embedded else None
-            view = self._view
-            if view is None or view.roster is not self._roster or view.vectors is not vectors:
-                if self._postings.catalog_identity != self._mirror.identity:
-                    self._postings = Postings(self._mirror.identity)
-                view = View(self._roster, self._postings, self._mirror.lengths, vectors)
-                self._view = view
             return [job(Matcher(view, db, query))]
 
         while not (results := self._database.run(attempt)):
@@ -161,9 +152,22 @@ class Index:
         with self._embedding:
             try:
                 if embedder := self._open_embedder():
+                    if until is not None:
+                        embedder.encoder.warm_up()
                     self._embed_entries(embedder, until)
             except ModelError as error:
                 self._lose_model(error)
+
+    def warm_up(self, until: threading.Event) -> None:
+        """Do in the background all that the next prompt would have to."""
+
+        def read_ahead(db: sqlite3.Connection) -> None:
+            records = self._current_view(db).roster.records
+            self._postings.read_ahead(db, len(records))
+
+        self.embed_entries(until)
+        if not until.is_set():
+            self._database.run(read_ahead)
 
     def rebuild(self, *, keep_vectors: bool) -> Roster:
         self.encoders.retry_now()
@@ -226,6 +230,17 @@ class Index:
             catalog.record_files(db, self.layout, changed[start : start + FILES_PER_TRANSACTION])
         if changed:
             mirror.pull(db)
+
+    def _current_view(self, db: sqlite3.Connection) -> View:
+        if db.execute("SELECT identity FROM state").fetchall() != [(self._mirror.identity,)]:
+            self._sync(db)
+        vectors = self._vectors if self._embedded is self._roster.records else None
+        view = self._view
+        if view is None or view.roster is not self._roster or view.vectors is not vectors:
+            if self._postings.catalog_identity != self._mirror.identity:
+                self._postings = Postings(self._mirror.identity)
+            view = self._view = View(self._roster, self._postings, self._mirror.lengths, vectors)
+        return view
 
     def _is_warm(self) -> bool:
         with self._lock:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from claude_mem.index.postings import Postings
+from claude_mem.index.postings import NOBODY, Postings
 from claude_mem.index.selection import Selection
 from claude_mem.text import HAS_UNSPACED
 
@@ -24,12 +24,6 @@ UNSEEN_ENTRIES = 20
 class KeywordScores:
     by_key: Floats
     term_weights: dict[str, float]
-
-    def best(self, selection: Selection, limit: int) -> list[int]:
-        keys = selection.keys[self.by_key[selection.keys] > 0]
-        if len(keys) > limit:
-            keys = keys[np.argpartition(-self.by_key[keys], limit)[:limit]]
-        return list(keys.tolist())
 
     def of_terms(self, terms: Sequence[str]) -> float:
         """The score of a text that is not in the index."""
@@ -50,21 +44,19 @@ class KeywordIndex:
     def score(self, db: sqlite3.Connection, terms: Sequence[str]) -> KeywordScores:
         # The index holds pairs of characters, so a one-character word is looked for inside them.
         inside = len(terms) <= 3 and all(len(t) == 1 and HAS_UNSPACED.match(t) for t in terms)
-        scores, rarities = np.zeros(len(self._live.mask)), dict.fromkeys(terms, 1.0)
-        for term in terms:
-            keys, times = self._postings.of(db, term, inside=inside)
-            if known := int(keys.searchsorted(len(scores))):
-                keys, times = keys[:known], times[:known]
-                holders = int(np.count_nonzero(self._live.mask[keys]))
-                rarity = rarities[term] = self._rarity(holders)
-                scores[keys] += times * (rarity * (SATURATION + 1)) / (times + self._damping[keys])
-        scale = 1 / math.sqrt(1 + sum(rarities.values()))
-        scores *= scale
-        return KeywordScores(scores, {term: rarity * scale for term, rarity in rarities.items()})
+        found = self._postings.of(db, terms, inside=inside)
+        keys, times = (np.concatenate(part) for part in zip(NOBODY, *found, strict=True))
+        of_term = np.arange(len(terms)).repeat([len(one) for one, _ in found] or 0)
+        keys[keys >= len(self._damping)] = 0  # Those that have gone. No record has this key.
+        holders = np.bincount(of_term, self._live.mask[keys], len(terms))
+        rarities = self._rarities(np.maximum(holders, 1))
+        weights = rarities / math.sqrt(1 + rarities.sum())
+        strengths = times * (SATURATION + 1) / (times + self._damping[keys])
+        scores = np.bincount(keys, strengths * weights[of_term], len(self._damping))
+        term_weights = dict(zip(terms, weights.tolist(), strict=True))
+        return KeywordScores(scores.astype(np.float64, copy=False), term_weights)
 
-    def _rarity(self, holders: int) -> float:
-        """1 for a word that one entry has, or none; near 0 for one that all have."""
-        return self._idf(max(1, holders)) / self._idf(1)
-
-    def _idf(self, holders: int) -> float:
-        return math.log(1 + (len(self._live) + UNSEEN_ENTRIES - holders + 0.5) / (holders + 0.5))
+    def _rarities(self, holders: Floats) -> Floats:
+        """1 for a word that one entry has; near 0 for one that all have."""
+        entries = len(self._live) + UNSEEN_ENTRIES + 1
+        return np.log(entries / (holders + 0.5)) / math.log(entries / 1.5)

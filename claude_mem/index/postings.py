@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice, takewhile
 from typing import TypeAlias
 
@@ -12,17 +13,24 @@ from claude_mem.index import catalog
 from claude_mem.index.terms import terms_of_entry
 from claude_mem.store.records import Records
 
-Integers: TypeAlias = NDArray[np.int64]
+Holders: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
+"""Keys in rising order, and how often each holds the term."""
 
+NOBODY: Holders = np.zeros(0, np.int64), np.zeros(0, np.int64)
 CACHED_KEYS = 2_000_000
 COST_OF_A_TERM = 50
 """In keys, so that terms which nothing holds cannot pile up either."""
+MOST_READ_AHEAD = 20_000
+"""Records. With more, reading ahead would hold up a prompt for longer than it ever saves."""
 MOST_FOLLOWED = 100
 """After more new records than this, asking the catalog again is quicker than following them."""
 
 
 class Postings:
     """Keys of records that have gone stay in it: every search masks them out."""
+
+    _holders: dict[str, Holders]
+    _is_whole: bool
 
     def __init__(self, catalog_identity: str) -> None:
         self.catalog_identity = catalog_identity
@@ -35,30 +43,44 @@ class Postings:
         self._last_key = max(self._last_key, records.last_key)
         if len(keys) > MOST_FOLLOWED:
             self._clear()
-        for key in keys if self._holders else ():
+        for key in keys if self._holders or self._is_whole else ():
             for term, count in Counter(terms_of_entry(records[key].entry)).items():
-                if term in self._holders:
-                    holders, counts = self._holders[term]
+                if term in self._holders or self._is_whole:
+                    holders, counts = self._holders.get(term, NOBODY)
                     self._holders[term] = np.append(holders, key), np.append(counts, count)
 
-    def of(self, db: sqlite3.Connection, term: str, *, inside: bool) -> tuple[Integers, Integers]:
-        """The keys in rising order, and how often each holds it."""
-        if inside:
-            return self._read(db, term, inside=True)
-        if term not in self._holders:
-            if self._size > CACHED_KEYS:
-                self._clear()
-            self._holders[term] = self._read(db, term, inside=False)
-            self._size += len(self._holders[term][0]) + COST_OF_A_TERM
-        return self._holders[term]
+    def read_ahead(self, db: sqlite3.Connection, records: int) -> None:
+        """So that no prompt has to wait for the catalog."""
+        if not self._is_whole and records <= MOST_READ_AHEAD:
+            self._holders = {t: self._counted(keys) for t, keys in catalog.all_keys_holding(db)}
+            self._is_whole = True
 
-    def _read(
-        self, db: sqlite3.Connection, term: str, *, inside: bool
-    ) -> tuple[Integers, Integers]:
-        keys = np.array(catalog.keys_holding(db, term, inside_terms=inside), dtype=np.int64)
+    def of(self, db: sqlite3.Connection, terms: Sequence[str], *, inside: bool) -> list[Holders]:
+        if inside:
+            return list(map(self._counted, catalog.keys_holding(db, terms, inside=True)))
+        if self._is_whole:
+            return [self._holders.get(term, NOBODY) for term in terms]
+        if self._size > CACHED_KEYS:
+            self._clear()
+        if new := [term for term in terms if term not in self._holders]:
+            for term, keys in zip(new, catalog.keys_holding(db, new, inside=False), strict=True):
+                self._holders[term] = self._counted(keys)
+                self._size += len(keys) + COST_OF_A_TERM
+        return [self._holders[term] for term in terms]
+
+    def _counted(self, occurrences: list[int]) -> Holders:
+        if not occurrences:
+            return NOBODY
+        keys = np.fromiter(occurrences, np.int64, len(occurrences))
+        keys.sort()
         # Another process may be ahead of this one. Its records are followed when they arrive.
-        return np.unique(keys[keys <= self._last_key], return_counts=True)
+        keys = keys[: keys.searchsorted(self._last_key + 1)]
+        is_edge = np.ones(len(keys) + 1, np.bool_)
+        is_edge[1:-1] = keys[1:] != keys[:-1]
+        (edges,) = is_edge.nonzero()
+        return keys[edges[:-1]], edges[1:] - edges[:-1]
 
     def _clear(self) -> None:
-        self._holders: dict[str, tuple[Integers, Integers]] = {}
+        self._holders = {}
         self._size = 0
+        self._is_whole = False

@@ -1,10 +1,8 @@
 """The records that a search may return, in the forms that the keyword and vector searches take."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 
 class Selection:
@@ -19,7 +17,3 @@ class Selection:
 
     def __contains__(self, key: int) -> bool:
         return bool(self.mask[key])
-
-    @cached_property
-    def bitmap(self) -> NDArray[np.uint8]:
-        return np.packbits(self.mask, bitorder="little")

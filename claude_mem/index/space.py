@@ -45,13 +45,13 @@ class Space:
     def place(self, vectors: Vectors, role: Role) -> Vectors:
         return unit_rows(vectors - self._common[role])
 
-    def similarities(self, notes: Vectors, prompt: Vectors) -> Vectors:
-        scaled: Vectors = (cosines_of(prompt[None], notes)[0] - self._zero) / self._span
-        return scaled
+    def scaled(self, cosines: Vectors) -> Vectors:
+        return (cosines - np.float32(self._zero)) / np.float32(self._span)
 
     def blandness(self, notes: Vectors) -> float:
         """How much closer than other notes these come to everyday prompts."""
-        nearest = np.sort(cosines_of(notes, self._everyday))[:, -NEAREST_EVERYDAY:]
+        cosines = cosines_of(self._everyday, notes).T
+        nearest = -np.partition(-cosines, NEAREST_EVERYDAY)[:, :NEAREST_EVERYDAY]
         return float(nearest.mean()) / self._span - self._usual_blandness
 
 

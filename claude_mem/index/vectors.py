@@ -6,7 +6,6 @@ import faiss
 import numpy as np
 
 from claude_mem.index.encoders.base import Vectors
-from claude_mem.index.selection import Selection
 from claude_mem.index.space import Space
 
 
@@ -15,7 +14,8 @@ class VectorIndex:
         self.space = space
         self.catalog_identity = catalog_identity
         self.keys: set[int] = set()
-        self._index = faiss.IndexIDMap2(faiss.IndexFlatIP(space.width))
+        self._flat = faiss.IndexFlatIP(space.width)
+        self._index = faiss.IndexIDMap2(self._flat)
 
     def add(self, keys: Sequence[int], vectors: Vectors) -> None:
         placed = self.space.place(vectors, "document")
@@ -31,18 +31,13 @@ class VectorIndex:
         vectors: Vectors = self._index.reconstruct_batch(np.asarray(keys, dtype=np.int64))
         return vectors
 
-    def nearest(self, vector: Vectors, selection: Selection, limit: int) -> list[int]:
-        if len(selection) <= limit:
-            return list(selection.keys.tolist())
-        parameters = None
-        if len(selection) < len(self.keys):
-            selector = faiss.IDSelectorBitmap(selection.bitmap)
-            parameters = faiss.SearchParameters(sel=selector)
-        # One query gains nothing from threads, and idle ones spin on the encoder's cores.
-        threads = faiss.omp_get_max_threads()
-        faiss.omp_set_num_threads(1)
-        try:
-            _, keys = self._index.search(vector[None], limit, params=parameters)
-        finally:
-            faiss.omp_set_num_threads(threads)
-        return [key for key in keys[0].tolist() if key >= 0]
+    def similarities(self, query: Vectors, last_key: int) -> Vectors:
+        """By key. One pass over the index serves every route and filter of a recall."""
+        query = np.ascontiguousarray(query, dtype=np.float32).reshape(self.space.width)
+        cosines = np.empty(self._flat.ntotal, np.float32)
+        by_key = np.zeros(last_key + 1, np.float32)
+        if len(cosines):
+            pointers = faiss.swig_ptr(cosines), faiss.swig_ptr(query), self._flat.get_xb()
+            faiss.fvec_inner_products_ny(*pointers, len(query), len(cosines))
+            by_key[faiss.vector_to_array(self._index.id_map)] = cosines
+        return self.space.scaled(by_key)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import stat
 import threading
 import time
 from collections.abc import Callable
@@ -98,7 +99,7 @@ class Watcher:
         roster = self._index.roster()
         problems = set(self._index.problems())
         if roster.records:
-            self._index.embed_entries(until=self._stopped)
+            self._index.warm_up(until=self._stopped)
         if self._on_change:
             for change in _changes(self._roster, roster, problems - self._problems):
                 self._on_change(change)
@@ -181,9 +182,10 @@ class _Watch(events.FileSystemEventHandler):
 
 def _inode(folder: Path) -> int | None:
     try:
-        return (folder.lstat().st_ino or 1) if folder.is_dir() else None
-    except FileNotFoundError:
+        status = os.stat(folder)
+    except (FileNotFoundError, NotADirectoryError):
         return None
+    return (status.st_ino or 1) if stat.S_ISDIR(status.st_mode) else None
 
 
 def _changes(before: Roster, after: Roster, broken: set[Problem]) -> list[Change]:

@@ -11,6 +11,7 @@ from claude_mem.recall.briefing import Skip
 from claude_mem.recall.gate import needed_beside
 from claude_mem.recall.rerank import Scored, settings_for
 from claude_mem.recall.routes import standing_group
+from claude_mem.results import Item
 from claude_mem.store.roster import Roster
 
 
@@ -23,6 +24,7 @@ class Answer:
         self._config = config
         self._contradicts = contradicts
         self._seen: set[tuple[str, tuple[str, ...]]] = set()
+        self._items: dict[int, Item] = {}
         self.block = Block(config.settings.budget)
         self.relevant: list[Scored] = []
         self.standing: list[Scored] = []
@@ -64,6 +66,9 @@ class Answer:
                     if has_room and self._offer(other):
                         self.standing.append(other)
 
+    def item_of(self, taken: Record) -> Item:
+        return self._items[id(taken)]
+
     def _passing(self, ranked: Sequence[Scored], bar: float) -> Iterator[Scored]:
         gated = [(one, settings_for(one.record, self._config).gate) for one in ranked]
         best = max((o.relevance for o, gate in gated if o.relevance >= bar * gate), default=None)
@@ -78,16 +83,16 @@ class Answer:
 
     def _opposed(self, one: Scored, ranked: Sequence[Scored]) -> Iterator[Scored]:
         """Neither the team's entry nor a private one that contradicts it may hide the other."""
-        for other in ranked:
+        opposite = {"project": "private", "private": "project"}.get(one.record.scope)
+        for other in (other for other in ranked if other.record.scope == opposite):
             pair = {side.record.scope: side.record.entry.content for side in (one, other)}
-            is_across = pair.keys() == {"project", "private"}
-            if is_across and self._contradicts(pair["project"], pair["private"]):
+            if self._contradicts(pair["project"], pair["private"]):
                 yield other
 
     def _offer(self, one: Scored) -> bool:
         if _wording(one) in self._seen:
             return False
-        item = self._roster.item(one.record)
+        item = self._items[id(one.record)] = self._roster.item(one.record)
         if (self._skip and self._skip(item)) or not self.block.offer(item):
             return False
         self._seen.add(_wording(one))

@@ -78,10 +78,10 @@ class Recaller:
         files = prompt.files_named(query.text, request.files, self._index.layout)
 
         def find(matcher: Matcher) -> list[Hit]:
-            routes = Routes(matcher, request.wanted)
+            routes = Routes(matcher, request.wanted, self._config.settings.weight_keywords)
             found = routes.for_prompt(files, limit) + routes.session(notes)
             ranked = [one for one in self._rank(found) if matcher.has_meaning or _matches(one)]
-            return _hits(matcher.view.roster, ranked[:limit])
+            return _hits(matcher.view.roster.item, ranked[:limit])
 
         return self._index.search(query, find)
 
@@ -142,9 +142,13 @@ class Recaller:
         if request.limit is not None:
             config = config.but(relevant_limit=request.limit, recall_limit=request.limit)
         roster, settings = matcher.view.roster, config.settings
-        routes = Routes(matcher, request.wanted)
+        routes = Routes(matcher, request.wanted, self._config.settings.weight_keywords)
         session = routes.session(notes)
-        ranked = self._rank(routes.for_prompt(files, settings.relevant_limit) + session)
+        found = routes.for_prompt(files, settings.relevant_limit) + session
+        always = [note for note in session if standing_group(note.record)]
+        standing = routes.standing(settings.recall_limit) + always if request.standing else []
+        uses = self._usage.of(candidate.record for candidate in found + standing)
+        ranked = rerank(found, self._config, uses, utc_now())
         bar = gate.bar_for(matcher, [one.record for one in ranked], settings.model)
         answer = Answer(roster, config, self._contradicts, request.skip)
         answer.take_relevant(
@@ -152,17 +156,15 @@ class Recaller:
             bar,
             lambda r: self._rank(routes.rivals(r)) + request.allowed(self._rank(routes.related(r))),
         )
-        if request.standing:
-            always = [note for note in session if standing_group(note.record)]
-            answer.take_standing(self._rank(routes.standing(settings.recall_limit) + always))
+        answer.take_standing(rerank(standing, self._config, uses, utc_now()))
         taken = [one.record for one in answer.relevant]
         missed = [one for one in ranked if one.record not in taken] if request.explain else []
         recall = Recall(
-            relevant=_hits(roster, answer.relevant),
-            standing=_hits(roster, answer.standing),
+            relevant=_hits(answer.item_of, answer.relevant),
+            standing=_hits(answer.item_of, answer.standing),
             text=answer.block.text(),
             gate=round(bar * settings.gate, 4),
-            near_misses=_hits(roster, missed[:NEAR_MISSES]),
+            near_misses=_hits(roster.item, missed[:NEAR_MISSES]),
         )
         return recall, taken
 
@@ -196,10 +198,10 @@ def _matches(one: Scored) -> bool:
     return one.relevance > 0 or "path" in one.routes
 
 
-def _hits(roster: Roster, ranked: Iterable[Scored]) -> list[Hit]:
+def _hits(item_of: Callable[[Record], Item], ranked: Iterable[Scored]) -> list[Hit]:
     return [
         Hit(
-            **roster.describe(one.record),
+            **msgspec.structs.asdict(item_of(one.record)),
             score=round(one.score, 4),
             parts={name: round(part, 4) for name, part in one.parts.items()},
             routes=one.routes,

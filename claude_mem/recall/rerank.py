@@ -1,8 +1,9 @@
 """A small score that can be read part by part. Relevance leads, and the rest breaks near ties."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from claude_mem.config import Config, Settings
 from claude_mem.entry import Kind, Record
@@ -25,8 +26,7 @@ USES_FOR_HALF = 5
 UNUSED = Use()
 
 
-@dataclass(frozen=True, slots=True)
-class Scored:
+class Scored(Struct, frozen=True):
     record: Record
     routes: list[str]
     parts: dict[str, float]

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from claude_mem.entry import Record
 from claude_mem.index.encoders.base import Vectors
@@ -10,11 +11,11 @@ from claude_mem.index.selection import Selection
 from claude_mem.index.view import Match, Matcher
 from claude_mem.recall.filters import Filter, applies_to
 
-CANDIDATES_PER_ROUTE = 24
+SPARE_CANDIDATES = 20
+"""Beyond those that are asked for, since the rest of the score can change the order."""
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     match: Match
     routes: list[str]
 
@@ -36,26 +37,30 @@ def standing_group(record: Record) -> str | None:
 
 
 class Routes:
-    def __init__(self, matcher: Matcher, wanted: Filter) -> None:
+    def __init__(self, matcher: Matcher, wanted: Filter, keyword_weight: float) -> None:
+        self._keyword_weight = keyword_weight
         self._matcher = matcher
         self._view = view = matcher.view
         self._wanted = wanted
         self._allowed = view.live if wanted == Filter() else view.select(wanted, self._admitted)
 
     def for_prompt(self, files: Sequence[str], limit: int) -> list[Candidate]:
-        limit = max(limit, CANDIDATES_PER_ROUTE)
-        found = {
-            "vector": self._matcher.by_meaning(self._allowed, limit),
-            "keyword": self._matcher.by_keywords(self._allowed, limit),
-        }
-        if not files:
-            return self._candidates(found)
-        on_path = self._view.select((self._wanted, *files), lambda: self._applying_to(files))
-        found["path"] = self._best(on_path, limit)
-        for key in {*found["vector"], *found["keyword"]}.difference(found["path"]):
-            if key in on_path:
-                found["path"].append(key)
-        return self._candidates(found)
+        limit += SPARE_CANDIDATES
+        keys = self._matcher.by_both(self._allowed, limit, self._keyword_weight)
+        on_path = None
+        if files:
+            on_path = self._view.select((self._wanted, *files), lambda: self._applying_to(files))
+            keys = list(dict.fromkeys(keys + self._best(on_path, limit)))
+        by_meaning = ["vector"] * self._matcher.has_meaning
+        return [
+            Candidate(
+                match,
+                by_meaning
+                + ["keyword"] * (match.keywords > 0)
+                + ["path"] * (on_path is not None and match.record.key in on_path),
+            )
+            for match in self._matcher.match(keys)
+        ]
 
     def standing(self, limit: int) -> list[Candidate]:
         """The best of each group. The repo's and the person's are looked up apart."""
@@ -123,10 +128,8 @@ class Routes:
     def _best(self, selection: Selection, limit: int) -> list[int]:
         if len(selection) <= limit:
             return list(selection.keys.tolist())
-        keys = self._matcher.by_keywords(selection, limit)
-        if self._matcher.has_meaning:
-            keys += self._matcher.by_meaning(selection, limit)
-        else:
+        keys = self._matcher.by_both(selection, limit, self._keyword_weight)
+        if not self._matcher.has_meaning:
             keys += self._view.select(
                 (selection, limit),
                 lambda: sorted(self._records(selection), key=precedence)[:limit],

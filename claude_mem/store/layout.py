@@ -113,10 +113,15 @@ class Layout:
 
     def path_of(self, file: str) -> Path:
         """Files are named SCOPE/SHELF/PATH, which is the same in every checkout."""
+        return Path(self.place_of(file))
+
+    def place_of(self, file: str) -> str:
+        """The path as text, which is many times quicker to make."""
         if file == GLOBAL_FILE:
-            return self.home / GLOBAL_FILE
+            return os.path.join(self.home, GLOBAL_FILE)
         scope, _, rest = file.partition("/")
-        return self.folder_of(next(known for known in SHELVES if known == scope)) / rest
+        folder = self.folder_of(next(known for known in SHELVES if known == scope))
+        return os.path.join(folder, rest.replace("/", os.sep))
 
     def lock_of(self, scope: Scope) -> Path:
         if scope != "project":

@@ -183,7 +183,7 @@ class Roster:
             "disputed_with": [rival.id for rival in rivals if rival.name != record.name],
             "stale": self.staleness(record),
             "revision": digest_of(msgspec.json.encode(entry.replace(importance=entry.weight)), 12),
-            "file": str(self.layout.path_of(record.file)) if record.file else None,
+            "file": self.layout.place_of(record.file) if record.file else None,
         }
 
     def staleness(self, record: Record) -> list[str]:

@@ -40,7 +40,7 @@ def scan_files(layout: Layout, files: Iterable[str]) -> dict[str, int]:
 def status_of(layout: Layout, file: str) -> os.stat_result | None:
     try:
         # People link global.json to their dotfiles. Links anywhere else are not followed.
-        return os.stat(layout.path_of(file), follow_symlinks=file == GLOBAL_FILE)
+        return os.stat(layout.place_of(file), follow_symlinks=file == GLOBAL_FILE)
     except (FileNotFoundError, NotADirectoryError):
         return None
 

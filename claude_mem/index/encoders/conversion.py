@@ -15,9 +15,12 @@ from claude_mem.index.encoders.manifest import (
     GRAPH_FILE,
     ORIGINAL_FOLDER,
     TOKENIZER_FILE,
+    VOCABULARY_FILE,
+    WEIGHTS_FILE,
     Manifest,
 )
 from claude_mem.index.encoders.onnx_encoder import OnnxEncoder
+from claude_mem.index.encoders.vocabulary import write_vocabulary
 from claude_mem.index.probes import PROBES
 
 MAX_TOKENS = 512
@@ -63,7 +66,11 @@ def convert(model: SentenceTransformer, manifest: Manifest, folder: Path) -> Non
     texts = [*CHECK_TEXTS, *(text for pair in PROBES for text in pair)]
     expected = unit_rows(model.encode(texts, prompt=manifest.prefixes["document"]))
     model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
-    _quantize(_export(model), folder / GRAPH_FILE)
+    write_vocabulary(folder)
+    _quantize(_export(model), graph := folder / GRAPH_FILE)
+    # Weights in a file of their own are mapped instead of read, and shared between processes.
+    onnx.save(onnx.load(graph), graph, save_as_external_data=True, location=WEIGHTS_FILE)
+    shutil.copymode(graph, folder / WEIGHTS_FILE)
     encoder = OnnxEncoder(folder, manifest)
     # Entries are embedded in batches and prompts alone, and quantisation treats the two apart.
     together = encoder.encode(texts, "document")
@@ -76,7 +83,7 @@ def convert(model: SentenceTransformer, manifest: Manifest, folder: Path) -> Non
 
 def keep_original(source: Path, manifest: Manifest, folder: Path, failure: str) -> None:
     """Fill `folder` with the model as it came, for a child process to serve."""
-    for leftover in (GRAPH_FILE, TOKENIZER_FILE):
+    for leftover in (GRAPH_FILE, WEIGHTS_FILE, TOKENIZER_FILE, VOCABULARY_FILE):
         (folder / leftover).unlink(missing_ok=True)
     shutil.copytree(source, folder / ORIGINAL_FOLDER, ignore=shutil.ignore_patterns(".*"))
     identity = f"{manifest.identity}-original"

@@ -8,6 +8,8 @@ import msgspec
 MANIFEST_FILE = "manifest.json"
 GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
+WEIGHTS_FILE = "weights.bin"
+VOCABULARY_FILE = "vocabulary.db"
 LANDMARKS_FILE = "landmarks.npy"
 ORIGINAL_FOLDER = "original"
 

@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from claude_mem.errors import ModelError
 from claude_mem.index.encoders.base import Encoder, Role, Vectors, unit_rows
-from claude_mem.index.encoders.manifest import GRAPH_FILE, TOKENIZER_FILE, Manifest
+from claude_mem.index.encoders.manifest import GRAPH_FILE, Manifest
+from claude_mem.index.encoders.vocabulary import Vocabulary
 
 # ONNX Runtime reads this as it is imported, and reports usage unless it is set.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -24,17 +24,10 @@ class OnnxEncoder(Encoder):
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.identity = manifest.identity
         self._manifest = manifest
-        try:
-            with ThreadPoolExecutor(max_workers=1) as pool:
-                session = pool.submit(_open_session, folder / GRAPH_FILE)
-                self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-                self._session = session.result()
-        except Exception as error:  # Neither library has a narrower root for its errors.
-            raise ModelError(
-                f"the converted model is damaged ({error}); delete {folder} to have it rebuilt"
-            ) from error
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
+        self._folder = folder
+        self._vocabulary = Vocabulary(folder)
+        with self._reading():
+            self._session = _open_session(folder / GRAPH_FILE)
 
     def encode(self, texts: Sequence[str], role: Role) -> Vectors:
         rows = [self._tokenize(text, role) for text in texts]
@@ -43,14 +36,27 @@ class OnnxEncoder(Encoder):
             vectors.update(zip(batch, self._run([rows[at] for at in batch]), strict=True))
         return unit_rows([vectors[at] for at in range(len(rows))])
 
+    def warm_up(self) -> None:
+        with self._reading():
+            self._vocabulary.whole()
+
     def close(self) -> None:
         """The session holds nothing but memory."""
 
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Neither library has a narrower root for its errors.
+            raise ModelError(
+                f"the converted model is damaged ({error}); "
+                f"delete {self._folder} to have it rebuilt"
+            ) from error
+
     def _tokenize(self, text: str, role: Role) -> list[int]:
         text = self._manifest.prefixes.get(role, "") + text
-        tokens: list[int] = self._tokenizer.encode(
-            text.lower() if self._manifest.lowercase else text
-        ).ids
+        with self._reading():
+            tokens = self._vocabulary.ids_of(text.lower() if self._manifest.lowercase else text)
         half = self._manifest.max_tokens // 2
         # Both ends are kept, because a request often follows a pasted log.
         return tokens if len(tokens) <= 2 * half else tokens[:half] + tokens[-half:]
