@@ -8,13 +8,16 @@ ifeq ($(shell uname),Linux)
 ONLY_LOOPBACK := unshare --map-root-user --net $(BIN)/python -m e2e.loopback
 endif
 
-.PHONY: demo test e2e bench lint generate
+.PHONY: demo test soak e2e bench lint generate
 
 demo: $(READY)
 	$(BIN)/python docs/demo.py
 
 test: lint
 	$(BIN)/pytest
+
+soak: $(READY)
+	SOAK=$(or $(SOAK),20) $(BIN)/pytest -m soak
 
 e2e: $(READY) $(CLIENT)/ready
 	E2E_CLIENT=$(CLIENT) $(ONLY_LOOPBACK) $(BIN)/pytest e2e

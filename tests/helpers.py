@@ -10,6 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 PATIENCE = 60
 """Seconds to wait for something that should happen. It bounds a failure, and measures nothing."""
+SOAK = int(os.environ.get("SOAK") or 1)
+"""How many times as hard the tests marked `soak` try. It also seeds them, so a run repeats."""
 
 
 def git(folder, *arguments):
