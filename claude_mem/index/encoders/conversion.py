@@ -25,6 +25,7 @@ from claude_mem.index.probes import PROBES
 
 MAX_TOKENS = 512
 LEAST_AGREEMENT = 0.985
+COMPUTE_IN_INT8 = 4
 # Several lengths and scripts, so that a shape frozen into the graph cannot pass.
 CHECK_TEXTS = (
     "ok",
@@ -72,7 +73,7 @@ def convert(model: SentenceTransformer, manifest: Manifest, folder: Path) -> Non
     onnx.save(onnx.load(graph), graph, save_as_external_data=True, location=WEIGHTS_FILE)
     shutil.copymode(graph, folder / WEIGHTS_FILE)
     encoder = OnnxEncoder(folder, manifest)
-    # Entries are embedded in batches and prompts alone, and quantisation treats the two apart.
+    # Entries are embedded in padded batches, and prompts alone.
     together = encoder.encode(texts, "document")
     alone = np.vstack([encoder.encode([text], "document") for text in texts])
     agreement = float(np.min(np.sum(expected * np.stack([together, alone]), axis=-1)))
@@ -123,23 +124,22 @@ def _export(model: SentenceTransformer) -> onnx.ModelProto:
 
 
 def _quantize(model: onnx.ModelProto, destination: Path) -> None:
+    """In small blocks. One scale for a whole batch would make a vector depend on its neighbours."""
     from onnxruntime.quantization import QuantType, quantize_dynamic
+    from onnxruntime.quantization.matmul_nbits_quantizer import (
+        DefaultWeightOnlyQuantConfig,
+        MatMulNBitsQuantizer,
+    )
 
-    shapes = {weight.name: weight.dims for weight in model.graph.initializer}
-    # The layers that narrow the width see outliers that eight bits cannot hold.
-    down_projections = [
-        node.name
-        for node in model.graph.node
-        if node.op_type == "MatMul"
-        and len(shape := shapes.get(node.input[1], ())) == 2
-        and shape[0] > shape[1]
-    ]
+    blocks = DefaultWeightOnlyQuantConfig(
+        bits=8, block_size=32, is_symmetric=True, accuracy_level=COMPUTE_IN_INT8
+    )
+    products = MatMulNBitsQuantizer(model, bits=8, algo_config=blocks)
+    products.process()
     quantize_dynamic(
-        model,
+        products.model.model,
         destination,
-        per_channel=True,
-        # Full-range weights overflow on x86 processors without VNNI, and garble some vectors.
-        reduce_range=True,
+        op_types_to_quantize=["Gather"],  # The table of tokens.
         weight_type=QuantType.QInt8,
-        nodes_to_exclude=down_projections,
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
     )
