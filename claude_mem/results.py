@@ -103,7 +103,7 @@ class Recall(Struct, frozen=True, kw_only=True):
     omitted: int = 0
     """How many a briefing had no room for."""
     gate: float | None = None
-    """The relevance that a memory needed."""
+    """The relevance that the best memory needed."""
     near_misses: list[Hit] = []
     """With explain=True, the best of those that were left out."""
     arrived: list[Item] = []

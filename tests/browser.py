@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from contextlib import closing, contextmanager
 
@@ -24,14 +25,16 @@ OFFLINE = (
 @contextmanager
 def chromium():
     program = next(filter(None, map(shutil.which, NAMES)), None)
-    if program is None:
+    # On macOS and Windows, Chrome is not on PATH, and Playwright knows where it is.
+    which = {"executable_path": program} if program else {"channel": "chrome"}
+    if program is None and sys.platform == "linux":
         raise RuntimeError(
             f"The page is tested in Chromium, and none of {', '.join(NAMES)} is on PATH. "
             "On Debian, `apt-get install chromium` provides it."
         )
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         environment = os.environ | {"XDG_CONFIG_HOME": scratch, "XDG_CACHE_HOME": scratch}
-        options = {"executable_path": program, "args": OFFLINE, "env": environment}
+        options = which | {"args": OFFLINE, "env": environment}
         with closing(playwright.chromium.launch(**options)) as browser:
             yield browser
 
