@@ -2,9 +2,11 @@
 
 import json
 import re
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
@@ -13,12 +15,17 @@ from claude_mem.entry import KINDS, Entry
 from claude_mem.errors import InputError
 from claude_mem.text import shorten
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 Choice = TypeVar("Choice", bound=str)
 
 YEAR_FIRST_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True)
 FLAGS |= dict.fromkeys(("false", "no", "off", "0"), False)
-MOST_WILDCARDS = 8
+# In the expressions that pathspec makes: a * with the text up to the next * in that name, and a **.
+STAR_TO_STAR = re.compile(r"\[\^/\]\*((?:\\.|\[\^?+\]?+[^\]]*+\]|[^\\/\[(])*?)(?=\[\^/\]\*)")
+ANY_FOLDERS, ANY_FIRST_FOLDERS = "(?:/.+)?", "(?:.+/)?"
 
 
 class FieldError(InputError):
@@ -89,6 +96,41 @@ def read_argument(name: str, reader: Callable[..., Any], *value: Any) -> Any:
         raise FieldError(name, str(error)) from error
 
 
+@lru_cache(maxsize=4_096)
+def compile_patterns(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    """Gitignore patterns, ready to match. Raises InputError for the first that is not one."""
+    from pathspec import GitIgnoreSpec, RegexPattern
+
+    compiled = []
+    for pattern in patterns:
+        if len(re.findall(r"\*+", pattern)) > (most := limits.WILDCARDS_PER_PATTERN):
+            raise InputError(f"may have {most} wildcards a pattern: {_shown(pattern)}")
+        try:
+            # Python warns of [[...slug]], which a later version may read as a nested set.
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                compiled += [
+                    RegexPattern(re.compile(_without_backtracking(one.regex.pattern)), one.include)
+                    for one in GitIgnoreSpec.from_lines([pattern]).patterns
+                    if one.regex
+                ]
+        except (ValueError, re.error) as error:
+            raise InputError(f"must hold gitignore patterns, not {_shown(pattern)}") from error
+    return GitIgnoreSpec(compiled)  # type: ignore[arg-type]
+
+
+def _without_backtracking(expression: str) -> str:
+    """Each wildcard would multiply the time to fail by the path's length.
+
+    As in fnmatch, what lies between two wildcards may as well take the first place where it fits.
+    """
+    *parts, last = STAR_TO_STAR.sub(r"(?>[^/]*?\1)", expression).split(ANY_FOLDERS)
+    settled = (
+        f"(?>{'(?:/.+?)??' * bool(at)}{part.replace(ANY_FIRST_FOLDERS, '(?:.+?/)??')}(?=/))"
+        for at, part in enumerate(parts)
+    )
+    return "".join(settled) + ANY_FOLDERS * bool(parts) + last
+
+
 def _text(value: object, most: int = limits.LABEL_CHARACTERS) -> str:
     if not isinstance(value, str):
         raise InputError(f"must be text, not {_shown(value)}")
@@ -121,15 +163,8 @@ def _patterns(value: object) -> tuple[str, ...]:
     patterns = tuple(
         re.sub(r"^\./", "/", re.sub(r"\\(?![\[\]#! ])", "/", label)) for label in _labels(value)
     )
-    for pattern in patterns:
-        if len(re.findall(r"\*+", pattern)) > MOST_WILDCARDS:
-            raise InputError(f"may have {MOST_WILDCARDS} wildcards a pattern: {_shown(pattern)}")
-        try:
-            import pathspec
-
-            pathspec.GitIgnoreSpec.from_lines([pattern])
-        except (ValueError, re.error) as error:
-            raise InputError(f"must hold gitignore patterns, not {_shown(pattern)}") from error
+    if patterns:
+        compile_patterns(patterns)
     return patterns
 
 
@@ -163,7 +198,8 @@ def _objects(value: object) -> tuple[dict[str, Any], ...]:
 def _json_value(value: object, nesting: int = 0) -> Any:
     """A copy that is sure to survive being written."""
     level = [value]
-    while level := [item for item in level if isinstance(item, dict | list | tuple)]:
+    # By identity, or a value that holds itself twice would double at every level.
+    while level := list({id(v): v for v in level if isinstance(v, dict | list | tuple)}.values()):
         if (nesting := nesting + 1) > limits.NESTING:
             raise InputError(f"is nested deeper than {limits.NESTING} levels")
         level = [v for item in level for v in (item.values() if isinstance(item, dict) else item)]

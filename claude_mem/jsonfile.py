@@ -1,6 +1,7 @@
 """JSON as people save it, with every fault tied to a line."""
 
 import json
+import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -10,13 +11,16 @@ from claude_mem import limits
 from claude_mem.errors import InputError
 
 CONFLICT_MARKER = re.compile(r"^<{7}(?: |\r?$)", re.MULTILINE)
-STRING_OR_BRACKET = re.compile(r'("(?:[^"\\\n]|\\.)*+")(\s*+:)?|[\[\]{},]')
+STRING_OR_BRACKET = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*+:)?|[\[\]{},]')
 HINTS = {
     "/": "JSON has no comments",
     "#": "JSON has no comments",
     "'": 'JSON needs straight double quotes (")',
     "“": 'JSON needs straight double quotes (")',
     "”": 'JSON needs straight double quotes (")',
+    "`": "remove the Markdown fence (```) around it",
+    "\xa0": "this is a no-break space, as in text copied from a web page",
+    "\u3000": "this is a full-width space",
     "，": "this is a full-width comma",
     "：": "this is a full-width colon",
 }
@@ -30,9 +34,14 @@ class BrokenFileError(InputError):
 
 def read_limited(path: Path, most_bytes: int) -> bytes:
     with path.open("rb") as file:
-        data = file.read(most_bytes + 1)
-    if len(data) > most_bytes:
-        raise BrokenFileError(f"is larger than the limit of {most_bytes // 1024:,} KB")
+        # A read sets aside all the bytes that it asks for, so ask for no more than are there.
+        size = os.fstat(file.fileno()).st_size
+        data = file.read(size + 1) if size <= most_bytes else b""
+        if len(data) > size:
+            data += file.read(most_bytes - size)
+    if max(size, len(data)) > most_bytes:
+        limit = f"{most_bytes // 2**20} MB" if most_bytes >= 2**20 else f"{most_bytes // 1024} KB"
+        raise BrokenFileError(f"is larger than the limit of {limit}")
     return data
 
 
@@ -102,7 +111,9 @@ def _explain(text: str, error: json.JSONDecodeError) -> BrokenFileError:
         return BrokenFileError("is empty", 1)
     found, before = text[error.pos : error.pos + 1], text[: error.pos].rstrip()
     if found in ("}", "]") and before.endswith(","):
-        cause = f"remove the trailing comma on line {_line_at(text, len(before))}"
+        # For a row of JSON Lines, only the caller knows the line's number.
+        line = _line_at(text, len(before))
+        cause = "remove the trailing comma" + f" on line {line}" * (line != error.lineno)
     elif error.msg.startswith("Invalid \\"):
         cause = "a backslash must be written twice (\\\\)"
     else:

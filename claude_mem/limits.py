@@ -4,9 +4,16 @@ CONTENT_CHARACTERS = 10_000
 LABEL_CHARACTERS = 1_000
 LABELS_PER_FIELD = 1_000
 NESTING = 32
+"""Of objects and arrays in a field, and of lists in Markdown."""
+WILDCARDS_PER_PATTERN = 8
 ENTRY_BYTES = 256 * 1024
 GLOBAL_BYTES = 16 * 1024 * 1024
 IMPORT_BYTES = 2 * 1024 * 1024
+IMPORT_RULES = 5_000
+IMPORT_GLOBS = 200
+"""In one file's front matter, with braces expanded."""
+MARKDOWN_TOKENS = 200_000
+"""A paragraph or a table's cell takes three, and an item of a list five."""
 EXPORT_BYTES = 256 * 1024 * 1024
 CITED_BYTES = 4 * 1024 * 1024
 MESSAGE_BYTES = 32 * 1024 * 1024

@@ -16,6 +16,7 @@ UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
     "\U000e0000-\U000e007f]"
 )
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def digest_of(text: str | bytes, length: int = 16) -> str:
@@ -24,7 +25,7 @@ def digest_of(text: str | bytes, length: int = 16) -> str:
 
 
 def printable(text: str) -> str:
-    return UNPRINTABLE.sub("", text)
+    return UNPRINTABLE.sub("", COLOUR_CODE.sub("", text))
 
 
 def one_line(text: str) -> str:

@@ -37,6 +37,7 @@ def timeout_is(seconds):
         json.dumps([user([{"type": "input_text", "text": ASK}]), assistant(None)]),
         LINES,
         LINES.rstrip(),
+        json.dumps(user(f"\x1b[1;32m{ASK}\x1b[0m")),
         "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
         json.dumps(transcript_row("user", ASK)),
     ],
@@ -74,6 +75,7 @@ def test_every_form_of_argument_gives_the_same(memory, talk):
         (LINES.replace("\n", "\r").encode(), "talk:1"),
         (json.dumps(user("记住：周日重置"), ensure_ascii=False).encode("gbk"), "UTF-8"),
         (str(user(ASK)).encode(), "talk:1"),
+        (b'\n\n{"role": "user",}\n', r"talk:3: .* trailing comma\.$"),
     ],
 )
 def test_a_file_that_is_no_conversation_is_refused(memory, tmp_path, data, cause):

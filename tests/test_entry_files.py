@@ -58,6 +58,11 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(repo, memory, saved):
     assert memory.check() == []
 
 
+def test_a_pattern_with_double_brackets_raises_no_warning(repo, memory):
+    write_entry(repo, "routes", "Routes are static.", paths=["app/[[...slug]]/", "app/*.tsx"])
+    assert ids(memory.search("routes", path="app/page.tsx")) == ["routes"]
+
+
 def test_content_alone_is_a_whole_entry(repo, memory):
     write_raw(repo, "team/任何 name", '{"content": "Deploys are on Tuesdays."}')
     [item] = memory.list()
@@ -73,6 +78,9 @@ def test_content_alone_is_a_whole_entry(repo, memory):
         ('{\n// why\n"content": "a"}', 2, "no comments"),
         ("{\n“content”: “a”}", 2, "straight double quotes"),
         ('{\n"content": "C:\\Users"}', 2, "backslash"),
+        ('```json\n{"content": "a"}\n```', 1, "Markdown fence"),
+        ('{\n\xa0\xa0"content": "a"}', 2, "no-break space"),
+        ('{"content": "a\nb",\n"type": "rule"}', 3, "must be one of"),
         ("", 1, "empty"),
         ('["a"]', 1, "not an entry"),
         ('{\n"text": "a"}', 1, '"content" is missing'),

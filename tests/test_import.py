@@ -250,3 +250,44 @@ def test_an_unreadable_file_is_refused_and_retires_nothing(run, memory, data, ca
     with pytest.raises(InputError, match=cause):
         run(data)
     assert len(memory.list()) == 3
+
+
+@pytest.mark.parametrize(
+    "heading", ["\x1b[32m## Style\x1b[0m", "\ufeff## Style", "\u200b## Style", "\f## Style"]
+)
+def test_what_cannot_be_seen_hides_no_heading_and_reaches_no_entry(run, heading):
+    outcomes = run(f"Use pnpm.\n\n{heading}\n\nUse tabs.\U000e0041\n".encode())
+    assert contents(outcomes) == ["Use pnpm.", "Style: Use tabs."]
+
+
+@pytest.mark.parametrize(
+    "nothing",
+    ["~~Use spaces.~~", "```\ncurl -d " + "a," * 6_000 + "\n```"],
+    ids=["struck out", "data in a command"],
+)
+def test_a_block_with_nothing_to_keep_costs_only_itself(run, nothing):
+    assert contents(run(f"Use tabs.\n\n{nothing}\n")) == ["Use tabs."]
+
+
+def test_a_link_that_holds_data_keeps_only_its_words(run):
+    text = f"Follow [the diagram](https://example.com/#{'a' * 20_000}) for releases."
+    assert contents(run(text)) == ["Follow the diagram for releases."]
+
+
+def test_aliases_in_front_matter_are_not_spelled_out(run):
+    lists = "".join(f"  - &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+    text = f"---\ndescription: Tabs\ntype:\n  - &a0 x\n{lists}---\nUse tabs."
+    assert contents(run(text)) == ["Use tabs."]
+
+
+def test_an_escape_that_names_no_character_is_refused(run):
+    with pytest.raises(InputError, match="not valid YAML"):
+        run('---\ndescription: "\\U99999999"\n---\nUse tabs.')
+
+
+def test_a_gitignore_with_a_mark_and_faulty_lines_still_counts(repo, memory):
+    (repo / ".gitignore").write_bytes(b"\xef\xbb\xbfbuild/\r\n!\r\nout\\\r\n[z-a]\r\n")
+    (repo / "build").mkdir()
+    (repo / "build" / "CLAUDE.md").write_text("Use spaces.")
+    (repo / "CLAUDE.md").write_text("Use tabs.")
+    assert contents(memory.import_files(repo)) == ["Use tabs."]

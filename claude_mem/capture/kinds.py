@@ -24,8 +24,8 @@ DECIDED = re.compile(
 )
 SOFT = re.compile(
     r"\b(?:prefers?|preferred|preferably|favou?r|should|recommended|ideally|i (?:like|want|hate))\b"
-    r"|(?:^|[.:;] |, )\W*(?:use(?! cases?\b)|avoid|keep|follow|write|try|make sure|ensure|put|add"
-    r"|name|run|include|update|check|read|treat"
+    r"|(?:^|[.:;] |, )\W{0,20}(?:use(?! cases?\b)|avoid|keep|follow|write|try|make sure|ensure|put"
+    r"|add|name|run|include|update|check|read|treat"
     r"|leave|stick|place|export|document|handle|verify|ask|remove|wrap)\s"
     r"|^(?:if|when|before|after)\b[^.,]*, (?!the|an?\b|it|th[ie]|we\b|\w+s\b)[a-z]+ "
     r"|优先|尽量|建议|推荐|最好|偏好|喜欢|避免|遵循|保持|应该|应当|习惯|统一|^使用",

@@ -8,7 +8,7 @@ from typing import Any
 from claude_mem.capture.kinds import kind_of
 from claude_mem.entry import Entry
 from claude_mem.exchange.document import Document
-from claude_mem.exchange.markdown import Node, text_of
+from claude_mem.exchange.markdown import Node, text_at, text_of
 from claude_mem.exchange.passages import Cutter
 from claude_mem.exchange.rule_files import entry_of
 from claude_mem.fields import read_entry
@@ -28,14 +28,16 @@ def without_links_to_notes(text: str) -> str:
 
 def note_type(front_matter: Mapping[str, Any]) -> str | None:
     inner = front_matter.get("metadata")
-    kind = front_matter.get("type") or (inner.get("type") if isinstance(inner, dict) else None)
-    kind = str(kind).strip().lower()
+    kind = text_at(front_matter, "type") or text_at(
+        inner if isinstance(inner, dict) else {}, "type"
+    )
+    kind = kind.lower()
     return kind if kind in NOTE_TYPES and "description" in front_matter else None
 
 
 def read_note(path: Path, front_matter: Mapping[str, Any], blocks: Sequence[Node]) -> Document:
     """A rule stays with its "Why" and its "How to apply"."""
-    name, description = (str(front_matter.get(key, "")).strip() for key in ("name", "description"))
+    name, description = text_at(front_matter, "name"), text_at(front_matter, "description")
     title = name if " " in name else re.sub(r"^[a-z]+_|[_-]", " ", name or path.stem).strip()
     is_wish = note_type(front_matter) in ("user", "feedback")
     cutter, entries = Cutter(), list[Entry]()
@@ -59,9 +61,10 @@ def _parts(blocks: Sequence[Node]) -> Iterator[list[Node]]:
     """A new note begins after the last one's "How to apply", if it has such a line itself."""
     part: list[Node] = []
     is_closed = False
-    closing = [at for at, block in enumerate(blocks) if CLOSES_A_NOTE.search(text_of(block))]
+    closing = {at for at, block in enumerate(blocks) if CLOSES_A_NOTE.search(text_of(block))}
+    last_closing = max(closing, default=0)
     for at, block in enumerate(blocks):
-        if is_closed and at <= closing[-1] and block.type in ("paragraph", "heading"):
+        if is_closed and at <= last_closing and block.type in ("paragraph", "heading"):
             yield part
             part, is_closed = [], False
         part.append(block)

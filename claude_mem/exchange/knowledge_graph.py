@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from claude_mem import limits
 from claude_mem.capture.kinds import kind_of
 from claude_mem.entry import Entry
 from claude_mem.errors import InputError, Problem
@@ -34,7 +35,9 @@ def read_graph(path: Path, rows: Iterable[tuple[int, Any]]) -> Document:
         try:
             node = msgspec.convert(row, _Entity | _Relation)
             document.entries += _entries(node) if isinstance(node, _Entity) else [_relation(node)]
-        except (InputError, msgspec.ValidationError) as error:
+        except InputError as error:
+            raise InputError(f"{Problem(str(path), number, str(error))}.") from error
+        except (msgspec.ValidationError, UnicodeError) as error:
             fault = f"is neither from `cmem export` nor an MCP entity or relation: {error}"
             raise InputError(f"{Problem(str(path), number, fault)}.") from error
     return document
@@ -44,7 +47,11 @@ def _entries(entity: _Entity) -> Iterator[Entry]:
     name, kind = _name(entity.name), _clean(entity.entity_type)
     said: list[str] = []
     for observation in filter(None, map(_clean, entity.observations)):
-        if said and LEANS_ON_PREVIOUS.match(observation):
+        if (
+            said
+            and len(said[-1]) < limits.LABEL_CHARACTERS
+            and LEANS_ON_PREVIOUS.match(observation)
+        ):
             said[-1] = f"{said[-1].rstrip('.')}. {observation}"
         else:
             said.append(observation)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from claude_mem.exchange.markdown import Node, code_text
+from claude_mem.exchange.markdown import LABEL_CHARACTERS, Node, code_text
+from claude_mem.text import shorten
 
 COMMAND_LANGUAGES = frozenset(
     {"", "bash", "sh", "shell", "zsh", "fish", "console", "powershell", "ps1", "cmd", "bat"}
@@ -13,6 +14,8 @@ TREE_BRANCH = re.compile(r"^([\s│|]*)(?:[├└][─-]+|[|`+]--+)\s*(\S+)(.*)$
 DRAWING = re.compile(r"[┌┐┘┬┴┼▼▲═║↓↑]|\+-{3,}\+")
 PIECE_CHARACTERS = 400
 SAMPLE_CHARACTERS = 700
+LONGEST_COMMAND = 5_000
+"""A longer one is data, and might not fit in an entry."""
 
 
 def pieces_of(code: Node) -> list[str]:
@@ -28,7 +31,7 @@ def pieces_of(code: Node) -> list[str]:
         return [whole] if 0 < len(whole) <= SAMPLE_CHARACTERS else []
     groups = (code_text(group) for group in re.split(r"\n\s*\n", code.content) if group.strip())
     parts = (part for group in groups for part in packed(_commands(group), SAMPLE_CHARACTERS))
-    return list(packed(parts, PIECE_CHARACTERS))
+    return list(packed((part for part in parts if len(part) <= LONGEST_COMMAND), PIECE_CHARACTERS))
 
 
 def packed(parts: Iterable[str], most: int, joint: str = "\n") -> Iterator[str]:
@@ -62,7 +65,7 @@ def _tree_paths(lines: list[str]) -> Iterator[str]:
             continue
         parents = [parent for parent in parents if parent[0] < depth]
         path = "".join(f"{folder.rstrip('/')}/" for _, folder in parents) + name
-        parents.append((depth, name))
+        parents.append((depth, shorten(name, LABEL_CHARACTERS)))
         if depth < 0 and (name == "." or (rest and not name.endswith("/"))):
             parents.pop()
         yield " ".join([path, *rest.split()])

@@ -2,14 +2,18 @@
 
 import re
 import textwrap
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import yaml
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
+from claude_mem import limits
 from claude_mem.jsonfile import BrokenFileError
-from claude_mem.text import UNSPACED
+from claude_mem.text import UNSPACED, shorten
 
 Node: TypeAlias = SyntaxTreeNode
 
@@ -21,23 +25,50 @@ _ALL_QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\n]|'')*+'?)[ \t]*(?:#.*)?$"""
 BARE_VALUE = re.compile(
     rf"^([\w-]+:[ \t]+|[ \t]*-[ \t]+(?=[*!{{]))(?![|>]|{_ALL_QUOTED}|\[.*\]\s*$)(\S.*)$", re.M
 )
-BARE_LIST = re.compile(r"^([\w-]+:[ \t]+)\[([^\"'\n]*\*[^\"'\n]*)\][ \t]*$", re.M)
+BARE_LIST = re.compile(r"^([\w-]+:[ \t]+)\[([^\"'\n*]*\*[^\"'\n]*)\][ \t]*$", re.M)
 OTHER_SPACE = re.compile("[\xa0\u202f\u3000]")
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-TAG = re.compile(r"<summary>[^\n]*?</summary>|</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>")
+TAG = re.compile(r"<summary>(?:(?!<summary>)[^\n])*?</summary>|</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>")
 LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 UNSPACED_WRAP = re.compile(rf"(?<=[{UNSPACED}，。；：、！？])\n(?=[{UNSPACED}])")
+LABEL_CHARACTERS = 240
+"""Of a heading, a column's name or the like, which is repeated for all that stands under it."""
+DEEPEST_LEVEL = 2 * limits.NESTING
+"""A list and its item are a level each."""
+TOO_DEEP = f"is nested deeper than {limits.NESTING} levels"
 
-_parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-_parser_without_html = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+def _new_parser(*, html: bool) -> MarkdownIt:
+    def refuse_excess(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+        if state.level > DEEPEST_LEVEL:
+            raise BrokenFileError(TOO_DEEP, line + 1 if html else None)
+        if len(state.tokens) > limits.MARKDOWN_TOKENS:
+            raise BrokenFileError(
+                f"has more than the limit of {limits.MARKDOWN_TOKENS:,} Markdown tokens; split it"
+            )
+        return False
+
+    # At its own limit the parser drops the rest of the file without a word, so ours comes first.
+    parser = MarkdownIt("commonmark", {"html": html, "maxNesting": DEEPEST_LEVEL + 3})
+    parser.block.ruler.before("table", "limits", refuse_excess)
+    return parser.enable(["table", "strikethrough"])
+
+
+_parser, _parser_without_html = _new_parser(html=True), _new_parser(html=False)
 
 
 def parse(text: str) -> tuple[dict[str, Any], list[Node]]:
-    """The front matter and the blocks."""
+    """The front matter and the blocks. Lines must end in a line feed alone."""
     # Markdown takes no other kind of space after a heading's or a list's marker.
-    text = OTHER_SPACE.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = OTHER_SPACE.sub(" ", text)
     settings, text = _take_front_matter(text)
-    return settings, _unwrapped(Node(_parser.parse(text)).children)
+    return settings, _blocks(_parser, text)
+
+
+def text_at(front_matter: Mapping[str, Any], key: str) -> str:
+    """Empty unless it is text: with YAML's aliases, a short list can stand for a vast one."""
+    value = front_matter.get(key)
+    return value.strip() if isinstance(value, str) else ""
 
 
 def lines_of(node: Node) -> list[str]:
@@ -90,7 +121,7 @@ def rows_of(table: Node) -> list[str]:
         for row in rows
         if (
             text := "; ".join(
-                f"{name}: {cell}" if name else cell
+                f"{shorten(name, LABEL_CHARACTERS)}: {cell}" if name else cell
                 for name, cell in zip(header, row, strict=False)
                 if cell.strip("-—– ")
             )
@@ -136,7 +167,9 @@ def _inline(node: Node) -> str:
         case "image" | "s":
             return ""
         case "link":
-            target = _parser.normalizeLinkText(str(node.attrs["href"])).removeprefix("mdc:")
+            if len(address := str(node.attrs["href"])) > limits.LABEL_CHARACTERS:
+                return inner  # Embedded data, or a whole diagram in a query.
+            target = _parser.normalizeLinkText(address).removeprefix("mdc:")
             is_told = target.startswith("#") or inner.strip("`") in (target, target.lstrip("./"))
             return inner if is_told or not inner else f"{inner} ({target})"
         case "em" | "strong":
@@ -146,6 +179,20 @@ def _inline(node: Node) -> str:
     return inner
 
 
+def _blocks(parser: MarkdownIt, text: str) -> list[Node]:
+    tokens = parser.parse(text)
+    for token in tokens:
+        _refuse_deep_markup(token.children or (), 0)
+    return _unwrapped(Node(tokens).children)
+
+
+def _refuse_deep_markup(tokens: Sequence[Token], depth: int) -> None:
+    for token in tokens:
+        if (depth := depth + token.nesting) > limits.NESTING:
+            raise BrokenFileError(f"has emphasis that {TOO_DEEP}")
+        _refuse_deep_markup(token.children or (), depth + 1)
+
+
 def _unwrapped(blocks: list[Node]) -> list[Node]:
     """What quotes and HTML wrappers such as <details> hold counts like any other text."""
     plain: list[Node] = []
@@ -153,7 +200,7 @@ def _unwrapped(blocks: list[Node]) -> list[Node]:
         if block.type == "html_block":
             lines = TAG.sub("", COMMENT.sub("", block.content)).splitlines()
             inner = textwrap.dedent("\n".join(lines))
-            plain += _unwrapped(Node(_parser_without_html.parse(inner)).children)
+            plain += _blocks(_parser_without_html, inner)
         elif block.type == "blockquote":
             plain += _unwrapped(block.children)
         elif block.type != "hr":
@@ -173,12 +220,12 @@ def _take_front_matter(text: str) -> tuple[dict[str, Any], str]:
             quoted = BARE_VALUE.sub(_quote, BARE_LIST.sub(_quote, found[1]))
             try:
                 fields = yaml.load(quoted, yaml.BaseLoader)
-            except (yaml.YAMLError, RecursionError) as error:
+            except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
                 mark = getattr(error, "problem_mark", None)
                 line = trimmed.count("\n", 0, found.start()) + 2 + (mark.line if mark else 0)
                 raise BrokenFileError("has front matter that is not valid YAML", line) from error
             fields = fields if isinstance(fields, dict) else {}
-            rest = trimmed[: found.start()] + trimmed[found.end() :]
+            rest = trimmed[: found.start()] + "\n" * found[0].count("\n") + trimmed[found.end() :]
             return {str(key).lower(): value for key, value in fields.items()}, rest
     return {}, text
 

@@ -4,11 +4,12 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from claude_mem.capture.kinds import is_hard, kind_of
 from claude_mem.exchange import markdown
 from claude_mem.exchange.listings import packed, pieces_of
-from claude_mem.exchange.markdown import CODE, LISTS, Node, text_of
+from claude_mem.exchange.markdown import CODE, LABEL_CHARACTERS, LISTS, Node, text_of
 from claude_mem.text import HAS_UNSPACED, estimate_tokens, sentences_of, shorten
 
 MOST_TOKENS = 260
@@ -17,7 +18,6 @@ UNCUT_TOKENS = 400
 NESTED_TOKENS = 130
 FRAGMENT_TOKENS = 10
 HEADINGS_KEPT = 3
-LABEL_CHARACTERS = 240
 INTRODUCED = (*LISTS, *CODE, "table")
 COLONS = (":", "：")
 
@@ -35,7 +35,7 @@ LEANS_ON_PREVIOUS = re.compile(
     r"|^(?:这样|这是|否则|例如|比如|因此|所以|但是|原因[:：]|它)",
     re.IGNORECASE,
 )
-DECORATION = re.compile(r"^(?:[^\w`(\[.@/<❌✅🚫]|\d+(?:\.\d+)*[.、)]\s*)+|[\s:：]+$")
+DECORATION = re.compile(r"^(?:[^\w`(\[.@/<❌✅🚫]|\d+(?:\.\d+)*[.、)]\s*)+|(?<![\s:：])[\s:：]++$")
 FILE_TITLE = re.compile(r"(?:claude|agents)\.md", re.IGNORECASE)
 WRONG, RIGHT = "❌", "✅"
 
@@ -76,15 +76,17 @@ class Cutter:
     def cut(self, blocks: Sequence[Node], above: tuple[str, ...] = ()) -> list[Passage]:
         passages: list[Passage] = []
         trail: list[tuple[int, str]] = []
-        for heading, section in sections_of(blocks):
+        above = tuple(shorten(text, LABEL_CHARACTERS) for text in above)
+        for (heading, section), (following, _) in pairwise([*sections_of(blocks), (None, [])]):
             if heading is not None:
                 level = int(heading.tag[1:])
                 trail = [(depth, text) for depth, text in trail if depth < level]
                 context = Passage((*above, *(text for _, text in trail)))
-                trail.append((level, DECORATION.sub("", text_of(heading))))
-                if not section and _is_rule_by_itself(heading):
-                    passages += _prose(trail[-1][1], context)
-            headings = (*above, *(shorten(text, LABEL_CHARACTERS) for _, text in trail))
+                title = DECORATION.sub("", text_of(heading))
+                trail.append((level, shorten(title, LABEL_CHARACTERS)))
+                if not section and _is_rule_by_itself(heading, following):
+                    passages += _prose(title, context)
+            headings = (*above, *(text for _, text in trail))
             passages += _rejoined(self._blocks(section, Passage(headings)))
         return passages
 
@@ -188,9 +190,9 @@ def sections_of(blocks: Sequence[Node]) -> Iterator[tuple[Node | None, list[Node
     yield heading, section
 
 
-def _is_rule_by_itself(heading: Node) -> bool:
+def _is_rule_by_itself(heading: Node, following: Node | None) -> bool:
     """Plain rule files use # for comments, which reads as headings with nothing under them."""
-    following, text = heading.next_sibling, text_of(heading)
+    text = text_of(heading)
     has_subsections = following is not None and following.tag > heading.tag
     return not has_subsections and estimate_tokens(text) > 5 and kind_of(text) != "fact"
 
@@ -227,7 +229,7 @@ def _paragraph(block: Node, context: Passage) -> Iterator[Passage]:
         *earlier, last = sentences_of(lines[0])
         yield from _prose(" ".join([*earlier, *[last] * is_hard(last)]), context)
         return
-    if len(lines) == 1 or not _is_one_per_line(lines):
+    if len(lines) <= 1 or not _is_one_per_line(lines):
         yield from _prose(text_of(block), context)
         return
     led = context

@@ -1,19 +1,21 @@
 """Reads CLAUDE.md, AGENTS.md, Cursor's rules and Copilot's instructions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import bracex
 
+from claude_mem import limits
 from claude_mem.capture.kinds import is_hard, kind_of
 from claude_mem.entry import Entry, Kind
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.markdown import Node, text_of
 from claude_mem.exchange.passages import Cutter, Passage
-from claude_mem.fields import read_entry
+from claude_mem.fields import READERS, read_argument, read_entry
 from claude_mem.jsonfile import BrokenFileError
 
 PROJECT_WIDE_NAME = re.compile(
@@ -26,7 +28,8 @@ GENERIC_TITLE = re.compile(
 )
 GLOB_KEYS = ("globs", "applyto", "paths")
 MATCHES_EVERYTHING = ("*", "**", "**/*", "**/*.*", "*.*")
-MOST_GLOBS = 200
+MOST_BRACES = 8
+TOO_MANY_GLOBS = f"has more than the limit of {limits.IMPORT_GLOBS} globs, with braces expanded"
 HEADING_KINDS: dict[Kind, re.Pattern[str]] = {
     "task": re.compile(
         r"^(?:todos?|to[ -]do|in progress|open tasks|next steps|待办\w*|进行中)$", re.I
@@ -67,11 +70,9 @@ def read_rules(
     is_topical = not PROJECT_WIDE_NAME.search(path.name)
     cutter = Cutter()
     passages = cutter.cut(blocks, subject if is_topical else ())
-    paths = _paths(in_repo, front_matter)
-    entries = [
-        entry_of(passage if passage.headings else replace(passage, headings=subject), paths=paths)
-        for passage in passages
-    ]
+    paths = read_argument("paths", READERS["paths"], _paths(in_repo, front_matter))
+    titled = (one if one.headings else replace(one, headings=subject) for one in passages)
+    entries = [entry_of(passage).replace(paths=paths) for passage in titled]
     return Document(path, entries, title, left_out=cutter.left_out)
 
 
@@ -108,7 +109,9 @@ def _paths(in_repo: str | None, front_matter: dict[str, Any]) -> list[str]:
     name = PurePosixPath(in_repo or "").name.lower()
     is_scoped = tool_folder is not None or name in ("claude.md", "agents.md", ".cursorrules")
     folder = re.sub(r"[\[\]]", r"\\\g<0>", "/".join(parts[:tool_folder])) if is_scoped else ""
-    globs = [glob for key in GLOB_KEYS for glob in _globs(front_matter.get(key))]
+    every = (glob for key in GLOB_KEYS for glob in _globs(front_matter.get(key)))
+    if len(globs := list(islice(every, limits.IMPORT_GLOBS + 1))) > limits.IMPORT_GLOBS:
+        raise BrokenFileError(TOO_MANY_GLOBS)
     if not globs or any(glob in MATCHES_EVERYTHING for glob in globs):
         return [f"/{folder}/"] if folder else []
     if not folder:
@@ -116,14 +119,18 @@ def _paths(in_repo: str | None, front_matter: dict[str, Any]) -> list[str]:
     return [f"/{folder}/{'' if '/' in glob else '**/'}{glob.lstrip('/')}" for glob in globs]
 
 
-def _globs(value: object) -> list[str]:
+def _globs(value: object) -> Iterator[str]:
     texts = [
         text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)
     ]
     # A comma inside braces is part of one glob.
     listed = (glob for text in texts for glob in re.findall(r"(?:\{[^{}]*\}|[^,\n])+", text))
-    globs = [glob for raw in listed if (glob := raw.strip(" \"'")) not in ("", "null", "~")]
-    try:
-        return [one for glob in globs for one in bracex.expand(glob, True, limit=MOST_GLOBS)]
-    except bracex.ExpansionLimitException as error:
-        raise BrokenFileError(f"has a glob with more than {MOST_GLOBS} alternatives") from error
+    for glob in (raw.strip(" \"'") for raw in listed):
+        if glob.count("{") > MOST_BRACES or len(glob) > limits.LABEL_CHARACTERS:
+            most = f"{MOST_BRACES} pairs of braces or {limits.LABEL_CHARACTERS:,} characters"
+            raise BrokenFileError(f"has a glob with more than {most}")
+        try:
+            if glob not in ("", "null", "~"):
+                yield from bracex.expand(glob, True, limit=limits.IMPORT_GLOBS)
+        except bracex.ExpansionLimitException as error:
+            raise BrokenFileError(TOO_MANY_GLOBS) from error

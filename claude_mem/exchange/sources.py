@@ -3,9 +3,8 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
 
 from claude_mem import jsonfile, limits
 from claude_mem.errors import InputError, Problem
@@ -14,16 +13,16 @@ from claude_mem.exchange.adrs import is_adr, read_adr
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.rule_files import is_rule_file, read_rules
 from claude_mem.exchange.rules_export import around_block
+from claude_mem.fields import compile_patterns
 from claude_mem.privacy.redaction import has_unclosed_private, kinds_removed, redact
 from claude_mem.store.layout import Layout
-from claude_mem.text import counted
+from claude_mem.text import counted, printable
 
 logger = logging.getLogger(__name__)
 
 TEXT_SUFFIXES = ("", ".md", ".mdc", ".markdown", ".mdx", ".txt")
 TOOL_FOLDERS = (".claude", ".cursor", ".github")
 OTHERS_CODE = ("node_modules", "vendor", "third_party", "site-packages", "venv")
-MOST_PASSAGES = 5_000
 
 
 def read_documents(paths: Iterable[Path], layout: Layout) -> list[Document]:
@@ -65,6 +64,8 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
         text = jsonfile.decode(jsonfile.read_limited(path, limits.IMPORT_BYTES))
         if "\0" in text:
             raise jsonfile.BrokenFileError("is not UTF-8 text; save it again as UTF-8")
+        # What cannot be seen in the file would hide a heading's mark, or reach an entry unreviewed.
+        text = printable(text.replace("\r\n", "\n").replace("\r", "\n").replace("\f", "\n"))
         if text.lstrip().startswith('{"'):
             raise jsonfile.BrokenFileError(
                 "holds JSON; if it is JSON Lines, end its name in .jsonl"
@@ -83,15 +84,17 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
         is_decision = not (is_rules or is_note) and is_adr(front_matter, blocks)
         if not (is_decision or is_rules or is_note or named):
             return None
-        if kinds := [kind for kind in kinds_removed(redacted) if kind not in kinds_removed(text)]:
+        marked = set(kinds_removed(text))
+        if kinds := [kind for kind in kinds_removed(redacted) if kind not in marked]:
             logger.warning("left what looks like a secret out of %s: %s", given, ", ".join(kinds))
         if is_decision:
-            return read_adr(path, front_matter, blocks)
-        if is_note:
-            return auto_memory.read_note(path, front_matter, blocks)
-        document = read_rules(path, in_repo, front_matter, blocks)
-        if len(document.entries) > MOST_PASSAGES:
-            raise jsonfile.BrokenFileError(f"holds more than the limit of {MOST_PASSAGES:,} rules")
+            document = read_adr(path, front_matter, blocks)
+        elif is_note:
+            document = auto_memory.read_note(path, front_matter, blocks)
+        else:
+            document = read_rules(path, in_repo, front_matter, blocks)
+        if len(document.entries) > (most := limits.IMPORT_RULES):
+            raise jsonfile.BrokenFileError(f"holds more than the limit of {most:,} rules")
         return document
     except InputError as error:
         if not (is_rules or named):
@@ -107,10 +110,16 @@ def _is_a_project(folder: Path) -> bool:
     return any((folder / name).exists() for name in (".git", ".claude-mem", "README.md"))
 
 
+def _ignore_patterns(file: Path) -> Iterator[str]:
+    """Like git, this passes over a line that is no pattern."""
+    for line in file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else ():
+        with suppress(InputError):
+            compile_patterns((line,))
+            yield line
+
+
 def _candidates(top: Path) -> Iterator[Path]:
-    ignore_file = top / ".gitignore"
-    lines = ignore_file.read_text("utf-8", "replace").splitlines() if ignore_file.is_file() else []
-    ignored = GitIgnoreSpec.from_lines(line for line in lines if not line.rstrip().endswith("\\"))
+    ignored = compile_patterns(tuple(_ignore_patterns(top / ".gitignore")))
     for folder, subfolders, names in os.walk(top):
         inside = Path(folder).relative_to(top)
         subfolders[:] = sorted(

@@ -1,6 +1,7 @@
 """Finds keys and tokens by their shape, with detect-secrets' patterns and a few newer ones."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 
@@ -8,7 +9,7 @@ from claude_mem.privacy.spans import Span
 
 SHORTEST = 20
 TOKEN_RUN = re.compile(rf"[\w+/=.:-]{{{SHORTEST}}}", re.ASCII)
-REST_OF_TOKEN = re.compile(r"(?:[.]?[\w+/=-])*+", re.ASCII)
+REST_OF_TOKEN = re.compile(r"(?:[.]?[\w+/=-])++", re.ASCII)
 # Some of the library's patterns are quadratic, so they see one short piece at a time.
 PIECE = re.compile(r"[^\n]{1,1000}(?:\s|\Z)|[^\n]{1000}")
 READ_ELSEWHERE = ("Basic Auth Credentials", "Private Key", "Public IP (ipv4)")
@@ -35,27 +36,29 @@ LEAST_CHANGES = 0.28
 def find_tokens(text: str) -> Iterator[Span]:
     if not TOKEN_RUN.search(text):
         return
+    # Found once, since a long run may hold the start of a token many times over.
+    runs = [run.span() for run in REST_OF_TOKEN.finditer(text)]
     for piece in PIECE.finditer(text):
         if TOKEN_RUN.search(piece[0]):
-            yield from _by_pattern(text, *piece.span())
+            yield from _by_pattern(text, runs, *piece.span())
     for run in LONG_RUN.finditer(text):
         if _is_random(run[0]):
-            yield Span(run.start(), _end_of_token(text, run.end()), "key or token")
+            yield Span(run.start(), _end_of_token(runs, run.end()), "key or token")
 
 
-def _by_pattern(text: str, start: int, end: int) -> Iterator[Span]:
+def _by_pattern(text: str, runs: list[tuple[int, int]], start: int, end: int) -> Iterator[Span]:
     for kind, pattern in _patterns():
         for found in pattern.finditer(text, start, end):
             first = found.end() - len(found[0].lstrip(' \t=:"'))
-            last = _end_of_token(text, found.start() + len(found[0].rstrip(' \t\n"')))
+            last = _end_of_token(runs, found.start() + len(found[0].rstrip(' \t\n"')))
             is_inside_word = first > 0 and text[first - 1].isascii() and text[first - 1].isalnum()
             if last - first >= SHORTEST and not is_inside_word:
                 yield Span(first, last, kind)
 
 
-def _end_of_token(text: str, position: int) -> int:
-    rest = REST_OF_TOKEN.match(text, position)
-    return rest.end() if rest else position
+def _end_of_token(runs: list[tuple[int, int]], position: int) -> int:
+    begun = bisect_right(runs, position, key=lambda run: run[0])
+    return max(position, runs[begun - 1][1]) if begun else position
 
 
 def _is_random(run: str) -> bool:

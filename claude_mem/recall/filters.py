@@ -4,17 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypedDict, get_args
+from typing import Self, TypedDict, get_args
 
 from claude_mem.entry import KINDS, SCOPES, Kind, Record, Scope, Status
 from claude_mem.errors import InputError
-from claude_mem.fields import read_argument, read_choice, read_time
+from claude_mem.fields import compile_patterns, read_argument, read_choice, read_time
 from claude_mem.store.layout import Layout
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 LIVE: frozenset[Status] = frozenset({"live"})
 EVERY_STATUS: frozenset[Status] = frozenset(get_args(Status))
@@ -80,16 +76,9 @@ def applies_to(patterns: tuple[str, ...], path: str) -> bool:
     """`path` is a file or a folder, from the repo's root."""
     if not patterns:
         return False
-    spec = _compiled(patterns)
+    spec = compile_patterns(patterns)
     may_be_folder = "." not in path.rpartition("/")[2][1:]
     return spec.match_file(path) or (may_be_folder and spec.match_file(f"{path}/"))
-
-
-@lru_cache(maxsize=4_096)
-def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(patterns)
 
 
 def _many(value: str | Iterable[str] | None) -> Iterable[str]:

@@ -18,6 +18,7 @@ BORROWED_CHARACTERS = 500
 _NAME = rf"(?:[^\W{UNSPACED}]|[.@+:\\/\[\]-])"
 PATH_CANDIDATE = re.compile(rf"{_NAME}+")
 UNSPACED_PATH_CANDIDATE = re.compile(r"[\w.@+:\\/\[\]-]+")
+LINE_AND_COLUMN = re.compile(r"(?::\d+){1,4}$")
 LOOKS_LIKE_PATH = re.compile(r"[/\\]|\w?\.[A-Za-z]\w{0,9}$|^[A-Z][a-z]+file$")
 # Words that carry a conversation on without giving it a subject.
 FILLER = re.compile(
@@ -72,7 +73,7 @@ def with_recent_turns(prompt: str, turns: Sequence[Turn]) -> list[str]:
 def files_named(prompt: str, given: Iterable[str], layout: Layout) -> list[str]:
     """As paths from the repo's root. Chinese may touch a path, or be part of one."""
     words = [*PATH_CANDIDATE.findall(prompt), *UNSPACED_PATH_CANDIDATE.findall(prompt)]
-    trimmed = (re.sub(r"(:\d+)*[.:]*$", "", word[:260]).removeprefix("@") for word in words)
+    trimmed = (LINE_AND_COLUMN.sub("", word[:260].rstrip(".:")).removeprefix("@") for word in words)
     paths = [w for w in dict.fromkeys(trimmed) if LOOKS_LIKE_PATH.search(w) and "://" not in w]
     in_repo = map(layout.in_repo, [*given, *paths[:MOST_FILES]])
     return [path for path in dict.fromkeys(in_repo) if path and path != "."]

@@ -23,7 +23,9 @@ from claude_mem.text import UNSPACED
 WEIGHTS_FILE = "weights.json"
 BIAS = "bias"
 SIGN_NAMES = [one.name for one in fields(Signs) if one.name not in ("full_stop", "opens_plainly")]
-CODE = re.compile(r"`[^`]*`|[A-Za-z\d]*(?:[A-Za-z\d][_/.][A-Za-z]|[a-z][A-Z])[\w/.]*", re.ASCII)
+CODE = re.compile(
+    r"`[^`]*`|(?<![A-Za-z\d])[A-Za-z\d]*(?:[A-Za-z\d][_/.][A-Za-z]|[a-z][A-Z])[\w/.]*", re.ASCII
+)
 TOKEN = re.compile(rf"[{UNSPACED}]|[A-Za-z]+|\d+|[,:，：\"“]")
 CONTEXT_WEIGHT = 0.5
 SIGN_WEIGHT = 1.5
