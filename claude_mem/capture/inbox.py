@@ -19,7 +19,9 @@ def accept(editor: Editor, record: Record, content: str | None) -> Outcome:
     if content is not None and content != record.entry.content:
         if status == "pending":  # Or the first wording would be inferred again, and win.
             first = record.entry.replace(source=record.entry.source | {"reworded_as": record.id})
-            editor.add(_as_rejected(first), shelf="archive")
+            alike = editor.roster.worded_like(first.content, but_for=[record])
+            if not any(one.entry.source.get("reworded_as") == record.id for one in alike):
+                editor.add(_as_rejected(first), shelf="archive")
         record = editor.update(record, lambda entry: entry.replace(content=content))
     if status == "live":
         return Outcome.of("duplicate", record)

@@ -11,6 +11,7 @@ from claude_mem.capture.candidate import Candidate
 from claude_mem.capture.readers.files import Bookmark
 from claude_mem.capture.readers.messages import Message
 from claude_mem.entry import Scope
+from claude_mem.errors import failing_as
 from claude_mem.store import writer
 from claude_mem.store.layout import Layout
 from claude_mem.store.notes import read_note, write_note
@@ -58,7 +59,7 @@ class Conversations:
     def sweep(self) -> None:
         """Claude Code deletes a transcript after a month, so one this old will not come again."""
         for file in self._folder().glob("*.json"):
-            with suppress(FileNotFoundError):
+            with failing_as(f"remove {file}"), suppress(FileNotFoundError):
                 is_old = time.time() - file.stat().st_mtime > KEPT_SECONDS
                 if is_old and not read_note(file, Progress).waiting:
                     file.unlink()
@@ -92,7 +93,7 @@ class Conversations:
         """A forked conversation repeats turns that were captured, and perhaps forgotten since."""
         seen: list[str] = []
         for file in self._folder().glob("*.json"):
-            with suppress(FileNotFoundError):
+            with failing_as(f"read {file}"), suppress(FileNotFoundError):
                 if f'"{turn}"'.encode() in file.read_bytes():
                     seen += read_note(file, Progress).seen
         return list(dict.fromkeys(seen))

@@ -110,15 +110,21 @@ def restore(index: Index, usage: Usage, saved: Sequence[Saved], *, dry_run: bool
     for scope in scopes:
         of_scope = [one for one in saved if one.place.scope == scope]
         outcomes += write(index, scope, partial(_put_back, of_scope))
-    roster, sightings = index.roster(), Sightings(index.layout)
-    added = {(one.scope, one.id) for one in outcomes if one.action in ("added", "pending")}
-    firsts = {(one.place.scope, one.place.id): one.place for one in reversed(saved)}
-    places = [place for name, place in firsts.items() if name in added]
-    usage.add({(p.scope, p.id.casefold()): p.use for p in places if p.use})
-    for place in places:
-        for record in roster.named([(place.scope, place.id.casefold())]) if place.said else ():
-            sightings.add(record, place.said)
+    held = {(one.scope, one.id) for one in outcomes if one.action != "rejected"}
+    places = [one.place for one in saved if (one.place.scope, one.place.id) in held]
+    _put_back_notes(places, index.roster(), usage)
     return outcomes
+
+
+def _put_back_notes(places: Sequence[_Place], roster: Roster, usage: Usage) -> None:
+    """For each entry that has none, since an import that was cut short may have put it there."""
+    firsts: dict[Name, _Place] = {(p.scope, p.id.casefold()): p for p in reversed(places)}
+    records, sightings = roster.named(firsts), Sightings(roster.layout)
+    used = usage.of(records)
+    usage.add({name: p.use for name, p in firsts.items() if p.use and name not in used})
+    for record in records:
+        if (said := firsts[record.name].said) and not sightings.of(record):
+            sightings.add(record, said)
 
 
 def _read_row(row: object, file: Path) -> Saved:

@@ -138,5 +138,6 @@ def _read(file: Path) -> bytes:
 
 
 def _write(file: Path, data: bytes) -> None:
+    durable.sweep(file.parent)
     if data != _read(file):
         durable.write_file(file, data, private=False)

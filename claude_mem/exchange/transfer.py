@@ -61,6 +61,7 @@ def export(
     if path:
         target = _unless_led_away(roster, path)
         _require_replaceable(target, lines)
+        durable.sweep(target.parent)
         durable.write_file(target, b"".join(lines), private=True)
         _warn_if_committable(roster, target, scopes or roster.layout.scopes)
     elif not isinstance(to, str | os.PathLike):

@@ -10,6 +10,7 @@ from claude_mem.store import writer
 from claude_mem.store.editor import Editor
 from claude_mem.store.identity import note_identity
 from claude_mem.store.shelves import Shelves
+from claude_mem.store.turns import Unfinished
 
 Result = TypeVar("Result")
 
@@ -26,6 +27,7 @@ def write(
         raise InputError("A session's note has no file, so it can only be edited or forgotten.")
     layout.require_writable(scope)
     lock_file = layout.lock_of(scope)
+    unfinished = Unfinished(lock_file, layout.folder_of(scope))
 
     def new_editor() -> Editor:
         # Another process's write may be done before its event reaches this one's watcher.
@@ -36,10 +38,15 @@ def write(
         return Editor(index.recent_roster(), Shelves(layout, scope, index.hint))
 
     def under_lock() -> Result:
-        if scope == "private":
-            note_identity(layout)
-        editor = new_editor()
-        result = job(new_editor() if scope == "private" and editor.release_cooled_off() else editor)
+        if unfinished.is_marked():
+            index.hint(None)
+            new_editor().recover()
+        with unfinished.marked():
+            if scope == "private":
+                note_identity(layout)
+            editor = new_editor()
+            has_released = scope == "private" and editor.release_cooled_off()
+            result = job(new_editor() if has_released else editor)
         index.last_scan.note_own_write()
         return result
 

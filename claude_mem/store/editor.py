@@ -100,6 +100,19 @@ class Editor:
         self.retire(replaced)
         return bool(cooled)
 
+    def sweep(self) -> None:
+        self._shelves.sweep()
+
+    def recover(self) -> None:
+        """Put in order what a turn that was cut short left. No entry's status changes."""
+        self.sweep()
+        roster = self.roster
+        for record in [r for r in roster.records.values() if r.scope == self.scope]:
+            if record not in roster.named([record.name]):
+                self._shelves.remove(record)
+        replaced = roster.named(name for name in roster.lineage.superseded if name[0] == self.scope)
+        self.retire([old for old in replaced if roster.status(old) == "superseded"])
+
     def archive(self, record: Record) -> Record:
         if record.entry.pinned and self.roster.status(record) == "live":
             raise InputError(f"{record.id} is pinned. Run `cmem edit {record.id} --unpin` first.")
@@ -120,9 +133,10 @@ class Editor:
         if heads:
             again = next((h for h in heads if h.entry.content == record.entry.content), None)
             if again and len(heads) == 1:
-                return self.update(again, renewed), []
-            copy = renewed(record.entry).replace(supersedes=(), created_at=None)
-            restored = self.add(copy, replaces=heads)
+                restored, heads = self.update(again, renewed), []
+            else:
+                copy = renewed(record.entry).replace(supersedes=(), created_at=None)
+                restored = self.add(copy, replaces=heads)
             if is_edited_since_replaced(self.roster, record):
                 self.confirm(record)  # Its buried edit has been seen to.
             return restored, heads
@@ -149,8 +163,11 @@ class Editor:
                 entry = _with_gists(entry, {id: gists[id] for id in gists.keys() - {record.id}})
             return entry.replace(supersedes=tuple(kept))
 
+        # Once it is gone, no second try could find its id. But only the archive keeps it from
+        # coming back to life without that.
+        drop_id_first = not keep_id and all(copy.shelf == "archive" for copy in copies)
         for successor in successors:
-            self.update(successor, lambda entry: inherit(entry, without_id=False))
+            self.update(successor, lambda entry: inherit(entry, without_id=drop_id_first))
         for copy in copies:
             self._shelves.remove(copy)
         if not keep_id:

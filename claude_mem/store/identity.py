@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from claude_mem import jsonfile
+from claude_mem.errors import failing_as
 from claude_mem.store import durable
 from claude_mem.store.git import git
 from claude_mem.store.layout import Layout, Project
@@ -34,10 +35,12 @@ def identify(project: Project) -> Identity:
 
 
 def read_identity(private_folder: Path) -> Identity | None:
-    try:
-        return msgspec.json.decode((private_folder / IDENTITY_FILE).read_bytes(), type=Identity)
-    except (FileNotFoundError, msgspec.DecodeError):
-        return None
+    file = private_folder / IDENTITY_FILE
+    with failing_as(f"read {file}"):
+        try:
+            return msgspec.json.decode(file.read_bytes(), type=Identity)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None
 
 
 def note_identity(layout: Layout) -> None:

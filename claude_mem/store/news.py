@@ -49,7 +49,8 @@ def _append(layout: Layout, marks: list[str]) -> None:
         file = _file(layout)
         durable.make_folder(file.parent, private=True)
         with failing_as(f"write {file}"), open(file, "ab", opener=durable.for_its_owner) as stream:
-            stream.write("".join(f"{mark}\n" for mark in marks).encode())
+            # The line break comes first, to end a mark that a full disk cut short.
+            stream.write("".join(f"\n{mark}" for mark in marks).encode())
 
 
 def _file(layout: Layout) -> Path:

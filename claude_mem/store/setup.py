@@ -16,11 +16,12 @@ def create_store(start: Path) -> tuple[Path, bool]:
     if layout.project is None:
         raise InputError("The home folder cannot hold a project's store. Run this in a project.")
     store, is_new = layout.project.store, not layout.has_store
+    durable.sweep(store)
     if not os.path.lexists(store / CONFIG_FILE):
         durable.write_file(store / CONFIG_FILE, jsonfile.dump({"format": FORMAT}), private=False)
     entries = store / "entries"
     if not os.path.lexists(entries):
-        durable.write_file(entries / ".gitkeep", b"", private=False)
+        durable.write_file(entries / ".gitkeep", b"", private=False, drafts=store)
     return store, is_new
 
 
@@ -42,5 +43,6 @@ def change_setting(layout: Layout, name: str, value: str | None, *, in_repo: boo
         fields[name] = read_setting(name, value, from_repo=in_repo)
     if in_repo:
         fields = {"format": FORMAT} | fields
+    durable.sweep(file.resolve().parent)
     durable.write_file(file.resolve(), jsonfile.dump(fields), private=not in_repo)
     return file

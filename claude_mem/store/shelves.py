@@ -20,6 +20,8 @@ class Shelves:
         self.scope = scope
         self._layout = layout
         self._on_change = on_change
+        # In the git dir, `git add` cannot take the draft of a writer that was killed.
+        self._drafts = layout.require_project().git_dir if scope == "project" else None
 
     def create(self, name: str, entry: Entry, shelf: Shelf = "entries", folder: str = "") -> Record:
         data = _within_limit(entry)
@@ -74,9 +76,16 @@ class Shelves:
         path = self._path(record.file)
         if self.scope == "project" and _is_alone(path):
             # Git would take the move of a last file for a renamed folder, and send new files along.
-            durable.write_file(path.with_name(".gitkeep"), b"", private=False)
+            durable.write_file(path.with_name(".gitkeep"), b"", private=False, drafts=self._drafts)
         durable.remove_file(path)
         self._on_change(record.file)
+
+    def sweep(self) -> None:
+        durable.sweep(self._layout.folder_of(self.scope), deep=True)
+        if self.scope == "global":
+            durable.sweep(self._layout.path_of(GLOBAL_FILE).resolve().parent)
+        elif self._drafts:
+            durable.sweep(self._drafts)
 
     def require_writable(self) -> None:
         """Fail before a change of several steps takes its first."""
@@ -92,10 +101,9 @@ class Shelves:
             file = f"{self.scope}/{shelf}/{f'{attempt}/' if attempt > 1 else ''}{name}"
             path = self._path(file)
             with failing_as(f"read {path}"):
-                if not path.exists():
+                # An equal file is written again: whoever left it may not have lived to sync it.
+                if not path.exists() or (path.is_file() and path.read_bytes() == data):
                     self._write(file, data)
-                    break
-                if path.is_file() and path.read_bytes() == data:
                     break
         return file
 
@@ -108,7 +116,7 @@ class Shelves:
     def _write(self, file: str, data: bytes) -> None:
         path = self._path(file)
         target = path.resolve() if file == GLOBAL_FILE else path
-        durable.write_file(target, data, private=self.scope != "project")
+        durable.write_file(target, data, private=self.scope != "project", drafts=self._drafts)
         self._on_change(file)
 
     def _read(self, record: Record) -> tuple[bytes, Entry]:

@@ -42,25 +42,33 @@ def forget(index: Index, usage: Usage, records: Sequence[Record], session: str |
     for scope in {record.scope for record in records}:
         index.layout.require_writable(scope)
     roster = index.roster()
-    records = [*records, *_originals(roster, records)]
-    # Forgetting a link of a chain changes its neighbours, so each needs a fresh look at the store.
-    chained = [r for r in records if r.entry.supersedes or roster.lineage.successors(r.name)]
-    groups = [[record] for record in chained]
-    groups += [
-        [r for r in records if r.scope == s and r not in chained] for s in index.layout.scopes
-    ]
+    # Whatever an entry leads to goes before it does, or a second try could not find it.
+    shared = _originals(roster, records, "shared_as")
+    reworded = _originals(roster, [*records, *shared], "reworded_as")
+    groups = [group for some in (reworded, shared, records) for group in _groups(roster, some)]
+    records = [*records, *shared, *reworded]
     texts = {record.entry.content for record in records}
-    # The quotes go first: once the entry is gone, nothing would lead to them for a second try.
+    for folder in index.layout.notes_folders(
+        of_everyone=any(r.scope == "project" for r in records)
+    ):
+        durable.sweep(folder, deep=True)
     Sightings(index.layout).purge(records, texts, session)
     Conversations(index.layout).purge(texts, session)
     usage.purge(records, partial(_tells_of, records, session))
     for folder in index.layout.notes_folders(of_everyone=True) if records else ():
         for advice in folder.glob(f"*{TIDY_ADVICE}"):
             durable.remove_file(advice)
-    for group in filter(None, groups):
-        write(index, group[0].scope, partial(_forget_all, group))
+    for group in groups:
+        write(index, group[0].scope, partial(_forget_all, index, group))
     if records:
-        index.purge(records)
+        index.purge(records)  # Again, since a reader may have cached them meanwhile.
+
+
+def _groups(roster: Roster, records: Sequence[Record]) -> list[list[Record]]:
+    """Forgetting a link of a chain changes its neighbours, so each needs a turn of its own."""
+    chained = [r for r in records if r.entry.supersedes or roster.lineage.successors(r.name)]
+    rest = [[r for r in records if r.scope == s and r not in chained] for s in roster.layout.scopes]
+    return [[record] for record in chained] + list(filter(None, rest))
 
 
 def _tells_of(records: Sequence[Record], session: str | None, logged: Logged) -> bool:
@@ -75,20 +83,19 @@ def _tells_of(records: Sequence[Record], session: str | None, logged: Logged) ->
     return (session is not None and logged.session == session) or any(map(is_told, records))
 
 
-def _forget_all(records: Sequence[Record], editor: Editor) -> None:
+def _forget_all(index: Index, records: Sequence[Record], editor: Editor) -> None:
+    editor.sweep()
+    index.purge(records)
     for record in records:
         editor.forget(editor.find(record))
 
 
-def _originals(roster: Roster, records: Sequence[Record]) -> list[Record]:
-    """The archived copies that sharing and rewording left behind."""
-    found: list[Record] = []
-    others = [r for r in roster.distinct if r.scope != "project" and r not in records]
-    for key in ("shared_as", "reworded_as"):
-        names = {(record.scope, record.id) for record in (*records, *found)}
-        found += [
-            r
-            for r in others
-            if ("project" if key == "shared_as" else r.scope, str(r.entry.source.get(key))) in names
-        ]
-    return found
+def _originals(roster: Roster, records: Sequence[Record], key: str) -> list[Record]:
+    """The archived copies that sharing or rewording left behind."""
+    names = {(record.scope, record.id) for record in records}
+    return [
+        r
+        for r in roster.distinct
+        if ("project" if key == "shared_as" else r.scope, str(r.entry.source.get(key))) in names
+        if r.scope != "project" and r not in records
+    ]

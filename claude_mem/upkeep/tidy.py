@@ -68,8 +68,9 @@ class Tidier:
 
     def undo(self) -> list[Item]:
         """Brings back what the last run put away, as far as nobody has built on it since."""
-        records = {_mark(record.name): record for record in self._index.roster().distinct}
-        away = {mark for mark, record in records.items() if record.shelf == "archive"}
+        roster = self._index.roster()
+        records = {_mark(record.name): record for record in roster.distinct}
+        away = {m for m, r in records.items() if r.shelf == "archive" or _is_half_back(roster, r)}
         runs = read_note(self._journal(), _Journal).runs
         if not (last := next((run for run in reversed(runs) if away & run.keys()), None)):
             raise NotFoundError(f"There is no tidying to undo{' on this branch' * bool(runs)}.")
@@ -160,7 +161,13 @@ def _total(uses: Collection[Use]) -> Use:
 
 def _is_as_merged(record: Record) -> bool:
     source, gist = record.entry.source, record.entry.gist
-    return record.shelf == "entries" and (source.get("via"), source.get("gist")) == ("tidy", gist)
+    return (source.get("via"), source.get("gist")) == ("tidy", gist)
+
+
+def _is_half_back(roster: Roster, record: Record) -> bool:
+    """An undoing that was cut short has moved it, and has yet to unlink its merge."""
+    later = roster.named(roster.lineage.successors(record.name))
+    return record.shelf != "archive" and bool(later) and all(map(_is_as_merged, later))
 
 
 def _undo(shelves: Run, editor: Editor) -> list[Record]:
@@ -168,12 +175,14 @@ def _undo(shelves: Run, editor: Editor) -> list[Record]:
     for record in roster.distinct:
         shelf = shelves.get(_mark(record.name)) if record.scope == editor.scope else None
         later = roster.named(roster.lineage.successors(record.name)) if shelf else []
-        if shelf and record.shelf == "archive" and all(map(_is_as_merged, later)):
+        is_untouched = all(one.shelf == "entries" and _is_as_merged(one) for one in later)
+        is_away = record.shelf == "archive" and is_untouched
+        if shelf and (is_away or _is_half_back(roster, record)):
             back.append(editor.move(record, shelf))
             merges |= {merge.key: merge for merge in later}
     for merge in merges.values():
-        unlinked = editor.update(merge, lambda entry: entry.replace(supersedes=(), source=MERGED))
-        editor.move(unlinked, "archive")
+        moved = editor.move(merge, "archive")  # First, so that it is never live beside its parts.
+        editor.update(moved, lambda entry: entry.replace(supersedes=(), source=MERGED))
     return back
 
 
