@@ -22,6 +22,7 @@ from claude_mem.privacy.redaction import redact
 from claude_mem.recall.filters import applies_to
 
 Reader = Callable[[Memory, Path, str], object]
+TRIES = 3
 TOO_STEEP = 3
 TOO_BRIEF_TO_JUDGE = 0.02
 
@@ -66,6 +67,7 @@ CASES = [
     ("rules", "a", ", ", "b", 10_000),
     ("rules", "", "# a\n", "", 2_500),
     ("rules", "---\nglobs: [", "*", "\n---\nUse tabs.", 20_000),
+    ("rules", "", "![", "a" + "](b)" * 100, 2_000),
     ("rules", "", "[a](", "", 4_000),
     ("rules", "<div>\n", "<summary>", "", 10_000),
     ("rules", "Use ", "<!--", "", 4_000),
@@ -128,7 +130,7 @@ def main(words: list[str]) -> None:
             for size in (3, count, 2 * count)
         )
         cost(READERS[kind], warm_up)
-        once, twice = (cost(READERS[kind], text) for text in texts)
+        once, twice = (min(cost(READERS[kind], text) for _ in range(TRIES)) for text in texts)
         small, large = (cost(READERS[kind], text, traced=True) for text in texts)
         slower, larger = twice / max(once, 1e-6), large / max(small, 1)
         is_steep = twice > TOO_BRIEF_TO_JUDGE and max(slower, larger) > TOO_STEEP

@@ -3,11 +3,13 @@
 import json
 import tracemalloc
 
+import httpx2
 import pytest
 
 from claude_mem import InputError, jsonfile, limits
 from claude_mem.recall.filters import applies_to
 from tests.helpers import contents, user, write_raw
+from tests.hooks import serving
 
 RULE = "Deploys are on Tuesdays."
 ENTRY = json.dumps({"content": RULE})
@@ -69,6 +71,16 @@ def test_a_prompt(memory, method):
     assert RULE in str(getattr(memory, method)(prompt))
     with pytest.raises(InputError, match="limit is 1,000,000"):
         getattr(memory, method)(prompt + "?")
+
+
+def test_a_requests_body(repo, memory):
+    body = ENTRY.encode().ljust(limits.REQUEST_BYTES)
+    with serving(repo) as service, httpx2.Client(base_url=service.url, trust_env=False) as api:
+        api.headers["Authorization"] = f"Bearer {service.token}"
+        api.headers["Content-Type"] = "application/json"
+        assert api.post("/memories", content=body + b" ").status_code == 413
+        assert memory.list() == []
+        assert api.post("/memories", content=body).status_code == 201
 
 
 def test_a_conversation_in_plain_json(tmp_path, memory):
