@@ -30,6 +30,12 @@ CHANGES = {}
 """Each prepares a store, and returns the command that is to be cut short."""
 
 
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    """Only a power cut could tell. The harness still sees each fsync, and can fail it."""
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+
+
 def change(*scopes):
     def register(prepare):
         CHANGES.update({f"{prepare.__name__}-{scope}": (prepare, scope) for scope in scopes})
