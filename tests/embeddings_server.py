@@ -4,9 +4,13 @@ import json
 import re
 import threading
 import zlib
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from claude_mem.index.encoders.base import Encoder, unit_rows
+from claude_mem.index.encoders.loading import EncoderSource
 from claude_mem.index.probes import PROBES
+from claude_mem.index.space import embed_landmarks
 
 # A probe shares no words with its answer, so the pair is given a topic in common.
 TOPICS = {text: f"topic{at}" for at, pair in enumerate(PROBES) for text in pair}
@@ -25,6 +29,31 @@ def embed(text, width, salt=""):
         code = zlib.crc32(f"{salt}{word}".encode())
         vector[code % width] += 1 if code & 1 << 20 else -1
     return vector
+
+
+class StandIn(Encoder):
+    """The same without the server, for a test that opens hundreds of stores."""
+
+    identity = "stand-in"
+
+    def encode(self, texts, role):
+        return unit_rows([embed(text, 256) for text in texts])
+
+    def landmarks(self):
+        return _landmarks()
+
+    def close(self):
+        pass
+
+
+@cache
+def _landmarks():
+    return embed_landmarks(StandIn().encode)
+
+
+def use_stand_in(monkeypatch):
+    monkeypatch.setenv("CMEM_MODEL", "http://127.0.0.1/never-asked")
+    monkeypatch.setattr(EncoderSource, "_open", lambda source: StandIn())
 
 
 class EmbeddingsServer:

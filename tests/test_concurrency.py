@@ -8,7 +8,10 @@ import filelock
 import pytest
 
 from claude_mem import Memory, StoreError, limits
-from tests.helpers import PATIENCE, commit, contents, git, ids, write_entry
+from claude_mem.index.index import Index
+from claude_mem.store.layout import Layout
+from tests.embeddings_server import use_stand_in
+from tests.helpers import PATIENCE, SOAK, commit, contents, git, ids, write_entry
 
 WRITER = """
 import sys
@@ -19,6 +22,17 @@ with Memory.open(".") as memory:
         for scope in ("project", "global"):
             print(memory.add(f"w{sys.argv[1]}n{number}", scope=scope).id, flush=True)
     memory.add("Everyone says this.")
+"""
+HOLDER = """
+import sqlite3, sys, filelock
+with filelock.FileLock(sys.argv[1]):
+    db = sqlite3.connect(sys.argv[2], isolation_level=None)
+    db.executescript('''
+        PRAGMA cache_size = 1; BEGIN; DELETE FROM records;
+        INSERT INTO vectors VALUES ('spills', 'to the file', zeroblob(1000000));
+    ''')
+    print("holding", flush=True)
+    sys.stdin.read()
 """
 
 
@@ -72,6 +86,65 @@ def test_threads_share_one_memory(encoder, memory):
     with ThreadPoolExecutor(8) as pool:
         assert all(pool.map(add_and_find, range(60), timeout=PATIENCE))
     assert len(memory.list()) == 60
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(("has_model", "watch"), [(False, False), (True, True)])
+def test_readers_miss_nothing_while_others_write(repo, monkeypatch, has_model, watch):
+    def read(memory):
+        seen = set()
+        while any(writer.poll() is None for writer in writers):
+            hits = memory.search("zebra", 2)
+            assert {hit.id for hit in hits if hit.parts["keywords"]} == steady
+            before, seen = seen, set(ids(memory.list()))
+            assert before <= seen
+
+    with Memory.open(repo) as memory:
+        steady = {memory.add("Zebra.", scope=scope).id for scope in ("project", "global")}
+    writers = start_writers(repo, [10 * SOAK] * 2)
+    if has_model:
+        use_stand_in(monkeypatch)
+    with (
+        Memory.open(repo, watch=watch) as shared,
+        Memory.open(repo) as alone,
+        ThreadPoolExecutor(6) as pool,
+    ):
+        written = pool.map(finish, writers)
+        readers = pool.map(read, [shared, shared, alone])
+        own = [shared.add(f"own{number}x").id for number in range(5 * SOAK)]
+        list(readers)
+        assert {*own, *(name for names in written for name in names)} < set(ids(alone.list()))
+    assert [writer.returncode for writer in writers] == [0, 0]
+
+
+def test_a_search_finds_what_another_process_records_anew_in_the_middle_of_it(
+    repo, memory, monkeypatch
+):
+    def query(index, text, query=Index.query):
+        with Memory.open(repo) as other:
+            other.reindex()
+        return query(index, text)
+
+    write_entry(repo, "note", "Deploys are on Tuesdays.")
+    monkeypatch.setattr(Index, "query", query)
+    assert ids(memory.search("deploys")) == ["note"]
+
+
+def test_a_killed_holder_of_the_lock_and_the_catalog_holds_up_nobody(repo, memory):
+    memory.add("Deploys are on Tuesdays.")
+    memory.list()
+    layout = Layout.find(repo)
+    command = [sys.executable, "-c", HOLDER, layout.lock_of("project"), layout.catalog_file]
+    with (
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        assert holder.stdout.readline()
+        waiting = pool.submit(memory.add, "Backups run nightly.")
+        holder.kill()
+        assert waiting.result(PATIENCE).action == "added"
+    with Memory.open(repo) as fresh:
+        assert len(fresh.search("deploys backups")) == 2
 
 
 def test_a_lock_held_too_long_is_an_error_and_writes_nothing(repo, memory, monkeypatch):

@@ -279,11 +279,8 @@ def live_texts(rows):
 
 @pytest.mark.soak
 @pytest.mark.parametrize("name", CHANGES)
-def test_a_change_survives_a_fault_at_any_file_operation(name, repo, tmp_path, request):
+def test_a_change_survives_a_fault_at_any_file_operation(name, repo, tmp_path):
     """A kill follows each change to an entry's file. Other points are drawn, and a soak has all."""
-    if name.startswith("reject"):
-        reason = "equal copies in the inbox and the archive are taken for a clash"
-        request.applymarker(pytest.mark.xfail(reason=reason))
     world = World(tmp_path, name)
     operations = world.whole_run.operations
     assert faults.order_faults(operations) == []

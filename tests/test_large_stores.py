@@ -51,6 +51,15 @@ def test_an_addition_never_acts_on_what_a_file_no_longer_says(repo, large, text)
     assert {text, "Refunds are ledger rows."} < set(contents(large.list()))
 
 
+def test_which_of_many_equals_are_found_does_not_depend_on_the_order_they_came_in(repo, memory):
+    for number in reversed(range(60)):
+        write_entry(repo, f"n{number}", f"Note {number}.")
+        memory.list()
+    before = memory.search("note")
+    memory.reindex(from_scratch=True)
+    assert memory.search("note") == before
+
+
 def test_two_indexers_of_one_store_share_the_work(encoder, repo):
     for number in range(400):
         write_entry(repo, f"n{number}", f"Note {number}.")

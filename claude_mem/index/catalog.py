@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from claude_mem.errors import Problem
 from claude_mem.index.terms import terms_of_entry
 from claude_mem.jsonfile import BrokenFileError
 from claude_mem.store import reading, scan
-from claude_mem.store.database import Database, transaction
+from claude_mem.store.database import DamagedError, Database, transaction
 from claude_mem.store.layout import Layout
 from claude_mem.text import digest_of
 
@@ -38,9 +39,20 @@ CREATE TABLE vectors (digest TEXT, model TEXT, vector BLOB, UNIQUE (digest, mode
 SPARE_VECTORS = 20_000
 """Vectors of texts that have gone are kept for the branch that still has them, up to this many."""
 
+_decode_record = msgspec.json.Decoder(Record).decode
+_decode_keys = msgspec.json.Decoder(list[int]).decode
 
-def open_catalog(path: Path) -> Database:
-    return Database(path, SCHEMA, VERSION)
+
+def open_catalog(path: Path, *, may_use_memory: bool = False) -> Database:
+    return Database(path, SCHEMA, VERSION, may_use_memory=may_use_memory)
+
+
+def read_record(key: int, length: int, body: bytes) -> tuple[Record, int]:
+    """With its checksum. SQLite has none, and would hand back a flipped digit as the truth."""
+    record, checksum = _decode_record(body), _checksum(body, length)
+    if record.key not in (checksum, 0):
+        raise DamagedError(f"record {key} has changed")
+    return msgspec.structs.replace(record, key=key), checksum
 
 
 def record_files(db: sqlite3.Connection, layout: Layout, files: Sequence[str]) -> None:
@@ -57,19 +69,21 @@ def keys_holding(db: sqlite3.Connection, terms: Sequence[str], *, inside: bool) 
     # One array is many times quicker to fetch than a row for each.
     keys = f"SELECT json_group_array(doc) FROM occurrences WHERE {test}"
     rows = db.execute(f"SELECT ({keys}) FROM json_each(?)", [json.dumps(terms, ensure_ascii=False)])
-    return [msgspec.json.decode(found) for (found,) in rows]
+    return [_keys(found) for (found,) in rows]
 
 
 def all_keys_holding(db: sqlite3.Connection) -> Iterator[tuple[str, list[int]]]:
     rows = db.execute("SELECT term, json_group_array(doc) FROM occurrences GROUP BY term")
-    return ((term, msgspec.json.decode(keys)) for term, keys in rows)
+    return ((term, _keys(keys)) for term, keys in rows)
 
 
 def load_vectors(db: sqlite3.Connection, model: str, digests: Iterable[str]) -> dict[str, bytes]:
+    # Each digest is read from its vector's own row, in case SQLite's index points at another.
     return dict(
         db.execute(
-            "SELECT digest, vector FROM vectors "
-            "WHERE model = ? AND digest IN (SELECT value FROM json_each(?))",
+            "SELECT digest, vector FROM vectors WHERE typeof(vector) = 'blob' AND rowid IN ("
+            "SELECT rowid FROM vectors "
+            "WHERE model = ? AND digest IN (SELECT value FROM json_each(?)))",
             (model, json.dumps(list(digests))),
         )
     )
@@ -94,8 +108,12 @@ def trim_vectors(db: sqlite3.Connection, in_use: int) -> None:
             )
 
 
-def distrust_files(db: sqlite3.Connection) -> None:
+def distrust(db: sqlite3.Connection) -> None:
+    """Have every file read again, and keep nothing but sound vectors."""
     with transaction(db):
+        if db.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+            raise DamagedError("it fails SQLite's own check")
+        db.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
         db.execute(
             "UPDATE files SET stamp = ?, digest = NULL, generation = ?",
             (scan.UNTRUSTED, _next_generation(db)),
@@ -120,6 +138,23 @@ def purge(db: sqlite3.Connection, records: Sequence[Record]) -> None:
         )
         # FTS5 only marks rows as deleted until its segments are rewritten.
         db.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+
+
+def _keys(array: str) -> list[int]:
+    try:
+        return _decode_keys(array)
+    except msgspec.DecodeError as error:
+        raise DamagedError(str(error)) from error
+
+
+def _body(record: Record, length: int) -> bytes:
+    """The row has the key, so in the body that field is free to hold the checksum."""
+    checksum = _checksum(msgspec.json.encode(record), length)
+    return msgspec.json.encode(msgspec.structs.replace(record, key=checksum))
+
+
+def _checksum(body: bytes, length: int) -> int:
+    return zlib.crc32(body[: body.rindex(b":")], length)
 
 
 def _next_generation(db: sqlite3.Connection) -> int:
@@ -147,7 +182,9 @@ def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: 
         return
     except (BrokenFileError, OSError) as error:
         contents = reading.Contents(problems=[Problem(file, None, str(error))])
-    _drop_file(db, name)
+        if isinstance(error.__cause__ or error, OSError):
+            stamp = scan.UNTRUSTED  # The machine's trouble can pass without the file changing.
+    last_key = _drop_file(db, name)
     problems = [(problem.line, problem.message) for problem in contents.problems]
     db.execute(
         "INSERT INTO files VALUES (?, ?, ?, ?, ?)",
@@ -158,8 +195,10 @@ def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: 
         terms = terms_of_entry(entry)
         key = db.execute(
             "INSERT INTO records VALUES (NULL, ?, ?, ?, ?)",
-            (name, digest_of(entry.indexed_text), len(terms), msgspec.json.encode(record)),
+            (name, digest_of(entry.indexed_text), len(terms), _body(record, len(terms))),
         ).lastrowid
+        if not key or key <= last_key:
+            raise DamagedError("a key was given out twice")
         db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (key, " ".join(terms)))
 
 
@@ -168,8 +207,10 @@ def _is_in_scope(layout: Layout, file: str) -> bool:
     return not file.startswith(("project/", "private/")) or layout.has_store
 
 
-def _drop_file(db: sqlite3.Connection, name: bytes) -> None:
+def _drop_file(db: sqlite3.Connection, name: bytes) -> int:
+    """Returns the last key that it had."""
     keys = db.execute("SELECT key FROM records WHERE file = ?", (name,)).fetchall()
     db.executemany("DELETE FROM keywords WHERE rowid = ?", keys)
     db.executemany("DELETE FROM records WHERE key = ?", keys)
     db.execute("DELETE FROM files WHERE name = ?", (name,))
+    return max((key for (key,) in keys if isinstance(key, int)), default=0)

@@ -1,9 +1,11 @@
 """Gives texts their vectors, and embeds only those that the catalog has not seen."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from claude_mem.text import digest_of
 
 RECENT_TEXTS = 64
 TURN_SECONDS = 5
+LENGTH_TOLERANCE = 1e-4
 LOADED_AT_ONCE = 2_000
 EMBEDDED_AT_ONCE = 128
 """Each batch is saved as it is done, so an interrupted first indexing carries on from there."""
@@ -28,8 +31,10 @@ class Embedder:
         self._database = database
         self._recent: dict[str, Vectors] = {}
         """A new entry is embedded to be compared, and need not be again to be indexed."""
+        self._width: int | None = None
         landmarks = encoder.landmarks()
         self.space = Space(embed_landmarks(self._all) if landmarks is None else landmarks)
+        self._width = self.space.width
 
     def placed(self, text: str, role: Role) -> Vectors:
         """For prompts and session notes, which are never written to disk."""
@@ -45,7 +50,7 @@ class Embedder:
 
     def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
         """Positions in `texts` with their vectors, until each has been given once."""
-        return self._batches(texts, "document", width=self.space.width)
+        return self._batches(texts, "document")
 
     def _encode(self, texts: Sequence[str], role: Role) -> Vectors:
         is_lone_note = len(texts) == 1 and role == "document"
@@ -54,17 +59,15 @@ class Embedder:
 
     def _all(self, texts: Sequence[str], role: Role) -> Vectors:
         rows: dict[int, Vectors] = {}
-        for positions, vectors in self._batches(texts, role, width=None):
+        for positions, vectors in self._batches(texts, role):
             rows.update(zip(positions, vectors, strict=True))
         return np.stack([rows[at] for at in range(len(texts))])
 
-    def _batches(
-        self, texts: Sequence[str], role: Role, width: int | None
-    ) -> Iterator[tuple[list[int], Vectors]]:
+    def _batches(self, texts: Sequence[str], role: Role) -> Iterator[tuple[list[int], Vectors]]:
         missing: dict[str, list[int]] = {}
         for start in range(0, len(texts), LOADED_AT_ONCE):
             digests = list(map(digest_of, texts[start : start + LOADED_AT_ONCE]))
-            known, positions = self._load(digests, role, width), []
+            known, positions = self._load(digests, role), []
             for at, digest in enumerate(digests, start):
                 if digest in known:
                     positions.append(at)
@@ -74,16 +77,16 @@ class Embedder:
                 yield positions, _rows([known[digests[at - start]] for at in positions])
         for batch in _with_progress(sorted(missing, key=lambda d: len(texts[missing[d][0]]))):
             with self._turn() if len(missing) > EMBEDDED_AT_ONCE else nullcontext():
-                known = self._load(batch, role, width)
+                known = self._load(batch, role)
                 left = {d: texts[missing[d][0]] for d in batch if d not in known}
                 known |= self._embed(left, role)
             places = [(at, known[digest]) for digest in batch for at in missing[digest]]
             yield [at for at, _ in places], _rows([vector for _, vector in places])
 
-    def _load(self, digests: Sequence[str], role: Role, width: int | None) -> dict[str, bytes]:
+    def _load(self, digests: Sequence[str], role: Role) -> dict[str, bytes]:
         model = f"{self.encoder.identity} {role}"
         known = self._database.run(partial(catalog.load_vectors, model=model, digests=digests))
-        return {digest: data for digest, data in known.items() if width in (None, len(data) / 4)}
+        return _sound(known, self._width) if known else {}
 
     def _embed(self, texts: dict[str, str], role: Role) -> dict[str, bytes]:
         if not texts:
@@ -98,8 +101,22 @@ class Embedder:
         """Two processes that index one store share the work. It is only a saving, so not a must."""
         with ExitStack() as stack:
             with suppress(StoreError):
-                stack.enter_context(locked(self._database.path.with_suffix(".lock"), TURN_SECONDS))
+                if not self._database.is_in_memory:
+                    lock_file = self._database.path.with_suffix(".lock")
+                    stack.enter_context(locked(lock_file, TURN_SECONDS))
             yield
+
+
+def _sound(vectors: dict[str, bytes], width: int | None) -> dict[str, bytes]:
+    """Damage shows in a vector's length, which is 1. The others are left to be embedded again."""
+    size = 4 * (width or Counter(map(len, vectors.values())).most_common(1)[0][0] // 4)
+    whole = [digest for digest, data in vectors.items() if len(data) == size]
+    if not (whole and size):
+        return {}
+    rows = _rows([vectors[digest] for digest in whole])
+    with np.errstate(all="ignore"):
+        is_unit = abs(np.einsum("ij,ij->i", rows, rows) - 1) < LENGTH_TOLERANCE
+    return {digest: vectors[digest] for digest in compress(whole, is_unit)}
 
 
 def _rows(vectors: Sequence[bytes]) -> Vectors:

@@ -2,7 +2,7 @@
 
 import math
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -33,11 +33,10 @@ class KeywordScores:
 class KeywordIndex:
     """Good for one roster."""
 
-    def __init__(self, postings: Postings, lengths: Mapping[int, int], live: Selection) -> None:
+    def __init__(self, postings: Postings, lengths: NDArray[np.int64], live: Selection) -> None:
         self._postings = postings
         self._live = live
-        by_key = np.zeros(len(live.mask))
-        by_key[np.fromiter(lengths, dtype=np.int64)] = np.fromiter(lengths.values(), dtype=float)
+        by_key = lengths[: len(live.mask)]
         usual = max(1.0, float(by_key[live.keys].mean())) if len(live) else 1.0
         self._damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * by_key / usual)
 

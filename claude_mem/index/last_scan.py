@@ -17,7 +17,7 @@ class LastScan:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._folders: list[int | None] | None = None
+        self._folders: dict[str, int] | None = None
         self._trusted_until = 0.0
 
     @contextmanager
@@ -34,4 +34,5 @@ class LastScan:
         return is_worth_it and self._folders == scan.folder_stamps(self._layout)
 
     def note_own_write(self) -> None:
-        self._folders = self._folders and scan.folder_stamps(self._layout)
+        if self._folders is not None:
+            self._folders = scan.folder_stamps(self._layout)

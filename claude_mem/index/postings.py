@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claude_mem.index import catalog
+from claude_mem.index.mirror import Mirror
 from claude_mem.index.terms import terms_of_entry
-from claude_mem.store.records import Records
+from claude_mem.store.database import transaction
 
 Holders: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
 """Keys in rising order, and how often each holds the term."""
@@ -32,12 +33,14 @@ class Postings:
     _holders: dict[str, Holders]
     _is_whole: bool
 
-    def __init__(self, catalog_identity: str) -> None:
-        self.catalog_identity = catalog_identity
+    def __init__(self, mirror: Mirror) -> None:
+        self.epoch = mirror.epoch
+        self._mirror = mirror
         self._last_key = 0
         self._clear()
 
-    def follow(self, records: Records) -> None:
+    def follow(self) -> None:
+        records = self._mirror.records
         newer = takewhile(lambda key: key > self._last_key, reversed(records))
         keys = sorted(islice(newer, MOST_FOLLOWED + 1))
         self._last_key = max(self._last_key, records.last_key)
@@ -49,24 +52,42 @@ class Postings:
                     holders, counts = self._holders.get(term, NOBODY)
                     self._holders[term] = np.append(holders, key), np.append(counts, count)
 
-    def read_ahead(self, db: sqlite3.Connection, records: int) -> None:
+    def read_ahead(self, db: sqlite3.Connection) -> None:
         """So that no prompt has to wait for the catalog."""
-        if not self._is_whole and records <= MOST_READ_AHEAD:
-            self._holders = {t: self._counted(keys) for t, keys in catalog.all_keys_holding(db)}
-            self._is_whole = True
+        if not self._is_whole and len(self._mirror.records) <= MOST_READ_AHEAD:
+            with transaction(db, write=False):
+                if not self._mirror.dropped(db):
+                    found = catalog.all_keys_holding(db)
+                    self._holders = {term: self._counted(keys) for term, keys in found}
+                    self._is_whole = True
 
     def of(self, db: sqlite3.Connection, terms: Sequence[str], *, inside: bool) -> list[Holders]:
         if inside:
-            return list(map(self._counted, catalog.keys_holding(db, terms, inside=True)))
+            return list(map(self._counted, self._fetch(db, terms, inside=True)))
         if self._is_whole:
             return [self._holders.get(term, NOBODY) for term in terms]
         if self._size > CACHED_KEYS:
             self._clear()
         if new := [term for term in terms if term not in self._holders]:
-            for term, keys in zip(new, catalog.keys_holding(db, new, inside=False), strict=True):
+            for term, keys in zip(new, self._fetch(db, new, inside=False), strict=True):
                 self._holders[term] = self._counted(keys)
                 self._size += len(keys) + COST_OF_A_TERM
         return [self._holders[term] for term in terms]
+
+    def _fetch(
+        self, db: sqlite3.Connection, terms: Sequence[str], *, inside: bool
+    ) -> list[list[int]]:
+        if not terms:
+            return []
+        with transaction(db, write=False):
+            found = catalog.keys_holding(db, terms, inside=inside)
+            dropped = self._mirror.dropped(db)
+        # This search has yet to hear of what replaced them, so it must still find these.
+        for record in dropped:
+            own = terms_of_entry(record.entry)
+            for term, keys in zip(terms, found, strict=True):
+                keys += [record.key] * (sum(term in t for t in own) if inside else own.count(term))
+        return found
 
     def _counted(self, occurrences: list[int]) -> Holders:
         if not occurrences:
@@ -74,7 +95,8 @@ class Postings:
         keys = np.fromiter(occurrences, np.int64, len(occurrences))
         keys.sort()
         # Another process may be ahead of this one. Its records are followed when they arrive.
-        keys = keys[: keys.searchsorted(self._last_key + 1)]
+        first, end = keys.searchsorted((1, self._last_key + 1))
+        keys = keys[first:end]
         is_edge = np.ones(len(keys) + 1, np.bool_)
         is_edge[1:-1] = keys[1:] != keys[:-1]
         (edges,) = is_edge.nonzero()

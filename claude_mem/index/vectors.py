@@ -10,9 +10,9 @@ from claude_mem.index.space import Space
 
 
 class VectorIndex:
-    def __init__(self, space: Space, catalog_identity: str) -> None:
+    def __init__(self, space: Space, epoch: object) -> None:
         self.space = space
-        self.catalog_identity = catalog_identity
+        self.epoch = epoch
         self.keys: set[int] = set()
         self._flat = faiss.IndexFlatIP(space.width)
         self._index = faiss.IndexIDMap2(self._flat)

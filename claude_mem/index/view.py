@@ -1,7 +1,7 @@
 """Searching one roster: what a query has in common with each record."""
 
 import sqlite3
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from claude_mem.entry import Record
 from claude_mem.index.encoders.base import Vectors
 from claude_mem.index.everyday import commonness
 from claude_mem.index.keywords import KeywordIndex
+from claude_mem.index.mirror import Mirror
 from claude_mem.index.postings import Postings
 from claude_mem.index.selection import Selection
 from claude_mem.index.space import cosines_of
@@ -46,7 +47,7 @@ class View:
         self,
         roster: Roster,
         postings: Postings,
-        lengths: Mapping[int, int],
+        mirror: Mirror,
         vectors: "VectorIndex | None",
     ) -> None:
         self.roster = roster
@@ -54,8 +55,9 @@ class View:
         self._last_key = roster.records.last_key
         self._selections: dict[Hashable, Selection] = {}
         self.live = Selection(roster.records, self._last_key, without=roster.not_live)
-        postings.follow(roster.records)
-        self.keywords = KeywordIndex(postings, lengths, self.live)
+        self._checksums = mirror.checksums
+        postings.follow()
+        self.keywords = KeywordIndex(postings, mirror.lengths, self.live)
 
     def select(self, name: Hashable, records: Callable[[], Iterable[Record]]) -> Selection:
         """`records` is called only the first time that `name` is asked for."""
@@ -64,6 +66,19 @@ class View:
                 self._selections.clear()
             self._selections[name] = Selection((r.key for r in records()), self._last_key)
         return self._selections[name]
+
+    def best(self, keys: NDArray[np.int64], scores: NDArray[np.floating], limit: int) -> list[int]:
+        if len(keys) <= limit:
+            return list(keys.tolist())
+        order = np.argpartition(-scores, limit)
+        best, cut = order[:limit], scores[order[limit]]
+        if cut not in scores[best]:
+            return list(keys[best].tolist())
+        # Keys tell in what order files were met, which must not decide between equals.
+        above, tied = keys[best[scores[best] > cut]], keys[scores == cut]
+        room = limit - len(above)
+        drawn = tied[np.argpartition(self._checksums[tied], room)[:room]]
+        return [*above.tolist(), *drawn.tolist()]
 
 
 class Matcher:
@@ -107,18 +122,18 @@ class Matcher:
     def by_meaning(self, selection: Selection, limit: int) -> list[int]:
         if self._similarities is None:
             return []
-        return _best(selection.keys, self._similarities[selection.keys], limit)
+        return self.view.best(selection.keys, self._similarities[selection.keys], limit)
 
     def by_keywords(self, selection: Selection, limit: int) -> list[int]:
         scores = self._keywords.by_key[selection.keys]
-        return _best(selection.keys[scores > 0], scores[scores > 0], limit)
+        return self.view.best(selection.keys[scores > 0], scores[scores > 0], limit)
 
     def by_both(self, selection: Selection, limit: int, keyword_weight: float) -> list[int]:
         if self._similarities is None:
             return self.by_keywords(selection, limit)
         keys = selection.keys
         scores = self._similarities[keys] + keyword_weight * self._keywords.by_key[keys]
-        return _best(keys, scores, limit)
+        return self.view.best(keys, scores, limit)
 
     def match(self, keys: list[int]) -> list[Match]:
         similarities: Sequence[float | None] = [None] * len(keys)
@@ -133,9 +148,3 @@ class Matcher:
             return Match(record, None, keywords)
         cosine = cosines_of(vector[None], self.query.vector[None])
         return Match(record, self.view.vectors.space.scaled(cosine).item(), keywords)
-
-
-def _best(keys: NDArray[np.int64], scores: NDArray[np.floating], limit: int) -> list[int]:
-    if len(keys) > limit:
-        keys = keys[np.argpartition(-scores, limit)[:limit]]
-    return list(keys.tolist())

@@ -183,7 +183,7 @@ class _Watch(events.FileSystemEventHandler):
 def _inode(folder: Path) -> int | None:
     try:
         status = os.stat(folder)
-    except (FileNotFoundError, NotADirectoryError):
+    except OSError:  # A scan reports the cause.
         return None
     return (status.st_ino or 1) if stat.S_ISDIR(status.st_mode) else None
 

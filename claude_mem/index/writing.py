@@ -9,6 +9,7 @@ from claude_mem.index.index import Index
 from claude_mem.store import writer
 from claude_mem.store.editor import Editor
 from claude_mem.store.identity import note_identity
+from claude_mem.store.setup import require_known_format
 from claude_mem.store.shelves import Shelves
 from claude_mem.store.turns import Unfinished
 
@@ -26,6 +27,7 @@ def write(
     if scope == "session":
         raise InputError("A session's note has no file, so it can only be edited or forgotten.")
     layout.require_writable(scope)
+    require_known_format(layout)
     lock_file = layout.lock_of(scope)
     unfinished = Unfinished(lock_file, layout.folder_of(scope))
 

@@ -18,6 +18,7 @@ from claude_mem.store.lineage import Lineage, Name
 from claude_mem.store.records import Records
 from claude_mem.text import digest_of
 
+SHELVES_BY_RANK = ("entries", "archive", "inbox")
 SHORTEST_ID = 3
 CHOICES_SHOWN = 5
 
@@ -69,7 +70,8 @@ class Roster:
     @cached_property
     def rivals(self) -> dict[Name, list[Record]]:
         """For each disputed entry, all sides of its dispute."""
-        heads = {r.name: r for r in self._eventful if r.entry.supersedes and self._is_live(r)}
+        live = (r for r in self._eventful if r.entry.supersedes and self._is_live(r))
+        heads = {record.name: record for record in sorted(live, key=_place)}
         rivals: dict[Name, list[Record]] = {}
         for group in self.lineage.disputes(heads):
             sides = [heads[name] for name in sorted(group)]
@@ -151,7 +153,7 @@ class Roster:
     def items(self, records: Iterable[Record]) -> list[Item]:
         """Newest first, and the undated last."""
         undated = datetime.min.replace(tzinfo=UTC)
-        by_id = sorted(records, key=lambda record: record.id)
+        by_id = sorted(records, key=_place)
         by_age = sorted(by_id, key=lambda record: record.entry.created_at or undated, reverse=True)
         return list(map(self.item, by_age))
 
@@ -228,6 +230,11 @@ def _name(record: Record) -> Name:
     return record.name
 
 
+def _place(record: Record) -> tuple[str, str]:
+    """An order that, unlike that of the keys, is the same however the index came about."""
+    return record.id, record.file
+
+
 def _wording(record: Record) -> int:
     return hash(record.entry.content.casefold())
 
@@ -239,11 +246,15 @@ def _is_eventful(record: Record) -> bool | None:
 
 
 def _counted(namesakes: Sequence[Record]) -> Sequence[Record]:
-    """A move that was cut short leaves two equal copies. Only the current one counts."""
+    """A move that was cut short leaves two equal copies. Only one of them counts."""
     if len(namesakes) < 2:
         return namesakes
-    current = [record.entry for record in namesakes if record.shelf == "entries"]
-    return [r for r in namesakes if r.shelf == "entries" or r.entry not in current]
+
+    def is_left_over(record: Record) -> bool:
+        ahead = SHELVES_BY_RANK[: SHELVES_BY_RANK.index(record.shelf)]
+        return any(other.shelf in ahead and other.entry == record.entry for other in namesakes)
+
+    return sorted((record for record in namesakes if not is_left_over(record)), key=_place)
 
 
 def _abbreviates(short: str, name: str) -> bool:

@@ -9,6 +9,8 @@ from claude_mem.store.layout import GLOBAL_FILE, SHELVES, Layout
 
 UNTRUSTED = 0
 """A stamp that no file has, so that the file is read again."""
+UNKNOWN = -1
+"""Of what cannot be looked at. No catalog holds it, so reading is tried and reports the cause."""
 
 SECOND = 1_000_000_000
 FINE_CLOCK_TICK, COARSE_CLOCK_TICK = SECOND // 20, 2 * SECOND
@@ -26,15 +28,21 @@ def scan_all(layout: Layout) -> dict[str, int]:
     return stamps
 
 
-def folder_stamps(layout: Layout) -> list[int | None]:
+def folder_stamps(layout: Layout) -> dict[str, int]:
     """A shelf's changes when a file is created in it, removed, or replaced by another."""
     shelves = (f"{scope}/{shelf}" for scope in layout.scopes for shelf in SHELVES[scope])
-    return [status and _stamp(status) for status in (status_of(layout, name) for name in shelves)]
+    return scan_files(layout, shelves)
 
 
 def scan_files(layout: Layout, files: Iterable[str]) -> dict[str, int]:
-    found = ((file, status_of(layout, file)) for file in files)
-    return {file: _stamp(status) for file, status in found if status is not None}
+    stamps = {}
+    for file in files:
+        try:
+            if status := status_of(layout, file):
+                stamps[file] = _stamp(status)
+        except OSError:
+            stamps[file] = UNKNOWN
+    return stamps
 
 
 def status_of(layout: Layout, file: str) -> os.stat_result | None:
@@ -68,7 +76,7 @@ def _scan_folder(top: Path, top_name: str, stamps: dict[str, int]) -> None:
         except FileNotFoundError:
             continue
         except OSError:
-            stamps[name] = UNTRUSTED  # Reading it reports the cause.
+            stamps[name] = UNTRUSTED
             continue
         for child in children:
             if child.is_dir(follow_symlinks=False):
@@ -78,8 +86,12 @@ def _scan_folder(top: Path, top_name: str, stamps: dict[str, int]) -> None:
                     stamps[f"{name}/{child.name}"] = _stamp(child.stat(follow_symlinks=False))
                 except FileNotFoundError:
                     continue
+                except OSError:
+                    stamps[f"{name}/{child.name}"] = UNKNOWN
 
 
 def _stamp(status: os.stat_result) -> int:
     # The change time catches an edit that keeps the size and puts the old mtime back.
-    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns)) or 1
+    # The inode catches a folder that takes another's name. Windows lists files without theirs.
+    inode = 0 if os.name == "nt" else status.st_ino
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)) or 1

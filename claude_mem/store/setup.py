@@ -1,6 +1,7 @@
 """Creates a store, and changes the settings files."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from claude_mem import jsonfile
@@ -10,11 +11,22 @@ from claude_mem.store import durable
 from claude_mem.store.layout import CONFIG_FILE, Layout
 
 
+def require_known_format(layout: Layout) -> None:
+    """Asked before each write, since a pull can bring a newer format at any moment."""
+    files = layout.home_config_files
+    if (in_repo := layout.repo_config_file) and not in_repo.is_symlink():
+        files.append(in_repo)
+    for file in files:
+        with suppress(jsonfile.BrokenFileError):
+            read_settings_file(file)
+
+
 def create_store(start: Path) -> tuple[Path, bool]:
     """The store, and whether it is new. In a git repo, a new one goes to the root."""
     layout = Layout.find(start, await_store=True)
     if layout.project is None:
         raise InputError("The home folder cannot hold a project's store. Run this in a project.")
+    require_known_format(layout)
     store, is_new = layout.project.store, not layout.has_store
     durable.sweep(store)
     if not os.path.lexists(store / CONFIG_FILE):
@@ -27,6 +39,7 @@ def create_store(start: Path) -> tuple[Path, bool]:
 
 def change_setting(layout: Layout, name: str, value: str | None, *, in_repo: bool) -> Path:
     """Set one key, or remove it if `value` is None, and return the file."""
+    require_known_format(layout)
     file = (layout.require_project().store if in_repo else layout.home) / CONFIG_FILE
     if in_repo and file.is_symlink():
         raise StoreError(f"{file} is a link, and links in a store are not followed.")

@@ -1,19 +1,20 @@
 """Each memory's use, and a log of recalls. In HOME, and written without the write lock."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from claude_mem.entry import Record, Scope
 from claude_mem.results import Day, Logged, Use
-from claude_mem.store.database import DamagedError, Database, transaction
+from claude_mem.store.database import DamagedError, Database, UnwritableError, transaction
 from claude_mem.store.layout import Layout
 from claude_mem.store.lineage import Name
 
@@ -42,6 +43,9 @@ WHERE scope = ? AND id IN (SELECT value FROM json_each(?))
 DAYS_KEPT = 400
 
 Statement = tuple[str, Sequence[Sequence[Any]]]
+Count = Annotated[int, msgspec.Meta(ge=0)]
+UseRows = list[tuple[str, Count, Annotated[datetime, msgspec.Meta(tz=True)] | None, int]]
+DayRows = list[tuple[date, Count, Count, Count]]
 
 
 class Usage:
@@ -57,10 +61,9 @@ class Usage:
         """Of those that have any."""
         uses: dict[Name, Use] = {}
         for scope, ids in self._by_scope(record.name for record in records):
-            rows = _select(self._databases[scope], SELECT_USES, scope, json.dumps(ids))
+            rows = _select(self._databases[scope], UseRows, SELECT_USES, scope, json.dumps(ids))
             for name, count, last_used, feedback in rows:
-                moment = datetime.fromisoformat(last_used) if last_used else None
-                uses[scope, name] = Use(count, moment, feedback)
+                uses[scope, name] = Use(count, last_used, feedback)
         return uses
 
     def add(self, uses: Mapping[Name, Use]) -> None:
@@ -84,14 +87,18 @@ class Usage:
             ]
         )
         for database, statements in writes.items():
-            database.run(partial(_execute, statements))
+            with suppress(UnwritableError):  # The answer matters more than the count of it.
+                database.run(partial(_execute, statements))
 
     def days(self) -> list[Day]:
-        rows = _select(self._here, "SELECT * FROM days ORDER BY day")
-        return [Day(date.fromisoformat(day), *counts) for day, *counts in rows]
+        return [
+            Day(*row) for row in _select(self._here, DayRows, "SELECT * FROM days ORDER BY day")
+        ]
 
     def log(self, limit: int) -> list[Logged]:
-        return _read_log(self._here, limit)[1] if self._here.path.exists() else []
+        with suppress(UnwritableError):
+            return _read_log(self._here, limit)[1] if os.path.exists(self._here.path) else []
+        return []
 
     def purge(self, records: Collection[Record], must_go: Callable[[Logged], bool]) -> None:
         """From every log that they can be in: a global memory is in each project's."""
@@ -135,15 +142,23 @@ class Usage:
 
 
 def _open(folder: Path) -> Database:
-    # A count lost to a power cut is not worth a flush on every prompt.
-    return Database(folder / FILE, SCHEMA, 2, synchronous=False)
+    return Database(folder / FILE, SCHEMA, 2, is_cache=False)
 
 
-def _select(database: Database, query: str, *values: object) -> list[Any]:
-    """Reading creates no file."""
-    if not database.path.exists():
+def _select(database: Database, shape: Any, query: str, *values: object) -> list[Any]:
+    """Reading creates no file, and does without a damaged one that cannot be replaced."""
+
+    def read(db: sqlite3.Connection) -> list[Any]:
+        try:
+            rows: list[Any] = msgspec.convert(db.execute(query, values).fetchall(), shape)
+        except msgspec.ValidationError as error:
+            raise DamagedError(str(error)) from error
+        return rows
+
+    try:
+        return database.run(read) if os.path.exists(database.path) else []
+    except UnwritableError:
         return []
-    return database.run(lambda db: db.execute(query, values).fetchall())
 
 
 def _read_log(database: Database, limit: int = -1) -> tuple[list[int], list[Logged]]:

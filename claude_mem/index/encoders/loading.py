@@ -2,11 +2,12 @@
 
 import logging
 import time
+from contextlib import suppress
 
 import msgspec
 
 from claude_mem.config import Settings
-from claude_mem.errors import ModelError, failing_as
+from claude_mem.errors import ModelError, StoreError
 from claude_mem.index.encoders.base import Encoder
 from claude_mem.index.encoders.prepared import PreparedModel
 from claude_mem.index.encoders.shared import SharedEncoder
@@ -82,7 +83,9 @@ class EncoderSource:
         is_news = self.failure != str(error)
         self._failure = Failure(self._settings.model, str(error), retry_at)
         if is_slow:
-            durable.write_file(self._failure_file, msgspec.json.encode(self._failure), private=True)
+            with suppress(StoreError):
+                data = msgspec.json.encode(self._failure)
+                durable.write_file(self._failure_file, data, private=True)
         if is_news:
             logger.warning(
                 "using keywords only, because the model %s is not available: %s. "
@@ -93,8 +96,17 @@ class EncoderSource:
 
     def retry_now(self) -> None:
         self._failure = None
-        with failing_as(f"remove {self._failure_file}"):
-            self._failure_file.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._failure_file.unlink()
+
+    def examine(self) -> bool:
+        """Read the whole of a converted model. False if it has to be made, or made again."""
+        model = self._settings.model
+        with suppress(ModelError, OSError):  # Opening it says why.
+            if not (is_off(model) or is_url(model) or PreparedModel.named(model).examine()):
+                self._encoder = None
+                return False
+        return True
 
     def _open(self) -> Encoder:
         settings = self._settings
@@ -111,7 +123,8 @@ class EncoderSource:
     def _repeat_slow_failure(self) -> None:
         try:
             earlier = msgspec.json.decode(self._failure_file.read_bytes(), type=Failure)
-        except (FileNotFoundError, msgspec.DecodeError):
+        except (OSError, ValueError, msgspec.DecodeError):
             return
-        if earlier.model == self._settings.model and time.time() < earlier.retry_at:
+        is_recent = 0 < earlier.retry_at - time.time() <= SLOW_RETRY_SECONDS
+        if earlier.model == self._settings.model and is_recent:
             raise ModelError(earlier.reason)

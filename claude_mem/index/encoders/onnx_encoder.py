@@ -68,7 +68,8 @@ class OnnxEncoder(Encoder):
         for at, row in enumerate(rows):
             tokens[at, : len(row)] = row
             mask[at, : len(row)] = 1
-        vectors: Vectors = self._session.run(None, {"tokens": tokens, "mask": mask})[0]
+        with self._reading():
+            vectors: Vectors = self._session.run(None, {"tokens": tokens, "mask": mask})[0]
         return vectors
 
 

@@ -15,8 +15,9 @@ import msgspec
 import numpy as np
 
 from claude_mem.config import DEFAULT_MODEL, DEFAULT_REVISION
-from claude_mem.errors import ModelError
+from claude_mem.errors import ModelError, StoreError
 from claude_mem.index.encoders.base import Encoder, Vectors
+from claude_mem.index.encoders.checksums import is_damaged, write_checksums
 from claude_mem.index.encoders.child import ChildEncoder, prepare_in_child
 from claude_mem.index.encoders.manifest import LANDMARKS_FILE, MANIFEST_FILE, Manifest
 from claude_mem.index.space import embed_landmarks
@@ -58,12 +59,19 @@ class PreparedModel:
 
     @property
     def is_ready(self) -> bool:
-        return (self.folder / MANIFEST_FILE).is_file()
+        """A damaged one is not, and so is converted again by whatever would have fetched it."""
+        return os.path.isfile(self.folder / MANIFEST_FILE) and not is_damaged(self.folder)
+
+    def examine(self) -> bool:
+        """Like `is_ready`, but also finds damage that left a file's size and time as they were."""
+        if is_damaged(self.folder, thoroughly=True):
+            (self.folder / MANIFEST_FILE).unlink(missing_ok=True)
+        return self.is_ready
 
     def manifest(self) -> Manifest:
         try:
             return Manifest.read(self.folder)
-        except msgspec.DecodeError as error:
+        except (OSError, ValueError, msgspec.DecodeError) as error:
             raise self._damaged() from error
 
     def landmarks(self) -> Vectors:
@@ -75,7 +83,10 @@ class PreparedModel:
 
     def open(self) -> Encoder:
         if not self.is_ready:
-            self._prepare()
+            try:
+                self._prepare()
+            except (OSError, StoreError) as error:
+                raise ModelError(f"it cannot be put in {self.folder.parent} ({error})") from error
         manifest = self.manifest()
         if manifest.conversion_failure is not None:
             return ChildEncoder(self.folder, manifest)
@@ -97,6 +108,8 @@ class PreparedModel:
         with held:
             if self.is_ready:
                 return
+            if self.folder.exists():
+                logger.warning("the converted model is damaged, so it is made again")
             draft = self.folder.with_suffix(".draft")
             for leftover in (draft, self.folder):
                 shutil.rmtree(leftover, ignore_errors=True)
@@ -105,6 +118,7 @@ class PreparedModel:
                 prepare_in_child(self.source, self.revision, draft)
                 with closing(replace(self, folder=draft).open()) as encoder:
                     np.save(draft / LANDMARKS_FILE, embed_landmarks(encoder.encode))
+                write_checksums(draft)
                 draft.rename(self.folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)

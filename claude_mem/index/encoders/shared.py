@@ -26,7 +26,10 @@ class SharedEncoder(Encoder):
         self._name = name
         self._model = model
         self._home = home
-        is_lent = model.is_ready and link.is_listening(home)
+        is_ready = model.is_ready
+        if not is_ready:
+            self.close()  # This process may have loaded it before it was damaged or deleted.
+        is_lent = is_ready and link.is_listening(home)
         self.identity = (model.manifest() if is_lent else _load(model)).identity
 
     def encode(self, texts: Sequence[str], role: Role) -> Vectors:
