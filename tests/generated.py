@@ -9,6 +9,7 @@ from claude_mem import jsonfile
 from claude_mem.frontends.claude_code import wiring
 from claude_mem.frontends.cli import command_group
 from claude_mem.schema import schemas
+from tests import surface
 
 ROOT = Path(__file__).parents[1]
 
@@ -19,6 +20,9 @@ def generated_files():
         for name, schema in schemas().items()
     }
     files |= {ROOT / name: jsonfile.dump(fields) for name, fields in plugin_files().items()}
+    # Lines are only ever added, so that what was released cannot be generated away.
+    lines = sorted(surface.recorded() | surface.current())
+    files[surface.FILE] = "".join(f"{line}\n" for line in lines).encode()
     return files | {ROOT / "docs" / "commands.md": command_reference().encode()}
 
 
