@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,7 @@ from tests.helpers import (
     actions,
     assistant,
     cmem,
+    cmem_command,
     cmem_json,
     contents,
     files_holding,
@@ -22,6 +24,7 @@ from tests.helpers import (
     write_entry,
     write_rows,
 )
+from tests.hooks import queued
 from tests.messages_server import MessagesServer, found, items, material, message
 
 SAID = "ok so it has to be integer cents, floats bit us"
@@ -358,3 +361,22 @@ def test_the_claude_command_serves_and_its_errors_are_no_memories(
     arguments, text, extractor = read_json(log)
     assert "--safe-mode" in arguments
     assert (SAID in text, SAID in " ".join(arguments), extractor) == (True, False, "rules")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a script")
+def test_hooks_that_the_extractor_fires_all_the_same_do_nothing(repo, home, tmp_path, monkeypatch):
+    command, log = tmp_path / "stand-in", tmp_path / "log"
+    file = write_rows(tmp_path / "inner.jsonl", transcript_row("user", "Remember: tabs.", "inner"))
+    given = {"session_id": "inner", "transcript_path": str(file), "prompt": "money"}
+    events = [given | {"hook_event_name": name} for name in ("UserPromptSubmit", "SessionEnd")]
+    hooks = [f"echo '{json.dumps(event)}' | {shlex.join(cmem_command('hook'))}" for event in events]
+    reply = json.dumps({"is_error": False, "structured_output": {"items": [GOOD]}})
+    command.write_text(f"#!/bin/sh\n(echo called; {'; '.join(hooks)}) >> '{log}'\necho '{reply}'\n")
+    command.chmod(0o700)
+    write_entry(repo, "money", "Money is audited.")
+    monkeypatch.setenv("CMEM_EXTRACTOR", "claude-cli")
+    monkeypatch.setenv("CMEM_CLAUDE_COMMAND", str(command))
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo))
+    with Memory.open(repo) as memory:
+        assert contents(memory.capture(TALK, "s1")) == [CONTENT]
+    assert (set(log.read_text().split()), queued(home)) == ({"called"}, [])

@@ -201,3 +201,10 @@ def test_the_example_works_and_fits_the_schemas(repo, home):
     assert not entry.is_valid({"content": "a", "type": "rule"})
     assert not repo_settings.is_valid({"model": "a/b"})
     assert validator("settings").is_valid({"model": "a/b"})
+
+
+@pytest.mark.parametrize("place", ["missing.py:1", "app.py"])
+def test_a_refused_citation_is_named_from_the_root_and_not_in_full(repo, place):
+    (repo / "src").mkdir()
+    refusal = cmem(repo / "src", "add", "It is so.", "--cite", place, status=1).stderr
+    assert f" {os.path.join('src', place.partition(':')[0])}" in refusal

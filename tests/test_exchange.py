@@ -1,6 +1,7 @@
 """Exports, and imports from other tools."""
 
 import json
+import os
 
 import msgspec
 import pytest
@@ -67,7 +68,7 @@ def full(repo, memory):
 
 def test_an_export_imports_into_an_empty_store_as_the_same_entries(full, tmp_path, monkeypatch):
     count = full.export(file := tmp_path / "backup.jsonl")
-    assert file.stat().st_mode & 0o077 == 0
+    assert os.name == "nt" or file.stat().st_mode & 0o077 == 0
     monkeypatch.setenv("CMEM_HOME", str(tmp_path / "new-home"))
     (new_repo(tmp_path / "new") / "app.py").write_text("TIMEOUT = 30\n")
     with Memory.open(tmp_path / "new") as empty:

@@ -2,9 +2,11 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -275,3 +277,14 @@ def test_with_the_service_up_the_hook_needs_only_the_standard_library(repo):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
     assert MONEY in result.stdout
     assert imported - sys.stdlib_module_names == {"claude_mem"}
+
+
+def test_a_hook_ends_well_while_the_index_stays_locked(repo, home, memory):
+    memory.add(MONEY)
+    memory.close()
+    write_entry(repo, "rule", RULE, paths=["app.py"])
+    (catalog,) = home.glob("index/*.catalog")
+    with closing(sqlite3.connect(catalog)) as database:
+        database.execute("BEGIN EXCLUSIVE")
+        read(repo, "app.py")
+    assert RULE in read(repo, "app.py", "s2")

@@ -196,3 +196,38 @@ def test_a_user_learns_no_path_of_the_server_and_cannot_probe_its_files(api, rep
         403,
         201,
     ]
+
+
+def test_every_route_is_guarded(api):
+    paths = api.get("/openapi.json").json()["paths"]
+    strangers = [{"Authorization": ""}, {"Origin": "https://a.example"}, {"Host": "a.example"}]
+    for path in paths.keys() - {"/health"}:
+        for method in paths[path]:
+            place = path.format(id="money", action="archive")
+            answers = [api.request(method, place, headers=headers) for headers in strangers]
+            assert [answer.status_code for answer in answers] == [401, 403, 403]
+
+
+def test_no_route_shows_a_user_what_is_anothers(api, repo, tmp_path):
+    for name in ("money", "a/twin", "b/twin"):
+        write_entry(repo, name, MONEY if name == "money" else name)
+    ann, bo = (bearer(cmem(repo, "token", name, "--write").stdout) for name in ("ann", "bo"))
+    said = {"dialogue": [user(f"Remember that the zebra is tame. Remember: {MONEY}")]}
+    for headers in (ann, {}):
+        own = api.post("/remember", json=said, headers=headers).json()[0]["id"]
+        api.post("/recall", json={"query": "zebra invoice totals"}, headers=headers)
+        for action in ("", "/history", "/sources"):
+            assert api.get(f"/memories/{own}{action}", headers=bo).status_code == 404
+        assert api.post(f"/memories/{own}/share", headers=bo).status_code == 404
+    routes = ["memories?all=1", "memories?q=tame", "problems", "stats", "topics", "memories/twin"]
+    for route in routes:
+        text = api.get(f"/{route}", headers=bo).text
+        assert ("zebra" in text, str(tmp_path) in text) == (False, False)
+    for route in ("log", "memories/money/sources"):
+        assert api.get(f"/{route}", headers=bo).json() == []
+
+
+def test_advice_without_a_store_is_in_each_front_ends_words(api, tmp_path):
+    refused = api.post("/memories", json={"content": MONEY, "project": str(tmp_path)})
+    assert "or use the global scope" in refused.json()["detail"]
+    assert "or use --scope global" in cmem(tmp_path, "add", MONEY, status=1).stderr

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from claude_mem import InputError, MemError, Memory, NotFoundError, StoreError
-from tests.helpers import contents, files_holding, ids, new_repo, read_json, write_entry
+from tests.helpers import contents, files_holding, ids, new_repo, read_json, user, write_entry
 
 every_scope = pytest.mark.parametrize("scope", ["project", "private", "global"])
 
@@ -201,3 +201,24 @@ def test_a_closed_memory_says_so(memory):
     memory.close()
     with pytest.raises(MemError, match="closed"):
         memory.search("anything")
+
+
+def test_conversations_retire_an_old_value_and_no_true_fact(memory):
+    facts = ["API uses Postgres", "API tests use SQLite", "API caches in Redis"]
+    values = [f"the timeout is {seconds} s" for seconds in (30, 60, 90)]
+    for number, said in enumerate(facts + values):
+        (last,) = memory.capture([user(f"Remember that {said}.")], f"s{number}")
+    assert len(memory.list()) == 4
+    assert contents(memory.recall("what is the timeout").relevant) == ["The timeout is 90 s."]
+    assert len(memory.history(last.id)) == 3
+
+
+def test_a_hand_edit_saved_by_rename_is_found_and_keeps_its_bytes(memory):
+    file = Path(memory.get(memory.add("Deploys are on Tuesdays.").id).file)
+    saved = file.read_bytes().replace(b"Tuesdays", b"Fridays").replace(b"{", b'{"owner":"ops",', 1)
+    file.with_suffix(".tmp").write_bytes(saved)
+    file.with_suffix(".tmp").replace(file)
+    for from_scratch in (False, True):
+        assert [hit.extra for hit in memory.search("fridays")] == [{"owner": "ops"}]
+        memory.reindex(from_scratch=from_scratch)
+    assert (file.read_bytes(), ids(memory.search("fridays"))) == (saved, [file.stem])

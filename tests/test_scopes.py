@@ -9,6 +9,7 @@ import pytest
 
 from claude_mem import InputError, Memory, NotFoundError, StoreError
 from tests.helpers import (
+    cmem,
     commit,
     contents,
     files_holding,
@@ -16,6 +17,7 @@ from tests.helpers import (
     ids,
     new_repo,
     read_json,
+    user,
     write_entry,
 )
 
@@ -84,7 +86,7 @@ def test_the_home_folder_is_never_a_project(tmp_path):
     (user / "notes").mkdir()
     with Memory.open(user / "notes") as memory:
         assert memory.list() == []
-        with pytest.raises(NotFoundError, match=r"cmem init.*--scope global"):
+        with pytest.raises(NotFoundError, match=r"cmem init.*the global scope"):
             memory.add("Where?")
         assert memory.add("Answer briefly.", scope="global").action == "added"
     with pytest.raises(InputError, match="home folder"):
@@ -173,3 +175,37 @@ def test_links_in_a_repo_lead_nowhere(tmp_path, repo, memory):
     with pytest.raises(StoreError, match="link"):
         memory.archive("note")
     assert [file.name for file in outside.iterdir()] == ["secret.json"]
+
+
+def test_a_project_is_the_same_in_every_locale(tmp_path):
+    repo = new_repo(tmp_path / "用户" / "我的 项目")
+    cmem(repo, "add", "Mine.", "--scope", "private")
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "Mine." in cmem(repo, "list", **plain).stdout
+
+
+@pytest.mark.parametrize(("one", "other"), [("ann", "bo"), ("ann", None), (None, "bo")])
+def test_nothing_of_one_user_reaches_another(encoder, repo, home, one, other):
+    write_entry(repo, "shared", "The timeout is long.")
+    with Memory.open(repo, user=one) as first, Memory.open(repo, user=other) as second:
+        for scope in ("private", "global"):
+            own = first.add(f"The {scope} zebra timeout is 30 s.", scope=scope, tags="zebra")
+        first.capture([user("Remember that the timeout is long. Remember the zebra is tame.")], "s")
+        first.recall("zebra timeout", session_id="s")
+        first.feedback("shared")
+        seen = [
+            *(second.stats(), second.log(), second.sources("shared"), second.inbox()),
+            *(second.topics(), second.list(all=True), second.briefing(), second.tidy()),
+            *(second.search("timeout", 20, archived=True), second.check(deep=True)),
+            second.recall("go on", session_id="s", explain=True),
+            second.add("The private okapi timeout is 30 s.", scope="private"),
+        ]
+        assert (seen[0].most_used, seen[1], seen[2]) == ([], [], [])
+        assert "zebra" not in repr(seen)
+        with pytest.raises(NotFoundError):
+            second.add("It is over.", supersedes=own.id)
+        second.forget_all(session_id="s")
+        assert len(first.log()) == 1
+        assert "tame" in repr(first.list())
+    holders = [file.relative_to(home).parts for file in files_holding(home, "zebra")]
+    assert {parts[1] if parts[0] == "users" else None for parts in holders} == {one}

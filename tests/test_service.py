@@ -19,6 +19,7 @@ from tests.helpers import (
     PATIENCE,
     ROOT,
     cmem,
+    cmem_command,
     cmem_json,
     contents,
     files_holding,
@@ -55,9 +56,23 @@ def pid_of_service(home):
 
 @on_linux
 def test_twenty_hooks_start_one_service_which_outlives_them_and_then_ends(repo, home, autostart):
-    idle = {"CMEM_IDLE_SECONDS": "5"}
+    def call_and_be_killed(number):
+        file = write_rows(repo.parent / f"{number}.jsonl", transcript_row("user", ASK))
+        given = payload(repo, "Stop", f"s{number}", transcript_path=file)
+        script = 'given=$1; shift; printf %s "$given" | "$@"; echo $?; read never'
+        with subprocess.Popen(
+            ["sh", "-c", script, "sh", given, *cmem_command("hook")],
+            env=os.environ | {"CMEM_IDLE_SECONDS": "5"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        ) as parent:
+            status = parent.stdout.readline()
+            os.killpg(parent.pid, signal.SIGKILL)
+        return status
+
     with ThreadPoolExecutor(20) as pool:
-        list(pool.map(lambda n: say(repo, ASK, f"s{n}", environment=idle), range(20)))
+        assert set(pool.map(call_and_be_killed, range(20))) == {b"0\n"}
     assert services_of(repo) == [pid_of_service(home)]
     eventually(lambda: not services_of(repo))
     assert list(home.glob("service/socket")) == queued(home) == []
@@ -121,6 +136,7 @@ def test_one_service_keeps_projects_apart_and_follows_their_files(repo, tmp_path
         )
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs permission bits")
 def test_all_that_it_creates_is_for_its_owner(repo, home):
     write_entry(repo, "money", MONEY)
     say(repo, ASK)
@@ -253,3 +269,20 @@ def test_commands_use_the_services_model_and_their_own_once_it_is_gone(repo):
             client.stdin.write("\n")
             assert client.stdout.readline() == "money False\n"
         assert client.communicate("\n")[0] == "money True\n"
+
+
+@pytest.mark.parametrize("last_words", ["None", "send({'rep': 1})"])
+def test_a_service_that_dies_in_mid_request_costs_a_hook_nothing(repo, home, last_words):
+    script = (
+        "import os, pathlib, sys\n"
+        "from claude_mem.frontends.service.listener import Listener\n"
+        f"Listener(pathlib.Path(sys.argv[1]), lambda request, send: [{last_words}, os._exit(9)])\n"
+        "print(flush=True); sys.stdin.read()"
+    )
+    write_entry(repo, "money", MONEY)
+    (home / "service").mkdir(parents=True)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, home], **pipes) as service:
+        service.stdout.readline()
+        assert MONEY in prompt(repo, "invoice totals")
+        assert service.wait(PATIENCE) == 9

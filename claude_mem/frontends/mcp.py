@@ -14,9 +14,9 @@ from claude_mem import __version__
 from claude_mem.entry import Kind
 from claude_mem.errors import MemError, NotFoundError
 from claude_mem.frontends.pool import Pool
+from claude_mem.recall.block import as_data
 from claude_mem.results import Item, Outcome
 from claude_mem.store.layout import Layout
-from claude_mem.text import printable
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory
@@ -115,7 +115,7 @@ class Tools:
                 source=BY_CLAUDE,
             )
             verb = "Already known" if outcome.action == "duplicate" else "Remembered"
-            lines = [f"{verb} as {outcome.id} ({outcome.type}, {outcome.scope})."]
+            lines = [f"{verb} as {as_data(str(outcome.id))} ({outcome.type}, {outcome.scope})."]
             lines += _retired(memory, outcome)
             if similar := _items(memory, outcome.similar, outcome.scope):
                 lines.append(
@@ -137,7 +137,7 @@ class Tools:
         """Make an archived or replaced memory hold again."""
         with self._memory() as memory:
             outcome = memory.restore(id)
-            return "\n".join([f"It holds, as {outcome.id}.", *_retired(memory, outcome)])
+            return "\n".join([as_data(f"It holds, as {outcome.id}."), *_retired(memory, outcome)])
 
     @contextmanager
     def _memory(self) -> Iterator["Memory"]:
@@ -147,7 +147,7 @@ class Tools:
             with self._pool.borrow(Layout.find(self._folder)) as memory:
                 yield memory
         except MemError as error:
-            raise ToolError(printable(str(error))) from error
+            raise ToolError(as_data(str(error))) from error
 
 
 def create_server(folder: Path, pool: Pool) -> MCPServer:

@@ -13,7 +13,10 @@ OPENING = (
 )
 CLOSING = "</memories>"
 FRAME_TOKENS = estimate_tokens(f"{OPENING}\n{CLOSING}\n(100,000 more memories were left out.)\n")
-FRAME_TAG = re.compile(r"[<＜](?=[\s/\u200c\u200d]*(?:memories|system))", re.IGNORECASE)
+FILLER = r"[^\w\x00-\x7f<＜﹤]"
+"""Invisible marks and look-alike slashes, which a model reads past."""
+TAG_NAMES = "|".join(f"{FILLER}*+".join(name) for name in ("memories", "system"))
+FRAME_TAG = re.compile(rf"[<＜﹤](?=(?:[\s/\\]|{FILLER})*+(?:{TAG_NAMES}))", re.IGNORECASE)
 
 
 class Block:
@@ -31,6 +34,9 @@ class Block:
         self._room -= tokens
         self._lines.append(line)
         return True
+
+    def cost(self, item: Item) -> int:
+        return estimate_tokens(self._line(item))
 
     def text(self, omitted: int = 0) -> str:
         lines = list(self._lines)
@@ -52,10 +58,15 @@ class Block:
             labels.append(f"stale: {shorten(item.stale[0], 80)}")
         if item.paths:
             labels.append(f"for {shorten(' '.join(item.paths), 80)}")
-        line = FRAME_TAG.sub("&lt;", one_line(f"- [{', '.join(labels)}] {item.content}"))
+        line = as_data(f"- [{', '.join(labels)}] {item.content}")
         while (tokens := estimate_tokens(line + "\n")) > self._longest_line:
             line = shorten(line, min(len(line) - 1, len(line) * self._longest_line // tokens))
         return line
+
+
+def as_data(text: str) -> str:
+    """One line, which can neither close the block nor pass for the system's words."""
+    return FRAME_TAG.sub("&lt;", one_line(text))
 
 
 def render(items: Iterable[Item], budget: int) -> str:

@@ -1,7 +1,8 @@
 """What opens a session, or work on a file: all memories that hold there, as far as they fit."""
 
-from collections.abc import Callable, Iterable
-from itertools import zip_longest
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeAlias
 
@@ -42,10 +43,17 @@ def _fill(
         if not (skip and skip(roster.item(record))):
             kind = standing_group(record) is None, record.scope == "project"
             queues.setdefault(kind, []).append(record)
-    # Rules and tasks, personal and shared, take turns, so that no pile crowds out another.
-    turns = zip_longest(*(sorted(queues[kind], key=precedence) for kind in sorted(queues)))
     trial, chosen, misses = Block(budget), [], 0
-    for record in (record for turn in turns for record in turn if record is not None):
+
+    def with_total(queue: list[Record]) -> Iterator[tuple[int, Record]]:
+        total = 0
+        for record in sorted(queue, key=precedence):
+            total += trial.cost(roster.item(record))
+            yield total, record
+
+    # Rules and tasks, personal and shared, get equal room, so that no pile crowds out another.
+    piles = (with_total(queues[kind]) for kind in sorted(queues))
+    for _, record in heapq.merge(*piles, key=itemgetter(0)):
         if trial.offer(roster.item(record)):
             chosen.append(record)
         elif (misses := misses + 1) > MISSES_BEFORE_FULL:

@@ -51,7 +51,10 @@ def _commits(roster: Roster, records: Sequence[Record]) -> tuple[Commits, Commit
     for commit in printed.split(b"\0")[:0:-1]:
         heading, *changes = commit.splitlines()
         time, _, author = heading.decode(errors="replace").partition(" ")
-        made = one_line(author), datetime.fromisoformat(time)
+        try:
+            made = one_line(author), datetime.fromisoformat(time)
+        except ValueError:  # Git takes any year and any zone.
+            continue
         for status, _, path in (os.fsdecode(change).partition("\t") for change in changes):
             if status == "A":
                 firsts.setdefault(PurePosixPath(path).stem, made)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from claude_mem import jsonfile, limits
 from claude_mem.errors import InputError
 from claude_mem.privacy.redaction import redact
 from claude_mem.store.git import git, read_blobs
-from claude_mem.store.layout import Layout, Project
+from claude_mem.store.layout import Layout, Project, is_of_git
 from claude_mem.store.scan import UNTRUSTED, trusted_stamp
 from claude_mem.text import counted, digest_of, shorten
 
@@ -30,6 +30,8 @@ them: how often, and the length and digest of a passage around them that it does
 LINES = re.compile(r"\[?\s*L?(\d{1,9})(?:\s*(?:[-–,~:]|\.\.)\s*L?(\d{1,9}))?\s*\]?", re.IGNORECASE)
 PLACE = re.compile(r"(.+?)[:#：](L?\d[-–,~.L\d ]*)", re.IGNORECASE)
 VERSIONS_SEARCHED = 50
+MOST_HASHED = 64 * 1024 * 1024
+"""In one search. A long passage in a file of even lines could start at each of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +182,7 @@ def _open(layout: Layout, path: str) -> tuple[str, _Code]:
     root = layout.require_project().root
     try:
         inside = layout.in_repo(root / path.replace("\\", "/"))
-        if inside is None or ".git" in inside.lower().split("/") or not (root / inside).is_file():
+        if inside is None or is_of_git(Path(inside)) or not (root / inside).is_file():
             raise InputError(f"{shorten(path, 200)} is not a file of this repo.")
         stamp = trusted_stamp((root / inside).stat())
         read = _read.__wrapped__ if stamp == UNTRUSTED else _read
@@ -188,7 +190,8 @@ def _open(layout: Layout, path: str) -> tuple[str, _Code]:
     except (OSError, RuntimeError, ValueError) as error:
         if type(error) is InputError:
             raise
-        raise InputError(f"{shorten(path, 200)} cannot be cited: {error}.") from error
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{shorten(path, 200)} cannot be cited: {cause}.") from error
 
 
 @lru_cache(maxsize=128)
@@ -209,11 +212,11 @@ def _find(code: _Code, length: int, digest: str, digits: int = 16) -> list[Lines
     """Whole lines only, or "limit = 30" would be found in "limit = 300"."""
     ending_at = {start: number for number, start in reversed(list(enumerate(code.starts)))}
     starting_at = {start: number for number, start in enumerate(code.starts, 1)}
+    starts = (start for start in starting_at if start + length in ending_at)
     return [
-        (first, ending_at[start + length])
-        for start, first in starting_at.items()
-        if start + length in ending_at
-        and digest_of(code.bare[start : start + length], digits) == digest
+        (starting_at[start], ending_at[start + length])
+        for start in islice(starts, MOST_HASHED // (length or 1))
+        if digest_of(code.bare[start : start + length], digits) == digest
     ]
 
 

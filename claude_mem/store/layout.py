@@ -24,6 +24,16 @@ SHELVES: dict[Scope, tuple[Shelf, ...]] = {
 """The shelves that are folders. The global scope's live entries are in GLOBAL_FILE."""
 
 
+class NoStoreError(NotFoundError):
+    @classmethod
+    def advising(cls, global_scope: str) -> Self:
+        """Each front end has its own words for choosing a scope."""
+        return cls(
+            f"There is no {STORE_NAME} folder here. "
+            f"Run `cmem init`, or use {global_scope} for a preference that holds everywhere."
+        )
+
+
 @dataclass(frozen=True)
 class Project:
     store: Path
@@ -39,11 +49,20 @@ class Project:
         else:
             name = self.git_dir.parent.name if self.git_dir.name == ".git" else self.git_dir.name
             place = f"{self.git_dir}\n{self.relative_store}"
-        return f"{_slug(name)}-{digest_of(place, 12)}"
+        return f"{_slug(name)}-{_digest(place, 12)}"
 
     @property
     def relative_store(self) -> str:
         return self.store.relative_to(self.root).as_posix()
+
+    def follow(self, path: Path) -> Path:
+        """Where `path` really is. The repo's own links may lead only to its own files."""
+        given, target = path.absolute(), Path(os.path.realpath(path))
+        is_own = target.is_relative_to(self.root) and not is_of_git(target.relative_to(self.root))
+        places = (Path(os.path.realpath(p.parent), p.name) for p in (given, *given.parents))
+        if not is_own and any(p.is_relative_to(self.root) and os.path.islink(p) for p in places):
+            raise InputError(f"{path} is a link out of the repo, to {target}, so it was not used.")
+        return target
 
 
 @dataclass(frozen=True)
@@ -76,10 +95,7 @@ class Layout:
 
     def require_project(self) -> Project:
         if self.project is None or not self.has_store:
-            raise NotFoundError(
-                f"There is no {STORE_NAME} folder here. "
-                "Run `cmem init`, or use --scope global for a preference that holds everywhere."
-            )
+            raise NoStoreError.advising("the global scope")
         return self.project
 
     def require_writable(self, scope: Scope) -> None:
@@ -129,7 +145,7 @@ class Layout:
         project = self.require_project()
         if project.git_dir is None:
             return self.base_home / "locks" / f"{project.key}.lock"
-        return project.git_dir / f"claude-mem-{digest_of(project.relative_store, 8)}.lock"
+        return project.git_dir / f"claude-mem-{_digest(project.relative_store, 8)}.lock"
 
     @property
     def index_folder(self) -> Path:
@@ -139,7 +155,7 @@ class Layout:
     def catalog_file(self) -> Path:
         if self.project is None:
             return self.index_folder / "global.catalog"
-        name = f"{_slug(self.project.root.name)}-{digest_of(str(self.project.store), 12)}"
+        name = f"{_slug(self.project.root.name)}-{_digest(self.project.store, 12)}"
         return self.index_folder / f"{name}.catalog"
 
     def all_catalog_files(self) -> list[Path]:
@@ -166,6 +182,10 @@ class Layout:
         return full.relative_to(self.project.root).as_posix()
 
 
+def is_of_git(inside: Path) -> bool:
+    return ".git" in (part.lower() for part in inside.parts)
+
+
 def _find_project(start: Path, home: Path, await_store: bool) -> Project | None:
     folders = [start, *start.parents]
     root = next((folder for folder in folders if (folder / ".git").exists()), None)
@@ -176,7 +196,7 @@ def _find_project(start: Path, home: Path, await_store: bool) -> Project | None:
     store = next((s for s in stores if s.is_dir() and s.resolve() not in personal), None)
     if store is None:
         store = (root or start) / STORE_NAME
-        if not await_store or store.resolve() in personal:
+        if not await_store or Path(os.path.realpath(store)) in personal:
             return None
     if store.is_symlink():
         raise StoreError(f"{store} is a link, which could lead anywhere. Make it a real folder.")
@@ -199,6 +219,11 @@ def _user_folder(user: str) -> str:
         return user
     # Other names get a digest, so that Ann and ann stay apart where file names ignore case.
     return f"{_slug(user)}+{digest_of(user)}"
+
+
+def _digest(path: str | Path, length: int) -> str:
+    """Of its bytes, which are the same in every locale."""
+    return digest_of(os.fsencode(path), length)
 
 
 def _slug(name: str) -> str:

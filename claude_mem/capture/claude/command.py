@@ -52,6 +52,7 @@ def _run(question: Question, settings: Settings) -> subprocess.CompletedProcess[
         *("--output-format", "json"),
         *("--json-schema", json.dumps(question.schema)),
     ]
+    variables = {name: os.environ[name] for name in os.environ if name != "CLAUDE_PROJECT_DIR"}
     try:
         # In an empty folder, a cloned repo's settings have no say.
         with tempfile.TemporaryDirectory(prefix="cmem-") as folder:
@@ -60,7 +61,7 @@ def _run(question: Question, settings: Settings) -> subprocess.CompletedProcess[
                 input=question.text.encode(),
                 capture_output=True,
                 cwd=folder,
-                env=os.environ | {"CMEM_EXTRACTOR": "rules"},
+                env=variables | {"CMEM_EXTRACTOR": "rules"},
                 timeout=settings.claude_timeout,
             )
     except subprocess.TimeoutExpired as error:

@@ -52,7 +52,7 @@ def _claude_code(layout: Layout) -> Iterator[Finding]:
     opened = [place.open() for place in places]
     settings = [pair[0] for pair in opened]
     settings += [
-        SettingsFile(place.settings.with_name("settings.local.json"), place.root)
+        SettingsFile(place.settings.with_name("settings.local.json"), place.project)
         for place in places[1:]
     ]
     has_plugin = any(map(_enables_plugin, settings))

@@ -76,7 +76,9 @@ def _attempt(step: "Callable[[], None]", seconds: float) -> None:
         try:
             step()
         except Exception as error:  # noqa: BLE001 - the process's edge.
-            os.write(2, f"cmem: {type(error).__name__}: {error}\n".encode(errors="replace"))
+            from claude_mem.text import one_line
+
+            os.write(2, f"cmem: {type(error).__name__}: {one_line(str(error))}\n".encode())
         finally:
             running.release()
 

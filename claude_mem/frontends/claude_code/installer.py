@@ -15,8 +15,8 @@ from claude_mem.frontends.claude_code.loaded import claude_folder
 from claude_mem.frontends.claude_code.settings_file import Action, Originals, SettingsFile
 from claude_mem.frontends.service.starting import CMEM
 from claude_mem.store import durable
-from claude_mem.store.layout import Layout
-from claude_mem.store.setup import create_store
+from claude_mem.store.layout import Layout, Project
+from claude_mem.store.setup import create_store, require_known_format
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Place:
 
     settings: Path
     servers: Path
-    root: Path | None
+    project: Project | None
 
     @classmethod
     def of_user(cls) -> Self:
@@ -39,7 +39,7 @@ class Place:
         if project is None:
             raise InputError("The home folder is no project. Run this in one, or add --user.")
         folder = project.store.parent
-        return cls(folder / ".claude" / "settings.json", folder / ".mcp.json", project.root)
+        return cls(folder / ".claude" / "settings.json", folder / ".mcp.json", project)
 
     def is_at(self, folder: Path) -> bool:
         return self.servers.parent == folder.resolve()
@@ -51,19 +51,20 @@ class Place:
         )
 
     def open(self) -> tuple[SettingsFile, SettingsFile]:
-        return SettingsFile(self.settings, self.root), SettingsFile(self.servers, self.root)
+        return SettingsFile(self.settings, self.project), SettingsFile(self.servers, self.project)
 
 
 def install(place: Place, start: Path) -> dict[Path, Action]:
     """Both files are checked before either is written."""
+    require_known_format(Layout.find(start))
     settings, servers = place.open()
     # Only the user's own file, which no repo tracks, may say where this installation is.
-    server = wiring.server("cmem") if place.root else wiring.server(*CMEM)
+    server = wiring.server("cmem") if place.project else wiring.server(*CMEM)
     settings.apply(wiring.add_hooks)
     servers.apply(lambda fields: wiring.add_server(fields, server))
     originals = Originals(Layout.find(start).base_home)
     done: dict[Path, Action] = {}
-    if place.root:
+    if place.project:
         store, is_new = create_store(start)
         done[store] = "created" if is_new else "unchanged"
     _write_launcher(Layout.find(start).base_home)
@@ -76,16 +77,18 @@ def uninstall(place: Place) -> dict[Path, Action]:
     servers.apply(wiring.remove_server)
     originals = Originals(Path(link.home_folder()))
     done = {file.path: originals.put_back(file) for file in (settings, servers)}
-    if place.root and done[settings.path] == "removed":
+    if place.project and done[settings.path] == "removed":
         with suppress(OSError):  # It holds something else.
             settings.path.parent.rmdir()
     return done
 
 
 def own_memory_of_claude(place: Place) -> Path | None:
-    name = re.sub(r"[^A-Za-z0-9]", "-", str(place.root))
+    if place.project is None:
+        return None
+    name = re.sub(r"[^A-Za-z0-9]", "-", str(place.project.root))
     folder = claude_folder(os.environ) / "projects" / name / "memory"
-    return folder if place.root and any(folder.glob("*.md")) else None
+    return folder if any(folder.glob("*.md")) else None
 
 
 def _write_launcher(home: Path) -> None:

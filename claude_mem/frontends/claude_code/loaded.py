@@ -77,7 +77,7 @@ class LoadedRules:
         try:
             status = file.stat()
             return _rules_in(file, self._layout, status.st_ctime_ns, status.st_mtime_ns)
-        except (OSError, InputError):
+        except (OSError, ValueError):
             return frozenset()  # Saying a rule twice does less harm than not at all.
 
 

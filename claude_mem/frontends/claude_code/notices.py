@@ -1,12 +1,12 @@
 """What the person is told: the team's news, and what the service did while nobody looked."""
 
-import shlex
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from claude_mem.frontends.inert import undo_command
 from claude_mem.store import durable
 from claude_mem.store.layout import Layout
 from claude_mem.text import counted, one_line, shorten
@@ -30,8 +30,7 @@ def of_the_team(briefing: "Recall") -> list[str]:
 
 def leave_retired(layout: Layout, outcomes: Iterable["Outcome"]) -> None:
     for old in (old for outcome in outcomes for old in outcome.retired):
-        undo = shlex.join(["cmem", "restore", old])
-        _leave(layout, f"what you said replaced an old memory. To undo: {undo}")
+        _leave(layout, f"what you said replaced an old memory. To undo: {undo_command(old)}")
 
 
 def leave_tidied(layout: Layout, count: int) -> None:

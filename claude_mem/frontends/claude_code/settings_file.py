@@ -13,6 +13,7 @@ from claude_mem import jsonfile
 from claude_mem.errors import InputError, Problem, StoreError, failing_as
 from claude_mem.privacy.redaction import redact
 from claude_mem.store import durable
+from claude_mem.store.layout import Project
 from claude_mem.text import digest_of
 
 Result = TypeVar("Result")
@@ -24,13 +25,10 @@ BOM = b"\xef\xbb\xbf"
 
 
 class SettingsFile:
-    def __init__(self, path: Path, root: Path | None) -> None:
-        """A file of the repo at `root` may be a link only to another of its files."""
+    def __init__(self, path: Path, project: Project | None) -> None:
         self.path = path
-        self._target = path.resolve()
-        self._is_private = root is None
-        if root and not self._target.is_relative_to(root):
-            raise InputError(f"{path} is a link out of the repo, so it was left as it is.")
+        self._target = project.follow(path) if project else path.resolve()
+        self._is_private = project is None
         self.data = self._read()
         with self._naming_it():
             self._before = _parse(self.data or b"")

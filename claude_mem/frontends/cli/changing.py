@@ -1,7 +1,11 @@
 """Commands that change memories: add, import, export, edit, archive, restore and forget."""
 
+import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,7 +21,25 @@ from claude_mem.frontends.cli.app import (
     stacked,
     wants_json,
 )
+from claude_mem.frontends.inert import escaped, undo_command
+from claude_mem.store.layout import Layout, NoStoreError
 from claude_mem.text import counted, one_line, shorten
+
+
+def _from_the_root(
+    context: click.Context, option: click.Parameter, places: tuple[str, ...]
+) -> tuple[str, ...]:
+    here = Layout.find(Path()).in_repo(Path.cwd()) if any(places) else None
+    return places if here in (None, ".") else tuple(p and os.path.join(here, p) for p in places)
+
+
+@contextmanager
+def _advising_the_option() -> Iterator[None]:
+    try:
+        yield
+    except NoStoreError as error:
+        raise NoStoreError.advising("--scope global") from error
+
 
 field_options = stacked(
     click.option("--type", type=KIND, help="What kind of memory it is."),
@@ -29,9 +51,7 @@ field_options = stacked(
         "cites",
         multiple=True,
         metavar="FILE:LINES",
-        callback=lambda context, option, places: tuple(
-            p and os.path.join(os.getcwd(), p) for p in places
-        ),
+        callback=_from_the_root,
         help="Code that it rests on.",
     ),
     click.option("--related", multiple=True, metavar="ID", help="A memory to recall with it."),
@@ -49,7 +69,8 @@ field_options = stacked(
 @shared_options
 def add(text: str, **fields: Any) -> None:
     """Remember TEXT, as a fact unless --type says otherwise."""
-    outcome = open_memory().add(text, **fields)
+    with _advising_the_option():
+        outcome = open_memory().add(text, **fields)
     output.report(outcome, *output.outcome_lines(outcome))
 
 
@@ -65,7 +86,8 @@ def import_files(paths: tuple[str, ...], scope: str | None, dry_run: bool) -> No
     and finds them in a folder. Also Claude Code's memory folder, and an MCP memory.jsonl.
     Run it again after a file has changed, and that file's entries follow.
     """
-    outcomes = open_memory().import_files(*paths, scope=scope, dry_run=dry_run)
+    with _advising_the_option():
+        outcomes = open_memory().import_files(*paths, scope=scope, dry_run=dry_run)
     output.print_imported(outcomes, dry_run=dry_run)
 
 
@@ -81,8 +103,11 @@ def export(to: str, scope: tuple[str, ...]) -> None:
     CLAUDE.md, AGENTS.md  the team's live memories, in a marked block of that file
     .claude/rules         the same, as Claude Code's rule files
     """
-    count = open_memory().export(sys.stdout.buffer if to == "-" else to, scope=scope)
-    if to != "-":
+    lines = io.BytesIO()
+    count = open_memory().export(lines if to == "-" else to, scope=scope)
+    if to == "-":
+        click.echo(escaped(lines.getvalue().decode()), nl=False)
+    else:
         what = counted(count, "memory", "memories")
         output.report({"exported": count, "to": to}, f"Exported {what} to {to}")
 
@@ -118,7 +143,7 @@ def edit(id: str, scope: str | None, confirm: bool, **fields: Any) -> None:
 def archive(id: str, scope: str | None) -> None:
     """Stop recalling a memory, but keep it."""
     item = open_memory().archive(id, scope=scope)
-    output.report(item, f"Archived {item.id}. To undo: cmem restore {item.id}")
+    output.report(item, f"Archived {item.id}. To undo: {undo_command(item.id)}")
 
 
 @click.command()

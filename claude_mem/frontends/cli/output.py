@@ -11,8 +11,9 @@ import click
 import msgspec
 
 from claude_mem.frontends.cli.app import wants_json
+from claude_mem.frontends.inert import escaped, undo_command
 from claude_mem.results import Hit, Item, Outcome
-from claude_mem.text import UNPRINTABLE, one_line, printable, shorten
+from claude_mem.text import one_line, printable, shorten
 
 SHORT_ID = 6
 GENERATED_ID = re.compile(rf"\d{{8}}-.+-[a-z0-9]{{{SHORT_ID}}}")
@@ -36,7 +37,7 @@ def print_json(value: object, *, on_one_line: bool = False) -> None:
     text = json.dumps(
         msgspec.to_builtins(value), ensure_ascii=False, indent=None if on_one_line else 2
     )
-    click.echo(UNPRINTABLE.sub(lambda found: json.dumps(found[0])[1:-1], text).encode())
+    click.echo(escaped(text))
 
 
 def report(value: object, *lines: str) -> None:
@@ -44,8 +45,8 @@ def report(value: object, *lines: str) -> None:
     if wants_json():
         print_json(value)
     else:
-        for line in lines:
-            say(line)
+        for line in lines:  # A break in a name would make its rest look like a line of ours.
+            say(" ↵ ".join(line.splitlines()))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -113,7 +114,7 @@ def announce(outcomes: Iterable[Outcome]) -> None:
 
 
 def undo_lines(outcome: Outcome) -> list[str]:
-    return [f"Retired {old}. To undo: cmem restore {old}" for old in outcome.retired]
+    return [f"Retired {old}. To undo: {undo_command(old)}" for old in outcome.retired]
 
 
 def print_captured(outcomes: Sequence[Outcome], *, dry_run: bool) -> None:

@@ -9,6 +9,7 @@ import click
 from claude_mem.errors import InputError
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import open_memory, shared_options, wants_json
+from claude_mem.frontends.inert import undo_command
 from claude_mem.results import Item, Outcome
 from claude_mem.text import one_line
 
@@ -61,7 +62,7 @@ def _decide(memory: "Memory", verb: str, id: str, text: str) -> Outcome:
         outcome = Outcome(
             action="rejected", id=item.id, content=item.content, type=item.type, scope=item.scope
         )
-        line = f"Rejected {item.id}. To undo: cmem restore {item.id}"
+        line = f"Rejected {item.id}. To undo: {undo_command(item.id)}"
     elif verb == "share":
         outcome = memory.share(id)
         line = f"Shared as {outcome.id}. Commit .claude-mem for the team to get it."

@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 
-from claude_mem import __version__, limits, link
+from claude_mem import __version__, limits
 from claude_mem.errors import (
     ConflictError,
     InputError,
@@ -70,8 +70,8 @@ def health() -> dict[str, str]:
 def _failed(request: Request, error: Exception) -> JSONResponse:
     status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
     detail = printable(str(error))
-    if grant := request.state.grant:  # Where the server keeps its files is the owner's business.
-        detail = detail.replace(link.home_folder(), "HOME").replace(grant.project, "REPO")
+    if grant := request.state.grant:
+        detail = grant.without_places(detail)
     return JSONResponse({"detail": detail}, status)
 
 

@@ -14,6 +14,7 @@ from fastapi.security import HTTPBearer
 from claude_mem.errors import InputError, NotFoundError, Problem
 from claude_mem.frontends.http import bodies
 from claude_mem.frontends.http.tokens import Grant
+from claude_mem.frontends.inert import escaped
 from claude_mem.memory import Memory
 from claude_mem.results import Item, Logged, Outcome, Recall, Revision, Sighting, Stats, Topic, Use
 from claude_mem.store.layout import Layout
@@ -41,8 +42,9 @@ class _Caller:
             yield memory
 
     def json(self, result: object, status: int = 200) -> Response:
-        shown = _without_files(result) if self.grant else result
-        return Response(msgspec.json.encode(shown), status, media_type="application/json")
+        shown = _without_files(result, self.grant) if self.grant else result
+        data = escaped(msgspec.json.encode(shown).decode())
+        return Response(data, status, media_type="application/json")
 
     def _layout(self, project: str | None) -> Layout:
         if self.grant:
@@ -82,17 +84,17 @@ def named(memory: Memory, id: str, scope: str | None) -> Item:
     return item
 
 
-def _without_files(result: object) -> object:
-    """Where the server keeps its files is the owner's business."""
+def _without_files(result: object, grant: Grant) -> object:
     if isinstance(result, list):
-        return list(map(_without_files, result))
+        return [_without_files(one, grant) for one in result]
     if isinstance(result, Item):
         return msgspec.structs.replace(result, file=None)
     if isinstance(result, Problem):
-        return dataclasses.replace(result, file=Path(result.file).name)
+        message = grant.without_places(result.message)
+        return dataclasses.replace(result, file=Path(result.file).name, message=message)
     if isinstance(result, Recall | Stats | Topic):
         parts = msgspec.structs.asdict(result)
         return msgspec.structs.replace(
-            result, **{name: _without_files(part) for name, part in parts.items()}
+            result, **{name: _without_files(part, grant) for name, part in parts.items()}
         )
     return result

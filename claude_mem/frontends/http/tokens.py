@@ -43,6 +43,10 @@ class Grant(msgspec.Struct, frozen=True):
             raise NotFoundError("This token's project is no longer there. Ask for a new token.")
         return replace(layout, is_read_only=not self.may_write)
 
+    def without_places(self, message: str) -> str:
+        """Where the server keeps its files is the owner's business."""
+        return message.replace(link.home_folder(), "HOME").replace(self.project, "REPO")
+
 
 class _Grants(msgspec.Struct):
     by_digest: dict[str, Grant] = {}

@@ -1,6 +1,7 @@
 """Both ends of a search or a recall that a command leaves to the service, which has it loaded."""
 
 import os
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 3
+START_SECONDS = 2
+"""Begun any later, a recall might be counted both here and by the command that gave up on it."""
 
 
 def ask(
@@ -24,9 +27,16 @@ def ask(
 ) -> Result | None:
     """None if the command has to do it by itself."""
     variables = {name: value for name, value in os.environ.items() if name.startswith("CMEM_")}
-    lookup = {"method": method, "text": text, "options": options, "cwd": os.getcwd()}
-    request = {"lookup": lookup | {"variables": variables}, "build": link.build()}
-    answer = link.ask(link.home_folder(), request, PATIENCE_SECONDS)
+    lookup: dict[str, Any] = {
+        "method": method,
+        "text": text,
+        "options": options,
+        "cwd": os.getcwd(),
+    }
+    lookup |= {"variables": variables, "start_by": time.time() + START_SECONDS}
+    answer = link.ask(
+        link.home_folder(), {"lookup": lookup, "build": link.build()}, PATIENCE_SECONDS
+    )
     return msgspec.convert(answer["result"], kind) if answer else None
 
 
@@ -35,14 +45,20 @@ def answer(request: Mapping[str, Any], pool: "Pool") -> dict[str, Any]:
     from claude_mem.index import proxy
     from claude_mem.store.layout import Layout
 
-    with suppress(MemError), proxy.unless_declined():
+    with suppress(MemError):
         layout = Layout.find(Path(request["cwd"]))
         files = layout.home_config_files, layout.repo_config_file
         config = load_config(*files, request["variables"])
         # Claude is asked only with the command's own credentials.
         if config.problems or config.settings.confirm_relevance:
-            proxy.decline()
+            return {}
         with pool.borrow(layout, config) as memory:
+            memory.search("")  # Waits for a first indexing, which may take long.
+            session = memory.session()  # Other clients may have left something there.
+            if session.notes or session.turns or time.time() > request["start_by"]:
+                return {}
             method = memory.search if request["method"] == "search" else memory.recall
-            return {"result": msgspec.to_builtins(method(request["text"], **request["options"]))}
+            with proxy.unless_declined():
+                result = method(request["text"], **request["options"])
+                return {"result": msgspec.to_builtins(result)}
     return {}
