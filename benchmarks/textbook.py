@@ -42,4 +42,6 @@ if __name__ == "__main__":
     for model in MODELS:
         encoder = PreparedModel.named(model).open()
         figures = recall_figures(encoder) | merge_figures(encoder)
-        print(model, *(f"  {name}: {100 * share:.1f}%" for name, share in figures.items()), sep="\n")
+        print(
+            model, *(f"  {name}: {100 * share:.1f}%" for name, share in figures.items()), sep="\n"
+        )

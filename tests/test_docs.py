@@ -27,5 +27,17 @@ def test_examples_run(repo, page):
                 cmem(repo, *shlex.split(command))
 
 
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for name, text in PAGES.items():
+        folder = ROOT if name == "README.md" else ROOT / "docs"
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            headings = re.findall(r"^#+ (.*)", PAGES.get(file.split("/")[-1] or name, ""), re.M)
+            anchors = [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
+            if not (folder / file).exists() or anchor not in ("", *anchors):
+                broken.append((name, file, anchor))
+    assert broken == []
+
+
 def test_every_setting_is_listed():
     assert [name for name in SETTING_FIELDS if f"`{name}`" not in PAGES["settings.md"]] == []

@@ -22,9 +22,9 @@ class Signs(NamedTuple):
 
 
 # From `python -m benchmarks.fit_gate`.
-BAR = 1.257
+BAR = 1.245
 WEIGHTS = Signs(
-    spread=-4.033, blandness=1.195, everyday_words=0.619, cues=-0.138, length=0.035, size=0.15
+    spread=-3.834, blandness=1.197, everyday_words=0.646, cues=-0.144, length=0.045, size=0.138
 )
 BAR_RANGE = (0.7, 2.2)
 """Whatever a repo's entries are, they cannot move the bar further."""

@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import torch
 from sentence_transformers import SentenceTransformer
+from transformers.utils.logging import disable_progress_bar
 
 from claude_mem.errors import ModelError
 from claude_mem.index.encoders.base import unit_rows
@@ -37,6 +38,7 @@ CHECK_TEXTS = (
 
 
 def load_original(folder: Path) -> SentenceTransformer:
+    disable_progress_bar()  # type: ignore[no-untyped-call]
     model: SentenceTransformer = SentenceTransformer(
         str(folder),
         device="cpu",
