@@ -24,8 +24,9 @@ from claude_mem.recall import gate
 
 WHOLE = 70
 SMALL_SIZES = (2, 7, 24)
-SILENCE = 0.915
-"""Of prompts that no memory answers. The bar is set by it, and the weights by the fit."""
+SILENCE = 0.925
+"""Of prompts that no memory answers, with cues and without. It sets the bar for each."""
+CUES = gate.Signs._fields.index("cues")
 KINDS = ("answerable", "no answer", "unrelated")
 RELEVANCE_PARTS = ("meaning", "keywords", "path")
 
@@ -107,9 +108,16 @@ def fit(trials: list[Trial]) -> tuple[float, np.ndarray]:
     labels = [trial.kind == "answerable" for trial in used]
     found = LogisticRegression(C=100, max_iter=1_000).fit(rows, labels, weights).coef_[0]
     slopes = -found[1:] / found[0]
-    unanswered = (t for t in trials if (t.size, t.kind) == (WHOLE, "no answer"))
+    slopes[CUES] = 0
+    bare, cued = (_silencing_bar(trials, cues, slopes) for cues in ("no cues", "cues"))
+    slopes[CUES] = cued - bare
+    return bare, slopes
+
+
+def _silencing_bar(trials: list[Trial], cues: str, slopes: np.ndarray) -> float:
+    unanswered = (t for t in trials if (t.size, t.kind, t.cues) == (WHOLE, "no answer", cues))
     excess = [max(trial.relevances) - slopes @ trial.signs for trial in unanswered]
-    return float(np.quantile(excess, SILENCE)), slopes
+    return float(np.quantile(excess, SILENCE))
 
 
 def shown(trial: Trial, bar: float, slopes: np.ndarray) -> list[float]:

@@ -22,9 +22,9 @@ class Signs(NamedTuple):
 
 
 # From `python -m benchmarks.fit_gate`.
-BAR = 1.245
+BAR = 1.208
 WEIGHTS = Signs(
-    spread=-3.834, blandness=1.197, everyday_words=0.646, cues=-0.144, length=0.045, size=0.138
+    spread=-3.791, blandness=1.201, everyday_words=0.65, cues=-0.046, length=0.044, size=0.138
 )
 BAR_RANGE = (0.7, 2.2)
 """Whatever a repo's entries are, they cannot move the bar further."""
