@@ -15,6 +15,7 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from scipy.stats.mstats import hdquantiles
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.stores import FIXTURES, read_json_lines, read_projects, recall_sets, scratch_memory
@@ -24,7 +25,7 @@ from claude_mem.recall import gate
 
 WHOLE = 70
 SMALL_SIZES = (2, 7, 24)
-SILENCE = 0.925
+SILENCE = 0.915
 """Of prompts that no memory answers, with cues and without. It sets the bar for each."""
 CUES = gate.Signs._fields.index("cues")
 KINDS = ("answerable", "no answer", "unrelated")
@@ -77,7 +78,7 @@ def trials_of(project: dict[str, Any], others: list[dict], real: list[str]) -> I
 def _ask(store: dict[str, Any], prompts: list[tuple]) -> Iterator[tuple]:
     signs = []
 
-    def no_bar(matcher, ranked, model):
+    def no_bar(matcher, ranked):
         signs.append(gate.signs_of(matcher, ranked) if matcher.has_meaning else None)
         return -100
 
@@ -117,7 +118,8 @@ def fit(trials: list[Trial]) -> tuple[float, np.ndarray]:
 def _silencing_bar(trials: list[Trial], cues: str, slopes: np.ndarray) -> float:
     unanswered = (t for t in trials if (t.size, t.kind, t.cues) == (WHOLE, "no answer", cues))
     excess = [max(trial.relevances) - slopes @ trial.signs for trial in unanswered]
-    return float(np.quantile(excess, SILENCE))
+    # Smoothed, or the bar would hang on a single prompt.
+    return float(hdquantiles(excess, [SILENCE])[0])
 
 
 def shown(trial: Trial, bar: float, slopes: np.ndarray) -> list[float]:

@@ -22,9 +22,9 @@ class Signs(NamedTuple):
 
 
 # From `python -m benchmarks.fit_gate`.
-BAR = 1.208
+BAR = 1.179
 WEIGHTS = Signs(
-    spread=-3.791, blandness=1.201, everyday_words=0.65, cues=-0.046, length=0.044, size=0.138
+    spread=-3.838, blandness=1.218, everyday_words=0.649, cues=-0.014, length=0.043, size=0.137
 )
 BAR_RANGE = (0.7, 2.2)
 """Whatever a repo's entries are, they cannot move the bar further."""
@@ -36,19 +36,17 @@ BESIDE_RANGE = (0.8, 1.5)
 LEADERS = 3
 SPREAD_PRIOR = 16
 REFERENCE_ENTRIES, MOST_ENTRIES = 70, 1_000
-MEASURED_OFFSETS: dict[str, float] = {}
-"""For models whose chance matches run higher than the probes foretell."""
 KEYWORDS_ONLY_BAR = 0.52
 MOST_OF_THE_WORDS = 0.7
 
 
-def bar_for(matcher: Matcher, ranked: Sequence[Record], model: str) -> float:
+def bar_for(matcher: Matcher, ranked: Sequence[Record]) -> float:
     if not matcher.has_meaning:
         # A prompt of one common word can score no more than that word is worth.
         return min(KEYWORDS_ONLY_BAR, MOST_OF_THE_WORDS * matcher.full_keyword_score or 1)
     signs = signs_of(matcher, ranked)
     bar = BAR + sum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True))
-    return _within(BAR_RANGE, bar) + MEASURED_OFFSETS.get(model.partition("@")[0], 0)
+    return _within(BAR_RANGE, bar)
 
 
 def needed_beside(best: float) -> float:

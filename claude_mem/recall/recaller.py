@@ -149,7 +149,7 @@ class Recaller:
         standing = routes.standing(settings.recall_limit) + always if request.standing else []
         uses = self._usage.of(candidate.record for candidate in found + standing)
         ranked = rerank(found, self._config, uses, utc_now())
-        bar = gate.bar_for(matcher, [one.record for one in ranked], settings.model)
+        bar = gate.bar_for(matcher, [one.record for one in ranked])
         answer = Answer(roster, config, self._contradicts, request.skip)
         answer.take_relevant(
             request.allowed(ranked),

@@ -134,7 +134,7 @@ def _quantize(model: onnx.ModelProto, destination: Path) -> None:
     )
 
     blocks = DefaultWeightOnlyQuantConfig(
-        bits=8, block_size=32, is_symmetric=True, accuracy_level=COMPUTE_IN_INT8
+        bits=8, block_size=64, is_symmetric=True, accuracy_level=COMPUTE_IN_INT8
     )
     products = MatMulNBitsQuantizer(model, bits=8, algo_config=blocks)
     products.process()

@@ -24,7 +24,7 @@ from claude_mem.index.space import embed_landmarks
 
 logger = logging.getLogger(__name__)
 
-CONVERSION_VERSION = 2
+CONVERSION_VERSION = 3
 """Raise this whenever the conversion, the probes or the everyday prompts change."""
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?")
 
