@@ -8,8 +8,8 @@ import claude_mem
 from claude_mem import jsonfile
 from claude_mem.frontends.claude_code import wiring
 from claude_mem.frontends.cli import command_group
-from claude_mem.schema import schemas
 from tests import surface
+from tests.schemas import schemas
 
 ROOT = Path(__file__).parents[1]
 

@@ -74,7 +74,7 @@ def print_items(items: Sequence[Item], *, explain: bool = False) -> None:
     has_statuses = any(item.status != "live" for item in items)
 
     def row(item: Item) -> list[str]:
-        score = [f"{item.score:.2f}"] if isinstance(item, Hit) else []
+        score = [f"{item.score:z.2f}"] if isinstance(item, Hit) else []
         content = (
             "[disputed] " * bool(item.disputed_with) + "[stale] " * bool(item.stale) + item.content
         )
@@ -165,5 +165,5 @@ def short_id(id: str) -> str:
 
 
 def why(parts: Mapping[str, float], routes: Sequence[str]) -> str:
-    terms = " + ".join(f"{name} {part:.3f}" for name, part in parts.items() if part)
+    terms = " + ".join(f"{name} {part:z.3f}" for name, part in parts.items() if part)
     return f"{terms}; found by {', '.join(routes)}"

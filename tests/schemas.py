@@ -1,4 +1,4 @@
-"""The JSON Schemas that editors check files against. `make generate` saves them in schemas/."""
+"""The JSON Schemas that editors check files against. `make generate` saves them."""
 
 from typing import Any
 
