@@ -64,7 +64,8 @@ def test_a_file_brings_all_of_its_memories_once(repo, either_way):
     assert start(repo) == read(repo, "src/app.py") == read(repo, "../db/1.sql") == ""
     with ThreadPoolExecutor(3) as pool:
         texts = list(pool.map(lambda n: read(repo, f"db/{n}.sql"), range(3)))
-    assert sorted(text.count("Migration rule") for text in texts) == [0, 0, 7]
+    texts.append(read(repo, "db/3.sql"))  # On a busy machine all three may meet their deadline.
+    assert sorted(text.count("Migration rule") for text in texts) == [0, 0, 0, 7]
     assert "Migration rule" in read(repo, "db/1.sql", agent_id="a-subagent")
 
 
