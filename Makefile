@@ -13,7 +13,9 @@ endif
 demo: $(READY)
 	$(BIN)/python docs/demo.py
 
+# Tests start many processes, which would each compile the source where bytecode is not written.
 test: lint
+	$(BIN)/python -m compileall -q claude_mem
 	$(BIN)/pytest
 
 soak: $(READY)
