@@ -41,7 +41,6 @@ def main() -> None:
         parser.error(f"{options.data} has no coding/recall folder")
     for name in [name for name in os.environ if name.startswith("CMEM_")]:
         del os.environ[name]
-    os.environ["TQDM_DISABLE"] = "1"
     # As pip does for an installed package, and has done for the peers.
     compileall.compile_dir(Path(claude_mem.__file__).parent, quiet=1)
     parts, keep = options.only or PARTS, options.keep.resolve()
