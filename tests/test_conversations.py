@@ -230,6 +230,16 @@ def test_a_dry_run_foretells_the_real_one(memory, repo, home):
     assert actions(foretold) == actions(memory.capture(talk, "s1")) == expected
 
 
+def test_a_long_dry_run_finds_the_early_statements_that_later_ones_change(memory):
+    memory.add("The timeout is 10 s.", scope="private")
+    owners = [user(f"Remember that service{n} owns table{n}.") for n in range(40)]
+    changes = [timeout_is(seconds) for seconds in range(20, 45)]
+    talk = [user(ASK), changes[0], *owners, *changes[1:], user(f"{ASK} Thanks."), timeout_is(10)]
+    foretold = actions(memory.capture(talk, "s1", dry_run=True))
+    assert foretold[-26:] == ["superseded"] * 24 + ["duplicate", "superseded"]
+    assert foretold == actions(memory.capture(talk, "s1"))
+
+
 def test_the_command_reads_files_and_standard_input(repo):
     (repo / "talk.json").write_text(json.dumps(TALK))
     assert "Nothing was written" in cmem(repo, "capture", "talk.json", "--dry-run").stdout

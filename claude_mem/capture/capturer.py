@@ -14,11 +14,12 @@ from claude_mem.capture.claude import consent, extraction
 from claude_mem.capture.claude.batches import Batches
 from claude_mem.capture.claude.client import Claude
 from claude_mem.capture.intake import Intake, cleaned
-from claude_mem.capture.keeper import Keeper, Rehearsal
+from claude_mem.capture.keeper import Keeper
 from claude_mem.capture.progress import Conversations, Progress
 from claude_mem.capture.readers.conversation import Conversation, of_messages
 from claude_mem.capture.readers.messages import Message
 from claude_mem.capture.reconcile import Offer
+from claude_mem.capture.rehearsal import Rehearsal
 from claude_mem.capture.rules.extraction import candidates_of
 from claude_mem.config import Config, variable_of
 from claude_mem.entry import Record, utc_now

@@ -1,14 +1,15 @@
 """The way into the store for one entry: compare, decide, write, and note where it came from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from claude_mem.capture import reconcile
 from claude_mem.capture.neighbours import Comparison, Judge, Neighbour
 from claude_mem.capture.reconcile import Offer, Plan
+from claude_mem.capture.rehearsal import Rehearsal
 from claude_mem.capture.statements.compare import Relation, is_covered
-from claude_mem.entry import Record, Shelf, utc_now
+from claude_mem.entry import Record, utc_now
 from claude_mem.index.index import Index
 from claude_mem.index.writing import write
 from claude_mem.results import Outcome, Sighting
@@ -19,14 +20,6 @@ from claude_mem.store.sightings import Sightings
 BY_CLAUDE = {"via": "mcp"}
 """The source of an entry that Claude wrote with its tool."""
 LONGEST_ANSWER = timedelta(minutes=15)
-
-
-@dataclass
-class Rehearsal:
-    """What a dry run has pretended to do so far."""
-
-    added: list[Record] = field(default_factory=list)
-    retired: list[Record] = field(default_factory=list)
 
 
 class Keeper:
@@ -68,16 +61,15 @@ class Keeper:
 
     def rehearse(self, offer: Offer, rehearsal: Rehearsal, outdates: Sequence[Record]) -> Outcome:
         roster = self._index.roster()
-        found = self._compare(offer, roster, outdates, None).neighbours(roster, rehearsal.added)
-        neighbours = [one for one in found if one.record not in rehearsal.retired]
+        pretended = rehearsal.added_like(offer.entry.content)
+        found = self._compare(offer, roster, outdates, None).neighbours(roster, pretended)
+        neighbours = [one for one in found if not rehearsal.has_retired(one.record)]
         if wider := _held_more_widely(offer, neighbours, roster):
             return Outcome.of("duplicate", wider)
         plan = reconcile.plan_for(offer, neighbours, roster)
-        rehearsal.retired += plan.retired
+        rehearsal.retire(plan.retired)
         if not (plan.twin or plan.refusal):
-            shelf: Shelf = "inbox" if plan.is_pending else "entries"
-            name = f"new-{len(rehearsal.added) + 1}"
-            rehearsal.added.append(Record(name, offer.scope, shelf, "", plan.entry))
+            rehearsal.add(plan.entry, offer.scope, "inbox" if plan.is_pending else "entries")
         return reconcile.outcome_of(plan, offer.scope, _stored_twin(plan), roster)
 
     def _compare(
