@@ -1,6 +1,7 @@
 """Settings: the defaults, then HOME's file, then the repo's allowed keys, then CMEM_* variables."""
 
 import difflib
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -158,7 +159,10 @@ def read_setting(name: str, value: object, *, from_repo: bool = False) -> Any:
     if from_repo and name not in REPO_RANGES:
         raise InputError(f'"{name}" is personal, and a repo cannot set it.')
     try:
+        json.dumps(value, ensure_ascii=False, default=str).encode()
         read = msgspec.convert(_as_meant(name, value), kind, strict=False)
+    except UnicodeEncodeError as error:
+        raise InputError(f'"{name}" holds bytes or half characters, which are no text.') from error
     except msgspec.ValidationError as error:
         shown = "that" if name in SECRET_SETTINGS else repr(value)
         choices = get_args(get_args(kind)[0])

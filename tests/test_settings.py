@@ -25,7 +25,13 @@ def test_each_layer_overrides_the_one_before(repo, home):
 
 @pytest.mark.parametrize(
     "setting",
-    [{"model": "http://127.0.0.1:1/v1"}, {"budget": 100}, {"preference_quota": 0}, {"x": 1}],
+    [
+        {"model": "http://127.0.0.1:1/v1"},
+        {"budget": 100},
+        {"preference_quota": 0},
+        {"x": 1},
+        {"gate": "\ud83c"},
+    ],
 )
 def test_a_repo_cannot_set_what_is_personal_or_out_of_range(repo, monkeypatch, setting):
     monkeypatch.delenv("CMEM_MODEL")
@@ -33,6 +39,13 @@ def test_a_repo_cannot_set_what_is_personal_or_out_of_range(repo, monkeypatch, s
     write_settings(repo / ".claude-mem", format=1, **setting)
     assert cmem_json(repo, "config") == defaults
     assert "config.json:3:" in cmem(repo, "check", status=1).stdout
+
+
+@pytest.mark.parametrize("name", ["gate", "model"])
+def test_a_setting_that_holds_half_a_character_is_named(repo, home, name):
+    write_settings(home, **{name: "\ud83c"})
+    with pytest.raises(InputError, match=f'"{name}" holds bytes or half characters'):
+        Memory.open(repo)
 
 
 def test_a_repos_gate_does_not_judge_personal_memory(repo):
