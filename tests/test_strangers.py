@@ -337,6 +337,23 @@ def test_ids_lead_nowhere(repo, outside, memory):
     memory.forget("deploys")
 
 
+@pytest.mark.parametrize("place", [{"id": "a" * 251}, {"id": "字" * 251}, {"folder": "a/" * 3_000}])
+def test_an_export_with_too_long_a_name_is_refused_whole(repo, memory, place):
+    line = {"format": 1, "id": "a", "scope": "project", "shelf": "entries", "content": "It is so."}
+    with pytest.raises(InputError, match=r"backup.jsonl:2: .* too long"):
+        memory.import_files(write_rows(repo / "backup.jsonl", line, line | place))
+    assert memory.list(all=True) == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems count characters")
+def test_the_length_of_an_imported_name_is_counted_in_bytes(repo, memory):
+    line = {"format": 1, "scope": "project", "shelf": "entries", "content": "It is so."}
+    with pytest.raises(InputError, match="too long"):
+        memory.import_files(write_rows(repo / "backup.jsonl", line | {"id": "字" * 84}))
+    memory.import_files(write_rows(repo / "backup.jsonl", line | {"id": "字" * 83 + "a"}))
+    assert ids(memory.list()) == ["字" * 83 + "a"]
+
+
 def test_no_personal_setting_is_taken_from_a_repo(repo, encoder, claude, monkeypatch):
     for name in ("MODEL", "EXTRACTOR", "CLAUDE_URL", "CLAUDE_KEY", "AUTOSTART"):
         monkeypatch.delenv(f"CMEM_{name}")

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -29,7 +30,8 @@ from claude_mem.text import printable
 
 logger = logging.getLogger(__name__)
 
-FILE_NAME = re.compile(r"(?![. ])[^/\\]{1,250}" if os.name != "nt" else r'(?![. ])[^/\\:*?"<>|]+')
+FILE_NAME = re.compile(r"(?![. ])[^/\\]+" if os.name != "nt" else r'(?![. ])[^/\\:*?"<>|]+')
+LONGEST_NAME, LONGEST_FOLDER = 255 - len(".json"), 1_000
 
 
 class _Place(msgspec.Struct, omit_defaults=True):
@@ -159,9 +161,16 @@ def _unsafe(place: _Place) -> str | None:
     pattern = SAFE_ID if place.scope == "global" else FILE_NAME
     if not all(pattern.fullmatch(name) and name == printable(name) for name in names):
         return "has an id or a folder that cannot be a file's name"
+    if max(map(_length, names)) > LONGEST_NAME or _length(place.folder) > LONGEST_FOLDER:
+        return "has an id or a folder that is too long for a file's name"
     if (place.scope, place.shelf) == ("project", "inbox"):
         return "is in the project's inbox, and there is none"
     return None
+
+
+def _length(name: str) -> int:
+    """Linux counts a name's bytes, and the others its characters."""
+    return len(name.encode()) if sys.platform == "linux" else len(name)
 
 
 def _put_back(saved: Sequence[Saved], editor: Editor) -> list[Outcome]:
