@@ -240,6 +240,15 @@ def test_a_long_dry_run_finds_the_early_statements_that_later_ones_change(memory
     assert foretold == actions(memory.capture(talk, "s1"))
 
 
+def test_a_dry_run_that_retires_one_global_entry_still_sees_the_others(memory):
+    said = "Remember for all projects that the {} is {} s."
+    memory.capture([user(said.format(name, 10)) for name in ("timeout", "retry delay")], "s0")
+    assert [item.scope for item in memory.list()] == ["global"] * 2
+    talk = [user(said.format(name, 20)) for name in ("timeout", "retry delay")]
+    foretold = actions(memory.capture(talk, "s1", dry_run=True))
+    assert foretold == actions(memory.capture(talk, "s1")) == ["superseded"] * 2
+
+
 def test_the_command_reads_files_and_standard_input(repo):
     (repo / "talk.json").write_text(json.dumps(TALK))
     assert "Nothing was written" in cmem(repo, "capture", "talk.json", "--dry-run").stdout

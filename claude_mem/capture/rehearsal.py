@@ -12,7 +12,8 @@ class Rehearsal:
     def __init__(self) -> None:
         self._added: dict[str, tuple[Record, frozenset[str]]] = {}
         self._additions = 0
-        self._retired: set[tuple[Scope, str]] = set()
+        self._retired: set[tuple[str, str]] = set()
+        """By file and id: global entries share a file, and ids can clash."""
 
     def add(self, entry: Entry, scope: Scope, shelf: Shelf) -> None:
         self._additions += 1
@@ -22,12 +23,12 @@ class Rehearsal:
     def retire(self, records: Iterable[Record]) -> None:
         for record in records:
             if record.file:
-                self._retired.add((record.scope, record.file))
+                self._retired.add((record.file, record.id))
             else:
                 self._added.pop(record.id, None)
 
     def has_retired(self, record: Record) -> bool:
-        return (record.scope, record.file) in self._retired
+        return (record.file, record.id) in self._retired
 
     def added_like(self, text: str) -> list[Record]:
         """As few as the index would offer, because comparing two statements is slow."""
