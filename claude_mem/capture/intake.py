@@ -9,6 +9,7 @@ from claude_mem.capture import prose
 from claude_mem.capture.progress import MOST_SEEN, Progress
 from claude_mem.capture.readers.conversation import Conversation, Row
 from claude_mem.capture.readers.messages import Message
+from claude_mem.privacy.redaction import redact
 from claude_mem.text import both_ends, digest_of
 
 ROWS_LOOKED_AHEAD = 50
@@ -79,4 +80,6 @@ def cleaned(turn: Message, *, contacts: bool) -> Message:
     """Only what its writer said: no secrets, and nothing pasted or injected."""
     text = prose.own_words(prose.said(turn.text, contacts=contacts))
     text = both_ends(text, LONGEST_REPLY) if turn.role == "assistant" else text
-    return msgspec.structs.replace(turn, text="" if text == prose.PASTED else text)
+    name = turn.name and redact(turn.name, contacts=contacts)
+    text = "" if text == prose.PASTED else text
+    return Message(turn.id, turn.role, text, turn.session, turn.at, name or None)

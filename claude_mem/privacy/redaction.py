@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from claude_mem.entry import Entry
 from claude_mem.errors import InputError
 from claude_mem.privacy.contacts import find_contacts
+from claude_mem.privacy.echoes import Echoes
 from claude_mem.privacy.labelled import find_labelled
 from claude_mem.privacy.logins import find_logins
 from claude_mem.privacy.nearby import find_nearby
-from claude_mem.privacy.private_tags import UNCLOSED, find_private
+from claude_mem.privacy.private_tags import CLOSED, TAG, UNCLOSED, find_private
 from claude_mem.privacy.spans import Span
 from claude_mem.privacy.tokens import find_tokens
 
@@ -38,7 +39,28 @@ def has_unclosed_private(text: str) -> bool:
 
 def redact(text: str, *, contacts: bool = False) -> str:
     text = without_private(text)
-    spans = [*_secrets_in(text), *(find_contacts(text) if contacts else ())]
+    return _without(text, [*_secrets_in(text), *(find_contacts(text) if contacts else ())])
+
+
+class Redactor:
+    """Redacts the texts of one conversation in order, and what they repeat of earlier secrets."""
+
+    def __init__(self, contacts: bool) -> None:
+        self._contacts = contacts
+        self._echoes = Echoes()
+
+    def redact(self, text: str) -> str:
+        for part in find_private(text):
+            self._echoes.remember(TAG.sub("", text[part.start : part.end]), CLOSED)
+        text = without_private(text)
+        spans = list(_secrets_in(text))
+        for span in spans:
+            self._echoes.remember(text[span.start : span.end], span.kind)
+        spans += find_contacts(text) if self._contacts else ()
+        return _without(text, [*spans, *self._echoes.find(text)])
+
+
+def _without(text: str, spans: list[Span]) -> str:
     kept, position = [], 0
     for span in sorted(spans, key=lambda span: span.start):
         if span.start >= position:

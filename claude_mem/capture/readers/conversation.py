@@ -80,7 +80,7 @@ def _of_stream(
     def rows(start: Bookmark | None, seen: Container[str]) -> Iterator[Row]:
         for messages in itertools.chain(reader.rows(start, seen), [[]]):
             bookmark = reader.bookmark() if place else None
-            if bookmark and end is not None and bookmark.offset > end:
+            if bookmark and end is not None and reader.offset > end:
                 return
             yield messages, bookmark
 

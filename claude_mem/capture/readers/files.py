@@ -36,11 +36,16 @@ class FileReader:
         self.name = name
         self._stream = stream
         self._offset = self._lines = 0
+        self._settled = 0, 0
         self._begun: Iterator[list[Message]] = iter(())
 
+    @property
+    def offset(self) -> int:
+        return self._offset
+
     def bookmark(self) -> Bookmark:
-        """After the last row that was given out."""
-        return Bookmark(self._offset, self._lines, self._fingerprint(self._offset))
+        """After the last row that was given out, or before rows that a later message needs."""
+        return Bookmark(*self._settled, self._fingerprint(self._settled[0]))
 
     def first_message(self) -> Message | None:
         """It tells which conversation this is, and so where to carry on."""
@@ -57,14 +62,17 @@ class FileReader:
         return self._begun
 
     def _read(self, start: Bookmark, rows: Rows) -> Iterator[list[Message]]:
-        self._offset, self._lines = start.offset, start.lines
+        self._settled = self._offset, self._lines = start.offset, start.lines
         faults, skipped, has_rows = list[Problem](), 0, False
         for row in self._parsed():
             has_rows = True
             if isinstance(row, Problem):
                 skipped += 1
                 faults = [*faults, row][:FAULTS_SHOWN]
-            elif messages := list(rows.read(row)):
+            messages = list(rows.read(row))
+            if rows.is_settled:
+                self._settled = self._offset, self._lines
+            if messages:
                 yield messages
         if has_rows and not (rows.is_recognised or start.offset):
             strange = Problem(self.name, None, NO_MESSAGES)

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 
 from claude_mem import limits
+from claude_mem.capture.readers.tools import LONGEST_PATH, Calls
 from claude_mem.errors import InputError
 from claude_mem.fields import read_time
 from claude_mem.text import digest_of, printable, shorten
@@ -48,6 +49,17 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str
     session: str | None = None
     at: datetime | None = None
+    name: str | None = None
+    """Of its speaker."""
+    branch: str | None = None
+    cwd: str | None = None
+    edited: tuple[str, ...] = ()
+    """The files that Claude changed since the message before."""
+    failures: tuple[str, ...] = ()
+    """What the commands that failed since then printed. It is not redacted."""
+    saved: tuple[str, ...] = ()
+    """The ids of the entries that Claude saved since then."""
+    follows_compaction: bool = False
 
 
 class Rows:
@@ -60,6 +72,13 @@ class Rows:
         self.unknown_role: str | None = None
         self._earlier = earlier
         self._repeats: Counter[str] = Counter()
+        self._calls = Calls()
+        self._is_compacted = False
+
+    @property
+    def is_settled(self) -> bool:
+        """No later message depends on the rows so far."""
+        return self._calls.is_settled and not self._is_compacted
 
     def read(self, row: object) -> Iterator[Message]:
         inner = row.get("messages") if isinstance(row, Mapping) else row
@@ -73,6 +92,8 @@ class Rows:
         body = row = _as_typed(row)
         if "role" not in row and "type" in row:
             self.is_recognised |= not row.keys().isdisjoint(("message", "sessionId", "leafUuid"))
+            if row.get("isCompactSummary") and not row.get("isSidechain"):
+                self._is_compacted = True
             is_hidden = any(map(row.get, NOT_CONVERSATION)) or row.get("promptSource") == "system"
             if is_hidden or row["type"] not in ("user", "assistant"):
                 return None
@@ -83,16 +104,35 @@ class Rows:
         text = _text_of(body.get("content"))
         if text and "role" in row and role not in (*ROLES, *OTHER_ROLES):
             self.unknown_role = shorten(printable(role), 40)
+        given = _name(row.get("uuid"))
+        # A row without an id would be a new turn if it were read again for the sake of its calls.
+        if given and isinstance(blocks := body.get("content"), list):
+            self._follow_calls(blocks)
         if role not in ROLES or not text:
             return None
-        given = _name(row.get("uuid"))
+        if ROLES[role] == "user" or not given:
+            self._calls.abandon()
+        is_compacted, self._is_compacted = self._is_compacted, False
+        branch = _name(row.get("gitBranch"))
         return Message(
             given or self._id_of(role, text),
             ROLES[role],
             text,
             _name(row.get("sessionId")),
             _time(next(filter(None, map(row.get, TIME_FIELDS)), None)),
+            _name(row.get("name")),
+            None if branch == "HEAD" else branch,
+            _name(row.get("cwd"), LONGEST_PATH),
+            follows_compaction=is_compacted,
+            **self._calls.take_facts(),
         )
+
+    def _follow_calls(self, blocks: list[object]) -> None:
+        for block in blocks:
+            if isinstance(block, Mapping) and block.get("type") == "tool_use":
+                self._calls.begin(block)
+            elif isinstance(block, Mapping) and block.get("type") == "tool_result":
+                self._calls.end(block, _text_of(block.get("content")))
 
     def _id_of(self, role: str, text: str) -> str:
         """The second "yes" of a conversation is another turn than the first."""
@@ -176,8 +216,8 @@ def _text_of(content: object) -> str:
     return printable(text).strip()
 
 
-def _name(value: object) -> str | None:
-    return shorten(printable(value), LONGEST_ID) or None if isinstance(value, str) else None
+def _name(value: object, longest: int = LONGEST_ID) -> str | None:
+    return shorten(printable(value), longest) or None if isinstance(value, str) else None
 
 
 def _time(value: object) -> datetime | None:
