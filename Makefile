@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := .venv/ready
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 
 CLAUDE_CODE := 2.1.358
 CLIENT := .venv/claude-code-$(CLAUDE_CODE)
@@ -8,15 +9,16 @@ ifeq ($(shell uname),Linux)
 ONLY_LOOPBACK := unshare --map-root-user --net $(BIN)/python -m e2e.loopback
 endif
 
-.PHONY: demo test soak e2e bench lint generate
+.PHONY: demo test test-all soak e2e bench lint generate
 
 demo: $(READY)
 	$(BIN)/python docs/demo.py
 
-# Tests start many processes, which would each compile the source where bytecode is not written.
 test: lint
-	$(BIN)/python -m compileall -q claude_mem
-	$(BIN)/pytest
+	$(PYTEST) -m "not slow"
+
+test-all: lint
+	$(PYTEST)
 
 soak: $(READY)
 	SOAK=$(or $(SOAK),20) $(BIN)/pytest -m soak

@@ -3,14 +3,13 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from contextlib import closing, contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from tests.helpers import cmem_command
+from tests.helpers import running
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 OFFLINE = (
@@ -42,9 +41,5 @@ def chromium():
 @contextmanager
 def running_ui(folder, *options):
     """Gives the page's address."""
-    command = cmem_command("ui", "--no-browser", "--json", *options)
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as service:
-        try:
-            yield json.loads(service.stdout.readline())["url"]
-        finally:
-            service.terminate()
+    with running(folder, "ui", "--no-browser", "--json", *options) as service:
+        yield json.loads(service.stdout.readline())["url"]

@@ -8,12 +8,26 @@ from claude_mem.config import DEFAULT_MODEL
 from claude_mem.frontends.service import control
 from claude_mem.index.encoders.prepared import models_folder
 from tests.embeddings_server import EmbeddingsServer
-from tests.helpers import new_repo
+from tests.helpers import FORKS, new_repo
 from tests.hooks import serving
 from tests.messages_server import MessagesServer
 
 REAL_MODEL = os.environ.get("CMEM_MODEL") or DEFAULT_MODEL
 HF_HOME = str(models_folder().parent)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-forks", action="store_true", help="treat all tests as marked `process`")
+
+
+def pytest_unconfigure():
+    FORKS.close()
+
+
+@pytest.fixture(autouse=True)
+def forks(request, monkeypatch):
+    if request.node.get_closest_marker("process") or request.config.getoption("--no-forks"):
+        monkeypatch.setattr(FORKS, "is_on", False)
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +41,7 @@ def home(tmp_path, monkeypatch, request):
     environment = {
         "HOME": str(tmp_path / "user"),
         "USERPROFILE": str(tmp_path / "user"),
+        "CLAUDE_CONFIG_DIR": str(tmp_path / "user" / ".claude"),
         "HF_HOME": HF_HOME if uses_model else str(tmp_path / "huggingface"),
         "CMEM_HOME": str(tmp_path / "home"),
         "CMEM_MODEL": REAL_MODEL if uses_model else "none",

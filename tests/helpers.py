@@ -5,13 +5,18 @@ import string
 import subprocess
 import sys
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from tests.forkserver import ForkServer
 
 ROOT = Path(__file__).parents[1]
 PATIENCE = 60
 """Seconds to wait for something that should happen. It bounds a failure, and measures nothing."""
 SOAK = int(os.environ.get("SOAK") or 1)
 """How many times as hard the tests marked `soak` try. It also seeds them, so a run repeats."""
+FORKS = ForkServer()
 
 
 def git(folder, *arguments):
@@ -98,18 +103,63 @@ def cmem_command(*arguments):
     return [sys.executable, "-m", "claude_mem", *map(str, arguments)]
 
 
-def cmem(folder, *arguments, status=0, input="", **environment):
-    result = subprocess.run(
+def _start(folder, arguments, environment, streams):
+    """A fork where that can show the same, or else a new interpreter."""
+    environment = os.environ | environment
+    if FORKS.can_run(environment):
+        return FORKS.fork(list(map(str, arguments)), folder, environment, streams)
+    stdin, stdout, stderr = streams
+    return subprocess.Popen(
         cmem_command(*arguments),
         cwd=folder,
-        env=os.environ | environment,
-        input=input,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
+        env=environment,
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
     )
+
+
+def _read(descriptor):
+    with open(descriptor, encoding="utf-8", errors="replace") as stream:
+        return stream.read()
+
+
+def _write(descriptor, text):
+    # A command need not read its input, and Windows calls a broken pipe an invalid argument.
+    with suppress(OSError), open(descriptor, "w", encoding="utf-8", errors="replace") as stream:
+        stream.write(text)
+
+
+def cmem(folder, *arguments, status=0, input="", **environment):
+    (stdin, typed), (printed, stdout), (complaints, stderr) = os.pipe(), os.pipe(), os.pipe()
+    with (
+        ThreadPoolExecutor() as pool,
+        _start(folder, arguments, environment, (stdin, stdout, stderr)) as process,
+    ):
+        for theirs in (stdin, stdout, stderr):
+            os.close(theirs)
+        pool.submit(_write, typed, input or "")
+        output = list(pool.map(_read, (printed, complaints)))
+    result = subprocess.CompletedProcess(arguments, process.returncode, *output)
     assert result.returncode == status, result.stdout + result.stderr
     return result
+
+
+@contextmanager
+def running(folder, *arguments, **environment):
+    """A command that goes on until the block ends. What it prints is in `stdout`, as bytes."""
+    printed, stdout = os.pipe()
+    with (
+        open(os.devnull) as nothing,
+        open(printed, "rb") as stream,
+        _start(folder, arguments, environment, (nothing.fileno(), stdout, 2)) as process,
+    ):
+        os.close(stdout)
+        process.stdout = stream
+        try:
+            yield process
+        finally:
+            process.terminate()
 
 
 def cmem_json(folder, *arguments, **options):

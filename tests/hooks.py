@@ -1,13 +1,11 @@
 """Calls hooks as Claude Code does, and runs the service beside them."""
 
 import json
-import os
-import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.helpers import PATIENCE, cmem, cmem_command, transcript_row, write_rows
+from tests.helpers import PATIENCE, cmem, running, transcript_row, write_rows
 
 
 def payload(folder, event, session="s1", **fields):
@@ -53,7 +51,7 @@ def eventually(look):
     deadline = time.monotonic() + PATIENCE
     while not (found := look()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return found
 
 
@@ -64,16 +62,8 @@ def queued(home):
 @contextmanager
 def serving(folder, *options, **environment):
     """A service that was started by hand. It has its `url` and the owner's `token`."""
-    with subprocess.Popen(
-        cmem_command("serve", "--port", 0, "--json", *options),
-        cwd=folder,
-        env=os.environ | environment,
-        stdout=subprocess.PIPE,
-    ) as service:
-        try:
-            place = json.loads(service.stdout.readline())
-            service.url = place["url"]
-            service.token = Path(place["token_file"]).read_text().strip()
-            yield service
-        finally:
-            service.terminate()
+    with running(folder, "serve", "--port", 0, "--json", *options, **environment) as service:
+        place = json.loads(service.stdout.readline())
+        service.url = place["url"]
+        service.token = Path(place["token_file"]).read_text().strip()
+        yield service

@@ -136,7 +136,8 @@ def test_a_repos_link_cannot_lead_the_installer_out_of_it(repo, tmp_path):
     assert list((tmp_path / "elsewhere").iterdir()) == []
 
 
-def test_for_the_user_it_follows_links_and_leaves_the_repo_alone(repo, tmp_path):
+def test_for_the_user_it_follows_links_and_leaves_the_repo_alone(repo, tmp_path, monkeypatch):
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR")
     dotfile = write(tmp_path / "dotfiles" / "settings.json", json.dumps(SETTINGS))
     state = write(tmp_path / "user" / ".claude.json", '{"projects": {}}')
     (folder := tmp_path / "user" / ".claude").mkdir()
