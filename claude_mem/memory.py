@@ -164,7 +164,10 @@ class Memory:
         metadata: Mapping[str, Any] | None = None,
         session_id: str | None = None,
     ) -> Outcome:
-        """Keep a memory: a fact in the project's scope, unless told or superseding another kind."""
+        """Keep a memory: by default a fact, which is the project's or else the named user's own.
+
+        One that supersedes another takes that one's type and scope.
+        """
         entry = read_entry(
             {
                 "content": content,
@@ -174,7 +177,7 @@ class Memory:
                 "paths": paths,
                 "importance": importance,
                 "pinned": pinned,
-                "cites": self._cited(cites, scope),
+                "cites": self._cited(cites, scope or self._layout.default_scope),
                 "supersedes": supersedes,
                 "related": related,
                 "expires_at": expires_at,
@@ -187,7 +190,11 @@ class Memory:
             return self.session(session_id).add_note(entry)
         roster = self._roster(is_for_addition=not (entry.supersedes or entry.related))
         replaces = roster.find_together(entry.supersedes, target)
-        target = target or (replaces[0].scope if replaces else "project")
+        target = target or (replaces[0].scope if replaces else self._layout.default_scope)
+        if target == "project" and scope is None and not self._layout.is_owner:
+            raise InputError(
+                f'{replaces[0].id} is the team\'s. To replace it for all, give the scope "project".'
+            )
         entry = entry.replace(supersedes=(), related=roster.spell_out(entry.related, target))
         return self._keeper.keep(
             reconcile.Offer(entry, target, replaces, is_typed=type is not None)
@@ -295,7 +302,8 @@ class Memory:
     ) -> builtins.list[Outcome]:
         """Import rule files, ADRs, other tools' memories or an export. Safe to repeat.
 
-        They go to the project, and an export's entries to their own scopes, unless `scope` says.
+        Unless `scope` says, a team's files go where `add` would put them, personal files to the
+        private scope, and an export's entries to their own scopes.
         """
         from claude_mem.exchange import transfer
 
@@ -493,10 +501,8 @@ class Memory:
     def stats(self) -> Stats:
         from claude_mem.upkeep import stats
 
-        is_owner = self._layout.home == self._layout.base_home
-        return stats.stats(
-            self._roster(), self._usage, self._claude.budget.by_day() if is_owner else {}
-        )
+        spent = self._claude.budget.by_day() if self._layout.is_owner else {}
+        return stats.stats(self._roster(), self._usage, spent)
 
     def log(self, limit: int = 20) -> builtins.list[Logged]:
         """The latest recalls in this project, newest first."""

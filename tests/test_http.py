@@ -155,14 +155,16 @@ def test_the_project_is_read_only_unless_granted_and_a_token_can_be_revoked(api,
     file = write_entry(repo, "money", MONEY)
     before, reader = file.read_bytes(), bearer(cmem(repo, "token", "ann").stdout)
     attempts = [
-        ("POST", "/memories", {"content": "The office is in Leeds."}),
-        ("POST", "/memories", {"content": "Totals are floats.", "supersedes": ["money"]}),
+        ("POST", "/memories", {"content": "The office is in Leeds.", "scope": "project"}),
+        ("POST", "/memories", {"content": "Floats.", "supersedes": "money", "scope": "project"}),
         ("PATCH", "/memories/money", {"pinned": True}),
         ("DELETE", "/memories/money", None),
     ]
     statuses = {api.request(*at[:2], json=at[2], headers=reader).status_code for at in attempts}
     said = {"dialogue": "Never push to main in this repo."}
     assert api.post("/remember", json=said, headers=reader).json()[0]["scope"] == "private"
+    own = api.post("/memories", json={"content": "I work in Leeds."}, headers=reader)
+    assert own.json()["scope"] == "private"
     assert (statuses, list(file.parent.iterdir()), file.read_bytes()) == ({403}, [file], before)
     token = cmem(repo, "token", "ann", "--write").stdout.strip()
     assert files_holding(home, token) == []

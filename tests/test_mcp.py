@@ -66,8 +66,8 @@ def test_it_has_few_tools_and_says_when_to_use_each(server):
 def test_a_memory_is_found_by_its_cue_archived_and_restored(call, memory):
     assert "no cues" in call("remember", content=MONEY, type="decision")
     assert "Already known" in call("remember", content=MONEY, cues=["add a shipping fee column"])
-    (item,) = memory.list(scope="project")
-    assert f"{item.id}] {MONEY}" in call("recall", query="add a shipping fee")
+    (item,) = memory.list(scope="private")
+    assert f"{item.id}, private] {MONEY}" in call("recall", query="add a shipping fee")
     assert "Nothing" in call("recall", query="write a haiku")
     assert MONEY in call("archive", id=item.id)
     assert "Nothing" in call("recall", query="invoice totals", loose=True)
@@ -79,8 +79,10 @@ def test_remember_answers_with_what_is_similar_so_that_it_can_be_superseded(call
     old = memory.add("Releases are cut on Tuesday by the release captain.")
     new = "The release captain announces releases in the channel."
     assert f"{old.id}] {old.content}" in call("remember", content=new)
-    assert "replaced" in call("remember", content=new, supersedes=[old.id])
-    assert contents(memory.list()) == [new]
+    assert "was not replaced" in call("remember", content=new, supersedes=[old.id])
+    assert contents(memory.list(scope="project")) == [old.content]
+    assert "It replaced" in call("remember", content=new, supersedes=[old.id], scope="project")
+    assert contents(memory.list(scope="project")) == [new]
 
 
 def test_what_claude_has_just_remembered_is_not_captured_beside_it(call, memory):
@@ -106,7 +108,8 @@ def test_the_command_finds_its_project_and_keeps_any_text(tmp_path, environment)
     command, *arguments = cmem_command("mcp")
     variables = os.environ | environment | {"CLAUDE_PROJECT_DIR": str(repo)}
     server = StdioServerParameters(command=command, args=arguments, env=variables, cwd=tmp_path)
-    calls = [("remember", {"content": "部署🎉之前先备份。"}), ("recall", {"query": "部署"})]
+    saved = {"content": "部署🎉之前先备份。", "scope": "project"}
+    calls = [("remember", saved), ("recall", {"query": "部署"})]
     assert "部署🎉之前先备份。" in talk_to(server, *calls)[1]
     assert len(files_holding(repo, "部署🎉")) == 1
     write_entry(other := new_repo(tmp_path / "other"), "money", MONEY)

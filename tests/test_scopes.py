@@ -97,7 +97,7 @@ def test_users_share_the_project_and_nothing_else(repo, home):
     names = [None, "ann", "Ann", "../ann", "张三", "李四"]
     for name in names:
         with Memory.open(repo, user=name) as memory:
-            memory.add("Shared.")
+            memory.add("Shared.", scope="project")
             memory.add(f"Private to {name}.", scope="private")
             memory.add(f"Global to {name}.", scope="global")
     for name in names:

@@ -133,7 +133,7 @@ class Capturer:
         return extraction.extract(self._claude, turns, known[:KNOWN_SHOWN])
 
     def _keep(self, candidate: Candidate, rehearsal: Rehearsal | None) -> Outcome:
-        if candidate.scope == "project" and self._index.layout.is_read_only:
+        if candidate.scope == "project" and not self._index.layout.is_owner:
             candidate = msgspec.structs.replace(candidate, scope="private")
         entry, turn = candidate.entry, candidate.turn
         refusal = candidate.refusal(self._settings.importance_floor)

@@ -78,17 +78,22 @@ def is_ours(row: object) -> bool:
     return isinstance(row, dict) and {"format", "shelf"} <= row.keys()
 
 
-def read(file: Path, rows: Iterable[tuple[int, Any]], scope: Scope | None) -> list[Saved]:
-    """With `scope`, they all go there. What is pending cannot go to the team."""
+def read(
+    file: Path, rows: Iterable[tuple[int, Any]], scope: Scope | None, default: Scope
+) -> list[Saved]:
+    """With `scope` they all go there, and otherwise the team's go to `default`.
+
+    What is pending cannot go to the team.
+    """
     saved = []
     for number, row in rows:
         try:
             one = _read_row(row, file)
         except (InputError, msgspec.ValidationError) as error:
             raise InputError(f"{Problem(str(file), number, str(error))}.") from error
-        if scope:
+        if target := scope or (default if one.place.scope == "project" else None):
             is_pending = one.place.shelf == "inbox" and scope == "project"
-            one.place.scope = "private" if is_pending else scope  # type: ignore[assignment]
+            one.place.scope = "private" if is_pending else target  # type: ignore[assignment]
         if fault := _unsafe(one.place):
             raise InputError(f"{Problem(str(file), number, fault)}.")
         saved.append(one)

@@ -16,3 +16,5 @@ class Document:
     replaces: list[Path] = field(default_factory=list)
     """Other documents that it says it supersedes."""
     left_out: int = 0
+    is_personal: bool = False
+    """It is one person's, so it goes to the team only if they say so."""

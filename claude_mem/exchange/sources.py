@@ -95,6 +95,7 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
             document = read_rules(path, in_repo, front_matter, blocks)
         if len(document.entries) > (most := limits.IMPORT_RULES):
             raise jsonfile.BrokenFileError(f"holds more than the limit of {most:,} rules")
+        document.is_personal = bool(is_note) or _is_personal(path, in_repo)
         return document
     except InputError as error:
         if not (is_rules or named):
@@ -103,6 +104,15 @@ def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
         raise InputError(f"{Problem(str(given), line, str(error))}.") from error
     except OSError as error:
         raise InputError(f"Could not read {given}: {error.strerror}.") from error
+
+
+def _is_personal(path: Path, in_repo: str | None) -> bool:
+    """CLAUDE.local.md and its kin, and what Claude Code keeps for the user outside any repo."""
+    if ".local" in path.suffixes or path.name == auto_memory.INDEX_FILE:
+        return ".local" in path.suffixes or not _is_a_project(path.parent)
+    own = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").resolve()
+    is_a_note = path.with_name(auto_memory.INDEX_FILE).is_file() and not _is_a_project(path.parent)
+    return in_repo is None and (is_a_note or path.is_relative_to(own))
 
 
 def _is_a_project(folder: Path) -> bool:

@@ -3,12 +3,14 @@
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 from claude_mem.entry import Scope
 from claude_mem.errors import InputError
 from claude_mem.exchange import backup, importer, json_lines, rules_export, sources
+from claude_mem.exchange.document import Document
 from claude_mem.exchange.knowledge_graph import read_graph
 from claude_mem.exchange.rule_files import is_rule_file
 from claude_mem.index.index import Index
@@ -27,27 +29,37 @@ def import_files(
     index: Index, usage: Usage, paths: Sequence[Path], scope: Scope | None, *, dry_run: bool
 ) -> list[Outcome]:
     """Everything is read before anything is written, so one bad file stops the whole import."""
-    target, graphs, saved = scope or "project", [], []
+    default, graphs, saved = index.layout.default_scope, [], []
     for path in filter(json_lines.is_json_lines, paths):
         rows = json_lines.read_rows(path)
         if rows and backup.is_ours(rows[0][1]):
-            saved += backup.read(path, rows, scope)
+            saved += backup.read(path, rows, scope, default)
         elif rows:
-            graphs.append(read_graph(path, rows))
+            graphs.append(replace(read_graph(path, rows), is_personal=True))
         else:
             logger.warning("%s is empty", path)
     others = [path for path in paths if not json_lines.is_json_lines(path)]
     if others or graphs:
-        index.layout.require_writable(target)
-    documents = sources.read_documents(others, index.layout) + graphs
-
-    def plan(roster: Roster) -> list[importer.Step]:
-        return importer.compared(importer.plan(documents, roster, target), index, roster, target)
-
+        index.layout.require_writable(scope or default)
+    by_scope: dict[Scope, list[Document]] = {}
+    for document in sources.read_documents(others, index.layout) + graphs:
+        is_kept_back = document.is_personal and default == "project"
+        by_scope.setdefault(scope or ("private" if is_kept_back else default), []).append(document)
     outcomes = backup.restore(index, usage, saved, dry_run=dry_run)
-    if dry_run or not documents:
-        return outcomes + importer.preview(plan(index.roster()), target)
-    return outcomes + write(index, target, lambda e: importer.carry_out(plan(e.roster), e))
+    for target, documents in by_scope.items():
+        outcomes += _import(index, documents, target, dry_run=dry_run)
+    return outcomes
+
+
+def _import(
+    index: Index, documents: Sequence[Document], scope: Scope, *, dry_run: bool
+) -> list[Outcome]:
+    def plan(roster: Roster) -> list[importer.Step]:
+        return importer.compared(importer.plan(documents, roster, scope), index, roster, scope)
+
+    if dry_run:
+        return importer.preview(plan(index.roster()), scope)
+    return write(index, scope, lambda editor: importer.carry_out(plan(editor.roster), editor))
 
 
 def export(

@@ -79,9 +79,10 @@ class Tools:
         scope: Annotated[
             Literal["project", "private", "global"] | None,
             Field(
-                description="project, the default, is shared with the team through git. private is "
-                "for this user in this project. global is for this user's preferences in every "
-                "project, and names no technology."
+                description="private, the default, is for this user in this project. project is "
+                "shared with the team through git: only if the user asks for that or gives the "
+                "team a rule, and to renew or replace one of the team's. global is for this "
+                "user's preferences in every project, and names no technology."
             ),
         ] = None,
         paths: Annotated[
@@ -103,20 +104,27 @@ class Tools:
         from claude_mem.capture.keeper import BY_CLAUDE
 
         with self._memory() as memory:
+            older = [memory.get(id, scope=scope) for id in supersedes or ()]
+            # Without a scope it is private, and so retires nothing that others rely on.
+            spared = [old for old in older if not scope and old.scope != "private"]
             outcome = memory.add(
                 content,
                 type=type,
-                scope=scope,
+                scope=scope or "private",
                 cues=cues or (),
                 paths=paths or (),
                 tags=tags or (),
                 cites=cites or (),
-                supersedes=supersedes or (),
+                supersedes=[old.id for old in older if old not in spared],
                 source=BY_CLAUDE,
             )
             verb = "Already known" if outcome.action == "duplicate" else "Remembered"
             lines = [f"{verb} as {as_data(str(outcome.id))} ({outcome.type}, {outcome.scope})."]
             lines += _retired(memory, outcome)
+            lines += [
+                as_data(f"{old.id} was not replaced. For that, give the scope {old.scope}.")
+                for old in spared
+            ]
             if similar := _items(memory, outcome.similar, outcome.scope):
                 lines.append(
                     "These are like it. If it makes one untrue, call remember again with the same "

@@ -41,7 +41,7 @@ class Pool:
         from claude_mem.memory import Memory
 
         config = config or load_config(layout.home_config_files, layout.repo_config_file)
-        new = _Slot((layout, config), self._watch and layout.home == layout.base_home)
+        new = _Slot((layout, config), self._watch and layout.is_owner)
         with self._lock:
             slot = self._slots.setdefault((layout, config.settings, config.personal), new)
             slot.borrowers += 1

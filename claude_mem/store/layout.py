@@ -90,6 +90,18 @@ class Layout:
         return self.project is not None and self.project.store.is_dir()
 
     @property
+    def is_owner(self) -> bool:
+        """False for a named user, such as one of an app's."""
+        return self.home == self.base_home
+
+    @property
+    def default_scope(self) -> Scope:
+        """A named user's words reach the team, and so git, only if the call says so."""
+        if self.is_owner:
+            return "project"
+        return "private" if self.has_store else "global"
+
+    @property
     def scopes(self) -> tuple[Scope, ...]:
         return ("project", "private", "global") if self.has_store else ("global",)
 

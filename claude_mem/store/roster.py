@@ -135,10 +135,20 @@ class Roster:
 
     def find_together(self, references: Iterable[str], scope: Scope | None) -> list[Record]:
         """Records that one entry is to replace, which must share its scope."""
-        records = list({(r := self.find(one, scope)).key: r for one in references}.values())
+        records = list({(r := self._to_replace(one, scope)).key: r for one in references}.values())
         if len({record.scope for record in records}) > 1:
             raise InputError("A memory can supersede only memories of one scope, its own.")
         return records
+
+    def _to_replace(self, reference: str, scope: Scope | None) -> Record:
+        try:
+            return self.find(reference, scope)
+        except NotFoundError:
+            other = self.find(reference)
+        raise NotFoundError(
+            f'No {scope} memory has the id "{reference}". '
+            f'To replace the {other.scope} one, give the scope "{other.scope}".'
+        )
 
     def spell_out(self, references: Iterable[str], scope: Scope) -> tuple[str, ...]:
         """Whole ids for shortened ones. One that names nothing is legal, and stays as it is."""

@@ -76,7 +76,7 @@ def add(text: str, **fields: Any) -> None:
 
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
-@click.option("--scope", type=SCOPE, help="By default the project, or an export's own scopes.")
+@click.option("--scope", type=SCOPE, help="By default the project, or private for personal files.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 @shared_options
 def import_files(paths: tuple[str, ...], scope: str | None, dry_run: bool) -> None:

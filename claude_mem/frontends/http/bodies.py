@@ -58,7 +58,7 @@ class Changes(Fields):
 
 
 class NewMemory(Fields):
-    """A fact in the project's scope, unless told otherwise."""
+    """A fact, unless told otherwise: the project's or, with a user's token, that user's own."""
 
     content: str
     scope: str | None = None
