@@ -36,7 +36,9 @@ class Intake:
         again = self._said_again(ahead)
         for messages, bookmark in itertools.chain(ahead, rows):
             for message in messages:
-                if message is again or message.id not in self._seen:
+                if self._was_seen_unstamped(message):
+                    self._note(message.id, message)
+                elif message is again or message.id not in self._seen:
                     name = self._unused(message.id) if message is again else message.id
                     yield msgspec.structs.replace(message, id=name, session=conversation.session)
                     self._note(name, message)
@@ -54,11 +56,23 @@ class Intake:
         if len(ahead) == ROWS_LOOKED_AHEAD or not by_user or by_user[-1].id not in self._seen:
             return None
         *earlier, last = by_user
+        if last.at:  # Said again, it would have another time and so another id.
+            return None
         if not earlier and self._is_free and not self._conversation.is_named:
             return last
         latest = self._progress.latest
         comes_next = not earlier or digest_of(earlier[-1].text) == latest
         return last if comes_next and not last.session and digest_of(last.text) != latest else None
+
+    def _was_seen_unstamped(self, message: Message) -> bool:
+        """An id from words alone stands for one named or dated message: the first that asks."""
+        if message.id in self._seen or message.plain_id not in self._seen:
+            return False
+        if (claim := f"{message.plain_id} claimed") in self._seen:
+            return False
+        self._progress.seen.append(claim)
+        self._seen.add(claim)
+        return True
 
     def _unused(self, name: str) -> str:
         while name in self._seen:

@@ -94,4 +94,5 @@ def _identify(session_id: str | None, first: Message | None, place: str) -> tupl
         return read_session_id(session_id), True
     if first and first.session:
         return first.session, True
-    return digest_of(f"{place}\n{first.id if first else ''}", 12), False
+    opening = first.plain_id or first.id if first else ""
+    return digest_of(f"{place}\n{opening}", 12), False

@@ -10,6 +10,7 @@ import msgspec
 
 from claude_mem import jsonfile, limits
 from claude_mem.capture.readers.messages import Message, Rows
+from claude_mem.capture.readers.skim import skimmed
 from claude_mem.errors import InputError, Problem
 from claude_mem.jsonfile import BrokenFileError
 from claude_mem.text import counted, digest_of
@@ -36,7 +37,9 @@ class FileReader:
         self.name = name
         self._stream = stream
         self._offset = self._lines = 0
-        self._settled = 0, 0
+        self._head = self._tail = b""
+        """Both ends of what lies before the offset."""
+        self._settled = 0, 0, b""
         self._begun: Iterator[list[Message]] = iter(())
 
     @property
@@ -45,7 +48,8 @@ class FileReader:
 
     def bookmark(self) -> Bookmark:
         """After the last row that was given out, or before rows that a later message needs."""
-        return Bookmark(*self._settled, self._fingerprint(self._settled[0]))
+        offset, lines, tail = self._settled
+        return Bookmark(offset, lines, digest_of(self._head[:offset] + tail) if offset else "")
 
     def first_message(self) -> Message | None:
         """It tells which conversation this is, and so where to carry on."""
@@ -56,22 +60,26 @@ class FileReader:
 
     def rows(self, start: Bookmark | None, seen: Container[str]) -> Iterator[list[Message]]:
         """Each row's messages. Call `first_message` before."""
-        if start and start.offset and start.fingerprint == self._fingerprint(start.offset):
-            self._stream.seek(start.offset)
-            return self._read(start, Rows(seen))
+        if start and start.offset and self._stream.seekable():
+            head, tail = self._ends(start.offset)
+            if start.fingerprint == digest_of(head + tail):
+                self._stream.seek(start.offset)
+                self._head, self._tail = head, tail
+                return self._read(start, Rows(seen))
         return self._begun
 
     def _read(self, start: Bookmark, rows: Rows) -> Iterator[list[Message]]:
-        self._settled = self._offset, self._lines = start.offset, start.lines
+        self._offset, self._lines = start.offset, start.lines
+        self._settled = self._offset, self._lines, self._tail
         faults, skipped, has_rows = list[Problem](), 0, False
         for row in self._parsed():
             has_rows = True
             if isinstance(row, Problem):
                 skipped += 1
                 faults = [*faults, row][:FAULTS_SHOWN]
-            messages = list(rows.read(row))
+            messages = rows.read(row)
             if rows.is_settled:
-                self._settled = self._offset, self._lines
+                self._settled = self._offset, self._lines, self._tail
             if messages:
                 yield messages
         if has_rows and not (rows.is_recognised or start.offset):
@@ -88,7 +96,7 @@ class FileReader:
         """The value of each row, or the Problem with it."""
         is_first = not self._offset
         while line := self._stream.readline(limits.MESSAGE_BYTES + 1):
-            if not line.strip(b"\xef\xbb\xbf \t\r\n"):
+            if line[:1] != b"{" and not line.strip(b"\xef\xbb\xbf \t\r\n"):
                 self._pass(line)
                 continue
             number = self._lines + 1
@@ -112,6 +120,9 @@ class FileReader:
             yield row
 
     def _pass(self, line: bytes) -> None:
+        if self._offset < FINGERPRINT_BYTES:
+            self._head += line[: FINGERPRINT_BYTES - self._offset]
+        self._tail = (self._tail + line[-FINGERPRINT_BYTES:])[-FINGERPRINT_BYTES:]
         self._offset += len(line)
         self._lines += line.endswith(b"\n")
 
@@ -126,15 +137,13 @@ class FileReader:
             problem = Problem(self.name, self._lines + (error.line or 1), str(error))
             raise InputError(f"{problem}.") from error
 
-    def _fingerprint(self, offset: int) -> str:
-        if not (offset and self._stream.seekable()):
-            return ""
+    def _ends(self, offset: int) -> list[bytes]:
         position, size, ends = self._stream.tell(), min(offset, FINGERPRINT_BYTES), []
         for start in (0, offset - size):
             self._stream.seek(start)
             ends.append(self._stream.read(size))
         self._stream.seek(position)
-        return digest_of(b"".join(ends))
+        return ends
 
 
 def _parse(data: bytes) -> object:
@@ -142,4 +151,4 @@ def _parse(data: bytes) -> object:
         raise BrokenFileError(f"is longer than the limit of {LIMIT}")
     if b"\0" in data[:8]:
         raise BrokenFileError("is not UTF-8; save it again as UTF-8", 1)
-    return jsonfile.parse(jsonfile.decode(data))
+    return skimmed(data) or jsonfile.parse(jsonfile.decode(data))

@@ -5,33 +5,22 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import msgspec
 
 from claude_mem import limits
-from claude_mem.capture.readers.tools import LONGEST_PATH, Calls
+from claude_mem.capture.readers import harness
+from claude_mem.capture.readers.blocks import plain, texts_in
+from claude_mem.capture.readers.tools import LONGEST_PATH, Calls, Role
 from claude_mem.errors import InputError
 from claude_mem.fields import read_time
 from claude_mem.text import digest_of, printable, shorten
-
-Role: TypeAlias = Literal["user", "assistant"]
 
 ROLES: dict[str, Role] = dict.fromkeys(("user", "human", "me", "customer", "用户", "我"), "user")
 ROLES |= dict.fromkeys(("assistant", "ai", "claude", "model", "bot", "agent"), "assistant")
 ROLES |= dict.fromkeys(("gpt", "chatgpt", "copilot", "助手", "助理", "机器人", "客服"), "assistant")
 OTHER_ROLES = ("system", "developer", "tool", "function")
-TEXT_BLOCKS = ("text", "input_text", "output_text")
-NOT_CONVERSATION = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
-MACHINE_OPENINGS = (
-    "<command-name>",
-    "<command-message>",
-    "<local-command-",
-    "<task-notification>",
-    "Caveat: The messages below",
-    "[Request interrupted",
-    "This session is being continued from",
-)
 SPEAKER = re.compile(
     rf"^[ \t*#]*({'|'.join((*ROLES, *OTHER_ROLES))})\**\s?[:：]\**", re.IGNORECASE | re.MULTILINE
 )
@@ -60,6 +49,8 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     saved: tuple[str, ...] = ()
     """The ids of the entries that Claude saved since then."""
     follows_compaction: bool = False
+    plain_id: str | None = None
+    """What its id would be without its name and time, as it is in older notes of progress."""
 
 
 class Rows:
@@ -80,65 +71,97 @@ class Rows:
         """No later message depends on the rows so far."""
         return self._calls.is_settled and not self._is_compacted
 
-    def read(self, row: object) -> Iterator[Message]:
-        inner = row.get("messages") if isinstance(row, Mapping) else row
-        if isinstance(inner, list):
-            self.is_recognised |= not inner
-        for one in inner if isinstance(inner, list) else [row]:
-            if isinstance(one, Mapping) and (message := self._message(one)):
-                yield message
+    def read(self, row: object) -> list[Message]:
+        inner = row.get("messages") if isinstance(row, dict | Mapping) else row
+        if not isinstance(inner, list):
+            return self._messages(row) if isinstance(row, dict | Mapping) else []
+        self.is_recognised |= not inner
+        return [each for one in inner if isinstance(one, Mapping) for each in self._messages(one)]
 
-    def _message(self, row: Mapping[str, Any]) -> Message | None:
-        body = row = _as_typed(row)
+    def _messages(self, row: Mapping[str, Any]) -> list[Message]:
+        body = row = harness.as_typed(row)
         if "role" not in row and "type" in row:
             self.is_recognised |= not row.keys().isdisjoint(("message", "sessionId", "leafUuid"))
-            if row.get("isCompactSummary") and not row.get("isSidechain"):
-                self._is_compacted = True
-            is_hidden = any(map(row.get, NOT_CONVERSATION)) or row.get("promptSource") == "system"
-            if is_hidden or row["type"] not in ("user", "assistant"):
-                return None
-            if isinstance(row.get("message"), Mapping):
+            if row["type"] not in ("user", "assistant"):
+                return []
+            if harness.is_hidden(row):
+                if row.get("isCompactSummary") and not row.get("isSidechain"):
+                    self._is_compacted = True
+                return []
+            if isinstance(row.get("message"), dict | Mapping):
                 body = row["message"]
-        role = str(row.get("role") or row.get("type")).strip().lower()
-        self.is_recognised |= (role in ROLES and "content" in body) or role in OTHER_ROLES
-        text = _text_of(body.get("content"))
-        if text and "role" in row and role not in (*ROLES, *OTHER_ROLES):
-            self.unknown_role = shorten(printable(role), 40)
+        speaker = str(row.get("role") or row.get("type")).strip().lower()
+        self.is_recognised |= (speaker in ROLES and "content" in body) or speaker in OTHER_ROLES
+        content = body.get("content")
+        texts = texts_in(content)
+        if speaker not in ROLES:
+            if "role" in row and speaker not in OTHER_ROLES and _joined(texts):
+                self.unknown_role = shorten(printable(speaker), 40)
+            return []
+        if body.get("model") == "<synthetic>":  # The client's own filler, after an interruption.
+            return []
+        through_tools = self._follow_calls(content, row) if isinstance(content, list) else []
+        if not (texts or through_tools):
+            return []
+        return list(self._turns(row, speaker, texts, through_tools))
+
+    def _follow_calls(self, blocks: list[Any], row: Mapping[str, Any]) -> list[tuple[Role, str]]:
+        turns = []
+        for block in blocks:
+            kind = block.get("type") if isinstance(block, dict) else None
+            if kind == "tool_use":
+                self._calls.begin(block)
+            elif kind == "tool_result":
+                turns += self._calls.end(block, row)
+        return turns
+
+    def _turns(
+        self,
+        row: Mapping[str, Any],
+        speaker: str,
+        texts: list[str],
+        through_tools: list[tuple[Role, str]],
+    ) -> Iterator[Message]:
         given = _name(row.get("uuid"))
-        # A row without an id would be a new turn if it were read again for the sake of its calls.
-        if given and isinstance(blocks := body.get("content"), list):
-            self._follow_calls(blocks)
-        if role not in ROLES or not text:
-            return None
-        if ROLES[role] == "user" or not given:
+        for number, (role, words) in enumerate(through_tools):
+            if text := _joined([words]):
+                name = given and digest_of(f"{given} {number}", 20)
+                yield self._message(row, role, text, name, f"{role}\n{text}")
+        whole = _joined(text for text in texts if not harness.is_clients(text))
+        role = ROLES[speaker]
+        if text := _joined(map(harness.typed_part, texts)) if role == "user" else whole:
+            yield self._message(row, role, text, given, f"{speaker}\n{whole or text}")
+
+    def _message(
+        self, row: Mapping[str, Any], role: Role, text: str, given: str | None, words: str
+    ) -> Message:
+        at = _time(next(filter(None, map(row.get, TIME_FIELDS)), None))
+        name, branch = _name(row.get("name")), _name(row.get("gitBranch"))
+        is_stamped = not given and bool(name or at)
+        # A prompt ends the calls that a killed client left open. And a message without an id
+        # would be a new turn if its row were read again for the sake of a call.
+        if not given or (role == "user" and "toolUseResult" not in row):
             self._calls.abandon()
         is_compacted, self._is_compacted = self._is_compacted, False
-        branch = _name(row.get("gitBranch"))
         return Message(
-            given or self._id_of(role, text),
-            ROLES[role],
+            given or self._id_of(f"{name}\n{at}\n{words}" if is_stamped else words),
+            role,
             text,
             _name(row.get("sessionId")),
-            _time(next(filter(None, map(row.get, TIME_FIELDS)), None)),
-            _name(row.get("name")),
+            at,
+            name,
             None if branch == "HEAD" else branch,
             _name(row.get("cwd"), LONGEST_PATH),
             follows_compaction=is_compacted,
+            plain_id=self._id_of(words) if is_stamped else None,
             **self._calls.take_facts(),
         )
 
-    def _follow_calls(self, blocks: list[object]) -> None:
-        for block in blocks:
-            if isinstance(block, Mapping) and block.get("type") == "tool_use":
-                self._calls.begin(block)
-            elif isinstance(block, Mapping) and block.get("type") == "tool_result":
-                self._calls.end(block, _text_of(block.get("content")))
-
-    def _id_of(self, role: str, text: str) -> str:
+    def _id_of(self, words: str) -> str:
         """The second "yes" of a conversation is another turn than the first."""
         if len(self._repeats) >= REPEATS_COUNTED:
             self._repeats.clear()
-        words = digest_of(f"{role}\n{text}")
+        words = digest_of(words)
         while True:
             self._repeats[words] += 1
             if (name := digest_of(f"{words} {self._repeats[words]}", 12)) not in self._earlier:
@@ -157,7 +180,7 @@ def read_messages(conversation: object) -> list[Message]:
         )
     rows, messages = Rows(), list[Message]()
     for position, given in enumerate(conversation, 1):
-        row, rows.is_recognised = _plain(given), False
+        row, rows.is_recognised = plain(given), False
         messages += rows.read(row)
         if not (rows.is_recognised or (isinstance(row, Mapping) and _has_no_words(row))):
             raise InputError(
@@ -165,20 +188,6 @@ def read_messages(conversation: object) -> list[Message]:
                 "Nothing was captured."
             )
     return messages
-
-
-def _as_typed(row: Mapping[str, Any]) -> Mapping[str, Any]:
-    """What the user sends while Claude is working is in the transcript as an attachment."""
-    sent = row.get("attachment")
-    if not isinstance(sent, Mapping) or sent.get("type") != "queued_command":
-        return row
-    origin = sent.get("origin")
-    is_machines = sent.get("isMeta") or (
-        isinstance(origin, Mapping) and origin.get("kind") != "human"
-    )
-    if sent.get("commandMode") != "prompt" or is_machines:
-        return row
-    return {**row, "type": "user", "message": {"content": sent.get("prompt")}}
 
 
 def _has_no_words(row: Mapping[str, Any]) -> bool:
@@ -193,24 +202,8 @@ def _dialogue(text: str) -> list[dict[str, str]]:
     return [{"role": role, "content": words} for role, words in spoken]
 
 
-def _plain(value: Any) -> Any:
-    """The SDKs' own messages and blocks are pydantic models."""
-    return value.model_dump() if hasattr(value, "model_dump") else value
-
-
-def _text_of(content: object) -> str:
-    blocks = map(_plain, content if isinstance(content, list | tuple) else [content])
-    texts = (
-        block.get("text")
-        if isinstance(block, Mapping) and block.get("type", "text") in TEXT_BLOCKS
-        else block
-        for block in blocks
-    )
-    text = "\n".join(
-        text
-        for text in texts
-        if isinstance(text, str) and not text.lstrip().startswith(MACHINE_OPENINGS)
-    )
+def _joined(texts: Iterable[str]) -> str:
+    text = "\n".join(texts)
     if len(text) > limits.MESSAGE_BYTES:
         raise InputError(f"A message may have {limits.MESSAGE_BYTES:,} characters at most.")
     return printable(text).strip()

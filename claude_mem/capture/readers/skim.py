@@ -1,0 +1,83 @@
+"""Decodes only those fields of a transcript's row that are read. They are a small part of it."""
+
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+import msgspec
+
+
+class _Input(TypedDict, total=False):
+    file_path: Any
+    notebook_path: Any
+    plan: Any
+
+
+class _Block(TypedDict, total=False):
+    type: Any
+    text: Any
+    id: Any
+    name: Any
+    input: _Input
+    tool_use_id: Any
+    is_error: Any
+    content: Any
+
+
+class _Body(TypedDict, total=False):
+    model: Any
+    content: str | list[_Block]
+
+
+class _Attachment(TypedDict, total=False):
+    type: Any
+    commandMode: Any
+    prompt: Any
+    origin: Any
+    isMeta: Any
+
+
+class _Result(TypedDict, total=False):
+    questions: Any
+    answers: Any
+    annotations: Any
+    plan: Any
+
+
+class _Row(TypedDict, total=False):
+    type: Any
+    role: Any
+    content: Any
+    messages: Any
+    message: _Body
+    attachment: _Attachment
+    uuid: Any
+    sessionId: Any
+    timestamp: Any
+    created_at: Any
+    create_time: Any
+    created: Any
+    name: Any
+    cwd: Any
+    gitBranch: Any
+    origin: Any
+    promptSource: Any
+    isMeta: Any
+    isSidechain: Any
+    isCompactSummary: Any
+    isApiErrorMessage: Any
+    toolUseResult: _Result | list[Any] | str | None
+    permissionDecision: Any
+    userFeedback: Any
+    holdsPersonsWords: Any
+
+
+_DECODER = msgspec.json.Decoder(_Row)
+
+
+def skimmed(line: bytes) -> Mapping[str, Any] | None:
+    """None unless it is a sound row of Claude Code's. Any other needs the lenient parser."""
+    try:
+        row = _DECODER.decode(line)
+    except (ValueError, RecursionError):
+        return None
+    return row if "sessionId" in row and "role" not in row else None
