@@ -25,6 +25,8 @@ def digest_of(text: str | bytes, length: int = 16) -> str:
 
 
 def printable(text: str) -> str:
+    if text.replace("\n", "").isprintable():  # Most text is, and this is much the quicker test.
+        return text
     return UNPRINTABLE.sub("", COLOUR_CODE.sub("", text))
 
 

@@ -1,13 +1,16 @@
 """What counts as a secret, a contact detail or private text, and what does not."""
 
 import random
+import re
 import string
 
 import pytest
 
 from claude_mem import InputError
 from claude_mem.entry import Entry
-from claude_mem.privacy.redaction import admitted, redact
+from claude_mem.privacy import labelled, labels, logins, nearby
+from claude_mem.privacy.redaction import Redactor, admitted, redact
+from claude_mem.privacy.sketch import Sketch
 from tests.helpers import made_up
 
 # In these, the words say which value is the password, so a word with a digit is enough.
@@ -259,3 +262,80 @@ def test_an_unclosed_private_tag_is_refused_in_an_entry_and_hides_the_rest_elsew
     assert redact(text) == "Tabs."
     with pytest.raises(InputError, match="never closed"):
         admitted(Entry(content=text))
+
+
+@pytest.mark.parametrize(
+    "told", ["The password is {}.", "<private>log in with password={}</private>"]
+)
+def test_a_secret_is_removed_where_it_is_repeated_without_its_label(told):
+    for value in (made_up(12), "walrus77", "482913"):
+        redactor, echo = Redactor(contacts=False), f"I tried {value}, and 用{value}也行"
+        assert redactor.redact(echo) == echo
+        assert redactor.redact(told.format(value)) == redact(told.format(value))
+        assert redactor.redact(echo) == echo.replace(value, "[removed: password]")
+
+
+def test_each_line_of_a_private_passage_is_removed_where_it_is_repeated():
+    redactor = Redactor(contacts=False)
+    redactor.redact("Plan it. <private>we close the Leeds office\nin March 2031</private>")
+    assert redactor.redact("So we close the Leeds office.") == "So [removed: private]."
+
+
+def test_an_ordinary_word_is_removed_again_only_where_it_is_quoted():
+    redactor = Redactor(contacts=False)
+    redactor.redact("The password is walrus. The PIN is 2031. <private>yes</private>")
+    assert redactor.redact("A walrus, in 2031, yes.") == "A walrus, in 2031, yes."
+    assert redactor.redact("I typed `walrus`.") == "I typed `[removed: password]`."
+
+
+def test_only_the_latest_secrets_are_remembered():
+    redactor, values = Redactor(contacts=False), [f"walrus{n:04}" for n in range(1_000)]
+    redactor.redact("\n".join(f"password={value}" for value in values))
+    assert redactor.redact(f"{values[0]} {values[-1]}") == f"{values[0]} [removed: password]"
+
+
+def jumbled_texts(count):
+    """Labels, some cut from the patterns themselves, beside values and words of every kind."""
+    sources = [labels.PASSWORD, labels.KEY, labelled.PIN.pattern, nearby.LOGIN_LABEL.pattern]
+    sources += [logins.PAIR.pattern, logins.IN_COMMAND.pattern, logins.AFTER_OPTION.pattern]
+    words = re.findall(r"[A-Za-z]{2,}|[^ -~]", " ".join(sources).replace(r"\b", " "))
+    words += ["recovery phrase", "subscription key", "requirepass", "unlock code", "dbPwd", "cvv"]
+    words += ["密码", "密碼", "口令", "账密", "助记词", "私鑰", "密钥", "令牌", "凭据", "激活码"]
+    words += ["pa\u017f\u017fword", "to\u212aen", "P\u0130N", "sign in with", "用户名密码", "登录"]
+    shapes = [*POINTED_AT, *NEARBY, *BEFORE_A_KEY, "mysql -p{}", "zip -P {}", "curl --user a:{}"]
+    shapes += ["echo {} | sudo -S", "identified by '{}'", "with password '{}'", "AUTH {}"]
+    shapes += ["ldapadd -w {}", "smbclient -U a%{}", "redis-cli -a {}", "x --pass {}", "x -u a:{}"]
+    shapes += ["x --auth {}", "login: root/{}", "帐户 root/{}", "call {}", "sl_key={}", "cl_pw={}"]
+    shapes += ["iam_key={}", "secret_key={}", "{}-us1", "123456789:{}", "M{0:.23}.abcdef.{0:.27}"]
+    numbers = ["+44 20 7946 0958", "0044 20 7946 0958", "(415) 555-2671", "555 2671", "４８２９"]
+    numbers += ["１３８１２３４５６７８", "4829", "sam@mail.example", "walrus", "walrus77"]
+
+    def value():
+        alphabet = random.choice([string.hexdigits, "abcdef0123456789", string.ascii_lowercase])
+        length = random.choice([8, 16, 24, 27, 32, 35, 44, 48, 64])
+        return random.choice([made_up(length, alphabet), made_up(length), random.choice(numbers)])
+
+    def part():
+        word = random.choice([str, str.upper, str.title])(random.choice(words))
+        labelled_value = word + random.choice([": ", "=", " is ", "是", " "]) + value()
+        filler = random.choice(HARMLESS)
+        shape = random.choice(shapes).format(value())
+        return random.choice([word, labelled_value, value(), shape, filler, "so on " * 18])
+
+    joints = [" ", " ", " ", "", "_", "\n", ", ", ". ", "\u00a0"]
+    return [
+        "".join(part() + random.choice(joints) for _ in range(random.choice([1, 1, 2, 3, 9])))
+        for _ in range(count)
+    ]
+
+
+def test_the_quick_tests_before_the_patterns_change_nothing(monkeypatch):
+    texts = jumbled_texts(6_000)
+    quickly = [redact(text, contacts=True) for text in texts]
+    for name in ("has", "has_run", "has_digits"):
+        monkeypatch.setattr(Sketch, name, lambda *_, **__: True)
+    monkeypatch.setattr(Sketch, "starts", lambda sketch, _: range(len(sketch.text)))
+    monkeypatch.setattr(Sketch, "around", lambda sketch, *_: [(0, len(sketch.text))])
+    monkeypatch.setattr(nearby, "PLAIN_WORD", re.compile("(?!)"))
+    assert [redact(text, contacts=True) for text in texts] == quickly
+    assert sum("[removed" in text for text in quickly) > len(texts) / 4

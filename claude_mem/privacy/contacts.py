@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from claude_mem.privacy.phones import find_phones
+from claude_mem.privacy.sketch import Sketch
 from claude_mem.privacy.spans import Span
 
 # One character for one, so that positions hold in the original.
@@ -13,6 +14,7 @@ TO_ASCII = str.maketrans(
     | dict.fromkeys("\u00a0\u2009\u202f\u3000", " ")
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
 )
+HAS_WIDE = re.compile(f"[{re.escape(''.join(map(chr, TO_ASCII)))}]")
 # git@host, logo@2x.png, name@1.2.patch and user@host:/path are not addresses.
 EMAIL = re.compile(
     r"(?<![\w.+-])(?!(?:git|root|ubuntu|ec2-user)@)[\w.+-]{1,64}@(?!\dx\.|\d+\.\d)"
@@ -26,13 +28,15 @@ REMOTE_COMMAND = re.compile(
 ARGUMENT = re.compile(r"-.*|.*[./].*[^.]|\.|in|to|into|as|(?:登录|连接?)?到?")
 
 
-def find_contacts(text: str) -> Iterator[Span]:
-    text = text.translate(TO_ASCII)
+def find_contacts(sketch: Sketch) -> Iterator[Span]:
+    if not sketch.text.isascii() and sketch.has(HAS_WIDE):
+        sketch = Sketch(sketch.text.translate(TO_ASCII))
+    text = sketch.text
     if "@" in text:
         for found in EMAIL.finditer(text):
             if not _is_login(text[max(0, found.start() - 120) : found.start()]):
                 yield Span(*found.span(), "e-mail address")
-    yield from find_phones(text)
+    yield from find_phones(sketch)
 
 
 def _is_login(before: str) -> bool:

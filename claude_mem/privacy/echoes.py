@@ -1,13 +1,17 @@
 """Finds a secret again where a later text repeats it without its label."""
 
+import re
 from collections.abc import Iterator
 
 from claude_mem.privacy.spans import Span
-from claude_mem.privacy.values import may_be_password
+from claude_mem.privacy.values import looks_like_password
+from claude_mem.privacy.words import describes
 
 MOST_REMEMBERED = 200
 LONGEST = 2_000
-SHORTEST_PHRASE = 12
+SHORTEST = 4
+ORDINARY = re.compile(r"[A-Za-z][a-z]*(?:[-_][a-z]+)*|[A-Z]+|\d{1,5}|[\W_]+|[ -~]{1,5}")
+MARKS = "`\"'*“”‘’「」"
 
 
 class Echoes:
@@ -15,15 +19,25 @@ class Echoes:
         self._kinds: dict[str, str] = {}
 
     def remember(self, value: str, kind: str) -> None:
-        value = value.strip()[:LONGEST]
-        if may_be_password(value) or len(value) >= SHORTEST_PHRASE:
-            self._kinds.pop(value, None)
-            self._kinds[value] = kind
-            if len(self._kinds) > MOST_REMEMBERED:
-                del self._kinds[next(iter(self._kinds))]
+        for line in value.splitlines():
+            if len(line := line.strip()[:LONGEST]) >= SHORTEST and not describes(line):
+                self._kinds.pop(line, None)
+                self._kinds[line] = kind
+                if len(self._kinds) > MOST_REMEMBERED:
+                    del self._kinds[next(iter(self._kinds))]
 
     def find(self, text: str) -> Iterator[Span]:
         for value, kind in self._kinds.items():
             end = 0
             while (start := text.find(value, end)) >= 0:
-                yield Span(start, end := start + len(value), kind)
+                end = start + len(value)
+                if _is_echo(value, text[start - 1 : start] or " ", text[end : end + 1] or " "):
+                    yield Span(start, end, kind)
+
+
+def _is_echo(value: str, before: str, after: str) -> bool:
+    """An ordinary word may have been a false hit, so it goes only where it is quoted."""
+    if ORDINARY.fullmatch(value):
+        return before in MARKS and after in MARKS
+    is_inside_word = any(edge.isascii() and edge.isalnum() for edge in (before, after))
+    return not (is_inside_word and value.isascii()) or looks_like_password(value)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from claude_mem.privacy import labels
 from claude_mem.privacy.labels import VALUE, span_of, value_of
+from claude_mem.privacy.sketch import Cues, Sketch
 from claude_mem.privacy.spans import Span
 from claude_mem.privacy.values import UUID, is_no_secret, looks_like_key, may_be_password
 from claude_mem.privacy.words import describes, is_shop_talk, passphrase_at
@@ -34,6 +35,7 @@ PIN = re.compile(
     rf"{_IS}|(?-i:PIN)\W{{1,5}})" + r"""["'`“「【]?(?P<bare>\d{4,12})(?![a-z\d]|[.-]\d)""",
     re.IGNORECASE,
 )
+PIN_CUES = Cues(" pin", " cv", later={" code": 7})
 UNSPACED_PASSWORD = re.compile(
     rf"(?:密码|口令)(?:是|为(?=\D{{2,10}}\d))[:：]?\s?(?P<bare>[{UNSPACED}]{{4,8}}"
     rf"|[{UNSPACED}]{{2,8}}\d[!-~]{{1,20}})(?=[，。；！\s]|$)"
@@ -54,29 +56,22 @@ NOT_THE_SUBJECT = re.compile(
 SETS_IT = re.compile(r"\b(?:(?:re)?set|chang|updat|rotat|switch)\w* [\w' -]{0,30}$", re.IGNORECASE)
 
 
-def find_labelled(text: str) -> Iterator[Span]:
-    for found in _overlapping(PASSWORD, text):
+def find_labelled(sketch: Sketch) -> Iterator[Span]:
+    # What was taken for one label's value may be the next label, as in "secret key: ...".
+    for found in sketch.matches(PASSWORD, labels.PASSWORD_CUES, overlapping=True):
         if phrase := _passphrase(found):
             yield Span(found.start("bare"), found.start("bare") + len(phrase), "password")
         if _is_password(found):
             yield span_of(found, "password")
-    for found in _overlapping(KEY, text):
+    for found in sketch.matches(KEY, labels.KEY_CUES, overlapping=True):
         if _is_key(found):
             yield span_of(found, "key or token")
-    for found in PIN.finditer(text):
+    for found in sketch.matches(PIN, PIN_CUES):
         if not (found["to"] or found["space"]) or found[0].startswith("PIN"):
             yield span_of(found, "password")
-    for found in UNSPACED_PASSWORD.finditer(text):
+    for found in sketch.matches(UNSPACED_PASSWORD, labels.PASSWORD_CUES):
         if not is_shop_talk(found["bare"]):
             yield span_of(found, "password")
-
-
-def _overlapping(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """What was taken for one label's value may be the next label, as in "secret key: ..."."""
-    position = 0
-    while found := pattern.search(text, position):
-        yield found
-        position = found.start() + 2
 
 
 def _passphrase(found: re.Match[str]) -> str:

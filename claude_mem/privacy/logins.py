@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from claude_mem.privacy.labels import VALUE, span_of, value_of
+from claude_mem.privacy.labels import LOGIN_CUES, VALUE, span_of, value_of
+from claude_mem.privacy.sketch import Cues, Sketch
 from claude_mem.privacy.spans import Span
 from claude_mem.privacy.values import is_no_secret, looks_like_password, may_be_password
 from claude_mem.privacy.words import describes
@@ -33,6 +34,9 @@ AFTER_OPTION = re.compile(
     r"(?:\s(?:-[pP]|--pass|--auth)[ =]|\bAUTH |(?i:\bidentified by )"
     r"|\becho (?=\S{1,100} ?\| ?sudo -S)|\s(?:-u|--user)[ =]['\"]?[\w.@-]{1,60}:)" + VALUE
 )
+# Each of those two needs one of these.
+OPTION = re.compile(r"-(?<=\s-)(?:[aPpSUuw]|-[apu])")
+COMMAND_CUES = Cues("auth ", "identified ", "password ")
 PAIR = re.compile(
     r"(?:\b(?:(?:log|sign) ?in|creds|credentials|user(?:name)?/pass(?:word)?)"
     r"(?: is| are| with| as|:)|(?:[账帐][号户](?:[和/]?密码)?|[账帐]密|用户名[和/]?密码)[是为:：]?)"
@@ -42,7 +46,8 @@ PAIR = re.compile(
 ACCOUNT = re.compile(r"admin\w*|root|test\w*|guest|demo|postgres|sa|.+@.+")
 
 
-def find_logins(text: str) -> Iterator[Span]:
+def find_logins(sketch: Sketch) -> Iterator[Span]:
+    text = sketch.text
     if "@" in text:
         for found in IN_URL.finditer(text):
             if _is_in_url(found):
@@ -50,13 +55,14 @@ def find_logins(text: str) -> Iterator[Span]:
         for found in WITHOUT_SCHEME.finditer(text):
             if _is_before_host(found):
                 yield Span(*found.span("bare"), "password in a URL")
-    for found in IN_COMMAND.finditer(text):
-        if len(value_of(found)) > 3 and not is_no_secret(value_of(found)):
-            yield span_of(found, "password")
-    for found in AFTER_OPTION.finditer(text):
-        if looks_like_password(value_of(found)):
-            yield span_of(found, "password")
-    for found in PAIR.finditer(text):
+    if sketch.has(OPTION) or sketch.starts(COMMAND_CUES):
+        for found in IN_COMMAND.finditer(text):
+            if len(value_of(found)) > 3 and not is_no_secret(value_of(found)):
+                yield span_of(found, "password")
+        for found in AFTER_OPTION.finditer(text):
+            if looks_like_password(value_of(found)):
+                yield span_of(found, "password")
+    for found in sketch.matches(PAIR, LOGIN_CUES):
         if _is_pair(found["user"], value_of(found)):
             yield span_of(found, "password")
 

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from claude_mem.privacy import labels
+from claude_mem.privacy.sketch import Sketch
 from claude_mem.privacy.spans import Span
 from claude_mem.privacy.values import (
     UUID,
@@ -29,6 +30,7 @@ LOGIN_LABEL = re.compile(
 )
 
 CHUNK = re.compile(r"(?:(?!&\w{1,30}=|</)[!#-&(-+\--:<=?-_a-{}~])++")
+PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,14}[.:?]?")
 NAME_IN_FRONT = re.compile(r"(?:[*(\[]|[A-Za-z_.-]{1,60}+\**(?:[=:](?!//)|/(?!.*/)))*+")
 # A sentence goes on after a colon or a YAML name, and into one that starts "It is".
 SENTENCE_END = re.compile(
@@ -77,12 +79,9 @@ PASSWORD_HEADING = re.compile(rf"(?:{labels.PASSWORD}|\bpass|\bpin)\W*$", re.IGN
 class Mentions:
     """Where one kind of label occurs in a text."""
 
-    def __init__(self, label: re.Pattern[str], text: str) -> None:
+    def __init__(self, text: str, labels: list[re.Match[str]]) -> None:
         self._text = text
-        self._spans = [found.span() for found in label.finditer(text)]
-
-    def __bool__(self) -> bool:
-        return bool(self._spans)
+        self._spans = [found.span() for found in labels]
 
     def words_before(self, start: int) -> str | None:
         """From the last label to a value, if they are in one sentence."""
@@ -115,12 +114,15 @@ class Mentions:
         return bool(IS_HEAD_NOUN.match(self._text, label[1]))
 
 
-def find_nearby(text: str) -> Iterator[Span]:
-    passwords, keys = Mentions(PASSWORD_LABEL, text), Mentions(KEY_LABEL, text)
-    logins = Mentions(LOGIN_LABEL, text)
-    if not (passwords or keys or logins):
+def find_nearby(sketch: Sketch) -> Iterator[Span]:
+    text = sketch.text
+    of_passwords = sketch.matches(PASSWORD_LABEL, labels.PASSWORD_CUES)
+    of_keys = sketch.matches(KEY_LABEL, labels.KEY_CUES)
+    of_logins = sketch.matches(LOGIN_LABEL, labels.LOGIN_CUES)
+    if not (every_label := of_passwords + of_keys + of_logins):
         return
-    for start, end in _values_in(text):
+    passwords, keys, logins = (Mentions(text, one) for one in (of_passwords, of_keys, of_logins))
+    for start, end in _values_in(text, sketch.around(every_label, REACH)):
         value = text[start:end]
         if _is_password(value, start, passwords):
             kind = "password"
@@ -132,13 +134,13 @@ def find_nearby(text: str) -> Iterator[Span]:
             continue
         if not NAMES_AN_ID.search(text[max(0, start - 24) : start]):
             yield Span(start, end, kind)
-    if passwords and "|" in text:
+    if of_passwords and "|" in text:
         yield from _in_password_columns(text)
 
 
-def _values_in(text: str) -> Iterator[tuple[int, int]]:
-    for chunk in CHUNK.finditer(text):
-        if 6 <= len(chunk[0]) <= 400:
+def _values_in(text: str, stretches: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    for chunk in (chunk for stretch in stretches for chunk in CHUNK.finditer(text, *stretch)):
+        if 6 <= len(chunk[0]) <= 400 and not PLAIN_WORD.fullmatch(chunk[0]):
             name = NAME_IN_FRONT.match(chunk[0])
             start = chunk.start() + (name.end() if name else 0)
             yield start, start + len(trimmed(text[start : chunk.end()]))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from claude_mem.privacy.sketch import Sketch
 from claude_mem.privacy.spans import Span
 
 KIND = "phone number"
@@ -12,6 +13,8 @@ INTERNATIONAL = re.compile(
     r"(?<![0-9+])(?:\+|(?<![\w.-])00(?=[1-9]\d{0,2}[ -]))\d{1,15}(?:[ ().-]{1,3}\d{1,12}){0,6}",
     re.ASCII,
 )
+DIALLING_CODES = re.compile(r"\+[0-9]"), re.compile(r"00[1-9]")
+FEWEST_DIGITS = 7
 CHINESE_MOBILE = r"(?:86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
 NORTH_AMERICAN = (
     r"(?:1[ .-])?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}[.-]\d{3}[.-]|[2-9]\d\d [2-9]\d\d[ -])\d{4}"
@@ -55,10 +58,13 @@ DATE_OR_ADDRESS = re.compile(
 )
 
 
-def find_phones(text: str) -> Iterator[Span]:
-    for found in INTERNATIONAL.finditer(text):
+def find_phones(sketch: Sketch) -> Iterator[Span]:
+    text = sketch.text
+    for found in INTERNATIONAL.finditer(text) if any(map(sketch.has, DIALLING_CODES)) else ():
         if length := _length_of_international(found[0]):
             yield Span(found.start(), found.start() + length, KIND)
+    if not sketch.has_digits(FEWEST_DIGITS, between=b" ().-"):
+        return
     candidates = [*NATIONAL.finditer(text), *DIGITS.finditer(text)]
     last_end = 0
     for found in sorted(candidates, key=re.Match.start):
@@ -69,7 +75,7 @@ def find_phones(text: str) -> Iterator[Span]:
 
 def _is_phone(found: re.Match[str], last_end: int) -> bool:
     text, start = found.string, found.start()
-    if sum(map(str.isdigit, found[0])) < 7 or DATE_OR_ADDRESS.match(found[0]):
+    if sum(map(str.isdigit, found[0])) < FEWEST_DIGITS or DATE_OR_ADDRESS.match(found[0]):
         return False
     if last_end and JOINS_A_LIST.fullmatch(text, last_end, start):
         return True

@@ -15,6 +15,8 @@ TAG = re.compile(
 
 def find_private(text: str) -> Iterator[Span]:
     """Tags nest, and one that is never closed reaches to the end."""
+    if "<" not in text:
+        return
     depth = start = 0
     for tag in _tags_in(text):
         if not depth:

@@ -12,6 +12,7 @@ from claude_mem.privacy.labelled import find_labelled
 from claude_mem.privacy.logins import find_logins
 from claude_mem.privacy.nearby import find_nearby
 from claude_mem.privacy.private_tags import CLOSED, TAG, UNCLOSED, find_private
+from claude_mem.privacy.sketch import Sketch
 from claude_mem.privacy.spans import Span
 from claude_mem.privacy.tokens import find_tokens
 
@@ -38,8 +39,10 @@ def has_unclosed_private(text: str) -> bool:
 
 
 def redact(text: str, *, contacts: bool = False) -> str:
-    text = without_private(text)
-    return _without(text, [*_secrets_in(text), *(find_contacts(text) if contacts else ())])
+    sketch = Sketch(without_private(text))
+    return _without(
+        sketch.text, [*_secrets_in(sketch), *(find_contacts(sketch) if contacts else ())]
+    )
 
 
 class Redactor:
@@ -47,17 +50,24 @@ class Redactor:
 
     def __init__(self, contacts: bool) -> None:
         self._contacts = contacts
-        self._echoes = Echoes()
+        # Apart, so that a long passage does not push the secrets out.
+        self._secrets, self._passages = Echoes(), Echoes()
 
     def redact(self, text: str) -> str:
         for part in find_private(text):
-            self._echoes.remember(TAG.sub("", text[part.start : part.end]), CLOSED)
-        text = without_private(text)
-        spans = list(_secrets_in(text))
+            passage = Sketch(TAG.sub("", text[part.start : part.end]))
+            self._passages.remember(passage.text, CLOSED)
+            self._secrets_in(passage)
+        sketch = Sketch(text := without_private(text))
+        spans = self._secrets_in(sketch)
+        spans += find_contacts(sketch) if self._contacts else ()
+        return _without(text, [*spans, *self._secrets.find(text), *self._passages.find(text)])
+
+    def _secrets_in(self, sketch: Sketch) -> list[Span]:
+        spans = list(_secrets_in(sketch))
         for span in spans:
-            self._echoes.remember(text[span.start : span.end], span.kind)
-        spans += find_contacts(text) if self._contacts else ()
-        return _without(text, [*spans, *self._echoes.find(text)])
+            self._secrets.remember(sketch.text[span.start : span.end], span.kind)
+        return spans
 
 
 def _without(text: str, spans: list[Span]) -> str:
@@ -90,7 +100,7 @@ def secret_in(entry: Entry) -> str | None:
     fields = entry.replace(type="fact", created_at=None, cites=(), supersedes=(), source=source)
     known = fields.replace(unknown={}).to_fields().values()
     for text in _texts_in([*known, fields.unknown]):
-        if secret := next(itertools.chain(_secrets_in(text), find_private(text)), None):
+        if secret := next(itertools.chain(_secrets_in(Sketch(text)), find_private(text)), None):
             return secret.kind
     return None
 
@@ -112,13 +122,13 @@ def _public_part(entry: Entry) -> Entry:
     return entry.replace(content=content, **labels, **objects)
 
 
-def _secrets_in(text: str) -> Iterator[Span]:
-    if "PRIVATE KEY" in text:
+def _secrets_in(sketch: Sketch) -> Iterator[Span]:
+    if "PRIVATE KEY" in (text := sketch.text):
         yield from (Span(*key.span(), "private key") for key in PRIVATE_KEY.finditer(text))
-    yield from find_tokens(text)
-    yield from find_logins(text)
-    yield from find_labelled(text)
-    yield from find_nearby(text)
+    yield from find_tokens(sketch)
+    yield from find_logins(sketch)
+    yield from find_labelled(sketch)
+    yield from find_nearby(sketch)
 
 
 def _texts_in(value: object) -> Iterator[str]:

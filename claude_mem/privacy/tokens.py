@@ -5,14 +5,26 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 
+from claude_mem.privacy.sketch import Run, Sketch
 from claude_mem.privacy.spans import Span
 
 SHORTEST = 20
-TOKEN_RUN = re.compile(rf"[\w+/=.:-]{{{SHORTEST}}}", re.ASCII)
+TOKEN_RUN, WORD_RUN = Run("_+/=.:-"), Run("_-")
 REST_OF_TOKEN = re.compile(r"(?:[.]?[\w+/=-])++", re.ASCII)
 # Some of the library's patterns are quadratic, so they see one short piece at a time.
 PIECE = re.compile(r"[^\n]{1,1000}(?:\s|\Z)|[^\n]{1000}")
 READ_ELSEWHERE = ("Basic Auth Credentials", "Private Key", "Public IP (ipv4)")
+
+# The library's slow patterns, by the shortest run of [\w-] that a match of theirs holds.
+SHORTEST_RUNS = {
+    "Cloudant Credentials": 24,
+    "Discord Bot Token": 27,
+    "Mailchimp Access Key": 32,
+    "Telegram Bot Token": 35,
+    "IBM Cloud IAM Key": 44,
+    "IBM COS HMAC Credentials": 48,
+    "SoftLayer Credentials": 64,
+}
 
 NEWER_SHAPES = {
     "Anthropic API key": r"sk-ant-[\w-]{16}",
@@ -33,27 +45,32 @@ CHANGE_OF_CLASS = re.compile(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z])")
 LEAST_CHANGES = 0.28
 
 
-def find_tokens(text: str) -> Iterator[Span]:
-    if not TOKEN_RUN.search(text):
+def find_tokens(sketch: Sketch) -> Iterator[Span]:
+    if not sketch.has_run(TOKEN_RUN, SHORTEST):
         return
+    text = sketch.text
+    shaped = [one for piece in PIECE.finditer(text) for one in _shaped(piece)]
+    long_runs = LONG_RUN.finditer(text) if sketch.has_run(TOKEN_RUN, 32) else ()
+    random_runs = [run for run in long_runs if _is_random(run[0])]
     # Found once, since a long run may hold the start of a token many times over.
-    runs = [run.span() for run in REST_OF_TOKEN.finditer(text)]
-    for piece in PIECE.finditer(text):
-        if TOKEN_RUN.search(piece[0]):
-            yield from _by_pattern(text, runs, *piece.span())
-    for run in LONG_RUN.finditer(text):
-        if _is_random(run[0]):
-            yield Span(run.start(), _end_of_token(runs, run.end()), "key or token")
+    runs = [run.span() for run in REST_OF_TOKEN.finditer(text)] if shaped or random_runs else []
+    for kind, found in shaped:
+        first = found.end() - len(found[0].lstrip(' \t=:"'))
+        last = _end_of_token(runs, found.start() + len(found[0].rstrip(' \t\n"')))
+        is_inside_word = first > 0 and text[first - 1].isascii() and text[first - 1].isalnum()
+        if last - first >= SHORTEST and not is_inside_word:
+            yield Span(first, last, kind)
+    for run in random_runs:
+        yield Span(run.start(), _end_of_token(runs, run.end()), "key or token")
 
 
-def _by_pattern(text: str, runs: list[tuple[int, int]], start: int, end: int) -> Iterator[Span]:
-    for kind, pattern in _patterns():
-        for found in pattern.finditer(text, start, end):
-            first = found.end() - len(found[0].lstrip(' \t=:"'))
-            last = _end_of_token(runs, found.start() + len(found[0].rstrip(' \t\n"')))
-            is_inside_word = first > 0 and text[first - 1].isascii() and text[first - 1].isalnum()
-            if last - first >= SHORTEST and not is_inside_word:
-                yield Span(first, last, kind)
+def _shaped(piece: re.Match[str]) -> Iterator[tuple[str, re.Match[str]]]:
+    sketch, text, (start, end) = Sketch(piece[0]), piece.string, piece.span()
+    if sketch.has_run(TOKEN_RUN, SHORTEST):
+        for kind, pattern in _patterns():
+            if kind not in SHORTEST_RUNS or sketch.has_run(WORD_RUN, SHORTEST_RUNS[kind]):
+                for found in pattern.finditer(text, start, end):
+                    yield kind, found
 
 
 def _end_of_token(runs: list[tuple[int, int]], position: int) -> int:

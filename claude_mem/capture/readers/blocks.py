@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+FIELDS = (dict, Mapping)
+"""A dict is a Mapping, but is known for one much sooner by its own name."""
 TEXT_BLOCKS = ("text", "input_text", "output_text")
 
 
@@ -13,8 +15,10 @@ def plain(value: Any) -> Any:
 
 def texts_in(content: object) -> list[str]:
     texts = []
-    for block in map(plain, content if isinstance(content, list | tuple) else [content]):
-        is_text_block = isinstance(block, Mapping) and block.get("type", "text") in TEXT_BLOCKS
-        if isinstance(text := block.get("text") if is_text_block else block, str):
-            texts.append(text)
+    for given in content if isinstance(content, (list, tuple)) else [content]:
+        block = plain(given)
+        if isinstance(block, str):
+            texts.append(block)
+        elif isinstance(block, FIELDS) and block.get("type", "text") in TEXT_BLOCKS:
+            texts += [text] if isinstance(text := block.get("text"), str) else []
     return texts

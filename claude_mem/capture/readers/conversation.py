@@ -14,6 +14,9 @@ from claude_mem.capture.readers.messages import LONGEST_ID, Message
 from claude_mem.errors import InputError
 from claude_mem.text import digest_of, printable
 
+BUFFER_BYTES = 2**17
+"""A transcript's lines are longer than the usual buffer."""
+
 Row: TypeAlias = tuple[Sequence[Message], Bookmark | None]
 """Some messages, and where to carry on after them."""
 
@@ -56,7 +59,7 @@ def of_file(file: "os.PathLike[str] | BinaryIO", session_id: str | None) -> Iter
         return
     path = Path(file).expanduser()
     try:
-        stream = path.open("rb")
+        stream = path.open("rb", buffering=BUFFER_BYTES)
     except OSError as error:
         raise InputError(f"Could not read {path}: {error.strerror}.") from error
     with stream:

@@ -34,14 +34,14 @@ ARGUMENTS = re.compile(
 
 def is_hidden(row: Mapping[str, Any]) -> bool:
     origin = row.get("origin")
-    is_relayed = isinstance(origin, Mapping) and origin.get("kind") != "human"
+    is_relayed = isinstance(origin, dict) and origin.get("kind") != "human"
     return is_relayed or any(map(row.get, NOT_CONVERSATION)) or row.get("promptSource") == "system"
 
 
 def as_typed(row: Mapping[str, Any]) -> Mapping[str, Any]:
     """What the user sends while Claude is working is in the transcript as an attachment."""
     sent = row.get("attachment")
-    if not sent or not isinstance(sent, Mapping) or sent.get("type") != "queued_command":
+    if not isinstance(sent, dict) or sent.get("type") != "queued_command":
         return row
     if sent.get("commandMode") != "prompt" or is_hidden(sent):
         return row

@@ -11,7 +11,7 @@ import msgspec
 
 from claude_mem import limits
 from claude_mem.capture.readers import harness
-from claude_mem.capture.readers.blocks import plain, texts_in
+from claude_mem.capture.readers.blocks import FIELDS, plain, texts_in
 from claude_mem.capture.readers.tools import LONGEST_PATH, Calls, Role
 from claude_mem.errors import InputError
 from claude_mem.fields import read_time
@@ -72,9 +72,9 @@ class Rows:
         return self._calls.is_settled and not self._is_compacted
 
     def read(self, row: object) -> list[Message]:
-        inner = row.get("messages") if isinstance(row, dict | Mapping) else row
+        inner = row.get("messages") if isinstance(row, FIELDS) else row
         if not isinstance(inner, list):
-            return self._messages(row) if isinstance(row, dict | Mapping) else []
+            return self._messages(row) if isinstance(row, FIELDS) else []
         self.is_recognised |= not inner
         return [each for one in inner if isinstance(one, Mapping) for each in self._messages(one)]
 
@@ -88,7 +88,7 @@ class Rows:
                 if row.get("isCompactSummary") and not row.get("isSidechain"):
                     self._is_compacted = True
                 return []
-            if isinstance(row.get("message"), dict | Mapping):
+            if isinstance(row.get("message"), FIELDS):
                 body = row["message"]
         speaker = str(row.get("role") or row.get("type")).strip().lower()
         self.is_recognised |= (speaker in ROLES and "content" in body) or speaker in OTHER_ROLES
