@@ -6,13 +6,18 @@ CMEM_EXTRACTOR=api and a key, this measures the Claude channel, and spends token
 
 import argparse
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from benchmarks.stores import FIXTURES, read_json_lines, scratch_memory
+from benchmarks.stores import FIXTURES, read_json_lines, recall_sets, scratch_memory
 from claude_mem import Outcome
 
 SETS = {"coding": "coding/capture.jsonl", "held out": "held-out/capture.jsonl"}
+FIGURES = (
+    *("requests", "requests live", "live", "live and right", "live and whole"),
+    *("suggested", "suggested and right"),
+)
 
 
 def kept_of(texts: list[str]) -> list[list[Outcome]]:
@@ -27,18 +32,36 @@ def kept_of(texts: list[str]) -> list[list[Outcome]]:
     return [[one for one in outcomes if one.action != "rejected"] for outcomes in found]
 
 
-def measure(cases: list[dict[str, Any]], *, show: bool = False) -> dict[str, float]:
-    """Percentages. A memory is whole if it holds all the words that its label asks for."""
-    pairs = list(zip(cases, kept_of([case["text"] for case in cases]), strict=True))
-    right = [(case, kept) for case, kept in pairs if kept and case["remember"]]
-    for case, kept in pairs if show else ():
-        if bool(kept) != case["remember"] or (kept and not _is_whole(case, kept)):
-            print(f"  {case['remember']!s:<5} {case['text']!r} -> {[one.content for one in kept]}")
-    return {
-        "precision": 100 * len(right) / max(1, sum(bool(kept) for _, kept in pairs)),
-        "recall": 100 * len(right) / sum(case["remember"] for case in cases),
-        "whole": 100 * sum(_is_whole(*pair) for pair in right) / max(1, len(right)),
-    }
+def measure(cases: list[dict[str, Any]], *, show: bool = False) -> dict[str, int]:
+    """Counts of messages. An entry is whole if it holds all the words that its label asks for."""
+    counts = Counter(dict.fromkeys(FIGURES, 0))
+    for case, kept in zip(cases, kept_of([case["text"] for case in cases]), strict=True):
+        live, is_request = _live(kept), case["kind"] == "explicit"
+        counts["requests"] += is_request
+        counts["requests live"] += is_request and bool(live)
+        if kept:
+            status = "live" if live else "suggested"
+            counts[status] += 1
+            counts[f"{status} and right"] += case["remember"]
+            counts["live and whole"] += bool(live) and case["remember"] and _is_whole(case, live)
+        if show and ((kept and not case["remember"]) or (is_request and not live)):
+            print(f"  {case['text']!r} -> {[one.content for one in kept]}")
+    return counts
+
+
+def corrections_from(texts: list[str]) -> list[Outcome]:
+    """What messages that correct nothing are taken to correct, in each of the coding stores."""
+    found = []
+    for project in recall_sets():
+        entries = {one["key"]: {"content": one["content"]} for one in project["memories"]}
+        with scratch_memory(entries) as memory:
+            outcomes = memory.capture([{"role": "user", "content": text} for text in texts])
+            found += [o for o in outcomes if o.id and "corrects" in memory.get(o.id).source]
+    return found
+
+
+def _live(kept: list[Outcome]) -> list[Outcome]:
+    return [one for one in kept if one.action != "pending"]
 
 
 def _is_whole(case: dict[str, Any], kept: list[Outcome]) -> bool:
@@ -54,11 +77,16 @@ def main() -> None:
     os.environ.setdefault("CMEM_DAILY_TOKENS", "1000000")
     for name, file in SETS.items():
         figures = measure(read_json_lines(FIXTURES / file), show=options.show and name == "coding")
-        print(f"{name:<10}", "   ".join(f"{label} {x:5.1f}" for label, x in figures.items()))
+        print(f"{name:<10}", ", ".join(f"{label} {x}" for label, x in figures.items()))
     if (prompts := options.data / "prompts.jsonl").exists():
-        found = kept_of([prompt["text"] for prompt in read_json_lines(prompts)])
-        print(f"{sum(map(bool, found))} of {len(found)} real prompts yield a memory:")
-        for one in (one for kept in found for one in kept):
+        texts = [prompt["text"] for prompt in read_json_lines(prompts)]
+        found, corrections = kept_of(texts), corrections_from(texts)
+        live = sum(bool(_live(kept)) for kept in found)
+        print(
+            f"{len(texts)} real prompts: live {live}, suggested {sum(map(bool, found)) - live}, "
+            f"corrections {len(corrections)}"
+        )
+        for one in (one for kept in (*found, corrections) for one in kept):
             print(f"  {one.action}: {one.content}")
 
 

@@ -25,9 +25,10 @@ from tests.helpers import (
     user,
     write_entry,
 )
+from tests.messages_server import found, items
 
 SURE = "We decided that the timeout is 60 s."
-UNSURE = "Heads up, the vendor sandbox resets at midnight."
+UNSURE = "Okay, we always reset the vendor sandbox at midnight."
 GLOBAL = "I prefer short answers."
 
 
@@ -42,36 +43,61 @@ def age(memory, id, minutes):
     file.write_text(json.dumps(read_json(file) | {"created_at": then.isoformat()}))
 
 
+def extract(claude, memory, said, session="s1", **fields):
+    claude.script.append(items(found(said, said, **fields)))
+    return infer(memory, said, session)
+
+
 @pytest.mark.parametrize(
-    ("said", "minutes", "status"),
+    ("fields", "minutes", "status"),
     [
-        (SURE, 58, "pending"),
-        (SURE, 62, "live"),
-        (UNSURE, 9_999, "pending"),
-        (GLOBAL, 9_999, "pending"),
+        ({}, 58, "pending"),
+        ({}, 62, "live"),
+        ({"confidence": 0.75}, 9_999, "pending"),
+        ({"scope": "global", "type": "preference"}, 9_999, "pending"),
     ],
 )
-def test_only_a_sure_private_memory_goes_live_after_an_hour(memory, said, minutes, status):
-    outcome = infer(memory, said)
+def test_only_what_claude_is_sure_of_and_is_private_goes_live_after_an_hour(
+    claude, memory, fields, minutes, status
+):
+    outcome = extract(claude, memory, GLOBAL, **fields)
     age(memory, outcome.id, minutes)
     assert memory.get(outcome.id).status == status
-    assert ids(memory.search(said)) == [outcome.id] * (status == "live")
+    assert ids(memory.search(GLOBAL)) == [outcome.id] * (status == "live")
 
 
-def test_a_second_conversation_makes_a_private_memory_live_but_not_a_global_one(memory):
-    private, general = infer(memory, UNSURE), infer(memory, GLOBAL)
-    assert infer(memory, UNSURE).action == "duplicate"
+def test_a_second_conversation_proves_claudes_private_memory_but_no_global_one(claude, memory):
+    everywhere = {"scope": "global", "type": "preference"}
+    private, general = extract(claude, memory, SURE), extract(claude, memory, GLOBAL, **everywhere)
+    claude.script.append(items(found(SURE, SURE)))
+    assert infer(memory, f"As I said: {SURE}").action == "duplicate"
     assert memory.list() == []
-    assert infer(memory, UNSURE, "s2").action == "added"
-    infer(memory, GLOBAL, "s2")
+    assert extract(claude, memory, SURE, "s2").action == "added"
+    extract(claude, memory, GLOBAL, "s2", **everywhere)
     assert (ids(memory.list()), ids(memory.inbox())) == ([private.id], [general.id])
     assert [one.session for one in memory.sources(private.id)] == ["s1", "s1", "s2"]
 
 
+@pytest.mark.parametrize("said", [SURE, UNSURE, GLOBAL])
+def test_what_the_rules_infer_never_goes_live_by_itself(memory, said):
+    outcome = infer(memory, said)
+    age(memory, outcome.id, 9_999)
+    assert infer(memory, said, "s2").action == "duplicate"
+    assert (memory.list(), ids(memory.inbox())) == ([], [outcome.id])
+
+
+def test_a_suggestion_that_was_stored_with_a_confidence_still_cools_off(memory):
+    outcome = infer(memory, SURE)
+    file = Path(memory.get(outcome.id).file)
+    file.write_text(json.dumps(read_json(file) | {"source": {"confidence": 0.86}}))
+    age(memory, outcome.id, 62)
+    assert ids(memory.list()) == [outcome.id]
+
+
 @pytest.mark.parametrize("release", [lambda m, id: m.accept(id), lambda m, id: age(m, id, 61)])
-def test_a_pending_memory_supersedes_only_once_it_is_live(memory, release):
+def test_a_pending_memory_supersedes_only_once_it_is_live(claude, memory, release):
     old = memory.add("The timeout is 30 s.", scope="private")
-    new = infer(memory, SURE)
+    new = extract(claude, memory, SURE)
     assert (new.action, ids(memory.list())) == ("pending", [old.id])
     release(memory, new.id)
     assert (ids(memory.list()), memory.get(old.id).status) == ([new.id], "superseded")
@@ -80,8 +106,8 @@ def test_a_pending_memory_supersedes_only_once_it_is_live(memory, release):
     assert [memory.get(one.id).status for one in (old, new)] == ["live", "archived"]
 
 
-def test_a_later_change_of_mind_drops_what_was_pending(memory):
-    pending = infer(memory, SURE)
+def test_a_later_change_of_mind_drops_what_was_pending(claude, memory):
+    pending = extract(claude, memory, SURE)
     memory.add("The timeout is 90 s.", scope="private")
     age(memory, pending.id, 61)
     assert contents(memory.list()) == ["The timeout is 90 s."]
@@ -89,10 +115,12 @@ def test_a_later_change_of_mind_drops_what_was_pending(memory):
 
 def test_what_was_rejected_stays_rejected_until_it_is_asked_for(memory):
     memory.reject(infer(memory, UNSURE).id)
-    again = infer(memory, "btw the vendor sandbox resets at midnight", "s2")
+    again = infer(memory, "btw we always reset the vendor sandbox at midnight", "s2")
     assert (again.action, again.reason) == ("rejected", "it was rejected before")
     assert memory.inbox() == memory.list() == []
-    assert infer(memory, "Remember that the vendor sandbox resets at midnight.").action == "added"
+    assert (
+        infer(memory, "Remember: we always reset the vendor sandbox at midnight.").action == "added"
+    )
 
 
 def test_a_reworded_memory_is_not_overruled_by_its_first_wording(memory):
@@ -107,7 +135,7 @@ def test_sharing_puts_the_memory_in_the_repo_and_leaves_the_words_at_home(memory
     shared = memory.share(outcome.id)
     assert [(item.id, item.scope) for item in memory.list()] == [(shared.id, "project")]
     assert [one.quote for one in memory.sources(shared.id)] == [UNSURE]
-    assert files_holding(repo, "Heads up") == []
+    assert files_holding(repo, "Okay") == []
     memory.forget(shared.id)
     assert files_holding(home, "vendor sandbox") == files_holding(repo, "vendor sandbox") == []
 

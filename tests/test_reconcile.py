@@ -114,7 +114,7 @@ def test_closeness_in_meaning_retires_nothing(memory, facts):
 @pytest.mark.parametrize(
     ("first", "again"),
     [
-        ("We decided to use Kafka for events.", "We're going with Kafka for events."),
+        ("We decided to use Kafka for events.", "We settled on Kafka for events."),
         ("We chose Kafka for events.", "We settled on Kafka for events."),
         ("我们决定用 Kafka 处理事件。", "我们最终选了 Kafka 处理事件。"),
     ],

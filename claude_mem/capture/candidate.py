@@ -22,11 +22,20 @@ class Candidate(msgspec.Struct, frozen=True):
     scope: Scope
     is_asked: bool
     """The user asked for it to be kept, or gave a standing order. Otherwise it is inferred."""
-    confidence: float
+    confidence: float | None
+    """Claude's. The rules give none, so what they infer never goes live by itself."""
     quote: str
     replaces: tuple[str, ...] = ()
     turn: Message | None = None
     """The one that holds the quote, without its text."""
+    corrects: str | None = None
+    """The live entry that it contradicts, as SCOPE/ID."""
+
+    @property
+    def grounds(self) -> dict[str, float | str]:
+        """What the source of an inferred entry records besides the turn."""
+        known = {"confidence": self.confidence, "corrects": self.corrects}
+        return {name: one for name, one in known.items() if one is not None and not self.is_asked}
 
     def said_in(self, turn: Message | None) -> "Candidate":
         return msgspec.structs.replace(self, turn=turn and msgspec.structs.replace(turn, text=""))
@@ -38,7 +47,7 @@ class Candidate(msgspec.Struct, frozen=True):
         rest = MARKER.sub(" ", content)
         if (kinds := kinds_removed(content)) and len(set(terms_of(rest))) < TERMS_BESIDE_A_SECRET:
             return f"it is about something that is never kept ({', '.join(kinds)})"
-        if self.confidence < LEAST_CONFIDENCE:
+        if self.confidence is not None and self.confidence < LEAST_CONFIDENCE:
             return f"its confidence of {self.confidence:g} is too low"
         if self.entry.weight < importance_floor and not self.is_asked:
             return f"its importance of {self.entry.weight:g} is below importance_floor"
@@ -50,15 +59,11 @@ def names_the_project(words: str) -> bool:
     return audience.is_for_the_team(words.replace("’", "'"))
 
 
-def holds_everywhere(words: str) -> bool:
-    return audience.is_for_everywhere(words.replace("’", "'"))
-
-
 def new_candidate(
     entry: Entry,
     *,
     quote: str,
-    confidence: float,
+    confidence: float | None,
     is_asked: bool,
     is_shared: bool,
     is_general: bool,

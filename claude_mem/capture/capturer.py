@@ -13,6 +13,7 @@ from claude_mem.capture.candidate import Candidate
 from claude_mem.capture.claude import consent, extraction
 from claude_mem.capture.claude.batches import Batches
 from claude_mem.capture.claude.client import Claude
+from claude_mem.capture.corrections import with_corrections
 from claude_mem.capture.intake import Intake, cleaned
 from claude_mem.capture.keeper import Keeper
 from claude_mem.capture.progress import Conversations, Progress
@@ -20,7 +21,6 @@ from claude_mem.capture.readers.conversation import Conversation, of_messages
 from claude_mem.capture.readers.messages import Message
 from claude_mem.capture.reconcile import Offer
 from claude_mem.capture.rehearsal import Rehearsal
-from claude_mem.capture.rules.extraction import candidates_of
 from claude_mem.config import Config, variable_of
 from claude_mem.entry import Record, utc_now
 from claude_mem.errors import NotFoundError, UnfinishedError
@@ -97,7 +97,7 @@ class Capturer:
             what = counted(progress.waiting_user_turns, "waiting turn")
             logger.info("Claude is off, so the local rules read %s", what)
         while since is None and progress.waiting:
-            yield from candidates_of(progress.waiting[0])
+            yield from with_corrections(progress.waiting[0], self._index)
             del progress.waiting[0]
         intake, too_old = Intake(conversation, progress, is_free=since is None), 0
         for turn in intake.new_turns():
@@ -108,7 +108,7 @@ class Capturer:
                 intake.is_paused = batches.is_overfull
             elif turn.role == "user":
                 too_old += since is not None
-                yield from candidates_of(self._cleaned(turn))
+                yield from with_corrections(self._cleaned(turn), self._index)
         if too_old:
             what = counted(too_old, "turn")
             logger.info("the local rules read %s from before Claude was turned on", what)
@@ -181,4 +181,4 @@ def _source(candidate: Candidate, turn: Message) -> dict[str, Any]:
     source: dict[str, Any] = {"session": turn.session, "turn": turn.id}
     if turn.at:
         source["at"] = f"{turn.at:%Y-%m-%dT%H:%M:%SZ}"
-    return source if candidate.is_asked else source | {"confidence": candidate.confidence}
+    return source | candidate.grounds

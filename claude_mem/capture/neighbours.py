@@ -88,7 +88,7 @@ class Comparison:
         if relation is Relation.SAME:
             return relation
         is_other_kind = (old.type == "task") != (new.type == "task") and relation is Relation.UPDATE
-        return Relation.UNCLEAR if is_other_kind or _is_old_news(new, old) else relation
+        return Relation.UNCLEAR if is_other_kind or is_old_news(new, old) else relation
 
     def _cosine(self) -> Cosine:
         vector_of = cache(lambda text: self._index.embed(text, "document"))
@@ -100,7 +100,7 @@ class Comparison:
         return cosine
 
 
-def _is_old_news(new: Entry, old: Entry) -> bool:
+def is_old_news(new: Entry, old: Entry) -> bool:
     """Capturing last month's transcript must not undo what was settled last week."""
     said, settled = _said_at(new), _said_at(old) or old.created_at
     return said is not None and settled is not None and said < settled

@@ -70,7 +70,11 @@ def plan_for(offer: Offer, neighbours: Sequence[Neighbour], roster: Roster) -> P
     plan.drops = [one.record for one in outdated if one not in live]
     if not (twins and twins[0] in live) and not offer.replaces:
         plan.replaces = _sure_to_be_outdated([one for one in outdated if one in live], roster)
-    if plan.twin and twins[0] not in live:
+    if offer.is_inferred and (name := offer.entry.source.get("corrects")):
+        plan.replaces = [old for old in _corrected(name, offer.scope, roster) if old != plan.twin]
+        waiting = (r for r in roster.inbox if r.is_pending(roster.now) and r != plan.twin)
+        plan.drops = [old for old in waiting if old.entry.source.get("corrects") == name]
+    elif plan.twin and twins[0] not in live:
         promised = {(offer.scope, old.casefold()) for old in plan.twin.entry.supersedes}
         still_live = (old for old in roster.named(promised) if roster.status(old) == "live")
         plan.replaces += [old for old in still_live if old not in plan.replaces]
@@ -169,12 +173,19 @@ def _sure_to_be_outdated(outdated: Sequence[Neighbour], roster: Roster) -> list[
     return records if len(records) == 1 or is_one_dispute else []
 
 
+def _corrected(name: str, scope: Scope, roster: Roster) -> list[Record]:
+    """The entry that a correction's SCOPE/ID names, if it is live and in that scope."""
+    its_scope, _, id = name.casefold().partition("/")
+    named = roster.named([(scope, id)]) if its_scope == scope else []
+    return [record for record in named if roster.status(record) == "live"]
+
+
 def _must_wait(offer: Offer, repeated: Sequence[Record], roster: Roster) -> bool:
-    """A second conversation is proof enough for a private memory, but not for a global one."""
-    session = offer.entry.source.get("session")
-    is_seen_twice = any(
-        record.is_pending(roster.now) and record.entry.source.get("session") != session
-        for record in repeated
+    """What Claude finds in two conversations is proven, unless it is global. The rules' is not."""
+    source = offer.entry.source
+    waiting = (record.entry.source for record in repeated if record.is_pending(roster.now))
+    is_seen_twice = "confidence" in source and any(
+        "confidence" in first and first.get("session") != source.get("session") for first in waiting
     )
     return offer.is_inferred and not (is_seen_twice and offer.scope == "private")
 

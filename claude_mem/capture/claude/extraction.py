@@ -19,7 +19,7 @@ from claude_mem.capture.claude.call import (
 from claude_mem.capture.claude.client import Claude, well_formed
 from claude_mem.capture.claude.enrichment import CUES, tidy_labels
 from claude_mem.capture.readers.messages import Message
-from claude_mem.capture.rules.languages import signs_for
+from claude_mem.capture.rules.signs import REQUEST
 from claude_mem.entry import KINDS, Entry, Kind, Record
 from claude_mem.index.terms import terms_of
 from claude_mem.privacy.redaction import redact
@@ -121,7 +121,7 @@ def _candidates(
 
 def _bears_out(turn: Message, content: str) -> bool:
     """A real quote about something else proves nothing. "Remember that" points at a neighbour."""
-    return _share_a_word(turn.text, content) or bool(signs_for(turn.text).asks.search(turn.text))
+    return _share_a_word(turn.text, content) or bool(REQUEST.search(turn.text))
 
 
 def _share_a_word(one: str, other: str) -> bool:

@@ -1,7 +1,9 @@
 """Words that take a rule back, or that mention one without laying it down."""
 
+import re
+
 from claude_mem.capture.rules.clauses import masked
-from claude_mem.capture.rules.signs import any_of
+from claude_mem.capture.rules.signs import any_of, request_in
 
 _CLAUSE = r"(?:^\W*|[,;:—–(] ?| - |\.\.\. ?|… ?|[，；：（])"
 _END = r"(?=\s?(?:[,.;:!)…—–-]|$))"
@@ -16,7 +18,7 @@ _IT = (
 )
 
 RETRACTS = any_of(
-    rf"{_CLAUSE}{_HESITATION}(?:(?:scratch|strike|forget|belay|(?:ignore|disregard|cancel"
+    rf"{_CLAUSE}{_HESITATION}(?:(?:scratch|strike|forget|(?:ignore|disregard|cancel"
     r"|undo|scrap)"
     rf"(?! (?:it|this|those)\b)) {_IT}{_END}|never ?mind(?: {_IT})?{_END}|nvm\b|(?:i'?m "
     r"|i was )?(?:just|only) (?:kidding|joking)"
@@ -32,7 +34,7 @@ RETRACTS = any_of(
     rf"^\W*(?:no+|nope|nah|or not|not){_END}|^\W*actually\b.*\binstead\b",
     r"^\W*(?:(?:hm+|oh|um+),? )?actually,? \S+(?: \S+)?$",
     rf"{_CLAUSE}(?:哦|啊|呃|额|哈|等等|还是|我|刚才|刚刚){{0,6}}(?:算了|不对|[说写记搞弄][错反]了"
-    r"|开个?玩笑|逗你玩?|说着玩|骗你|当我没说过?|收回(?:刚才|这句|那句|上面)?的?话?|撤回|改主意"
+    r"|开个?玩笑|当我没说过?|收回(?:刚才|这句|那句|上面)?的?话?|撤回|改主意"
     rf"|(?:这条|那条|上面的?|的)(?:不算|作废|取消)|作废){_CHINESE_END}",
     r"^(?:等等|等一下|[哦啊呃]?不)[，,]\s?(?:不|是|还是|改|用|应该)|^(?:算了)?还是(?:用|改|别|不)",
 )
@@ -60,12 +62,23 @@ DISOWNS = any_of(
 )
 
 
-def takes_itself_back(sentence: str) -> bool:
+def is_void(sentence: str, *, is_asked: bool) -> bool:
     """At its start a retraction concerns the sentence before, and what follows it may stand."""
     bare, start = _with_asides(sentence), 0
     while opening := RETRACTS.match(bare, start):
         start = opening.end()
-    return bool(RETRACTS.search(bare, start) or DECLINES.search(bare))
+    if RETRACTS.search(bare, start) or DECLINES.search(bare):
+        return True
+    if is_asked or not (disowning := DISOWNS.search(bare)):
+        return False
+    # It reaches to the end of its clause, so "forget black, from now on use ruff" is an order.
+    request = request_in(bare)
+    gap = bare[disowning.end() : request.start() + 1] if request else ""
+    return not (request and (request.start() < disowning.start() or re.search("[,;，；]", gap)))
+
+
+def takes_back_all(sentence: str) -> bool:
+    return bool(RETRACTS_ALL.search(re.split("[,;，；]", masked(sentence))[0]))
 
 
 def takes_back_the_last(sentence: str) -> bool:

@@ -1,124 +1,136 @@
-"""Walks a user's message, and gives each sentence that is the user's own with its neighbours."""
+"""Walks a user's message, and gives each sentence that is the user's own with its headings."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from itertools import pairwise
+from functools import reduce
 
-from claude_mem.capture import prose
-from claude_mem.capture.rules.clauses import Clause, clauses_of, masked
-from claude_mem.capture.rules.languages import signs_for
-from claude_mem.capture.rules.lines import LIST_MARKER, ends_in_midair
-from claude_mem.capture.rules.lists import Outline, heading_of, under
-from claude_mem.capture.rules.quoting import Quoting
-from claude_mem.capture.rules.signs import Signs
-from claude_mem.text import SENTENCE_END
+from claude_mem.capture.prose import PASTED, QUOTED_BLOCK
+from claude_mem.capture.rules import signs
+from claude_mem.capture.rules.clauses import EDGES, clauses_of, masked, split, statement_of
+from claude_mem.capture.rules.quoting import AWAITS_MORE, LIST_MARKER, Quoting
+from claude_mem.capture.rules.retractions import DECLINES, DISOWNS
+from claude_mem.capture.rules.signs import any_of
+from claude_mem.text import HAS_UNSPACED
+
+LONGEST_SENTENCE = 1_200
+LONGEST_HEADING = 300
+DEEPEST_LIST = 6
+PASTES = (PASTED, QUOTED_BLOCK)
+COLONS = (":", "：")
 
 IN_QUOTES = re.compile(r"(?<!\w)\"(?=\S)[^\"]*\"|“[^“”]*”|「[^「」]*」", re.ASCII)
-ENDS_IN_QUOTES = re.compile(r"(?<=[.!?][\"”)])\s+(?=[A-Z])|(?<=[。！？][”」])(?![，,。的])")
-PASTES = (prose.PASTED, prose.QUOTED_BLOCK)
+POINTS_AHEAD = any_of(r"\b(?:these|the following|below|things)\b|以下|下[面列]|如下|这[些几]")
+EMPTY_WORDS = any_of(
+    r"\b(?:these|this|the|following|below|a|few|some|two|three|\d+|all|things?|points?|facts?|notes?"
+    r"|rules?|conventions?|follow|here|are|my|our|to|do|too)\b|[\s,:;.!，：；。！、-]",
+    r"以下|下[面列]|如下|这些?|[一两三四五几\d]+[点条个件项]|规[则矩范]|约定|事[项情]?|内容|遵守|[的都要]",
+)
+GOVERNS_THE_ITEM = any_of(
+    r"(?!(?:the )?(?:things|what))(.*\b(?:never|always|ever|don'?t|not|not to|must|should|avoid"
+    r"|use))(?: do)?(?: (?:any of )?(?:these|the following)(?: things)?)?"
+)
+ORDERS = any_of(r"^(?:[^,]+, )?(?:please |you must )?(?:never|always)\b|禁止|严禁|永远|一律")
+DISAPPROVES = any_of(
+    r"\b(?:not|no|don'?ts?|avoid|bad|wrong|old|outdated|deprecated|rejected|myths?|mistakes?"
+    r"|anti-?patterns?|ideas?|options?|proposals?)\b|不|别|避免|错误|反例|废弃|过时|旧|备选"
+)
+"""Short of a request, the items under it are examples and not the user's rules."""
 
 
 @dataclass(frozen=True)
 class Sentence:
     text: str
-    previous: str = ""
-    following: str = ""
-    heading: str = ""
-    """The request to remember that opens the list which it is in."""
-    lead: str = ""
-    """What the headings above it say of it."""
-    is_item: bool = False
-
-    @cached_property
-    def signs(self) -> Signs:
-        return signs_for(self.text)
-
-    @cached_property
-    def bare(self) -> str:
-        return masked(self.text)
-
-    @cached_property
-    def clauses(self) -> list[Clause]:
-        return clauses_of(self.text, self.signs)
+    request: str
+    """The heading that asks for the list which it is in to be kept."""
+    lead: str
+    """What the headings above it say of it: under "never:", an item means its opposite."""
+    is_item: bool
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Heading:
     text: str
+    lead: str
+    """What it says beyond the request itself."""
+    is_request: bool
     depth: int
-    """0 unless it is indented or has a list's mark."""
-
-    @classmethod
-    def of(cls, line: str) -> "_Line":
-        text = line.lstrip()
-        marker = LIST_MARKER.match(text)
-        return cls(text[marker.end() :] if marker else text, len(line) - len(text) + bool(marker))
+    """That of its first item. A line has depth 0 unless it is indented or has a list's mark."""
 
 
 def sentences_in(text: str) -> Iterator[Sentence]:
     whole = IN_QUOTES.sub(lambda quote: quote[0].replace("\n", " "), text)
-    walk, lines = _Walk(), [_Line.of(line) for line in whole.split("\n")]
-    filled = [line for line in lines if line.text]
-    ahead = iter([*filled[1:], _Line("", 0)])
-    for line in lines:
-        if line.text:
-            yield from walk.through(line, next(ahead))
-        else:
-            walk.pass_blank_line()
+    lines = [_with_depth(line) for line in whole.split("\n")]
+    later = iter([*[line for line in lines if line[0]][1:], ("", 0)])
+    quoting, last = Quoting(), ""
+    above: list[_Heading] = []
+    for line, depth in lines:
+        ahead, ahead_depth = next(later) if line else ("", 0)
+        if line in PASTES:
+            quoting.pass_paste(is_closed=line == QUOTED_BLOCK)
+        elif not line:
+            quoting.pass_blank_line()
+        if line in ("", *PASTES):  # A marked list goes on after a gap or an example.
+            above = above if above and (above[-1].depth or last == above[-1].text) else []
+        elif quoting.is_own or not (last == ahead == PASTED):
+            texts = split(line)
+            heading = None if ahead in ("", *PASTES) else _heading(texts[-1], depth, ahead_depth)
+            above = [one for one in above[-DEEPEST_LIST:] if one.depth <= depth]
+            if heading and len(above) > 1 and above[-2].depth == depth:
+                above.pop()  # Its sibling, as "Do:" is to "Don't:".
+            if ahead in PASTES and (line.endswith(COLONS) or AWAITS_MORE.search(line)):
+                yield from _under(above, texts[:-1], quoting, depth, last)
+                quoting.own_part(texts[-1])  # "The command is" says nothing without the paste.
+            elif heading:
+                yield from _under(above, texts[:-1], quoting, depth, last)
+                above += [heading] if quoting.own_part(heading.text) else []
+            else:
+                yield from _under(above, texts, quoting, depth, last)
+            line = texts[-1]
+        last = line or last
 
 
-class _Walk:
-    def __init__(self) -> None:
-        self._quoting, self._outline = Quoting(), Outline()
-        self._previous = ""
-        self._is_among_pastes = False
-
-    def pass_blank_line(self) -> None:
-        self._quoting.pass_blank_line()
-        self._outline.pass_blank_line()
-        self._is_among_pastes = False
-
-    def through(self, line: _Line, ahead: _Line) -> Iterator[Sentence]:
-        is_between_pastes = self._is_among_pastes and ahead.text == prose.PASTED
-        self._is_among_pastes = line.text == prose.PASTED
-        if line.text in PASTES:
-            self._quoting.pass_paste(is_closed=line.text == prose.QUOTED_BLOCK)
-            self._outline.pass_paste()
-            self._previous = ""
-        elif self._quoting.is_own or not is_between_pastes:
-            yield from self._sentences(line, ahead)
-
-    def _sentences(self, line: _Line, ahead: _Line) -> Iterator[Sentence]:
-        texts = _split(line.text)
-        is_cut_off = ahead.text in ("", *PASTES)
-        heading = None if is_cut_off else heading_of(texts[-1], has_a_list=ahead.depth > line.depth)
-        above = self._outline.above(line.depth, is_heading=heading is not None)
-        request = " ".join(one.text for one in above) * any(one.is_request for one in above)
-        is_void = any(one.is_void or (one.disapproves and not request) for one in above)
-        lead = reduce(under, [h.lead for h in above if h.lead and (request or h.is_a_limit)], "")
-        # Without marks, only the first line is surely what the heading announced.
-        is_asked = bool(request and (line.depth or above[-1].text == self._previous))
-        if is_asked and not heading:
-            texts = [line.text]
-        for at, (text, following) in enumerate(pairwise([*texts, ""])):
-            is_last = at == len(texts) - 1
-            own = text if is_asked else self._quoting.own_part(text)
-            if not own:
-                continue
-            if heading and is_last:
-                self._outline.open(heading)
-            elif not (is_void or (is_last and is_cut_off and ends_in_midair(own, ahead.text))):
-                is_item = bool(line.depth)
-                yield Sentence(own, self._previous, following, request * is_asked, lead, is_item)
-            self._previous = own
+def under(lead: str, item: str) -> str:
+    if (verb := GOVERNS_THE_ITEM.fullmatch(lead)) and item[:1].islower():
+        return f"{verb[1]} {item}"
+    return f"{lead}{'：' if HAS_UNSPACED.search(lead) else ': '}{item}" if lead else item
 
 
-def _split(line: str) -> list[str]:
-    """A quotation stays whole, so that no sentence in it passes for the user's."""
-    bare = masked(line)
-    ends = {found.end() for found in SENTENCE_END.finditer(bare)}
-    ends |= {one.end() for one in ENDS_IN_QUOTES.finditer(line) if bare[one.start() - 1] != "x"}
-    parts = (line[start:end].strip() for start, end in pairwise([0, *sorted(ends), len(line)]))
-    return [part for part in parts if part] or [line]
+def _under(
+    above: list[_Heading], texts: list[str], quoting: Quoting, depth: int, last: str
+) -> Iterator[Sentence]:
+    request = " ".join(one.text for one in above) * any(one.is_request for one in above)
+    vetoes = [DECLINES, DISOWNS, signs.PASSES]
+    vetoes += [] if request else [DISAPPROVES, signs.SUPPOSES, signs.QUESTION]
+    is_void = any(veto.search(masked(one.lead)) for one in above for veto in vetoes)
+    leads = [h.lead for h in above if request or all(c.is_a_limit for c in clauses_of(h.lead))]
+    # Without marks, only the first line is surely what the heading announced.
+    is_asked = bool(request and texts and (depth or above[-1].text == last))
+    for own in [" ".join(texts)] if is_asked else map(quoting.own_part, texts):
+        if own and not is_void and len(own) <= LONGEST_SENTENCE:
+            lead = reduce(under, filter(None, leads), "")
+            yield Sentence(own, request * is_asked, lead, is_item=bool(depth))
+
+
+def _with_depth(line: str) -> tuple[str, int]:
+    text = line.lstrip()
+    marker = LIST_MARKER.match(text)
+    return text[marker.end() :] if marker else text, len(line) - len(text) + bool(marker)
+
+
+def _heading(sentence: str, depth: int, next_depth: int) -> _Heading | None:
+    has_colon = sentence.endswith(COLONS)
+    if not (has_colon or next_depth > depth) or len(sentence) > LONGEST_HEADING:
+        return None
+    bare, rest = masked(sentence), sentence
+    if ask := signs.REQUEST.search(bare):
+        rest = f"{sentence[: ask.start()]} {sentence[ask.end() :].lstrip()}"
+    clauses = clauses_of(rest)
+    lead = statement_of(clauses).rstrip(EDGES)
+    is_open = len(lead.split()) <= 3 and len(HAS_UNSPACED.findall(lead)) <= 12
+    if not (has_colon or POINTS_AHEAD.search(bare) or (is_open and sentence[-1].isalnum())):
+        return None
+    if sum(not one.is_a_limit for one in clauses) > 1 and signs.TASK.search(clauses[-1].core):
+        return None  # The rule is whole, and the list belongs to the task after it.
+    is_request = bool(signs.request_in(bare) or ORDERS.search(bare))
+    return _Heading(sentence, lead if EMPTY_WORDS.sub("", lead) else "", is_request, next_depth)
