@@ -148,6 +148,7 @@ HARMLESS = [
     "密码是敏感信息",
     "密码过期时间为864000",
     "忘记密码用email找回",
+    "Co-Authored-By: Claude <noreply@anthropic.com>",
     "ssh deploy@host.example.com",
     "ssh -i ~/.ssh/id -p 2222 deploy@host.example.com",
     "scp app.tar deploy@host.example.com:/srv",
@@ -286,6 +287,17 @@ def test_an_ordinary_word_is_removed_again_only_where_it_is_quoted():
     redactor.redact("The password is walrus. The PIN is 2031. <private>yes</private>")
     assert redactor.redact("A walrus, in 2031, yes.") == "A walrus, in 2031, yes."
     assert redactor.redact("I typed `walrus`.") == "I typed `[removed: password]`."
+
+
+def test_a_password_that_is_also_a_name_is_not_removed_again():
+    redactor = Redactor(contacts=False)
+    assert "[removed" in redactor.redact("Use postgresql://postgres:postgres@localhost/db")
+    assert redactor.redact("The `postgres` service is up.") == "The `postgres` service is up."
+
+
+def test_a_secret_is_found_after_any_number_of_labels():
+    text = "keyboard " * 12_000 + "api_key={}"
+    assert redact(text.format(made_up(24))) == text.format("[removed: key or token]")
 
 
 def test_only_the_latest_secrets_are_remembered():

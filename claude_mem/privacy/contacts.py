@@ -15,9 +15,9 @@ TO_ASCII = str.maketrans(
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
 )
 HAS_WIDE = re.compile(f"[{re.escape(''.join(map(chr, TO_ASCII)))}]")
-# git@host, logo@2x.png, name@1.2.patch and user@host:/path are not addresses.
+# git@host, noreply@host, logo@2x.png, name@1.2.patch and user@host:/path are nobody's address.
 EMAIL = re.compile(
-    r"(?<![\w.+-])(?!(?:git|root|ubuntu|ec2-user)@)[\w.+-]{1,64}@(?!\dx\.|\d+\.\d)"
+    r"(?<![\w.+-])(?!(?:git|root|ubuntu|ec2-user|no-?reply)@)[\w.+-]{1,64}@(?!\dx\.|\d+\.\d)"
     r"(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![\w-]|\.[A-Za-z]|:[/~]|:\d{2,5}\b)",
     re.ASCII,
 )

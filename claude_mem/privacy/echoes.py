@@ -18,9 +18,11 @@ class Echoes:
     def __init__(self) -> None:
         self._kinds: dict[str, str] = {}
 
-    def remember(self, value: str, kind: str) -> None:
-        for line in value.splitlines():
-            if len(line := line.strip()[:LONGEST]) >= SHORTEST and not describes(line):
+    def remember(self, value: str, kind: str, kept: str) -> None:
+        """`kept` is the rest of its text, lowered. A word that is there too is only a name."""
+        for whole in value.splitlines():
+            line = whole.strip()[:LONGEST]
+            if len(line) >= SHORTEST and not describes(line) and not _is_name(line, kept):
                 self._kinds.pop(line, None)
                 self._kinds[line] = kind
                 if len(self._kinds) > MOST_REMEMBERED:
@@ -33,6 +35,10 @@ class Echoes:
                 end = start + len(value)
                 if _is_echo(value, text[start - 1 : start] or " ", text[end : end + 1] or " "):
                     yield Span(start, end, kind)
+
+
+def _is_name(value: str, kept: str) -> bool:
+    return bool(ORDINARY.fullmatch(value)) and value.lower() in kept
 
 
 def _is_echo(value: str, before: str, after: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from claude_mem.entry import Entry
 from claude_mem.errors import InputError
 from claude_mem.privacy.contacts import find_contacts
-from claude_mem.privacy.echoes import Echoes
+from claude_mem.privacy.echoes import MOST_REMEMBERED, Echoes
 from claude_mem.privacy.labelled import find_labelled
 from claude_mem.privacy.logins import find_logins
 from claude_mem.privacy.nearby import find_nearby
@@ -56,7 +56,7 @@ class Redactor:
     def redact(self, text: str) -> str:
         for part in find_private(text):
             passage = Sketch(TAG.sub("", text[part.start : part.end]))
-            self._passages.remember(passage.text, CLOSED)
+            self._passages.remember(passage.text, CLOSED, "")
             self._secrets_in(passage)
         sketch = Sketch(text := without_private(text))
         spans = self._secrets_in(sketch)
@@ -65,8 +65,9 @@ class Redactor:
 
     def _secrets_in(self, sketch: Sketch) -> list[Span]:
         spans = list(_secrets_in(sketch))
-        for span in spans:
-            self._secrets.remember(sketch.text[span.start : span.end], span.kind)
+        kept = MARKER.sub("", _without(sketch.text, spans)).lower() if spans else ""
+        for span in spans[-MOST_REMEMBERED:]:
+            self._secrets.remember(sketch.text[span.start : span.end], span.kind, kept)
         return spans
 
 

@@ -2,10 +2,13 @@
 
 import re
 import string
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 # Python's patterns take these for ASCII letters when they ignore case.
 LOOK_ALIKES = {"\u0130": "i", "\u0131": "i", "\u017f": "s", "\u212a": "k"}
+MOST_STARTS = 100_000
+"""With more, a list of them would take much memory and save no time."""
 
 
 def _table(kept: str, becomes: str) -> bytes:
@@ -46,7 +49,7 @@ class Sketch:
         # One byte for one character, so that positions hold in the text.
         self._bytes = text.encode("ascii", "replace")
         self._letters = f" {self._bytes.translate(LETTERS).decode()} "
-        self._starts: dict[Cues, list[int]] = {}
+        self._starts: dict[Cues, Sequence[int]] = {}
 
     def has_run(self, run: Run, length: int) -> bool:
         return b"x" * length in self._bytes.translate(run.table)
@@ -59,16 +62,19 @@ class Sketch:
         """The pattern should open with a plain character. Only then is the search quick."""
         return bool(pattern.search(self.text))
 
-    def starts(self, cues: Cues) -> list[int]:
-        if (starts := self._starts.get(cues)) is None:
-            starts, letters = [], self._letters
+    def starts(self, cues: Cues) -> Sequence[int]:
+        if cues not in self._starts:
+            starts, letters = set[int](), self._letters
             for word, depth in cues.ascii:
                 if word in letters:
-                    starts += _places(letters, word, depth, shift=word[0] != " ")
+                    starts.update(
+                        islice(_places(letters, word, depth, word[0] != " "), MOST_STARTS)
+                    )
             for word, depth in () if self.text.isascii() else cues.other:
-                starts += _places(self.text, word, depth, shift=0)
-            self._starts[cues] = starts = sorted(set(starts)) if starts else starts
-        return starts
+                starts.update(islice(_places(self.text, word, depth, 0), MOST_STARTS))
+            is_listed = len(starts) < MOST_STARTS
+            self._starts[cues] = sorted(starts) if is_listed else range(len(self.text))
+        return self._starts[cues]
 
     def matches(
         self, pattern: re.Pattern[str], cues: Cues, *, overlapping: bool = False
@@ -97,6 +103,7 @@ class Sketch:
 
 
 def _places(text: str, word: str, depth: int, shift: int) -> Iterator[int]:
-    at = -1
+    """Each place once."""
+    at, end = -1, 0
     while (at := text.find(word, at + 1)) >= 0:
-        yield from range(max(0, at - shift - depth), at - shift + 1)
+        yield from range(max(end, at - shift - depth), end := at - shift + 1)
