@@ -77,10 +77,7 @@ def cost_of(command: list[str], cwd: Path, environment: dict[str, str]) -> Cost:
 def prose_of(data: Path | None) -> dict[str, list[str]]:
     """What each role says. The fixtures have no replies, so runs of prompts stand in."""
     if data is None:
-        cases = [
-            case for file in FIXTURES.glob("capture/*.jsonl") for case in read_json_lines(file)
-        ]
-        said = sorted(case["text"] for case in cases)
+        said = [case["text"] for case in read_json_lines(FIXTURES / "coding/capture.jsonl")]
         return {"user": said, "assistant": [" ".join(said[n : n + 6]) for n in range(len(said))]}
     chats = json.loads((data / "sde/decoys.json").read_bytes())
     for task in json.loads((data / "sde/tasks.json").read_bytes()):

@@ -49,14 +49,17 @@ class Sketch:
         # One byte for one character, so that positions hold in the text.
         self._bytes = text.encode("ascii", "replace")
         self._letters = f" {self._bytes.translate(LETTERS).decode()} "
+        self._runs: dict[Run, str] = {}
         self._starts: dict[Cues, Sequence[int]] = {}
 
     def has_run(self, run: Run, length: int) -> bool:
-        return b"x" * length in self._bytes.translate(run.table)
+        if run not in self._runs:
+            self._runs[run] = self._bytes.translate(run.table).decode()
+        return "x" * length in self._runs[run]
 
     def has_digits(self, count: int, between: bytes) -> bool:
         """So many in a row, with nothing else than those marks among them."""
-        return b"0" * count in self._bytes.translate(DIGITS, between)
+        return "0" * count in self._bytes.translate(DIGITS, between).decode()
 
     def has(self, pattern: re.Pattern[str]) -> bool:
         """The pattern should open with a plain character. Only then is the search quick."""
