@@ -21,10 +21,10 @@ test-all: lint
 	$(PYTEST)
 
 soak: $(READY)
-	SOAK=$(or $(SOAK),20) $(BIN)/pytest -m soak
+	SOAK=$(or $(SOAK),20) $(PYTEST) -m soak
 
 e2e: $(READY) $(CLIENT)/ready
-	E2E_CLIENT=$(CLIENT) $(ONLY_LOOPBACK) $(BIN)/pytest e2e
+	E2E_CLIENT=$(CLIENT) $(ONLY_LOOPBACK) $(PYTEST) e2e
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.side_by_side $(if $(DATA),"$(DATA)") $(OPTIONS)

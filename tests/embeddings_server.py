@@ -4,8 +4,10 @@ import json
 import re
 import threading
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import msgspec
 
 from claude_mem.index.encoders.base import Encoder, unit_rows
 from claude_mem.index.encoders.loading import EncoderSource
@@ -17,6 +19,7 @@ TOPICS = {text: f"topic{at}" for at, pair in enumerate(PROBES) for text in pair}
 SYNONYMS = {"amounts": "money", "cash": "money", "金额": "money"}
 
 
+@lru_cache(maxsize=2_048)  # Every store begins by embedding the same landmarks.
 def embed(text, width, salt=""):
     words = re.findall(r"[a-z0-9]{4,}", text.lower()) + re.findall(
         r"(?=([\u4e00-\u9fff]{2}))", text
@@ -24,7 +27,7 @@ def embed(text, width, salt=""):
     words = [SYNONYMS.get(word, word) for word in words]
     if text in TOPICS:
         words = [TOPICS[text], f"{text} 1", f"{text} 2", f"{text} 3"]
-    vector = [0.0] * width
+    vector = [0] * width
     for word in words or [text]:
         code = zlib.crc32(f"{salt}{word}".encode())
         vector[code % width] += 1 if code & 1 << 20 else -1
@@ -81,7 +84,7 @@ class EmbeddingsServer:
                     {"index": at, "embedding": embed(text, outer.width, request["model"])}
                     for at, text in enumerate(request["input"])
                 ]
-                body = json.dumps({"data": data[::-1]}).encode()
+                body = msgspec.json.encode({"data": data[::-1]})
                 self.send_response(200)
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()

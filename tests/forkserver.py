@@ -9,6 +9,7 @@ import gc
 import json
 import os
 import pkgutil
+import runpy
 import select
 import signal
 import socket
@@ -40,7 +41,7 @@ class ForkServer:
         return self.is_on and _read_at_start(environment) == _read_at_start(self._environment)
 
     def fork(self, arguments, folder, environment, streams):
-        """`streams` are the descriptors that become its standard input, output and error."""
+        """`arguments` are Python's, from `-m` or `-c` on. `streams` become descriptors 0 to 2."""
         request = json.dumps([arguments, os.path.abspath(folder), environment]).encode()
         reading, writing = os.pipe()
         with self._lock:
@@ -177,8 +178,12 @@ def _run(arguments, folder, environment):
         os.chdir(folder)
         os.environ.clear()
         os.environ.update(environment)
-        sys.argv = ["cmem", *arguments]
-        import_module("claude_mem.__main__")
+        option, program, *rest = arguments
+        sys.argv = [option, *rest]
+        if option == "-m":
+            runpy.run_module(program, run_name="__main__", alter_sys=True)
+        else:
+            exec(program, {"__name__": "__main__"})
     except SystemExit as ending:
         status = ending.code or 0
     except BaseException:  # noqa: BLE001 - the process's edge.

@@ -103,19 +103,14 @@ def cmem_command(*arguments):
     return [sys.executable, "-m", "claude_mem", *map(str, arguments)]
 
 
-def _start(folder, arguments, environment, streams):
-    """A fork where that can show the same, or else a new interpreter."""
+def spawn(folder, command, streams, **environment):
+    """Python with `-m` or `-c`, on three descriptors. A fork, unless that could hide something."""
     environment = os.environ | environment
     if FORKS.can_run(environment):
-        return FORKS.fork(list(map(str, arguments)), folder, environment, streams)
+        return FORKS.fork(command[1:], folder, environment, streams)
     stdin, stdout, stderr = streams
     return subprocess.Popen(
-        cmem_command(*arguments),
-        cwd=folder,
-        env=environment,
-        stdin=stdin,
-        stdout=stdout,
-        stderr=stderr,
+        command, cwd=folder, env=environment, stdin=stdin, stdout=stdout, stderr=stderr
     )
 
 
@@ -131,16 +126,17 @@ def _write(descriptor, text):
 
 
 def cmem(folder, *arguments, status=0, input="", **environment):
+    command = cmem_command(*arguments)
     (stdin, typed), (printed, stdout), (complaints, stderr) = os.pipe(), os.pipe(), os.pipe()
     with (
         ThreadPoolExecutor() as pool,
-        _start(folder, arguments, environment, (stdin, stdout, stderr)) as process,
+        spawn(folder, command, (stdin, stdout, stderr), **environment) as process,
     ):
         for theirs in (stdin, stdout, stderr):
             os.close(theirs)
         pool.submit(_write, typed, input or "")
         output = list(pool.map(_read, (printed, complaints)))
-    result = subprocess.CompletedProcess(arguments, process.returncode, *output)
+    result = subprocess.CompletedProcess(command, process.returncode, *output)
     assert result.returncode == status, result.stdout + result.stderr
     return result
 
@@ -148,11 +144,12 @@ def cmem(folder, *arguments, status=0, input="", **environment):
 @contextmanager
 def running(folder, *arguments, **environment):
     """A command that goes on until the block ends. What it prints is in `stdout`, as bytes."""
+    command = cmem_command(*arguments)
     printed, stdout = os.pipe()
     with (
         open(os.devnull) as nothing,
         open(printed, "rb") as stream,
-        _start(folder, arguments, environment, (nothing.fileno(), stdout, 2)) as process,
+        spawn(folder, command, (nothing.fileno(), stdout, 2), **environment) as process,
     ):
         os.close(stdout)
         process.stdout = stream

@@ -33,6 +33,7 @@ def editor(tmp_path, old, new):
     return {"VISUAL": f"{sys.executable} {script}"}
 
 
+@pytest.mark.process
 def test_the_main_job(tmp_path):
     git(tmp_path, "init", "--quiet", "shop")
     repo = tmp_path / "shop"

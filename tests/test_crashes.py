@@ -28,6 +28,8 @@ FORGOTTEN = "Quagga events go through Kafka."
 SCOPES = ("project", "private", "global")
 CHANGES = {}
 """Each prepares a store, and returns the command that is to be cut short."""
+QUICK = []
+"""The changes that `make test` tries: each in one scope, and the scopes by turns."""
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +41,7 @@ def no_waiting_for_the_disk(monkeypatch):
 def change(*scopes):
     def register(prepare):
         CHANGES.update({f"{prepare.__name__}-{scope}": (prepare, scope) for scope in scopes})
+        QUICK.append(f"{prepare.__name__}-{scopes[len(QUICK) % len(scopes)]}")
 
     return register
 
@@ -278,7 +281,10 @@ def live_texts(rows):
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("name", CHANGES)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[] if name in QUICK else pytest.mark.slow) for name in CHANGES],
+)
 def test_a_change_survives_a_fault_at_any_file_operation(name, repo, tmp_path):
     """A kill follows each change to an entry's file. Other points are drawn, and a soak has all."""
     world = World(tmp_path, name)

@@ -248,6 +248,7 @@ def test_a_held_lock_a_damaged_index_and_a_broken_file_do_not_stop_it(repo, home
         assert MONEY in prompt(repo, "invoice totals", "s2")
 
 
+@pytest.mark.process
 def test_a_fault_goes_to_the_person_and_not_to_claude(repo, home):
     reply = hook(repo, "SessionStart", environment={"CMEM_GATE": "high"})
     assert list(reply) == ["systemMessage"]
@@ -280,6 +281,7 @@ def test_with_the_service_up_the_hook_needs_only_the_standard_library(repo):
     assert imported - sys.stdlib_module_names == {"claude_mem"}
 
 
+@pytest.mark.process
 def test_a_hook_ends_well_while_the_index_stays_locked(repo, home, memory):
     memory.add(MONEY)
     memory.close()

@@ -78,6 +78,7 @@ def test_a_prepared_model_needs_no_network_no_child_and_no_torch(repo, example):
     subprocess.run([sys.executable, "-c", WITHOUT_NETWORK], cwd=repo, check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.model
 @pytest.mark.skipif(REAL_MODEL != DEFAULT_MODEL, reason="the figures are the default model's")
 def test_recall_on_the_coding_set():
@@ -109,6 +110,7 @@ def test_the_demo_runs_and_leaves_home_alone(home):
     assert not home.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["convertible", "unconvertible"])
 def test_a_local_folder_is_converted_or_else_served_by_the_child(tmp_path, repo, monkeypatch, kind):
     folder = tmp_path / "tiny"

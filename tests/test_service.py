@@ -109,6 +109,7 @@ def test_an_upgrade_replaces_the_service_and_an_older_copy_does_not(
     assert pid_of_service(home) != second
 
 
+@pytest.mark.process
 def test_serve_takes_over_from_a_hooks_service_but_not_from_its_own_kind(repo, home, autostart):
     start(repo)
     with serving(repo) as service:

@@ -29,6 +29,7 @@ from tests.helpers import (
     ids,
     new_repo,
     read_json,
+    spawn,
     user,
     write_entry,
     write_raw,
@@ -114,9 +115,11 @@ def run_all(repo, commands, *, on_terminal=False):
 
     ours, theirs = pty.openpty() if on_terminal else os.pipe()
     words = [sys.executable, "-c", IN_ONE_PROCESS, json.dumps(commands)]
-    streams = {"stdin": subprocess.DEVNULL, "stdout": theirs, "stderr": theirs}
     printed = b""
-    with subprocess.Popen(words, cwd=repo, env=os.environ | {"TERM": "dumb"}, **streams):
+    with (
+        open(os.devnull) as empty,
+        spawn(repo, words, (empty.fileno(), theirs, theirs), TERM="dumb"),
+    ):
         os.close(theirs)
         with suppress(OSError):  # How a terminal ends on Linux.
             while piece := os.read(ours, 65_536):

@@ -34,7 +34,7 @@ jobs:
           key: model-${{ runner.os }}-${{ hashFiles('constraints.txt', 'claude_mem/index/encoders/*.py') }}
       - if: runner.os == 'Windows'
         run: choco install make --yes --no-progress
-      - run: make test PYTHON=python
+      - run: make ${{ github.event_name == 'push' && 'test-all' || 'test' }} PYTHON=python
       - name: Test against the real Claude Code, with no network but loopback
         if: runner.os == 'Linux'
         run: |
