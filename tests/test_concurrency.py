@@ -152,7 +152,7 @@ def test_a_lock_held_too_long_is_an_error_and_writes_nothing(repo, memory, monke
     monkeypatch.setattr(limits, "LOCK_WAIT_SECONDS", 0.05)
     with filelock.FileLock(next((repo / ".git").glob("claude-mem*.lock"))):
         with Memory.open(repo, user="ann") as other, pytest.raises(StoreError, match="held"):
-            other.add("Second.")
+            other.add("Second.", scope="project")
         memory.add("Another scope is free.", scope="private")
     assert len(memory.list()) == 2
 

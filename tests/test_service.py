@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from claude_mem import Memory, link
-from claude_mem.frontends.service import control
+from claude_mem.frontends.service import control, starting
 from tests.helpers import (
     PATIENCE,
     ROOT,
@@ -82,6 +82,7 @@ def test_twenty_hooks_start_one_service_which_outlives_them_and_then_ends(repo, 
 def test_a_killed_service_is_replaced_and_one_without_a_home_ends(repo, home, autostart):
     write_entry(repo, "money", MONEY)
     start(repo)
+    eventually(lambda: not starting.is_starting(home))  # Until then, no hook starts another.
     os.kill(first := pid_of_service(home), signal.SIGKILL)
     eventually(lambda: not services_of(repo))
     assert MONEY in prompt(repo, "invoice totals")
