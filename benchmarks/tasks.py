@@ -65,16 +65,16 @@ def _locomo_task(sample: dict[str, Any]) -> Task:
         for name, turns in sample["conversation"].items()
         if re.fullmatch(r"session_\d+", name)
         for turn in turns
-        for key in _keys(turn["dia_id"])
+        for key in turn_keys(turn["dia_id"])
     }
     queries = [
-        (question["question"], _keys(" ".join(question["evidence"])) & entries.keys())
+        (question["question"], turn_keys(" ".join(question["evidence"])) & entries.keys())
         for question in sample["qa"]
         if question["category"] != UNANSWERABLE_CATEGORY
     ]
     return Task(entries, [query for query in queries if query[1]], limit=10)
 
 
-def _keys(ids: str) -> set[str]:
+def turn_keys(ids: str) -> set[str]:
     """A few of the set's ids are mistyped, or several to a string."""
     return {f"d{int(session)}-{int(turn)}" for session, turn in TURN_ID.findall(ids)}

@@ -5,11 +5,12 @@ if TYPE_CHECKING:
     from claude_mem.errors import InputError, MemError, ModelError, NotFoundError, StoreError
     from claude_mem.frontends.chat import Chat
     from claude_mem.memory import Memory
-    from claude_mem.results import Hit, Item, Outcome, Recall, Sighting, Spending
+    from claude_mem.results import Episode, Hit, Item, Outcome, Recall, Sighting, Spending
 
 __version__ = "0.1.0"
 __all__ = [
     "Chat",
+    "Episode",
     "Hit",
     "InputError",
     "Item",

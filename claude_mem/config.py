@@ -56,6 +56,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     log_size: Annotated[int, _between(0, 100_000, "Recalls that the log keeps.")] = 500
     capacity: Annotated[int, _between(1, 10**7, "Private memories, and global ones.")] = 5_000
     auto_tidy: Annotated[bool, Meta(description="The service tidies personal memory.")] = True
+    episode_days: Annotated[
+        float, _between(0, 100_000, "Days that a conversation is kept. 0 keeps none.")
+    ] = 365
+    auto_learn: Annotated[
+        bool, Meta(description="Install and hooks start `cmem learn` in the background.")
+    ] = True
     extractor: Annotated[
         Literal["rules", "api", "claude-cli"],
         Meta(description="Who finds memories in conversations. Only rules is free and local."),

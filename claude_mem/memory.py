@@ -2,8 +2,9 @@
 
 import builtins
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, Unpack
 
@@ -16,6 +17,7 @@ from claude_mem.capture.keeper import Keeper
 from claude_mem.capture.statements.compare import contradicts
 from claude_mem.config import Config, load_config
 from claude_mem.entry import SCOPES, Record, Scope, utc_now
+from claude_mem.episodes.history import History
 from claude_mem.errors import ConflictError, InputError, MemError, Problem, UnfinishedError
 from claude_mem.fields import read_argument, read_changes, read_choice, read_entry, read_time
 from claude_mem.index import proxy
@@ -24,16 +26,21 @@ from claude_mem.index.writing import write
 from claude_mem.privacy.redaction import admitted
 from claude_mem.recall.block import render
 from claude_mem.recall.briefing import Skip
+from claude_mem.recall.episodes import GIST_TOKENS, EpisodeFinder, Listener
 from claude_mem.recall.filters import EVERY_STATUS, Filter, FilterOptions
 from claude_mem.recall.prompt import read_prompt
 from claude_mem.recall.recaller import Recaller, Request
+from claude_mem.recall.retelling import gist_of
 from claude_mem.results import (
+    Episode,
     Hit,
     Item,
+    Learned,
     Logged,
     Outcome,
     Proposal,
     Recall,
+    Retrieved,
     Revision,
     Sighting,
     Spending,
@@ -55,6 +62,7 @@ from claude_mem.upkeep import forgetting
 
 if TYPE_CHECKING:
     from claude_mem.capture.background import LaterOutcomes
+    from claude_mem.capture.learning import OnProgress
     from claude_mem.index.watcher import Change, Watcher
     from claude_mem.upkeep.tidy import Tidier
 
@@ -63,6 +71,7 @@ Result = TypeVar("Result")
 Labels = str | Iterable[str]
 
 PROBLEMS_SHOWN = 5
+TOLD_BEFORE_SUGGESTED = 3
 
 
 class Memory:
@@ -82,18 +91,22 @@ class Memory:
         self._sessions = Sessions()
         self._claude = Claude(layout, config.settings)
         adviser = Adviser(self._claude) if self._claude.is_on else None
-        self._recaller = Recaller(self._index, self._usage, config, contradicts, adviser)
+        self._history = history = History(self._index, config.settings)
+        self._recaller = Recaller(self._index, history, self._usage, config, contradicts, adviser)
         self._keeper = Keeper(
             self._index, config.settings.model, adviser.judge if adviser else None
         )
-        self._desk = CaptureDesk(self._index, config, self._keeper, self._claude, self._sessions)
+        take_back = partial(forgetting.take_back, self._index, self._usage, history)
+        self._desk = CaptureDesk(
+            self._index, config, self._keeper, self._claude, history, take_back, self._sessions
+        )
         self._watcher: Watcher | None = None
         self._reported: set[Problem] = set()
         self._is_closed = False
         if watch:
             from claude_mem.index import watcher
 
-            self._watcher = watcher.Watcher(self._index, on_change)
+            self._watcher = watcher.Watcher(self._index, on_change, history.keep_up)
 
     @classmethod
     def open(
@@ -128,6 +141,7 @@ class Memory:
             if self._watcher is not None:
                 self._watcher.stop()
                 self._watcher = None
+            self._history.close()
             self._index.close()
             self._usage.close()
 
@@ -235,14 +249,15 @@ class Memory:
         return self._desk.end(session_id)
 
     def retrieve(self, session_id: str | None = None, user_input: str = "") -> builtins.list[Hit]:
-        """What `recall` finds for `user_input`, as one list."""
-        recall = self.recall(user_input, session_id=session_id)
-        return [*recall.relevant, *recall.standing]
+        """The entries that `recall` finds, as one list. `build_prompt` adds its episodes."""
+        return Retrieved(self.recall(user_input, session_id=session_id))
 
     def build_prompt(self, memories: Iterable[Item] | Recall) -> str:
         """The <memories> block for a prompt, or nothing if there are none."""
         if isinstance(memories, Recall):
             return memories.text
+        if isinstance(memories, Retrieved) and memories.is_unchanged:
+            return memories.recall.text
         return render(memories, self._config.settings.budget)
 
     def extract_and_store(
@@ -352,12 +367,13 @@ class Memory:
         dry_run: bool = False,
         skip: Skip | None = None,
         is_shown: Callable[[Item], bool] | None = None,
+        is_quoted: Callable[[Episode], bool] | None = None,
         **filters: Unpack[FilterOptions],
     ) -> Recall:
         """The few memories that matter for `prompt` and the `files` being worked on, or none.
 
-        One that you `skip` leaves its place to the next. One that `is_shown` is only left out.
-        A `dry_run` counts as no use, and is not logged.
+        One that you `skip` leaves its place to the next. One that `is_shown` is only left out,
+        and so is an episode that `is_quoted`. A `dry_run` counts as no use, and is not logged.
         """
         _check_limit(limit)
         request = Request(
@@ -372,15 +388,97 @@ class Memory:
             standing,
             dry_run,
             session_id,
+            is_quoted,
         )
         recall = self._recaller.recall(self._roster(), request)
+        if not dry_run:
+            self._note_quoted(recall, request.session if session_id else Session())
         if session_id is not None and not dry_run:
             request.session.add_turn("user", request.text)
         return recall
 
-    def briefing(self, file: str | Path | None = None, *, skip: Skip | None = None) -> Recall:
-        """The standing memories and open tasks, or all whose paths match `file`. Needs no model."""
-        return self._recaller.brief(self._roster(), file, skip)
+    def briefing(
+        self,
+        file: str | Path | None = None,
+        *,
+        skip: Skip | None = None,
+        session_id: str | None = None,
+        hand_off: bool = True,
+        is_quoted: Callable[[Episode], bool] | None = None,
+    ) -> Recall:
+        """The standing memories, the open tasks, and where the last conversation stopped.
+
+        With `file`, the memories whose paths match it, and its last commit. Needs no model.
+        """
+        roster, listener = self._roster(), Listener(session_id, is_quoted)
+        if file is not None:
+            return self._recaller.brief_on_file(roster, file, skip, listener)
+        return self._recaller.brief(roster, skip, listener if hand_off else None)
+
+    def recall_error(
+        self,
+        output: str,
+        *,
+        session_id: str | None = None,
+        is_quoted: Callable[[Episode], bool] | None = None,
+    ) -> Recall:
+        """How an earlier job dealt with the error in a command's `output`, if one did."""
+        listener = Listener(session_id, is_quoted)
+        return self._recaller.recall_error(self._roster(), read_prompt(output), listener)
+
+    def episodes(
+        self, query: str = "", limit: int = 10, *, session_id: str | None = None
+    ) -> builtins.list[Episode]:
+        """The best-matching turns and commits, however poor. With no `query`, the newest episodes.
+
+        `session_id` lists those of one conversation.
+        """
+        _check_limit(limit)
+        self._roster()
+        finder, text = EpisodeFinder(self._history), read_prompt(query)
+        if not text:
+            return finder.newest(limit, session_id)
+        return finder.search(partial(self._index.query, text), limit, session_id)
+
+    def episode(self, id: str) -> Episode:
+        """All of one, turn by turn. Here and below, `id` may be shortened."""
+        self._require_open()
+        return self._history.find(id).whole()
+
+    def share_episode(
+        self, id: str, content: str | None = None, *, scope: str = "project", dry_run: bool = False
+    ) -> Outcome:
+        """Make an entry for the team of its outcome or, better, of your own words for that."""
+        self._require_open()
+        record = self._history.find(id)
+        words = gist_of(record, GIST_TOKENS) if content is None else content
+        if dry_run:
+            target = _read_scope(scope) or "project"
+            return Outcome(action="added", id=None, content=words, type="decision", scope=target)
+        return self.add(words, type="decision", scope=scope, source={"episode": record.document.id})
+
+    def forget_episode(self, id: str) -> Episode:
+        """Destroy its turns. A commit stays in git, and is no longer told."""
+        roster, record = self._roster(), self._history.find(id)
+        self._forget(forgetting.drawn_from(roster, [record.document.id]))
+        self._history.forget(record)
+        return record.whole()
+
+    def learn(self, on_progress: "OnProgress" = lambda stage, done, total: None) -> Learned:
+        """Read what is new in the repo's commits, and in Claude Code's transcripts of it.
+
+        From then on, later commits arrive by themselves.
+        """
+        from claude_mem.capture.learning import Learner
+
+        learned = Learner(self._history, self._roster(), on_progress).learn()
+        self._history.embed_all(partial(on_progress, "meaning"))
+        return learned
+
+    def note_compaction(self, session_id: str) -> None:
+        """The conversation has lost its earlier turns, so they may be quoted to it."""
+        self._require_open()
+        self._history.note_compaction(session_id)
 
     def list(
         self, *, all: bool = False, session_id: str | None = None, **filters: Unpack[FilterOptions]
@@ -447,7 +545,7 @@ class Memory:
         if session := self._sessions.holding(record):
             del session.notes[record.id]
         else:
-            forgetting.forget(self._index, self._usage, [record], None)
+            self._forget([record])
         return roster.item(record)
 
     def forget_all(
@@ -458,16 +556,26 @@ class Memory:
         scope: str | None = None,
         dry_run: bool = False,
     ) -> builtins.list[Item]:
-        """Forget what first came from a session, or the personal memories from before a time."""
+        """Forget a conversation and what first came from it, or all that is personal and older.
+
+        It gives the entries. With a `scope`, only entries go, and conversations stay.
+        """
         if not (session_id or before):
             raise InputError("Say what to forget: a session, or a date to forget before.")
         self.flush()
         roster, within = self._roster(), _read_scope(scope)
         moment = read_argument("before", read_time, before) if before else None
         records = forgetting.select(roster, session_id or None, moment, within)
+        whole_session = None if moment or within else session_id
+        if whole_session:
+            turns = self._history.files.turns(self._history.files.name_of(whole_session))
+            records += [one for one in forgetting.saved_in(roster, turns) if one not in records]
         if not dry_run:
-            whole_session = None if moment or within else session_id
-            forgetting.forget(self._index, self._usage, records, whole_session)
+            self._forget(records, whole_session)
+            if whole_session:
+                self._history.forget_session(whole_session)
+            elif moment and not within:
+                self._history.forget_before(moment, session_id or None)
         return roster.items(records)
 
     def session(self, session_id: str | None = None) -> Session:
@@ -502,7 +610,7 @@ class Memory:
         from claude_mem.upkeep import stats
 
         spent = self._claude.budget.by_day() if self._layout.is_owner else {}
-        return stats.stats(self._roster(), self._usage, spent)
+        return stats.stats(self._roster(), self._usage, spent, self._history.counts())
 
     def log(self, limit: int = 20) -> builtins.list[Logged]:
         """The latest recalls in this project, newest first."""
@@ -524,12 +632,14 @@ class Memory:
 
     def revision(self) -> str:
         """Changes whenever a memory or a broken file does. It is cheap enough to poll."""
-        return digest_of(repr([self._roster().revision(), self._index.problems()]))
+        roster, episodes = self._roster(), self._history.revision()
+        return digest_of(repr([roster.revision(), self._index.problems(), episodes]))
 
     def reindex(self, *, from_scratch: bool = False) -> int:
         """Read every file again and return how many entries there are. Never needed for safety."""
         self._require_open()
         self._index.rebuild(keep_vectors=not from_scratch)
+        self._history.rebuild(keep_vectors=not from_scratch)
         return len(self._roster().distinct)
 
     def _cited(self, cites: Any, scope: str | None) -> builtins.list[dict[str, Any]]:
@@ -544,6 +654,25 @@ class Memory:
             else fingerprint(self._layout, place)
             for place in places
         ]
+
+    def _note_quoted(self, recall: Recall, session: Session) -> None:
+        """An episode that one conversation after another needs would do better as an entry."""
+        for episode in recall.episodes:
+            if (
+                episode.told_as == "quotation"
+                and episode.score
+                and episode.id not in session.quoted
+            ):
+                session.quoted.add(episode.id)
+                if self._usage.count_episode(episode.id) == TOLD_BEFORE_SUGGESTED:
+                    content = gist_of(self._history.find(episode.id), GIST_TOKENS)
+                    source = {"episode": episode.id, "session": episode.session or ""}
+                    scope: Scope = "private" if self._layout.has_store else "global"
+                    self._write(scope, partial(inbox.suggest, content=content, source=source))
+
+    def _forget(self, records: Sequence[Record], session: str | None = None) -> None:
+        if records or session:
+            forgetting.forget(self._index, self._usage, self._history, records, session)
 
     def _tidier(self) -> "Tidier":
         from claude_mem.upkeep.tidy import Tidier

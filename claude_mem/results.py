@@ -11,6 +11,14 @@ from claude_mem.text import counted
 Action: TypeAlias = Literal["added", "duplicate", "superseded", "pending", "rejected"]
 
 
+class Correction(Struct, frozen=True):
+    """What the user has since said against a memory. `id` names it in the inbox."""
+
+    id: str
+    at: datetime | None
+    content: str
+
+
 class Item(Struct, frozen=True, kw_only=True):
     """A stored memory."""
 
@@ -41,6 +49,7 @@ class Item(Struct, frozen=True, kw_only=True):
     """Changes whenever one of its fields does."""
     file: str | None
     """None for a session's note."""
+    correction: Correction | None = None
 
 
 class Revision(Item, frozen=True, kw_only=True):
@@ -91,6 +100,64 @@ class Outcome(Struct, frozen=True, kw_only=True):
         )
 
 
+class Utterance(Struct, frozen=True, kw_only=True):
+    """One turn of a past conversation."""
+
+    id: str
+    role: Literal["user", "assistant"]
+    name: str | None
+    at: datetime
+    text: str
+
+
+class Episode(Struct, frozen=True, kw_only=True):
+    """One job in a past conversation, or one commit."""
+
+    id: str
+    kind: Literal["conversation", "commit"]
+    at: datetime
+    text: str
+    """The turn that a search found, the quotation that was told, or all of it."""
+    title: str
+    """How it began: the start of the request, or the commit's subject."""
+    session: str | None = None
+    commit: str | None = None
+    branch: str | None = None
+    paths: list[str] = []
+    """The files that it changed."""
+    reverted_by: str | None = None
+    resume: str | None = None
+    """The command that resumes its conversation in Claude Code."""
+    turn: str | None = None
+    """With `role` and `name`: the turn that `text` is from, if it is from one."""
+    role: Literal["user", "assistant"] | None = None
+    name: str | None = None
+    score: float | None = None
+    told_as: Literal["quotation", "pointer", "statement", "hand-off"] | None = None
+    turns: list[Utterance] = []
+    """Only when one episode is asked for by its id."""
+
+
+class Learned(Struct, frozen=True, kw_only=True):
+    """What one run of `learn` read that was new."""
+
+    commits: int = 0
+    conversations: int = 0
+    turns: int = 0
+    skipped: list[str] = []
+    """Why each file that is no transcript was passed over."""
+
+
+class EpisodeCounts(Struct, frozen=True):
+    conversations: int = 0
+    jobs: int = 0
+    commits: int = 0
+
+    def __str__(self) -> str:
+        jobs, commits = counted(self.jobs, "job"), counted(self.commits, "commit")
+        return f"{jobs} in {counted(self.conversations, 'conversation')}, and {commits}"
+
+
 class Recall(Struct, frozen=True, kw_only=True):
     """The memories to show Claude."""
 
@@ -99,7 +166,9 @@ class Recall(Struct, frozen=True, kw_only=True):
     standing: list[Hit]
     """Those that hold whatever the prompt is."""
     text: str
-    """Both, as a block for a prompt. Empty when there is nothing to say."""
+    """All that is told, as a block for a prompt. Empty when there is nothing to say."""
+    episodes: list[Episode] = []
+    """The past conversations and commits that it quotes."""
     omitted: int = 0
     """How many a briefing had no room for."""
     gate: float | None = None
@@ -110,6 +179,18 @@ class Recall(Struct, frozen=True, kw_only=True):
     """In a briefing: the team's memories that are new since this person's last one."""
     changed: list[Item] = []
     """Likewise, those that were edited or replace an earlier one."""
+
+
+class Retrieved(list[Hit]):
+    """A recall's entries as one list, which still knows the episodes that go with them."""
+
+    def __init__(self, recall: Recall) -> None:
+        super().__init__([*recall.relevant, *recall.standing])
+        self.recall = recall
+
+    @property
+    def is_unchanged(self) -> bool:
+        return self == [*self.recall.relevant, *self.recall.standing]
 
 
 class Sighting(Struct, frozen=True, kw_only=True):
@@ -175,6 +256,7 @@ class Stats(Struct, frozen=True, kw_only=True):
     tokens_injected: int
     tokens_spent: int
     days: list[Day]
+    episodes: EpisodeCounts = EpisodeCounts()
 
 
 class Reason(Struct, frozen=True):
@@ -195,13 +277,15 @@ class Logged(Struct, frozen=True, kw_only=True):
     """One recall."""
 
     at: datetime
-    kind: Literal["prompt", "briefing", "file"]
+    kind: Literal["prompt", "briefing", "file", "error"]
     subject: str
     """The file, or the redacted start of the prompt if anything was relevant to it."""
     session: str | None
     gate: float | None
     tokens: int
     memories: list[Reason]
+    episodes: list[str] = []
+    """The ids of those that were told."""
 
 
 class Topic(Struct, frozen=True):

@@ -26,6 +26,8 @@ class Turn:
 class Session:
     turns: deque[Turn] = field(default_factory=lambda: deque(maxlen=RECENT_TURNS))
     notes: dict[str, Record] = field(default_factory=dict)
+    quoted: set[str] = field(default_factory=set)
+    """The episodes that it has been told."""
     state: dict[str, Any] = field(default_factory=dict)
     """An agent's working state. It is the caller's own, and is never recalled."""
 

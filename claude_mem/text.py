@@ -59,6 +59,12 @@ def shorten(text: str, characters: int) -> str:
     return text if len(text) <= characters else text[: characters - 1].rstrip() + "…"
 
 
+def within_tokens(text: str, tokens: int) -> str:
+    while len(text) > 1 and (cost := estimate_tokens(text)) > tokens:
+        text = shorten(text, max(1, min(len(text) - 1, len(text) * tokens // cost)))
+    return text
+
+
 def both_ends(text: str, characters: int) -> str:
     """A long prompt's request is at its start, or follows what was pasted."""
     half = characters // 2

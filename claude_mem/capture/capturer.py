@@ -20,9 +20,11 @@ from claude_mem.capture.progress import Conversations, Progress
 from claude_mem.capture.readers.conversation import Conversation, of_messages
 from claude_mem.capture.readers.messages import Message
 from claude_mem.capture.reconcile import Offer
+from claude_mem.capture.recorder import Recorder, TakeBack
 from claude_mem.capture.rehearsal import Rehearsal
 from claude_mem.config import Config, variable_of
 from claude_mem.entry import Record, utc_now
+from claude_mem.episodes.history import History
 from claude_mem.errors import NotFoundError, UnfinishedError
 from claude_mem.index.index import Index
 from claude_mem.results import Outcome, Sighting
@@ -35,7 +37,17 @@ SEARCHED_CHARACTERS = 2_000
 
 
 class Capturer:
-    def __init__(self, index: Index, config: Config, keeper: Keeper, claude: Claude) -> None:
+    def __init__(
+        self,
+        index: Index,
+        config: Config,
+        keeper: Keeper,
+        claude: Claude,
+        history: History,
+        take_back: TakeBack,
+    ) -> None:
+        self._history = history
+        self._take_back = take_back
         self._index = index
         self._settings = config.settings
         self._is_overridden = config.origins.get("extractor") == variable_of("extractor")
@@ -68,17 +80,30 @@ class Capturer:
         """If Claude fails, the turns are kept for the next capture, and this raises."""
         rehearsal = Rehearsal() if dry_run else None
         outcomes: list[Outcome] = []
+
+        def made_entry(turn: str) -> bool:
+            made = self._index.roster().by_session.get(conversation.session, ())
+            return any(record.entry.source.get("turn") == turn for record in made)
+
         with self._conversations.holding(conversation.session, conversation.first_turn) as stored:
             progress = copy.deepcopy(stored)
             batches = Batches(progress, self._ask_claude)
+            recorder = Recorder(self._history, conversation, made_entry, is_dry_run=dry_run)
             try:
-                for candidate in self._candidates(conversation, progress, batches, final=final):
+                found = self._candidates(conversation, progress, batches, recorder, final=final)
+                for candidate in found:
                     outcomes.append(self._keep(candidate, rehearsal))
                 # With no store most of it was refused, and is wanted again after `cmem init`.
                 if self._index.layout.has_store and not (dry_run or batches.failure):
                     progress.answers = {}
             finally:
+                recorder.finish()  # First, so that no turn counts as seen before it is kept.
                 self._conversations.save(_but_answers(stored, progress) if dry_run else progress)
+        if recorder.taken_back and not dry_run:
+            gone = self._take_back(recorder.taken_back)
+            outcomes = [outcome for outcome in outcomes if outcome.id not in gone]
+        if recorder.count and self._index.meaning.has_model:
+            self._history.catch_up_later()
         if progress.waiting and not (dry_run or final):
             self._unfinished.add(conversation.session)
         elif not dry_run:
@@ -90,7 +115,13 @@ class Capturer:
         return outcomes
 
     def _candidates(
-        self, conversation: Conversation, progress: Progress, batches: Batches, *, final: bool
+        self,
+        conversation: Conversation,
+        progress: Progress,
+        batches: Batches,
+        recorder: Recorder,
+        *,
+        final: bool,
     ) -> Iterator[Candidate]:
         since = self._on_since()
         if since is None and progress.waiting:
@@ -101,6 +132,11 @@ class Capturer:
             del progress.waiting[0]
         intake, too_old = Intake(conversation, progress, is_free=since is None), 0
         for turn in intake.new_turns():
+            withdrawn, may_remember = len(recorder.taken_back), recorder.add(turn)
+            if ids := {one.id for _, one in recorder.taken_back[withdrawn:]}:
+                progress.waiting[:] = [one for one in progress.waiting if one.id not in ids]
+            if not may_remember:
+                continue
             if _may_be_sent(turn.at or conversation.written_at, since):
                 yield from batches.candidates(of_all=False)
                 if (turn := self._cleaned(turn)).text:

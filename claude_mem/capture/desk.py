@@ -12,6 +12,7 @@ from claude_mem.capture.keeper import Keeper
 from claude_mem.capture.readers.conversation import of_file, of_messages, read_session_id
 from claude_mem.capture.readers.messages import read_messages
 from claude_mem.config import Config
+from claude_mem.episodes.history import History
 from claude_mem.errors import InputError
 from claude_mem.index.index import Index
 from claude_mem.results import Outcome
@@ -20,6 +21,7 @@ from claude_mem.session import RECENT_TURNS, Sessions
 if TYPE_CHECKING:
     from claude_mem.capture.background import Background, LaterOutcomes
     from claude_mem.capture.capturer import Capturer
+    from claude_mem.capture.recorder import TakeBack
 
 Talk: TypeAlias = "Iterable[Any] | Mapping[str, Any] | str | os.PathLike[str] | BinaryIO"
 Job: TypeAlias = Callable[[], list[Outcome]]
@@ -32,9 +34,16 @@ class CaptureDesk:
     """Its parts are loaded on first use, since most commands capture nothing."""
 
     def __init__(
-        self, index: Index, config: Config, keeper: Keeper, claude: Claude, sessions: Sessions
+        self,
+        index: Index,
+        config: Config,
+        keeper: Keeper,
+        claude: Claude,
+        history: History,
+        take_back: "TakeBack",
+        sessions: Sessions,
     ) -> None:
-        self._parts = index, config, keeper, claude
+        self._parts = index, config, keeper, claude, history, take_back
         self._sessions = sessions
         self._lock = threading.Lock()
         self._capturer: Capturer | None = None

@@ -1,5 +1,7 @@
 """What a person decides about a memory that was inferred: accept, reword, reject or share it."""
 
+from typing import Any
+
 from claude_mem.capture import reconcile
 from claude_mem.capture.keeper import Keeper
 from claude_mem.entry import Entry, Record
@@ -32,15 +34,26 @@ def accept(editor: Editor, record: Record, content: str | None) -> Outcome:
 
 def reject(editor: Editor, record: Record) -> Record:
     """If it had gone live, what it replaced comes back."""
-    record, roster = editor.find(record), editor.roster
     if record.scope == "project":
         raise InputError(f"{record.id} is the team's. `cmem archive {record.id}` takes it out.")
+    return editor.move(editor.update(bring_back_replaced(editor, record), _as_rejected), "archive")
+
+
+def bring_back_replaced(editor: Editor, record: Record) -> Record:
+    """For an entry that is about to go. It no longer supersedes anything."""
+    record, roster = editor.find(record), editor.roster
     was_live = roster.status(record) == "live"
     older = roster.named((record.scope, old.casefold()) for old in record.entry.supersedes)
     for old in older:
         if was_live and not old.is_rejected and roster.heads(old) == [record]:
             editor.move(old, "entries")
-    return editor.move(editor.update(record, _as_rejected), "archive")
+    return editor.update(record, lambda entry: entry.replace(supersedes=()))
+
+
+def suggest(editor: Editor, content: str, source: dict[str, Any]) -> None:
+    """With no confidence, it waits until a person decides."""
+    if not editor.roster.worded_like(content, but_for=()):
+        editor.add(Entry(content, "decision", source=source), shelf="inbox")
 
 
 def share(index: Index, keeper: Keeper, record: Record, entry: Entry) -> Outcome:
@@ -49,7 +62,7 @@ def share(index: Index, keeper: Keeper, record: Record, entry: Entry) -> Outcome
     if record.scope != "private" or status not in ("pending", "live"):
         what = f"a {record.scope} memory" if record.scope != "private" else status
         raise InputError(f"{record.id} is {what}. Only a private one that holds can be shared.")
-    source = {key: value for key, value in entry.source.items() if key != "confidence"}
+    source = {k: v for k, v in entry.source.items() if k not in ("confidence", "corrects")}
     offered = entry.replace(source=source, supersedes=(), related=(), created_at=None)
     outcome = keeper.keep(reconcile.Offer(offered, "project"))
     sightings = Sightings(index.layout)

@@ -71,6 +71,9 @@ class Conversations:
         if progress != read_note(file, Progress) and progress != Progress(progress.session):
             write_note(file, progress)
 
+    def seen_in(self, session: str) -> set[str]:
+        return set(read_note(self._file(session), Progress).seen)
+
     def with_waiting_turns(self) -> dict[str, int]:
         notes = (read_note(file, Progress) for file in sorted(self._folder().glob("*.json")))
         return {note.session: count for note in notes if (count := note.waiting_user_turns)}

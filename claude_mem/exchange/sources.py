@@ -15,7 +15,7 @@ from claude_mem.exchange.rule_files import is_rule_file, read_rules
 from claude_mem.exchange.rules_export import around_block
 from claude_mem.fields import compile_patterns
 from claude_mem.privacy.redaction import has_unclosed_private, kinds_removed, redact
-from claude_mem.store.layout import Layout
+from claude_mem.store.layout import Layout, claude_folder
 from claude_mem.text import counted, printable
 
 logger = logging.getLogger(__name__)
@@ -110,7 +110,7 @@ def _is_personal(path: Path, in_repo: str | None) -> bool:
     """CLAUDE.local.md and its kin, and what Claude Code keeps for the user outside any repo."""
     if ".local" in path.suffixes or path.name == auto_memory.INDEX_FILE:
         return ".local" in path.suffixes or not _is_a_project(path.parent)
-    own = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").resolve()
+    own = claude_folder(os.environ).resolve()
     is_a_note = path.with_name(auto_memory.INDEX_FILE).is_file() and not _is_a_project(path.parent)
     return in_repo is None and (is_a_note or path.is_relative_to(own))
 

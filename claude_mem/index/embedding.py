@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from claude_mem.index.space import Space, embed_landmarks
 from claude_mem.store.database import Database
 from claude_mem.store.writer import locked
 from claude_mem.text import digest_of
+
+Key = TypeVar("Key")
 
 RECENT_TEXTS = 64
 TURN_SECONDS = 5
@@ -86,7 +89,7 @@ class Embedder:
     def _load(self, digests: Sequence[str], role: Role) -> dict[str, bytes]:
         model = f"{self.encoder.identity} {role}"
         known = self._database.run(partial(catalog.load_vectors, model=model, digests=digests))
-        return _sound(known, self._width) if known else {}
+        return sound_vectors(known, self._width)
 
     def _embed(self, texts: dict[str, str], role: Role) -> dict[str, bytes]:
         if not texts:
@@ -107,8 +110,10 @@ class Embedder:
             yield
 
 
-def _sound(vectors: dict[str, bytes], width: int | None) -> dict[str, bytes]:
+def sound_vectors(vectors: dict[Key, bytes], width: int | None) -> dict[Key, bytes]:
     """Damage shows in a vector's length, which is 1. The others are left to be embedded again."""
+    if not vectors:
+        return {}
     size = 4 * (width or Counter(map(len, vectors.values())).most_common(1)[0][0] // 4)
     whole = [digest for digest, data in vectors.items() if len(data) == size]
     if not (whole and size):

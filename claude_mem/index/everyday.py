@@ -24,6 +24,10 @@ def commonness(term: str) -> float:
     return count / (count + PROMPTS_FOR_HALF)
 
 
+def everyday_terms() -> list[str]:
+    return list(_prompts_by_term())
+
+
 @cache
 def _prompts_by_term() -> Counter[str]:
     return Counter(term for prompt in everyday_prompts() for term in set(terms_of(prompt)))

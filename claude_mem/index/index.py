@@ -43,7 +43,7 @@ class Index:
         self._mirror = Mirror()
         self._roster = Roster(layout, Records(), utc_now())
         self._postings = Postings(self._mirror)
-        self._meaning = Meaning(self.encoders, self._database, self._mirror)
+        self.meaning = Meaning(self.encoders, self._database, self._mirror)
         self.last_scan = LastScan(layout)
         self.turns = Turns()
         self._view: View | None = None
@@ -79,7 +79,7 @@ class Index:
         return Query(text, list(dict.fromkeys(terms_of(text))), self.embed(text, "query"))
 
     def embed(self, text: str, role: Role) -> Vectors | None:
-        return self._meaning.embed(text, role)
+        return self.meaning.embed(text, role)
 
     def search(self, query: Query, job: Callable[[Matcher], Result]) -> Result:
         """Run `job` against the last roster, with every entry embedded if the query is."""
@@ -88,12 +88,12 @@ class Index:
             view = self._current_view(db)
             # First, or damaged keywords would fail only every other try, and never be replaced.
             matcher = Matcher(view, db, query)
-            if query.vector is not None and self._meaning.has_model and view.vectors is None:
+            if query.vector is not None and self.meaning.has_model and view.vectors is None:
                 return []
             return [job(matcher)]
 
         while not (results := self._database.run(attempt)):
-            self._meaning.catch_up()
+            self.meaning.catch_up()
         return results[0]
 
     def neighbours(self, text: str, limit: int, *, by_meaning: bool) -> list[Match]:
@@ -122,7 +122,7 @@ class Index:
 
     def vectors_of(self, records: Sequence[Record]) -> Vectors | None:
         """None without a model. This never downloads one."""
-        return self._meaning.vectors_of(records)
+        return self.meaning.vectors_of(records)
 
     def warm_up(self, until: threading.Event) -> None:
         """Do in the background all that the next prompt would have to."""
@@ -131,19 +131,19 @@ class Index:
             self._current_view(db)
             self._postings.read_ahead(db)
 
-        self._meaning.catch_up(until)
+        self.meaning.catch_up(until)
         if not until.is_set():
             self._database.run(read_ahead)
 
     def rebuild(self, *, keep_vectors: bool) -> Roster:
-        self._meaning.retry()
+        self.meaning.retry()
         if keep_vectors:
             self._database.run(catalog.distrust)
         else:
             self.roster()
             self._database.discard()
         roster = self.roster(scan_all=True)
-        self._meaning.catch_up()
+        self.meaning.catch_up()
         return roster
 
     def purge(self, records: Sequence[Record]) -> None:
@@ -201,7 +201,7 @@ class Index:
         # They differ after another thread's look at the disk has failed halfway.
         if not mirror.is_of(db) or self._roster.records is not mirror.records:
             self._sync(db)
-        view, vectors = self._view, self._meaning.vectors
+        view, vectors = self._view, self.meaning.vectors
         if view is None or view.roster is not self._roster or view.vectors is not vectors:
             if self._postings.epoch is not mirror.epoch:
                 self._postings = Postings(mirror)

@@ -38,6 +38,11 @@ class Meaning:
         return self._embedder is not None
 
     @property
+    def embedder(self) -> Embedder | None:
+        """Only once the model has been opened."""
+        return self._embedder
+
+    @property
     def vectors(self) -> "VectorIndex | None":
         """Under the database's lock. None unless they are those of the mirror's records."""
         return self._vectors if self._embedded is self._mirror.records else None
@@ -54,6 +59,14 @@ class Meaning:
         except ModelError as error:
             self._lose_model(error)
             proxy.decline()
+            return None
+
+    def encode(self, texts: Sequence[str]) -> Vectors | None:
+        """As the open model gives them, and kept nowhere."""
+        try:
+            return self._embedder.encoder.encode(texts, "document") if self._embedder else None
+        except ModelError as error:
+            self._lose_model(error)
             return None
 
     def vectors_of(self, records: Sequence[Record]) -> Vectors | None:

@@ -48,7 +48,14 @@ class Change:
 
 
 class Watcher:
-    def __init__(self, index: Index, on_change: Callable[[Change], None] | None = None) -> None:
+    def __init__(
+        self,
+        index: Index,
+        on_change: Callable[[Change], None] | None = None,
+        on_round: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """`on_round` says whether something besides the entries needs the model."""
+        self._on_round = on_round
         self._index = index
         self._on_change = on_change
         self._observer = Observer()
@@ -98,7 +105,7 @@ class Watcher:
     def _catch_up(self) -> None:
         roster = self._index.roster()
         problems = set(self._index.problems())
-        if roster.records:
+        if self._on_round() or roster.records:
             self._index.warm_up(until=self._stopped)
         if self._on_change:
             for change in _changes(self._roster, roster, problems - self._problems):

@@ -5,6 +5,7 @@ from typing import Literal
 
 from claude_mem.config import Settings
 from claude_mem.entry import Record, utc_now
+from claude_mem.episodes.withdrawals import is_withheld
 from claude_mem.privacy.redaction import redact, without_private
 from claude_mem.results import Logged, Reason, Recall
 from claude_mem.store.usage import Usage
@@ -23,7 +24,7 @@ class Logbook:
 
     def note(
         self,
-        kind: Literal["prompt", "briefing", "file"],
+        kind: Literal["prompt", "briefing", "file", "error"],
         subject: str,
         recall: Recall,
         used: Sequence[Record],
@@ -43,7 +44,9 @@ class Logbook:
             for hit, is_relevant in groups[:MOST_REASONS]
             if hit.scope != "session"
         ]
-        is_quoted = used and all(record.scope != "session" for record in used)
+        is_quoted = (
+            used and not is_withheld(subject) and all(record.scope != "session" for record in used)
+        )
         logged = Logged(
             at=utc_now().replace(microsecond=0),
             kind=kind,
@@ -52,6 +55,7 @@ class Logbook:
             gate=recall.gate,
             tokens=estimate_tokens(recall.text),
             memories=reasons,
+            episodes=[episode.id for episode in recall.episodes],
         )
         self._usage.note(logged, used, self._settings.log_size)
 

@@ -28,6 +28,22 @@ FILLER = re.compile(
     r"|继续|接着[做来写说]?|下一[步个]|然后|再[来试]|试试|一次|重试|好[的吧了]?|可以|没问题|谢谢|收到|开始|[行嗯对请]",
     re.IGNORECASE,
 )
+RESUMES = re.compile(
+    r"\b(?:continue|resume|carry on|keep going|go on|pick(?:ing)? (?:it |this |things |back )?up"
+    r"|where (?:were|was) (?:we|i)|what (?:were|was) (?:we|i) (?:doing|working on)"
+    r"|(?:left|leave) (?:off|it))\b|继续|接着|(?:做|说|聊|进行)到哪",
+    re.IGNORECASE,
+)
+LAST_TIME = re.compile(
+    r"\b(?:(?:left|leave) (?:off|it)|stopp?(?:ed)?|yesterday|last (?:time|night|week|session"
+    r"|conversation|chat)|(?:previous|earlier)(?: session| conversation| chat)?)\b"
+    r"|上次|上回|昨天|之前|停下",
+    re.IGNORECASE,
+)
+WORK_IN_GENERAL = re.compile(
+    r"\b(?:work(?:ing)?|task|job|things?)\b|工作|任务|地方|进度|没[做干]完|[做干来从那里儿]",
+    re.IGNORECASE,
+)
 POINTS_BACK = re.compile(
     r"\b(?:it|that|this|them|those|these|same|other)\b|它|[这那][个些样]|同样|刚才|上面",
     re.IGNORECASE,
@@ -54,6 +70,22 @@ def is_short(prompt: str) -> bool:
 
 def is_vague(prompt: str) -> bool:
     return is_short(prompt) or (len(prompt) < 200 and bool(POINTS_BACK.search(prompt)))
+
+
+def asks_to_carry_on(prompt: str, turns: Sequence[Turn]) -> bool:
+    """With another conversation's work. Once this one has a subject, "continue" means that."""
+    if len(prompt) > 200 or not (found := RESUMES.search(prompt)):
+        return False
+    if subject_beside_carrying_on(prompt[: found.start()]):  # As in "fix the resume button".
+        return False
+    has_begun = any(turn.role == "user" and subject_terms(turn.text) for turn in turns)
+    return not has_begun or bool(LAST_TIME.search(prompt))
+
+
+def subject_beside_carrying_on(prompt: str) -> list[str]:
+    for words in (RESUMES, LAST_TIME, FILLER, WORK_IN_GENERAL):
+        prompt = words.sub(" ", prompt)
+    return terms_of(prompt)
 
 
 def with_recent_turns(prompt: str, turns: Sequence[Turn]) -> list[str]:

@@ -2,26 +2,32 @@
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import compress
 from pathlib import Path
+from typing import TypeAlias
 
 import msgspec
 
 from claude_mem.config import Config
 from claude_mem.entry import Record, utc_now
+from claude_mem.episodes.history import History
+from claude_mem.episodes.snapshot import Snapshot
 from claude_mem.index.encoders.base import Vectors
 from claude_mem.index.index import Index
-from claude_mem.index.view import Matcher
+from claude_mem.index.view import Matcher, Query
 from claude_mem.recall import gate, prompt
 from claude_mem.recall.advice import Advice, Contradicts
 from claude_mem.recall.answer import Answer
-from claude_mem.recall.block import render
+from claude_mem.recall.block import Quotations, render
 from claude_mem.recall.briefing import Skip, brief, brief_on_file
-from claude_mem.recall.filters import Filter
+from claude_mem.recall.episodes import HAND_OFF_TOKENS, EpisodeFinder, Listener, Match
+from claude_mem.recall.filters import LIVE, Filter
 from claude_mem.recall.logbook import Logbook
 from claude_mem.recall.rerank import Scored, rerank
+from claude_mem.recall.retelling import Retelling
 from claude_mem.recall.routes import Candidate, Routes, standing_group
-from claude_mem.results import Hit, Item, Recall
+from claude_mem.results import Episode, Hit, Item, Recall
 from claude_mem.session import Session
 from claude_mem.store.lineage import Name
 from claude_mem.store.news import take_news
@@ -30,6 +36,9 @@ from claude_mem.store.usage import Usage
 
 NEAR_MISSES = 5
 CACHED_NOTES = 2_000
+MOST_SAVED = 2
+
+Queries: TypeAlias = Callable[[str], Query]
 
 
 @dataclass(frozen=True)
@@ -45,8 +54,13 @@ class Request:
     standing: bool = True
     dry_run: bool = False
     session_id: str | None = None
+    is_quoted: Callable[[Episode], bool] | None = None
     confirmed: Container[Name] | None = None
     """If Claude has been asked, the memories that it found relevant."""
+
+    @property
+    def listener(self) -> Listener:
+        return Listener(self.session_id, self.is_quoted)
 
     def allowed(self, ranked: list[Scored]) -> list[Scored]:
         return [
@@ -58,6 +72,7 @@ class Recaller:
     def __init__(
         self,
         index: Index,
+        history: History,
         usage: Usage,
         config: Config,
         contradicts: Contradicts,
@@ -66,6 +81,8 @@ class Recaller:
         self._contradicts = contradicts
         self._advice = advice
         self._index = index
+        self._history = history
+        self._episodes = EpisodeFinder(history)
         self._usage = usage
         self._logbook = Logbook(usage, config.settings)
         self._config = config
@@ -86,34 +103,101 @@ class Recaller:
         return self._index.search(query, find)
 
     def recall(self, roster: Roster, request: Request) -> Recall:
-        if not (roster.records or request.session.notes):
-            return Recall(relevant=[], standing=[], text="")
+        # Filters are about entries, so a recall with one wants nothing else.
+        is_filtered = replace(request.wanted, statuses=LIVE) != Filter()
+        snapshot = Snapshot() if is_filtered else self._history.snapshot()
+        has_entries = bool(roster.records or request.session.notes)
+        if not (has_entries or len(snapshot.live)):
+            return _nothing()
+        query = cache(self._index.query)
+        recall, shown = self._entries(request, query) if has_entries else (_nothing(), [])
+        known = [*recall.relevant, *recall.standing]
+        if is_shown := request.is_shown:
+            shown = [r for r, hit in zip(shown, recall.relevant, strict=True) if not is_shown(hit)]
+            recall = _without(recall, is_shown, self._config.settings.budget)
+        if len(snapshot.live) and request.text:
+            recall = self._with_episodes(recall, known, roster, snapshot, request, query)
+        if not request.dry_run:
+            self._logbook.note("prompt", request.text, recall, shown, request.session_id)
+        return recall
+
+    def brief(self, roster: Roster, skip: Skip | None, listener: Listener | None) -> Recall:
+        """With a `listener`, it also says where the last conversation stopped."""
+        budget, snapshot = self._config.settings.briefing_budget, self._history.snapshot()
+        last = listener and self._episodes.last_job(
+            snapshot, listener, _telling(roster, _nothing(), 0)
+        )
+        kept_free = min(HAND_OFF_TOKENS, budget // 4) if last else 0
+        recall = brief(roster, budget - kept_free, skip)
+        if last:
+            telling = _telling(roster, recall, budget)
+            telling.hand_off(last, HAND_OFF_TOKENS, is_whole=False)
+            recall = telling.added_to(recall)
+        self._logbook.note("briefing", "", recall, [], None)
+        arrived, changed = map(roster.items, take_news(roster))
+        return msgspec.structs.replace(recall, arrived=arrived, changed=changed)
+
+    def brief_on_file(
+        self, roster: Roster, file: str | Path, skip: Skip | None, listener: Listener
+    ) -> Recall:
+        budget, path = self._config.settings.briefing_budget, roster.layout.in_repo(file)
+        recall, shown = brief_on_file(roster, file, budget, skip)
+        if path:
+            self._episodes.tell_of_file(path, listener, telling := _telling(roster, recall, budget))
+            recall = telling.added_to(recall)
+        self._logbook.note("file", path or "", recall, shown, None)
+        return recall
+
+    def recall_error(self, roster: Roster, output: str, listener: Listener) -> Recall:
+        telling = _telling(roster, _nothing(), self._config.settings.budget)
+        self._episodes.tell_solution(output, listener, telling)
+        recall = telling.added_to(_nothing())
+        self._logbook.note("error", "", recall, [], listener.session)
+        return recall
+
+    def _entries(self, request: Request, query: Queries) -> tuple[Recall, list[Record]]:
         for text in self._readings(request):
-            recall, shown = self._recall(request, text)
+            recall, shown = self._recall(request, query(text))
             if shown:
                 break
         if shown and self._advice and self._config.settings.confirm_relevance:
             verdicts = self._advice.confirm(text, [record.entry.content for record in shown])
             if not all(verdicts):
                 confirmed = {record.name for record in compress(shown, verdicts)}
-                recall, shown = self._recall(replace(request, confirmed=confirmed), text)
-        if is_shown := request.is_shown:
-            shown = [r for r, hit in zip(shown, recall.relevant, strict=True) if not is_shown(hit)]
-            recall = _without(recall, is_shown, self._config.settings.budget)
-        if not request.dry_run:
-            self._logbook.note("prompt", request.text, recall, shown, request.session_id)
-        return recall
+                return self._recall(replace(request, confirmed=confirmed), query(text))
+        return recall, shown
 
-    def brief(self, roster: Roster, file: str | Path | None, skip: Skip | None) -> Recall:
-        budget = self._config.settings.briefing_budget
-        if file is not None:
-            recall, shown = brief_on_file(roster, file, budget, skip)
-            self._logbook.note("file", roster.layout.in_repo(file) or "", recall, shown, None)
+    def _with_episodes(
+        self,
+        recall: Recall,
+        known: list[Hit],
+        roster: Roster,
+        snapshot: Snapshot,
+        request: Request,
+        query: Queries,
+    ) -> Recall:
+        """`known` are the entries that bear on the prompt, whether told now or before."""
+        episodes, listener, text = self._episodes, request.listener, request.text
+        budget = self._config.settings.budget
+        most = request.limit and request.limit - len(recall.relevant) - len(recall.standing)
+        telling = _telling(roster, recall, budget, known, most)
+        if prompt.asks_to_carry_on(text, list(request.session.turns)):
+            subject = prompt.subject_beside_carrying_on(text)
+            if episodes.carry_on(snapshot, subject, listener, telling) or not subject:
+                return telling.added_to(recall)
+        if not prompt.subject_terms(text):
             return recall
-        recall = brief(roster, budget, skip)
-        self._logbook.note("briefing", "", recall, [], None)
-        arrived, changed = map(roster.items, take_news(roster))
-        return msgspec.structs.replace(recall, arrived=arrived, changed=changed)
+        files = prompt.files_named(text, request.files, self._index.layout)
+        matches, scores = episodes.match(snapshot, query(text), files, listener, telling)
+        saved = [hit for one in matches[:1] for hit in _saved_in(one, telling, roster, request)]
+        if new := [hit for hit in saved if hit.id not in {one.id for one in known}][:most]:
+            relevant = [*recall.relevant, *new]
+            notes = render([*relevant, *recall.standing], budget)
+            recall = msgspec.structs.replace(recall, relevant=relevant, text=notes)
+            telling = _telling(roster, recall, budget, known + new, most and most - len(new))
+        episodes.tell_statements(scores, listener, telling)
+        episodes.tell(matches, scores, listener, telling)
+        return telling.added_to(recall)
 
     def _readings(self, request: Request) -> list[str]:
         """What the prompt may be about, the likeliest first."""
@@ -125,8 +209,7 @@ class Recaller:
         rewritten = self._advice.rewrite(text, turns) if self._advice and may_rewrite else None
         return [*filter(None, [rewritten]), *readings] or [""]
 
-    def _recall(self, request: Request, text: str) -> tuple[Recall, list[Record]]:
-        query = self._index.query(text)
+    def _recall(self, request: Request, query: Query) -> tuple[Recall, list[Record]]:
         notes = self._notes(request.session)
         files = prompt.files_named(query.text, request.files, self._index.layout)
         return self._index.search(query, lambda m: self._answer(m, request, files, notes))
@@ -184,6 +267,35 @@ class Recaller:
                 vectors[name] = self._index.embed(note.entry.indexed_text, "document")
             notes.append((note, vectors[name]))
         return notes
+
+
+def _nothing() -> Recall:
+    return Recall(relevant=[], standing=[], text="")
+
+
+def _telling(
+    roster: Roster,
+    recall: Recall,
+    budget: int,
+    known: Sequence[Item] = (),
+    most: int | None = None,
+) -> Retelling:
+    items = known or [*recall.relevant, *recall.standing]
+    told = [one.content for item in items for one in (item, item.correction) if one]
+    return Retelling(roster, Quotations(recall.text, budget, most), told)
+
+
+def _saved_in(match: Match, telling: Retelling, roster: Roster, request: Request) -> list[Hit]:
+    """The prompts that led Claude to save an entry are its cues, and stay out of git."""
+    saved = telling.entries_of(match.record)
+    live = (r for old in saved for r in (old, *roster.heads(old)) if roster.status(r) == "live")
+    score = round(match.relevance, 4)
+    hits = {
+        r.id: Hit(**roster.describe(r), score=score, parts={"episode": score}, routes=["episode"])
+        for r in live
+    }
+    tests = [test for test in (request.skip, request.is_shown) if test]
+    return [hit for hit in hits.values() if not any(test(hit) for test in tests)][:MOST_SAVED]
 
 
 def _without(recall: Recall, is_shown: Callable[[Item], bool], budget: int) -> Recall:

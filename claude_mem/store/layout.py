@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -170,6 +171,11 @@ class Layout:
         name = f"{_slug(self.project.root.name)}-{_digest(self.project.store, 12)}"
         return self.index_folder / f"{name}.catalog"
 
+    @property
+    def episodes_catalog_file(self) -> Path:
+        """Worktrees share it, as they share their conversations."""
+        return self.index_folder / f"{self.project.key if self.project else 'global'}.episodes"
+
     def all_catalog_files(self) -> list[Path]:
         home = self.base_home
         return [*home.glob("index/*.catalog"), *home.glob("users/*/index/*.catalog")]
@@ -192,6 +198,11 @@ class Layout:
         if not full.is_relative_to(self.project.root):
             return None
         return full.relative_to(self.project.root).as_posix()
+
+
+def claude_folder(variables: Mapping[str, str]) -> Path:
+    """Claude Code's own."""
+    return Path(variables.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
 def is_of_git(inside: Path) -> bool:

@@ -11,7 +11,7 @@ import msgspec
 
 from claude_mem.entry import SCOPES, Record, Scope, Status
 from claude_mem.errors import InputError, NotFoundError
-from claude_mem.results import Item
+from claude_mem.results import Correction, Item
 from claude_mem.store import citations
 from claude_mem.store.layout import Layout
 from claude_mem.store.lineage import Lineage, Name
@@ -38,6 +38,27 @@ class Roster:
     @cached_property
     def inbox(self) -> list[Record]:
         return [record for record in self._eventful if record.shelf == "inbox"]
+
+    @cached_property
+    def corrections(self) -> dict[str, Correction]:
+        """The newest one for each entry that has any, by SCOPE/ID."""
+        marked = (r for r in self.records.values() if "corrects" in r.entry.source)
+        pending = (r for r in marked if self.status(r) in ("pending", "live"))
+        return {
+            str(r.entry.source["corrects"]).casefold(): Correction(
+                r.id, r.entry.created_at, r.entry.content
+            )
+            for r in sorted(pending, key=lambda r: r.entry.created_at or self.now)
+        }
+
+    @cached_property
+    def by_session(self) -> dict[object, list[Record]]:
+        """The entries of every status that came from each conversation."""
+        found: dict[object, list[Record]] = {}
+        for record in self.records.values():
+            if isinstance(session := record.entry.source.get("session"), str):
+                found.setdefault(session, []).append(record)
+        return found
 
     @cached_property
     def next_change(self) -> datetime | None:
@@ -196,6 +217,7 @@ class Roster:
             "stale": self.staleness(record),
             "revision": digest_of(msgspec.json.encode(entry.replace(importance=entry.weight)), 12),
             "file": self.layout.place_of(record.file) if record.file else None,
+            "correction": self.corrections.get("/".join(record.name)),
         }
 
     def staleness(self, record: Record) -> list[str]:

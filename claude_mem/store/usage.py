@@ -66,6 +66,14 @@ class Usage:
                 uses[scope, name] = Use(count, last_used, feedback)
         return uses
 
+    def count_episode(self, id: str) -> int:
+        """One more conversation has been told of it. Gives how many have been, if that is noted."""
+        name: Name = "private" if self._layout.project else "global", id
+        with suppress(UnwritableError):
+            self.add({name: Use(1)})
+        rows = _select(self._here, UseRows, SELECT_USES, name[0], json.dumps([id]))
+        return int(rows[0][1]) if rows else 0
+
     def add(self, uses: Mapping[Name, Use]) -> None:
         """Each is added to what is there."""
         for database, statements in self._additions(uses).items():
@@ -73,8 +81,8 @@ class Usage:
 
     def note(self, recall: Logged, used: Iterable[Record], log_size: int) -> None:
         writes = self._additions({record.name: Use(1, recall.at) for record in used})
-        is_prompt = recall.kind == "prompt"
-        day = recall.at.date().isoformat(), is_prompt, is_prompt and any(used), recall.tokens
+        is_prompt, is_answered = recall.kind == "prompt", any(used) or bool(recall.episodes)
+        day = recall.at.date().isoformat(), is_prompt, is_prompt and is_answered, recall.tokens
         writes.setdefault(self._here, []).extend(
             [
                 (ADD_TO_DAY, [day]),

@@ -1,11 +1,17 @@
 """Destroys entries, and purges their words from everything that HOME keeps about them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from functools import partial
 
+from msgspec.structs import replace
+
+from claude_mem.capture import inbox
 from claude_mem.capture.progress import Conversations
 from claude_mem.entry import Record, Scope
+from claude_mem.episodes.conversations import Turn, exchange_around
+from claude_mem.episodes.history import History
+from claude_mem.episodes.words import mark, term_set
 from claude_mem.index.index import Index
 from claude_mem.index.terms import terms_of
 from claude_mem.index.writing import write
@@ -15,8 +21,10 @@ from claude_mem.store.editor import Editor
 from claude_mem.store.roster import Roster
 from claude_mem.store.sightings import Sightings
 from claude_mem.store.usage import Usage
+from claude_mem.text import holds_any, sentences_of
 
 TIDY_ADVICE = "-tidy-advice.json"
+LEAST_TERMS_TO_KNOW_AGAIN = 2
 
 
 def select(
@@ -37,7 +45,44 @@ def select(
     return list(filter(is_meant, roster.distinct))
 
 
-def forget(index: Index, usage: Usage, records: Sequence[Record], session: str | None) -> None:
+def saved_in(roster: Roster, turns: Iterable[Turn]) -> list[Record]:
+    """The entries that Claude saved during these turns."""
+    ids = {id.casefold() for turn in turns for id in turn.saved}
+    return roster.named((scope, id) for id in ids for scope in roster.layout.scopes)
+
+
+def drawn_from(roster: Roster, episodes: Collection[str]) -> list[Record]:
+    """The suggestions that quote these episodes, and that nobody has accepted."""
+    return [
+        record
+        for record in roster.not_live.values()
+        if str(record.entry.source.get("episode")) in episodes and record.scope != "project"
+    ]
+
+
+def take_back(
+    index: Index, usage: Usage, history: History, turns: Sequence[tuple[str, Turn]]
+) -> list[str]:
+    """Forgets the entries from turns that the user took back. What they replaced holds again."""
+    roster, places = index.roster(), {(session, turn.id) for session, turn in turns}
+    made = [
+        record
+        for session in {session for session, _ in turns}
+        for record in roster.by_session.get(session, ())
+        if (session, str(record.entry.source.get("turn"))) in places
+    ]
+    records = made + [r for r in saved_in(roster, (turn for _, turn in turns)) if r not in made]
+    records = [r for r in records if r.scope != "project" or index.layout.is_owner]
+    for record in records:
+        write(index, record.scope, partial(inbox.bring_back_replaced, record=record))
+    if records:
+        forget(index, usage, history, records, None)
+    return [record.id for record in records]
+
+
+def forget(
+    index: Index, usage: Usage, history: History, records: Sequence[Record], session: str | None
+) -> None:
     """With `session`, also all that was noted of that conversation."""
     for scope in {record.scope for record in records}:
         index.layout.require_writable(scope)
@@ -52,6 +97,8 @@ def forget(index: Index, usage: Usage, records: Sequence[Record], session: str |
         of_everyone=any(r.scope == "project" for r in records)
     ):
         durable.sweep(folder, deep=True)
+    for record in records:
+        _remove_from_episodes(history, record)
     Sightings(index.layout).purge(records, texts, session)
     Conversations(index.layout).purge(texts, session)
     usage.purge(records, partial(_tells_of, records, session))
@@ -62,6 +109,38 @@ def forget(index: Index, usage: Usage, records: Sequence[Record], session: str |
         write(index, group[0].scope, partial(_forget_all, index, group))
     if records:
         index.purge(records)  # Again, since a reader may have cached them meanwhile.
+
+
+def _remove_from_episodes(history: History, record: Record) -> None:
+    """The exchanges that it came from, and any sentence that repeats it."""
+    source, content = record.entry.source, record.entry.content
+    said = [(one.session, one.turn) for one in Sightings(history.layout).of(record)]
+    places = {
+        (history.files.name_of(session), turn)
+        for session, turn in (*said, (source.get("session"), source.get("turn")))
+        if isinstance(session, str) and isinstance(turn, str)
+    }
+    for name in {name for name, _ in places} | history.files_holding([mark("saved", record.id)]):
+        turns = list(history.files.turns(name))
+        its = (
+            n for n, one in enumerate(turns) if (name, one.id) in places or record.id in one.saved
+        )
+        # What Claude saved is noted on the next turn, which may open another exchange.
+        its = (n - (n > 0 and turns[n].role == "user" and record.id in turns[n].saved) for n in its)
+        if ids := {turns[n].id for at in its for n in exchange_around(turns, at)}:
+            history.remove_turns(name, ids)
+    if len(terms := term_set(content)) >= LEAST_TERMS_TO_KNOW_AGAIN:
+        for name in history.files_holding(terms):
+            history.revise(name, lambda turns: [_without(content, turn) for turn in turns])
+
+
+def _without(content: str, turn: Turn) -> Turn:
+    if not holds_any(turn.text, [content]):
+        return turn
+    lines = (sentences_of(line) for line in turn.text.splitlines())
+    kept = (" ".join(s for s in line if not holds_any(s, sentences_of(content))) for line in lines)
+    text = "\n".join(kept).strip()
+    return replace(turn, text=text) if text and not holds_any(text, [content]) else turn.blanked()
 
 
 def _groups(roster: Roster, records: Sequence[Record]) -> list[list[Record]]:

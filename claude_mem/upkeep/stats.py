@@ -8,7 +8,7 @@ import msgspec
 
 from claude_mem.entry import KINDS
 from claude_mem.recall.routes import standing_group
-from claude_mem.results import Day, Logged, Stats, Use, Used
+from claude_mem.results import Day, EpisodeCounts, Logged, Stats, Use, Used
 from claude_mem.store.roster import Roster
 from claude_mem.store.usage import Usage
 from claude_mem.upkeep.pairs import age_of
@@ -16,7 +16,9 @@ from claude_mem.upkeep.pairs import age_of
 LISTED = 10
 
 
-def stats(roster: Roster, usage: Usage, spent: Mapping[date, int]) -> Stats:
+def stats(
+    roster: Roster, usage: Usage, spent: Mapping[date, int], episodes: EpisodeCounts
+) -> Stats:
     live, uses = roster.live, usage.of(roster.live)
     counts = {record.name: uses.get(record.name, Use()).count for record in live}
     used = sorted((r for r in live if counts[r.name]), key=lambda r: (-counts[r.name], r.id))
@@ -37,6 +39,7 @@ def stats(roster: Roster, usage: Usage, spent: Mapping[date, int]) -> Stats:
         tokens_injected=sum(day.tokens for day in days.values()),
         tokens_spent=sum(spent.values()),
         days=[days[day] for day in sorted(days)],
+        episodes=episodes,
     )
 
 

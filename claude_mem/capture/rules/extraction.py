@@ -25,6 +25,8 @@ from claude_mem.index.terms import terms_of
 
 LONGEST_CHAT = 1_500
 """A longer message is mostly pasted or a task's brief, so only a request to remember counts."""
+LONGEST_BARE = 250
+"""In a longer one, a bare "never" is mostly about the job at hand, whose episode keeps it."""
 LONGEST_ORDER = 300
 LONGEST_STATEMENT = 1_000
 MOST_CLAUSES = 60
@@ -108,7 +110,7 @@ def _found_in(sentences: Sequence[Sentence], message: str) -> list[Found]:
             found = _asked(text[ask.end() :] if ask else text, f"{sentence.request} {text}")
         elif ask := signs.REQUEST.search(masked(text)):
             found = _requested(text, ask, previous, following)
-        elif is_chat:
+        elif is_chat and (len(message) <= LONGEST_BARE or sentence.is_item or _lasts(text)):
             found = _ordered(text, previous, is_on_answers=is_on_answers)
         if found and latest and latest[-1].quote in found.quote:
             latest.pop()
@@ -118,6 +120,13 @@ def _found_in(sentences: Sequence[Sentence], message: str) -> list[Found]:
         if found:
             latest.append(_in_its_setting(found, sentence, previous))
     return [one for one in settled + latest if len(one.statement) <= LONGEST_STATEMENT]
+
+
+def _lasts(text: str) -> bool:
+    """It says for how long, or for whom, it holds."""
+    bare = masked(text)
+    is_marked = signs.FROM_NOW_ON.search(bare) or signs.OF_EVERY_ANSWER.search(bare)
+    return bool(is_marked) or audience.is_for_the_team(bare) or audience.is_for_everywhere(bare)
 
 
 def _requested(text: str, ask: re.Match[str], previous: str, following: str) -> Found | None:

@@ -11,11 +11,10 @@ from typing import Self
 from claude_mem import link
 from claude_mem.errors import InputError, failing_as
 from claude_mem.frontends.claude_code import wiring
-from claude_mem.frontends.claude_code.loaded import claude_folder
 from claude_mem.frontends.claude_code.settings_file import Action, Originals, SettingsFile
 from claude_mem.frontends.service.starting import CMEM
 from claude_mem.store import durable
-from claude_mem.store.layout import Layout, Project
+from claude_mem.store.layout import Layout, Project, claude_folder
 from claude_mem.store.setup import create_store, require_known_format
 
 

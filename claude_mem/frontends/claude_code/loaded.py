@@ -11,7 +11,7 @@ from claude_mem.errors import InputError
 from claude_mem.exchange.rules_export import OWN_FILES, exported_lines, line_of
 from claude_mem.jsonfile import read_limited
 from claude_mem.results import Item
-from claude_mem.store.layout import Layout
+from claude_mem.store.layout import Layout, claude_folder
 
 LOADED_FILES = ("CLAUDE.md", "CLAUDE.local.md")
 INCLUDE = re.compile(r"(?<!\S)@([\w./-]{1,200}\w)")
@@ -79,10 +79,6 @@ class LoadedRules:
             return _rules_in(file, self._layout, status.st_ctime_ns, status.st_mtime_ns)
         except (OSError, ValueError):
             return frozenset()  # Saying a rule twice does less harm than not at all.
-
-
-def claude_folder(variables: Mapping[str, str]) -> Path:
-    return Path(variables.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
 @lru_cache(maxsize=64)

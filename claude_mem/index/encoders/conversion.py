@@ -38,7 +38,7 @@ CHECK_TEXTS = (
 
 
 def load_original(folder: Path) -> SentenceTransformer:
-    disable_progress_bar()  # type: ignore[no-untyped-call]
+    disable_progress_bar()
     model: SentenceTransformer = SentenceTransformer(
         str(folder),
         device="cpu",

@@ -1,0 +1,185 @@
+"""Reads what happened before claude_mem came: the repo's commits and Claude Code's transcripts."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from claude_mem.capture.intake import cleaned
+from claude_mem.capture.progress import Conversations
+from claude_mem.capture.readers.conversation import Conversation, of_file
+from claude_mem.capture.readers.files import Bookmark
+from claude_mem.capture.readers.messages import Message
+from claude_mem.capture.recorder import Recorder
+from claude_mem.capture.rules.extraction import candidates_of
+from claude_mem.episodes.history import History
+from claude_mem.errors import InputError, MemError
+from claude_mem.results import Learned
+from claude_mem.store import writer
+from claude_mem.store.git import git
+from claude_mem.store.layout import Layout, NoStoreError, claude_folder
+from claude_mem.store.notes import read_note, write_note
+from claude_mem.store.roster import Roster
+from claude_mem.text import digest_of
+
+Stage: TypeAlias = Literal["commits", "transcripts", "meaning"]
+OnProgress: TypeAlias = Callable[[Stage, int, int], object]
+"""Is told how much of a stage is done, and of how much."""
+
+SAVE_SECONDS = 2
+WAIT_SECONDS = 3_600
+LONGEST_FOLDER_NAME = 200
+"""Claude Code cuts a longer one, and adds a digest of its own."""
+SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class _Read(msgspec.Struct, array_like=True):
+    size: int
+    changed_ns: int
+    bookmark: Bookmark | None = None
+
+
+class _Transcripts(msgspec.Struct):
+    read: dict[str, _Read] = {}
+
+
+class Learner:
+    """It makes episodes only. An old request may no longer hold, so it becomes no entry unasked."""
+
+    def __init__(self, history: History, roster: Roster, on_progress: OnProgress) -> None:
+        self._history = history
+        self._roster = roster
+        self._layout = history.layout
+        self._on_progress = on_progress
+        self._file = history.files.folder / "transcripts.json"
+        self._is_ours = cache(self._is_said_here)
+
+    def learn(self) -> Learned:
+        if not self._layout.is_owner:
+            raise InputError("Only the owner can learn from this machine's transcripts.")
+        if not self._layout.has_store:
+            raise NoStoreError(
+                "There is no .claude-mem folder here. Run `cmem install` or `cmem init`."
+            )
+        with writer.locked(self._history.files.folder.with_name("learn.lock"), WAIT_SECONDS):
+            commits = self._read_commits()
+            files = self._transcripts() if self._history.settings.episode_days else []
+            return msgspec.structs.replace(self._read_transcripts(files), commits=commits)
+
+    def _read_commits(self) -> int:
+        indexer = self._history.indexer
+        self._history.follow_commits()
+        indexer.update(seconds=0)
+        total = indexer.owed_commits
+        indexer.update(
+            on_step=lambda: (
+                total and self._on_progress("commits", total - indexer.owed_commits, total)
+            )
+        )
+        return total
+
+    def _read_transcripts(self, files: list[tuple[Path, os.stat_result]]) -> Learned:
+        before = read_note(self._file, _Transcripts).read
+        note = _Transcripts({n: before[n] for f, _ in files if (n := _name_of(f)) in before})
+        new = [
+            (file, status, old)
+            for file, status in files
+            for old in [before.get(_name_of(file), _Read(0, 0))]
+            if (old.size, old.changed_ns) != (status.st_size, status.st_ctime_ns)
+        ]
+        done, total = 0, sum(max(status.st_size - old.size, 0) for _, status, old in new)
+        counts, skipped, saved_at = [], [], time.monotonic()
+        for file, status, old in new:
+            read = _Read(status.st_size, status.st_ctime_ns, old.bookmark)
+            try:
+                counts.append(self._read(file, read))
+            except InputError as error:
+                skipped.append(str(error))
+            note.read[_name_of(file)] = read
+            self._on_progress("transcripts", done := done + max(read.size - old.size, 0), total)
+            if time.monotonic() - saved_at > SAVE_SECONDS:
+                write_note(self._file, note)
+                saved_at = time.monotonic()
+        if note.read != before:
+            write_note(self._file, note)
+        return Learned(conversations=sum(map(bool, counts)), turns=sum(counts), skipped=skipped)
+
+    def _read(self, file: Path, read: _Read) -> int:
+        """How many turns were new. It moves the bookmark once they are on disk."""
+        with of_file(file, file.stem if SESSION_ID.fullmatch(file.stem) else None) as talk:
+            made = {
+                r.entry.source.get("turn") for r in self._roster.by_session.get(talk.session, ())
+            }
+            recorder = Recorder(self._history, talk, made.__contains__)
+            captured = Conversations(self._layout).seen_in(talk.session) - made
+            bookmark, is_checked = read.bookmark, read.bookmark is not None
+            for messages, after in _rows(talk, bookmark, is_wanted=not recorder.is_forgotten):
+                for message in messages:
+                    if not is_checked and not self._is_ours(file.parent.name, message.cwd):
+                        return 0
+                    is_checked = True
+                    is_doubtful = message.id in captured and not recorder.has(message)
+                    recorder.add(message, is_wanted=not (is_doubtful and _asks_to_keep(message)))
+                bookmark = after or bookmark
+            recorder.finish()
+        read.bookmark = bookmark if is_checked else None
+        return recorder.count
+
+    def _transcripts(self) -> list[tuple[Path, os.stat_result]]:
+        """Of every folder and worktree of this project, the oldest first."""
+        names = tuple(map(_folder_name, self._roots()))
+        found = []
+        for folder in (claude_folder(os.environ) / "projects").glob("*"):
+            for file in folder.glob("*.jsonl") if folder.name.startswith(names) else ():
+                with suppress(FileNotFoundError):
+                    found += [(file, file.stat())] if file.is_file() else []
+        return sorted(found, key=lambda one: one[1].st_mtime_ns)
+
+    def _roots(self) -> list[Path]:
+        project = self._layout.require_project()
+        listed = (git(project, "worktree", "list", "--porcelain") or b"").splitlines()
+        trees = [Path(os.fsdecode(one[9:])) for one in listed if one.startswith(b"worktree ")]
+        return [(tree / project.relative_store).parent for tree in {project.root, *trees}]
+
+    def _is_said_here(self, folder_name: str, cwd: str | None) -> bool:
+        """Many paths share one folder's name: /a/b-c and /a/b/c, or two names in Chinese."""
+        roots, place = self._roots(), Path(cwd or "")
+        with suppress(MemError, OSError, ValueError):
+            if place.is_absolute() and place.is_dir():
+                other, own = Layout.find(place).project, self._layout.require_project()
+                if other or (place / ".git").exists():
+                    return bool(other and other.key == own.key)
+        if any(map(place.is_relative_to, roots)):
+            return True
+        # It names no folder, or one that it was copied from.
+        is_namesake = _folder_name(place) == folder_name[:LONGEST_FOLDER_NAME]
+        return folder_name in map(_folder_name, roots) and not is_namesake
+
+
+def _rows(
+    talk: Conversation, start: Bookmark | None, *, is_wanted: bool
+) -> Iterator[tuple[list[Message], Bookmark | None]]:
+    if is_wanted:
+        yield from ((list(messages), after) for messages, after in talk.rows(start, frozenset()))
+
+
+def _asks_to_keep(message: Message) -> bool:
+    """It was captured before episodes were kept and has no entry now, so that was forgotten."""
+    found = candidates_of(cleaned(message, contacts=False)) if message.role == "user" else []
+    return any(one.is_asked for one in found)
+
+
+def _folder_name(folder: Path) -> str:
+    """As Claude Code makes it, with a dash for each UTF-16 unit that is no letter or digit."""
+    units = re.sub(r"[\U00010000-\U0010ffff]", "--", str(folder))
+    return re.sub(r"[^A-Za-z0-9]", "-", units)[:LONGEST_FOLDER_NAME]
+
+
+def _name_of(file: Path) -> str:
+    return digest_of(os.fsencode(file))

@@ -1,0 +1,202 @@
+"""Writes a conversation's new turns to its file, without what must not be kept."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cache, partial
+from operator import attrgetter
+from typing import TypeAlias
+
+import msgspec
+
+from claude_mem.capture.prose import INJECTED
+from claude_mem.capture.readers.conversation import Conversation
+from claude_mem.capture.readers.messages import Message
+from claude_mem.config import FORMAT
+from claude_mem.entry import utc_now
+from claude_mem.episodes import commits, failures
+from claude_mem.episodes.conversations import Header, Turn, exchange_around
+from claude_mem.episodes.history import History
+from claude_mem.episodes.withdrawals import Reach, Withdrawal, withdrawals_in
+from claude_mem.privacy.redaction import Redactor
+from claude_mem.store.identity import note_identity
+
+TakeBack: TypeAlias = Callable[[Sequence[tuple[str, Turn]]], Collection[str]]
+"""Forgets the entries that came from these turns, and gives their ids."""
+
+LONGEST_TURN = 8_000
+LONGEST_READ = 100_000
+"""Far more than is kept, so that no secret is cut out of its shape before it is looked for."""
+CHARACTERS_AT_ONCE = 2_000_000
+SAME_BRANCH_FOR = timedelta(hours=1)
+"""A turn that names no branch, and is this new, was said on the one that is checked out."""
+NEVER = datetime.min.replace(tzinfo=UTC)
+CUT = "\n[…]\n"
+OUR_BLOCK = re.compile(r"<memories>\n.*?</memories>", re.DOTALL)
+
+
+class Recorder:
+    """Give it the turns in order, and then call `finish`."""
+
+    def __init__(
+        self,
+        history: History,
+        conversation: Conversation,
+        made_entry: Callable[[str], bool],
+        *,
+        is_dry_run: bool = False,
+    ) -> None:
+        """`made_entry` tells whether an entry came from the turn with that id."""
+        self.count = 0
+        self._is_dry_run = is_dry_run
+        self.taken_back: list[tuple[str, Turn]] = []
+        """The turns whose entries must go, each with its session."""
+        self._history = history
+        self._files = files = history.files
+        self._conversation = conversation
+        self._made_entry = made_entry
+        self._name = name = files.name_of(conversation.session)
+        self._stamp = files.stamp(name)
+        self._header = files.header(name) or Header(FORMAT, conversation.session)
+        self._has_words: dict[str, bool] = {}
+        self._last_has_words = True
+        for turn in files.turns(name):
+            self._note(turn)
+        forks = history.forks_of(conversation.first_turn) if conversation.first_turn else []
+        self._of_forks = {turn.id for one in forks if one != name for turn in files.turns(one)}
+        self._redactor = Redactor(history.settings.redact_contacts)
+        self._in_repo = cache(history.layout.in_repo)
+        self._branch = cache(partial(commits.current_branch, history.layout.project))
+        self._new: list[Turn] = []
+        self._size = 0
+        self._marks: dict[str, object] = {}
+        self._is_out_of_order = False
+
+    @property
+    def is_forgotten(self) -> bool:
+        return self._header.forgotten_at is not None
+
+    def has(self, message: Message) -> bool:
+        return message.id in self._has_words
+
+    def add(self, message: Message, *, is_wanted: bool = True) -> bool:
+        """False if the user does not want it remembered in any way."""
+        text, header = message.text, self._header
+        if "<" in text:
+            text = (INJECTED if message.role == "user" else OUR_BLOCK).sub("", text).strip()
+        if self._is_dry_run:
+            return not (header.is_off_the_record or _declines(text, message))
+        if self.has(message):
+            self._is_out_of_order |= bool(self._new)
+            self._last_has_words = self._has_words[message.id]
+            return not (header.is_off_the_record or _declines(text, message))
+        if not text:
+            return not header.is_off_the_record
+        now, is_own = utc_now(), message.id not in self._of_forks
+        turn = Turn(message.id, message.role, message.at or self._conversation.written_at or now)
+        asked = list(withdrawals_in(text)) if message.role == "user" and is_own else []
+        is_withheld = [self._withdraw(one, turn.at) for one in asked].count(True) > 0
+        header = self._header
+        is_barred = header.is_off_the_record or turn.at <= (header.forgotten_at or NEVER)
+        # An answer repeats what it answers.
+        is_echo = message.role != "user" and not self._last_has_words
+        is_kept = is_wanted and is_own and self._history.settings.episode_days
+        if is_kept and not (is_withheld or is_barred or is_echo):
+            turn = self._with_words(turn, message, text, now)
+        self._note_marks(message, turn.at)
+        self._note(turn)
+        self._new.append(turn)
+        self.count += bool(turn.text)
+        self._size += len(turn.text) + 100
+        if self._size > CHARACTERS_AT_ONCE:
+            self._write()
+        return not (is_barred or is_echo or (is_withheld and _declines(text, message)))
+
+    def finish(self) -> None:
+        """The turns are on disk, and keywords find them."""
+        self._write()
+        if self._has_words and not self._is_dry_run:
+            self._history.indexer.update_file(self._name)
+
+    def _with_words(self, turn: Turn, message: Message, text: str, now: datetime) -> Turn:
+        redact = self._redactor.redact
+        return Turn(
+            turn.id,
+            turn.role,
+            turn.at,
+            _ends(redact(_ends(text, LONGEST_READ)), LONGEST_TURN).strip(),
+            message.name and redact(message.name),
+            message.branch or (self._branch() if now - turn.at < SAME_BRANCH_FOR else None),
+            tuple(filter(None, map(self._in_repo, message.edited))),
+            tuple({d: None for one in message.failures for d in failures.error_digests(one)}),
+            message.saved,
+            now.replace(microsecond=0),
+        )
+
+    def _note_marks(self, message: Message, at: datetime) -> None:
+        header = self._header
+        if message.cwd and not (header.folder or header.forgotten_at):
+            self._mark(folder=message.cwd)
+        if message.follows_compaction and (header.compacted_at or NEVER) < at:
+            self._mark(compacted_at=at)
+
+    def _mark(self, **marks: object) -> None:
+        self._marks |= marks
+        self._header = msgspec.structs.replace(self._header, **marks)
+
+    def _note(self, turn: Turn) -> None:
+        self._has_words[turn.id] = self._last_has_words = bool(turn.text)
+        if turn.is_taken_back:
+            self.taken_back.append((self._header.session, turn))
+
+    def _withdraw(self, withdrawal: Withdrawal, at: datetime) -> bool:
+        """True if the turn that asks for it must not be kept either."""
+        reach, history = withdrawal.reach, self._history
+        if reach in (Reach.NOTHING, Reach.THIS_TURN):
+            return reach is Reach.THIS_TURN
+        if reach is Reach.CONVERSATION:
+            self._mark(is_off_the_record=True)
+        self._write()
+        if reach is Reach.SUBJECT:
+            for name, ids in history.turns_about(withdrawal.subject, self._name, at).items():
+                self.taken_back += history.take_back(name, ids)
+            return True
+        turns = list(self._files.turns(self._name))
+        if turns and reach is not Reach.CONVERSATION:
+            turns = turns[exchange_around(turns, len(turns) - 1).start :]
+        if reach is Reach.LAST_ENTRY and not any(t.saved or self._made_entry(t.id) for t in turns):
+            return False
+        self.taken_back += history.take_back(self._name, {turn.id for turn in turns})
+        return True
+
+    def _write(self) -> None:
+        if not (self._new or self._marks):
+            return
+        files, name, new = self._files, self._name, self._new
+        if self._history.layout.has_store and not files.folder_stamp():
+            note_identity(self._history.layout)
+        with files.locked():
+            header = msgspec.structs.replace(files.header(name) or self._header, **self._marks)
+            if files.stamp(name) != self._stamp:  # Another process has added to it, or forgot it.
+                known, since = {turn.id for turn in files.turns(name)}, header.forgotten_at or NEVER
+                new = [t if t.at > since else t.blanked() for t in new if t.id not in known]
+            if self._is_out_of_order:  # It was resumed, and captured, before `learn` came to it.
+                files.write(header, sorted([*files.turns(name), *new], key=attrgetter("at")))
+            else:
+                files.append(header, new)
+            self._header, self._stamp = header, files.stamp(name)
+        self._new, self._size, self._marks = [], 0, {}
+
+
+def _declines(text: str, message: Message) -> bool:
+    reaches = (one.reach for one in withdrawals_in(text if message.role == "user" else ""))
+    return Reach.THIS_TURN in reaches
+
+
+def _ends(text: str, characters: int) -> str:
+    """Cut between words, since half of a secret is one that nothing recognises."""
+    if len(text) <= characters:
+        return text
+    half = characters // 2
+    first, last = re.sub(r"[!-~]{1,500}\Z", "", text[:half][-500:]), text[-half:]
+    return text[: half - 500] + first + CUT + re.sub(r"\A[!-~]{1,500}", "", last)

@@ -1,0 +1,171 @@
+"""The kept conversations: one file of JSON Lines for each, a header and then its turns."""
+
+import os
+import stat
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from datetime import datetime
+from typing import Annotated, BinaryIO, Literal, NamedTuple, TypeAlias
+
+import msgspec
+
+from claude_mem import limits
+from claude_mem.config import FORMAT
+from claude_mem.errors import StoreError, failing_as
+from claude_mem.store import durable, writer
+from claude_mem.store.layout import Layout
+from claude_mem.text import digest_of
+
+Time: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
+Stamp: TypeAlias = tuple[int, int, int]
+"""A file's time, size and inode."""
+SUFFIX = ".jsonl"
+
+
+class Header(msgspec.Struct, frozen=True, omit_defaults=True):
+    format: int
+    session: str
+    folder: str | None = None
+    """Where Claude Code ran it, and so can resume it."""
+    compacted_at: Time | None = None
+    forgotten_at: Time | None = None
+    is_off_the_record: bool = False
+
+
+class Turn(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One that was removed keeps its id and no words, so that it is not taken in again."""
+
+    id: str
+    role: Literal["user", "assistant"]
+    at: Time
+    text: str = ""
+    name: str | None = None
+    branch: str | None = None
+    edited: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    """Digests of the errors that commands gave since the turn before."""
+    saved: tuple[str, ...] = ()
+    """The ids of the entries that Claude saved since the turn before."""
+    captured_at: Time | None = None
+    is_taken_back: bool = False
+    """The entries that came from it must go too."""
+
+    def blanked(self, *, is_taken_back: bool = False) -> "Turn":
+        saved = self.saved if is_taken_back else ()
+        return Turn(self.id, self.role, self.at, saved=saved, is_taken_back=is_taken_back)
+
+
+class Line(NamedTuple):
+    turn: Turn
+    start: int
+    data: bytes
+
+
+_read_turn = msgspec.json.Decoder(Turn).decode
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+class ConversationFiles:
+    def __init__(self, layout: Layout) -> None:
+        self.folder = layout.notes_folder("private" if layout.project else "global") / "episodes"
+
+    def name_of(self, session: str) -> str:
+        return digest_of(session, 20) + SUFFIX
+
+    def locked(self) -> AbstractContextManager[object]:
+        """Around every change."""
+        return writer.locked(self.folder.with_suffix(".lock"), limits.LOCK_WAIT_SECONDS)
+
+    def folder_stamp(self) -> int:
+        """Every change by us moves it, and so does a file that comes or goes."""
+        try:
+            return os.stat(self.folder).st_mtime_ns
+        except OSError:
+            return 0
+
+    def stamps(self) -> dict[str, Stamp]:
+        with failing_as(f"list {self.folder}"), suppress(FileNotFoundError, NotADirectoryError):
+            names = (name for name in os.listdir(self.folder) if name.endswith(SUFFIX))
+            return {name: stamp for name in names if (stamp := self.stamp(name))}
+        return {}
+
+    def stamp(self, name: str) -> Stamp | None:
+        try:
+            status = os.stat(f"{self.folder}/{name}")
+        except OSError:
+            return None
+        is_file = stat.S_ISREG(status.st_mode)
+        return (status.st_mtime_ns, status.st_size, status.st_ino) if is_file else None
+
+    def header(self, name: str) -> Header | None:
+        for file in self._opened(name):
+            with suppress(ValueError):
+                header = msgspec.json.decode(file.readline().decode("utf-8-sig"), type=Header)
+                if header.format > FORMAT:
+                    raise StoreError(
+                        f"{file.name} has format {header.format}, "
+                        f"and this claude_mem reads format {FORMAT}. Upgrade it."
+                    )
+                return header
+        return None
+
+    def lines(self, name: str, start: int = 0) -> Iterator[Line]:
+        """A line that a crash tore, or an editor broke, is passed over."""
+        for file in self._opened(name):
+            file.seek(start)
+            for data in file:
+                with suppress(ValueError):
+                    yield Line(_read_turn(data), start, data)
+                start += len(data)
+
+    def turns(self, name: str) -> Iterator[Turn]:
+        return (line.turn for line in self.lines(name))
+
+    def checksum(self, name: str, end: int) -> int:
+        """Of the file's first bytes."""
+        checksum = 0
+        for file in self._opened(name):
+            while data := file.read(min(2**20, end - file.tell())):
+                checksum = zlib.crc32(data, checksum)
+        return checksum
+
+    def append(self, header: Header, turns: Sequence[Turn]) -> None:
+        path = self.folder / self.name_of(header.session)
+        if self.header(path.name) != header:
+            self.write(header, [*self.turns(path.name), *turns])
+            return
+        with failing_as(f"write {path}"), open(path, "r+b") as file:
+            file.seek(-1, os.SEEK_END)
+            file.write(b"\n" * (file.read(1) != b"\n") + _encode_lines(turns))
+            file.flush()
+            os.fsync(file.fileno())
+            os.utime(self.folder)
+
+    def write(self, header: Header, turns: Iterable[Turn]) -> None:
+        path = self.folder / self.name_of(header.session)
+        durable.write_file(path, _encode_lines([header, *turns]), private=True)
+
+    def revise(self, name: str, change: Callable[[list[Turn]], list[Turn]]) -> None:
+        header, turns = self.header(name), list(self.turns(name))
+        if (changed := change(list(turns))) != turns:
+            durable.sweep(self.folder)
+            lines = _encode_lines([*filter(None, [header]), *changed])
+            durable.write_file(self.folder / name, lines, private=True)
+
+    def _opened(self, name: str) -> Iterator[BinaryIO]:
+        """The file, if it is there."""
+        path = self.folder / name
+        with (
+            failing_as(f"read {path}"),
+            suppress(FileNotFoundError, NotADirectoryError),
+            open(path, "rb") as file,
+        ):
+            yield file
+
+
+def exchange_around(turns: Sequence[Turn], at: int) -> range:
+    """The positions of a user's turn and of all that answered it."""
+    start = next((n for n in range(at, -1, -1) if turns[n].role == "user"), 0)
+    later = (n for n in range(at + 1, len(turns)) if turns[n].role == "user")
+    return range(start, next(later, len(turns)))

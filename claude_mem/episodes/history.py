@@ -1,0 +1,323 @@
+"""One person's episodes in one project: finding, reading and removing them."""
+
+import atexit
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import partial, reduce
+from itertools import islice
+
+import msgspec
+import numpy as np
+
+from claude_mem.config import FORMAT, Settings
+from claude_mem.entry import utc_now
+from claude_mem.episodes import catalog, commits, documents
+from claude_mem.episodes.conversations import ConversationFiles, Header, Turn, exchange_around
+from claude_mem.episodes.documents import ID_PREFIX, Document, Passage
+from claude_mem.episodes.indexer import Following, Indexer
+from claude_mem.episodes.jobs import Said
+from claude_mem.episodes.record import EpisodeRecord
+from claude_mem.episodes.snapshot import Snapshot
+from claude_mem.episodes.vectors import PassageVectors
+from claude_mem.episodes.words import specificity, term_set
+from claude_mem.errors import InputError, NotFoundError
+from claude_mem.index import haste, proxy
+from claude_mem.index.index import Index
+from claude_mem.results import EpisodeCounts
+from claude_mem.store.notes import change_note
+
+logger = logging.getLogger(__name__)
+
+HURRIED_SECONDS = 0.25
+"""For indexing, when a prompt is waiting. The rest is done in the background."""
+SHORTEST_ID = 4
+MOST_NAMED = 5
+DAY = 24 * 3_600
+
+
+class History:
+    def __init__(self, index: Index, settings: Settings) -> None:
+        self.layout = index.layout
+        self.settings = settings
+        self.files = ConversationFiles(index.layout)
+        self.indexer = Indexer(index.layout, self.files)
+        self.vectors = PassageVectors(index.meaning, self.indexer.database, self._passages_of)
+        self._index = index
+        self._worker: threading.Thread | None = None
+        self._is_stirred = False
+        self._starting = threading.Lock()
+        self._closed = threading.Event()
+
+    def snapshot(self) -> Snapshot:
+        """As the files and git are now, and without what has been kept for too long."""
+        is_hurried = haste.is_hurried()
+        snapshot = self.indexer.refresh(HURRIED_SECONDS if is_hurried else None)
+        if self.indexer.owed:
+            self.catch_up_later()
+            proxy.decline()
+        return snapshot if snapshot.oldest_capture > self._kept_since() else self._expire(snapshot)
+
+    def counts(self) -> EpisodeCounts:
+        snapshot = self.snapshot()
+        live = snapshot.columns[snapshot.live]
+        jobs = live["source"][~live["is_commit"]]
+        return EpisodeCounts(len(np.unique(jobs)), len(jobs), len(live) - len(jobs))
+
+    def revision(self) -> object:
+        snapshot = self.snapshot()
+        return snapshot.last_key, len(snapshot.live)
+
+    def read(self, snapshot: Snapshot, positions: Iterable[int]) -> list[EpisodeRecord]:
+        """One that has changed since it was indexed is left out, and indexed again."""
+        wanted = {int(at): snapshot.documents[at] for at in positions}
+        reverts = {
+            one.source: snapshot.documents[snapshot.reverted_by[at]].source
+            for at, one in wanted.items()
+            if one.is_commit and at in snapshot.reverted_by
+        }
+        found = self._commits(
+            [*(d.source for d in wanted.values() if d.is_commit), *reverts.values()]
+        )
+        records = []
+        for one in wanted.values():
+            if commit := found.get(one.source):
+                turn = Turn(commit.hash, "user", commit.at, commit.text, edited=tuple(commit.paths))
+                revert = found.get(reverts.get(one.source, ""))
+                records.append(EpisodeRecord(one, [turn], commit=commit, reverted_by=revert))
+            elif not one.is_commit and (job := self._job(one)):
+                turns = [said.line.turn for said in job]
+                records.append(EpisodeRecord(one, turns, self.files.header(one.source)))
+        return records
+
+    def find(self, reference: str) -> EpisodeRecord:
+        """By its id or the start of it. A commit's hash does too."""
+        self.indexer.distrust()
+        snapshot, start = self.snapshot(), reference.strip().lower().removeprefix(ID_PREFIX)
+        named = [
+            at
+            for at in (snapshot.live.tolist() if len(start) >= SHORTEST_ID else ())
+            for one in [snapshot.documents[at]]
+            if (one.source if one.is_commit else one.id.removeprefix(ID_PREFIX)).startswith(start)
+        ]
+        if len(named) > 1:
+            raise InputError(
+                f'"{reference}" could be any of {len(named)} episodes. Give all of it.'
+            )
+        if not (records := self.read(snapshot, named)):
+            raise NotFoundError(f'No episode has the id "{reference}". `cmem episodes` lists them.')
+        return records[0]
+
+    def forks_of(self, first_turn: str) -> list[str]:
+        """The conversations that begin with this turn."""
+        if not self.files.folder_stamp():
+            return []
+        return self.indexer.database.run(partial(catalog.forks, first_turn=first_turn))
+
+    def follow_commits(self) -> None:
+        self._change_following(lambda following: setattr(following, "is_on", True))
+
+    def note_compaction(self, session: str) -> None:
+        with self.files.locked():
+            if header := self.files.header(name := self.files.name_of(session)):
+                compacted = msgspec.structs.replace(header, compacted_at=utc_now())
+                self.files.write(compacted, self.files.turns(name))
+        self.indexer.distrust()
+
+    def revise(self, name: str, change: Callable[[list[Turn]], list[Turn]]) -> None:
+        """Whatever `change` takes out of the conversation has left the index when this returns."""
+        with self.files.locked():
+            self.files.revise(name, change)
+        self.indexer.update_file(name)
+
+    def remove_turns(self, name: str, ids: Collection[str]) -> None:
+        """Also from the conversation's forks, which may repeat them."""
+        first = next(self.files.turns(name), None)
+        for one in dict.fromkeys([*(self.forks_of(first.id) if first else ()), name]):
+            self.revise(one, lambda turns: [t.blanked() if t.id in ids else t for t in turns])
+
+    def take_back(self, name: str, ids: Collection[str]) -> list[tuple[str, Turn]]:
+        """Removes turns, and gives each with its session, for its entries to be forgotten."""
+
+        def blank(turns: list[Turn]) -> list[Turn]:
+            return [t.blanked(is_taken_back=True) if t.id in ids else t for t in turns]
+
+        if not (header := self.files.header(name)):
+            return []
+        self.revise(name, blank)
+        return [(header.session, turn) for turn in self.files.turns(name) if turn.id in ids]
+
+    def turns_about(self, subject: str, current: str, before: datetime) -> dict[str, set[str]]:
+        """By file: the exchanges in which the user said all of these words.
+
+        Words that fit many exchanges name none of them, so then only the `current` file counts.
+        """
+        terms = term_set(subject)
+        terms = {term for term in terms if specificity(term) > 0.5} or terms
+        found: list[tuple[str, set[str]]] = []
+        for name in self.files_holding(terms):
+            turns = list(self.files.turns(name))
+            found += [
+                (name, {turns[n].id for n in exchange_around(turns, at)})
+                for at, turn in enumerate(turns)
+                if turn.role == "user" and turn.at <= before and terms <= term_set(turn.text)
+            ]
+        by_file: dict[str, set[str]] = {}
+        for name, ids in found:
+            if len(found) <= MOST_NAMED or name == current:
+                by_file.setdefault(name, set()).update(ids)
+        return by_file
+
+    def files_holding(self, terms: Collection[int]) -> set[str]:
+        """The conversations in which one turn has all these terms."""
+        self.indexer.distrust()
+        snapshot = self.indexer.refresh()
+        if not terms:
+            return set()
+        turns = reduce(np.intersect1d, map(snapshot.turns_holding, terms))
+        owners = (snapshot.documents[at] for at in snapshot.document_of_turn[turns].tolist())
+        return {one.source for one in owners if not one.is_commit}
+
+    def forget(self, record: EpisodeRecord) -> None:
+        """A commit stays in git, and is only no longer told."""
+        if commit := record.commit:
+            self._change_following(lambda following: following.forgotten.append(commit.hash))
+        else:
+            self.remove_turns(record.document.source, {turn.id for turn in record.turns})
+
+    def forget_session(self, session: str) -> None:
+        """It is marked even if nothing of it is kept yet, so that `learn` never reads it."""
+        self.snapshot()
+        files, name = self.files, self.files.name_of(session)
+        with files.locked():
+            header = files.header(name) or Header(FORMAT, session)
+            forgotten = msgspec.structs.replace(header, folder=None, forgotten_at=utc_now())
+            files.write(forgotten, files.turns(name))
+        self.remove_turns(name, {turn.id for turn in files.turns(name)})
+
+    def forget_before(self, moment: datetime, session: str | None) -> None:
+        snapshot = self.snapshot()
+        jobs = (snapshot.documents[at] for at in snapshot.live.tolist())
+        names = {j.source for j in jobs if not j.is_commit and j.began < moment.timestamp()}
+        for name in names & {self.files.name_of(session)} if session else names:
+            self.revise(name, lambda turns: [t.blanked() if t.at < moment else t for t in turns])
+
+    def rebuild(self, *, keep_vectors: bool) -> None:
+        if not keep_vectors:
+            self.snapshot()
+            self.indexer.database.discard()
+        self.indexer.distrust()
+        self.vectors.forget_all()
+        self.embed_all()
+
+    def embed_all(self, on_progress: Callable[[int, int], object] = lambda done, of: None) -> None:
+        self.indexer.update()
+        if not self._index.encoders.is_off and len((snapshot := self.snapshot()).live):
+            self._index.roster()
+            self._index.meaning.catch_up()
+            done, total = 0, self.vectors.owed(snapshot)
+            for count in self.vectors.embed_owed(snapshot):
+                on_progress(done := done + count, total)
+
+    def keep_up(self) -> bool:
+        """For a watcher's rounds. True if there are episodes, which then want the model warm."""
+        indexer = self.indexer
+        if indexer.is_behind or self.vectors.is_behind(indexer.snapshot):
+            self.catch_up_later()
+        return bool(indexer.snapshot.documents)
+
+    def catch_up_later(self) -> None:
+        """Index and embed what is owed, on another thread."""
+        with self._starting:
+            self._is_stirred = True
+            if not (self._worker or self._closed.is_set()):
+                self._worker = threading.Thread(
+                    target=self._work, name="cmem-episodes", daemon=True
+                )
+                # A thread that is inside the encoder as Python ends would crash the process.
+                atexit.register(self._stop)
+                self._worker.start()
+
+    def close(self) -> None:
+        self._stop()
+        self.indexer.database.close()
+
+    def _stop(self) -> None:
+        self._closed.set()
+        atexit.unregister(self._stop)
+        if worker := self._worker:
+            worker.join()
+
+    def _work(self) -> None:
+        while True:
+            with self._starting:
+                if self._closed.is_set() or not self._is_stirred:
+                    self._worker = None
+                    atexit.unregister(self._stop)
+                    return
+                self._is_stirred = False
+            try:
+                self._catch_up()
+            except Exception as error:  # noqa: BLE001 - the thread's edge; the next read retries.
+                logger.warning("could not index the episodes: %s", error)
+
+    def _catch_up(self) -> None:
+        indexer = self.indexer
+        if indexer.is_stale:
+            indexer.distrust()
+        snapshot = indexer.refresh(HURRIED_SECONDS)
+        while indexer.owed and not self._closed.wait(HURRIED_SECONDS / 5):
+            snapshot = indexer.refresh(HURRIED_SECONDS)
+        for _ in self.vectors.embed_owed(snapshot):
+            if self._closed.is_set():
+                return
+        self.vectors.owed(snapshot)
+
+    def _kept_since(self) -> float:
+        return time.time() - self.settings.episode_days * DAY
+
+    def _expire(self, snapshot: Snapshot) -> Snapshot:
+        since = self._kept_since()
+
+        def without_old(turns: list[Turn]) -> list[Turn]:
+            return [
+                t.blanked() if (t.captured_at or t.at).timestamp() <= since else t for t in turns
+            ]
+
+        old = [name for name, one in snapshot.sources.items() if one.captured_at <= since]
+        if not os.access(self.files.folder, os.W_OK):  # Then they are at least not told.
+            is_old = reduce(np.logical_or, map(snapshot.of_source, old))
+            return replace(snapshot, is_stored=snapshot.is_stored & ~is_old)
+        for name in old:
+            self.revise(name, without_old)
+        return self.indexer.refresh()
+
+    def _change_following(self, change: Callable[[Following], object]) -> None:
+        with self.files.locked():
+            change_note(self.indexer.following_file, Following, change)
+        self.indexer.distrust()
+
+    def _commits(self, hashes: Sequence[str]) -> dict[str, commits.Commit]:
+        project = self.layout.project
+        return {c.hash: c for c in commits.read(project, hashes)} if project and hashes else {}
+
+    def _job(self, document: Document) -> list[Said] | None:
+        worded = (one for one in self.files.lines(document.source, document.start) if one.turn.text)
+        lines = list(islice(worded, len(document.sizes)))
+        if documents.checksum_of(line.data for line in lines) != document.checksum:
+            self.indexer.distrust()
+            return None
+        return [Said.of(line) for line in lines]
+
+    def _passages_of(self, wanted: Sequence[Document]) -> Iterator[tuple[Document, Passage]]:
+        found = self._commits([one.source for one in wanted if one.is_commit])
+        for one in wanted:
+            if commit := found.get(one.source):
+                yield one, documents.passage_of_commit(commit)
+            elif not one.is_commit and (job := self._job(one)):
+                passages = documents.passages_of_job(self.files.header(one.source), job)
+                yield from ((one, passage) for passage in passages)

@@ -1,0 +1,114 @@
+"""Splits a conversation into jobs where its subject changes, and finds how a job ended."""
+
+from collections.abc import Iterable, Iterator, Sequence, Set
+from datetime import timedelta
+from typing import NamedTuple
+
+from claude_mem.episodes import signs
+from claude_mem.episodes.conversations import Line, Turn
+from claude_mem.episodes.words import likeness, packed_terms, substance, unpack
+
+LOOKED_BACK = 3
+LEAST_LIKENESS = 0.075
+"""Of an exchange to the last few, for it to be on their subject."""
+LEAST_SUBJECT = 3
+LONGEST_ASIDE = 2
+LAST_WORDS = 160
+LONG_PAUSE = timedelta(hours=3)
+MOST_TURNS = 200
+"""Past it, the next request begins a new job whatever it is about."""
+OUTCOME_SHARE = 0.5
+CONCLUSION_WEIGHT = 1.6
+
+
+class Said(NamedTuple):
+    line: Line
+    terms: bytes
+
+    @classmethod
+    def of(cls, line: Line) -> "Said":
+        return cls(line, packed_terms(" ".join((line.turn.text, *line.turn.edited))))
+
+
+class Exchange(NamedTuple):
+    """A user's turn, with its answers."""
+
+    turns: list[Said]
+    terms: set[int]
+
+
+def split(lines: Iterable[Line], eagerness: float = 1) -> Iterator[list[Said]]:
+    """Only the last two jobs can still change while the conversation grows.
+
+    More `eagerness` also splits at a request that is long, and only a little like what it follows.
+    """
+    before: list[Exchange] = []
+    job: list[Exchange] = []
+    for exchange in _exchanges(lines):
+        if _goes_back_to(before, job, exchange):
+            before, job = [], before + job
+        elif job and _changes_subject(job, exchange, eagerness):
+            yield from filter(None, [_joined(before)])
+            before, job = job, []
+        job.append(exchange)
+    yield from filter(None, map(_joined, (before, job)))
+
+
+def outcome_of(turns: Sequence[Turn], terms: Sequence[Set[int]], subject: Set[int]) -> int:
+    """The last answer that says much on `subject`. Chores often follow it."""
+    answers = [at for at, turn in enumerate(turns) if turn.role == "assistant"]
+    worth = {at: substance(terms[at] & subject) ** 0.5 for at in answers}
+    least = OUTCOME_SHARE * max(worth.values(), default=0)
+    for at in reversed(answers):
+        is_near = worth[at] * CONCLUSION_WEIGHT >= least
+        if worth[at] >= least or (is_near and signs.CONCLUDES.search(turns[at].text)):
+            return at
+    return len(turns) - 1
+
+
+def _exchanges(lines: Iterable[Line]) -> Iterator[Exchange]:
+    def finished() -> Exchange:
+        return Exchange(turns, unpack(b"".join(said.terms for said in turns)))
+
+    turns: list[Said] = []
+    for line in (line for line in lines if line.turn.text):
+        if turns and (line.turn.role == "user" or len(turns) >= MOST_TURNS):
+            yield finished()
+            turns = []
+        turns.append(Said.of(line))
+    if turns:
+        yield finished()
+
+
+def _changes_subject(job: Sequence[Exchange], exchange: Exchange, eagerness: float) -> bool:
+    last, request = job[-1].turns[-1].line.turn, exchange.turns[0].line.turn
+    if (size := sum(len(one.turns) for one in job)) >= 2 * MOST_TURNS:
+        return True
+    if signs.ANSWERS.match(request.text):
+        return False
+    pause = 2 if request.at - last.at > LONG_PAUSE or size >= MOST_TURNS else 1
+    if size < MOST_TURNS and _likeness(exchange, job) >= LEAST_LIKENESS * eagerness * pause:
+        return False
+    # A few words with no subject of their own belong to what they answer.
+    end = last.text[-LAST_WORDS:]
+    is_open = signs.ASKS.search(end[-20:]) or signs.IS_UNSETTLED.search(end)
+    needed = LEAST_SUBJECT * (2 if is_open or signs.OBJECTS.search(request.text[:200]) else 1)
+    return substance(unpack(exchange.turns[0].terms)) * pause >= needed * eagerness
+
+
+def _goes_back_to(before: Sequence[Exchange], job: Sequence[Exchange], exchange: Exchange) -> bool:
+    """After a side question, the user may yet overrule what was proposed before it."""
+    if not before or len(job) > LONGEST_ASIDE or len(before) > MOST_TURNS:
+        return False
+    request = exchange.turns[0].line.turn.text
+    if not (signs.ANSWERS.match(request) or signs.OBJECTS.search(request[:200])):
+        return False
+    return _likeness(exchange, before) > max(LEAST_LIKENESS / 2, _likeness(exchange, job) / 2)
+
+
+def _likeness(exchange: Exchange, job: Sequence[Exchange]) -> float:
+    return likeness(exchange.terms, set().union(*(one.terms for one in job[-LOOKED_BACK:])))
+
+
+def _joined(job: Sequence[Exchange]) -> list[Said]:
+    return [said for exchange in job for said in exchange.turns]

@@ -1,0 +1,118 @@
+"""The few signs, in English and Chinese, of what part a turn or a sentence plays.
+
+They only steer what is quoted first. Nothing is kept or lost by them.
+"""
+
+import re
+from collections.abc import Sequence
+
+from claude_mem.episodes.words import substance, term_set
+from claude_mem.text import sentences_of
+
+LONGEST_PERSONAL_TURN = 3_000
+LONGEST_STATEMENT = 400
+LEAST_SUBSTANCE = 0.9
+
+OBJECTS = re.compile(
+    r"^\W*(?:no+|nope|nah|not|wait|hold on|actually|but|wrong|stop|hm+)\b|\b(?:instead|rather"
+    r"|don['’]?t|do not|revert|undo|roll back|scratch that|never ?mind|on second thoughts?"
+    r"|changed? (?:my|our) minds?|go(?:ing)? back to)\b"
+    r"|^\W*(?:不|别|等等|但|可是|其实|还是|错|停)|算了|不要|不对|不行|改[成用回为]|换[成回]|撤销|回滚",
+    re.IGNORECASE,
+)
+"""The user turns something down."""
+ANSWERS = re.compile(
+    r"^\W*(?:no+|nope|nah|not|wait|hold on|actually|but|wrong|still|yes|yeah|yep|exactly|almost"
+    r"|right|correct|agreed|go (?:with|for)|option|(?:the )?(?:first|second|third|last) one"
+    r"|(?:that|it|they)(?:['’]s)?)\b"
+    r"|^\W*(?:不|对(?!了)|是的|等等|但|可是|还是|就|选|方案|第[一二三]|那就|这样|它)",
+    re.IGNORECASE,
+)
+"""The turn opens as a reply, and so brings no subject of its own."""
+IS_UNSETTLED = re.compile(
+    r"\b(?:let me|i['’]ll|i (?:can|could|would|suggest|suspect|propose|recommend)|i['’]d|may|might"
+    r"|probably|likely|looks like|seems)\b"
+    r"|可能|像是|应该是|估计|怀疑|建议|打算|我(?:先|来)?[看查试]",
+    re.IGNORECASE,
+)
+"""An answer that guesses or proposes, and so awaits a reply."""
+CONCLUDES = re.compile(
+    r"\b(?:root cause|caused?|because|the (?:real |actual )?(?:problem|issue|bug|reason|fix)"
+    r"|culprit|found (?:it|the)|turn(?:s|ed) out|decid\w+|decision|settled|going with|switched"
+    r"|instead|reverted|dropped|no longer|summary)\b"
+    r"|根因|根本原因|原因|因为|导致|问题(?:出?在|是)|找到了|决定|结论|总结|最终|改[成用为]|换成|放弃|不再",
+    re.IGNORECASE,
+)
+FIRST_PERSON = re.compile(
+    r"\b(?:[Ii](?=['’][a-z]| [a-z]{2})|[Mm]y|[Ww]e|[Oo]ur|im)\b"
+    # Chinese leaves "I" out, and so does casual English.
+    r"|^(?:(?i:just|never|finally|recently) \w+|[Cc]an['’]?t|[Bb]een) "
+    r"|^(?![^，。]{0,6}(?:[帮给教诉]我|请|推荐|怎么|谢谢|你))\W*[一-鿿]{2}|(?<![帮给让诉跟替和教])我"
+)
+ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")
+LAST_CLAUSE = re.compile(r"[,，;；:：—–][^,，;；:：—–]*$")
+TASTE = re.compile(
+    r"\b(?:always|never|usually|typically|prefers?|love|hate|dislike|avoid|enjoy|allergic"
+    r"|can['’]?t|don['’]t)\b|喜欢|讨厌|偏好|习惯|过敏|从不|不吃|不喝|受不了",
+    re.IGNORECASE,
+)
+OF_ONES_LIFE = re.compile(
+    r"\bI(?:['’]m| am) (?:an? |from |based |allergic)|\bI (?:\w+ )?(?:live|work (?:at|from|as)"
+    r"|prefer|hate|love|dislike|can['’]t stand)\b|\b[Mm]y (?:wife|husband|partner|kids?|son"
+    r"|daughter|family|time ?zone|job|company)\b|我(?:个人|一直|平时)?(?:住|是个|不?喜欢|讨厌|习惯)"
+    r"|我的?(?:老婆|老公|孩子|家|公司)"
+)
+CODE = re.compile(
+    r"[`{}]|[A-Za-z\d]_[A-Za-z]|\w/\w+/|\w\w\.(?:py|[jt]sx?|go|rs|rb|java|json|ya?ml|toml|md)\b"
+    r"|\w\(\)|(?<![A-Za-z])[a-z]{3,}[A-Z][a-z]{2}|[一-鿿] ?[a-z]{3,} ?[一-鿿]"
+)
+OF_THE_MOMENT = re.compile(
+    r"^\W*(?:thanks|thank you)\b[^,.!]*\W*$|\bI(?:['’]ll| will| think| guess| see| mean)\b",
+    re.IGNORECASE,
+)
+SHOP_TALK = re.compile(
+    r"\b(?:api|bugs?|code|commit(?:s|ted)?|configs?|database|debug\w*|deploy\w*|endpoints?|errors?"
+    r"|functions?|http|json|logs?|parser?|refactor\w*|repo|retr(?:y|ies)|servers?|sql|strings?"
+    r"|tests|upstream)\b|报错|接口|代码|测试|单测|提交|部署|函数|数据库|缓存|编译|分支|脚本|字段|日志|页面",
+    re.IGNORECASE,
+)
+CODE_SHARE, TURNS_JUDGED = 0.25, 12
+
+
+def is_about_code(texts: Sequence[str]) -> bool:
+    sample = texts[:TURNS_JUDGED]
+    if any("`" in text for text in sample):
+        return True
+    signs = (CODE.search(one, 0, 600) or SHOP_TALK.search(one, 0, 600) for one in sample)
+    return sum(map(bool, signs)) >= CODE_SHARE * len(sample)
+
+
+def personal_statements(text: str, *, is_about_code: bool = False) -> list[str]:
+    """The sentences of a user's turn in which they speak of themself.
+
+    In talk about code nearly every "I" and "we" is about the work, so it takes plainer words.
+    """
+    sign = OF_ONES_LIFE if is_about_code else FIRST_PERSON
+    if len(text) > LONGEST_PERSONAL_TURN or not sign.search(text):
+        return []
+    return [sentence for sentence in sentences_in(text) if _is_personal(sentence, sign)]
+
+
+def sentences_in(text: str) -> list[str]:
+    """Of the user's own prose."""
+    lines = (line for line in text.split("```")[0].splitlines() if not line.startswith(">"))
+    return [sentence for line in lines for sentence in sentences_of(line)]
+
+
+def _is_personal(sentence: str, sign: re.Pattern[str]) -> bool:
+    if len(sentence) > LONGEST_STATEMENT or not sign.search(sentence):
+        return False
+    stated = sentence
+    if ASKS.search(sentence):  # "I avoid dairy, so what can I cook?" still states something.
+        stated = sentence[: found.start()] if (found := LAST_CLAUSE.search(sentence)) else ""
+    if not sign.search(stated) or CODE.search(stated):
+        return False
+    if TASTE.search(stated) or OF_ONES_LIFE.search(stated):
+        return True
+    terms = term_set(stated)
+    return not OF_THE_MOMENT.search(stated) and substance(terms) > LEAST_SUBSTANCE

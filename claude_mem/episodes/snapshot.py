@@ -1,0 +1,163 @@
+"""The episodes' index in memory: which turns hold each term. A change makes a new one."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from claude_mem.episodes.catalog import Source
+from claude_mem.episodes.documents import Document, subject_name
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+Postings: TypeAlias = NDArray[np.uint64]
+"""Sorted, with a term in the upper half of each and a turn in the lower."""
+
+MOST_RECENT_POSTINGS = 200_000
+SHORTEST_HASH = 7
+DOCUMENT_COLUMNS = np.dtype(
+    [
+        ("key", "i8"),
+        ("source", "i8"),
+        ("first_turn", "i8"),
+        ("length", "i8"),
+        ("at", "f8"),
+        ("is_commit", "?"),
+        ("is_explained", "?"),
+    ]
+)
+PASSAGE_COLUMNS = np.dtype(
+    [("turn", "i8"), ("digest", "i8"), ("is_personal", "?"), ("is_taste", "?")]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Documents and turns are known by their positions. Those that have gone are masked."""
+
+    documents: Sequence[Document] = ()
+    columns: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, DOCUMENT_COLUMNS))
+    passages: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, PASSAGE_COLUMNS))
+    document_of_turn: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    turn_lengths: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    settled: Postings = field(default_factory=lambda: np.zeros(0, np.uint64))
+    recent: Postings = field(default_factory=lambda: np.zeros(0, np.uint64))
+    """Kept apart, so that a new turn does not have all the others sorted again."""
+    is_stored: Mask = field(default_factory=lambda: np.zeros(0, np.bool_))
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    commits: Collection[str] = frozenset()
+    """Those that may be told: HEAD leads to them, and nobody has had them forgotten."""
+
+    @property
+    def last_key(self) -> int:
+        return int(self.columns["key"][-1]) if self.documents else 0
+
+    @cached_property
+    def oldest_capture(self) -> float:
+        return min((source.captured_at for source in self.sources.values()), default=math.inf)
+
+    @cached_property
+    def is_live(self) -> Mask:
+        is_live = self.is_stored.copy()
+        commits = np.flatnonzero(self.columns["is_commit"] & is_live).tolist()
+        is_live[commits] = [self.documents[at].source in self.commits for at in commits]
+        return is_live
+
+    @cached_property
+    def live(self) -> Ints:
+        """Newest first."""
+        order = np.argsort(self.columns["at"], kind="stable")[::-1]
+        return order[self.is_live[order]]
+
+    @cached_property
+    def live_length(self) -> int:
+        return int(self.columns["length"][self.is_live].sum())
+
+    @cached_property
+    def owner_of_passage(self) -> Ints:
+        owners: Ints = self.document_of_turn[self.passages["turn"]]
+        return owners
+
+    @cached_property
+    def statements(self) -> Ints:
+        """The passages in which a user speaks of themself."""
+        return np.flatnonzero(self.passages["is_personal"] & self.is_live[self.owner_of_passage])
+
+    @cached_property
+    def reverted_by(self) -> dict[int, int]:
+        """A revert that was itself reverted counts for nothing."""
+        found: dict[int, int] = {}
+        awaited: dict[str, int] = {}
+        place = {name: at for at, name in enumerate(self.commits)}
+        commits = self.live[self.columns["is_commit"][self.live]].tolist()
+        for at in sorted(commits, key=lambda at: place[self.documents[at].source]):
+            document = self.documents[at]
+            names = document.source[:SHORTEST_HASH], subject_name(document.checksum)
+            if by := [awaited[name] for name in names if name in awaited]:
+                found[at] = by[0]
+                awaited.pop(names[1], None)  # An older one with that subject is another commit.
+            else:
+                short = (n if " " in n else n[:SHORTEST_HASH] for n in document.reverts)
+                awaited |= dict.fromkeys(short, at)
+        return found
+
+    def of_source(self, name: str) -> Mask:
+        is_of_it: Mask = self.columns["source"] == hash(name)
+        return is_of_it
+
+    def count(self, term: int) -> int:
+        return sum(map(len, self._slices(term)))
+
+    def turns_holding(self, term: int) -> Ints:
+        """In rising order, each as often as it holds the term."""
+        return (np.concatenate(self._slices(term)) & np.uint64(2**32 - 1)).astype(np.int64)
+
+    def documents_holding(self, term: int) -> Ints:
+        holders = np.unique(self.document_of_turn[self.turns_holding(term)])
+        return holders[self.is_live[holders]]
+
+    def extended(
+        self, rows: Iterable[tuple[int, Document, bytes]], stored_keys: Sequence[int]
+    ) -> "Snapshot":
+        documents, columns, passages, terms = [], [], [], bytearray()
+        first_new = turn = len(self.turn_lengths)
+        for key, one, data in rows:
+            documents.append(one)
+            flags = one.is_commit, one.is_explained
+            columns.append((key, hash(one.source), turn, len(data) // 4, one.at, *flags))
+            passages += [(turn + passage[0], *passage[1:]) for passage in one.passages]
+            terms += data
+            turn += len(one.sizes)
+        lengths = np.fromiter(chain.from_iterable(one.sizes for one in documents), np.int64)
+        owners = np.arange(len(documents)).repeat([len(one.sizes) for one in documents] or 0)
+        recent = np.concatenate([self.recent, np.frombuffer(terms, np.uint32)])
+        recent[len(self.recent) :] <<= np.uint64(32)
+        recent[len(self.recent) :] |= np.arange(first_new, turn, dtype=np.uint32).repeat(lengths)
+        settled = self.settled
+        if len(recent) > MOST_RECENT_POSTINGS:
+            settled = np.concatenate([settled, recent]) if len(settled) else recent
+            recent = np.zeros(0, np.uint64)
+            settled.sort()
+        recent.sort()
+        all_columns = np.concatenate([self.columns, np.array(columns, DOCUMENT_COLUMNS)])
+        return replace(
+            self,
+            documents=[*self.documents, *documents],
+            columns=all_columns,
+            passages=np.concatenate([self.passages, np.array(passages, PASSAGE_COLUMNS)]),
+            document_of_turn=np.concatenate([self.document_of_turn, owners + len(self.documents)]),
+            turn_lengths=np.concatenate([self.turn_lengths, lengths]),
+            settled=settled,
+            recent=recent,
+            is_stored=np.isin(all_columns["key"], stored_keys),
+        )
+
+    def _slices(self, term: int) -> list[Postings]:
+        bounds = np.array([term << 32, term << 32 | 2**32 - 1], np.uint64)
+        return [one[slice(*one.searchsorted(bounds))] for one in (self.settled, self.recent)]

@@ -1,0 +1,134 @@
+"""The vectors of the newest episodes' passages. Older ones are found by their words alone."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from claude_mem.episodes import catalog
+from claude_mem.episodes.documents import Document, Passage
+from claude_mem.episodes.snapshot import Floats, Ints, Snapshot
+from claude_mem.index.embedding import Embedder, sound_vectors
+from claude_mem.index.encoders.base import Vectors
+from claude_mem.index.meaning import Meaning
+from claude_mem.store.database import Database, transaction
+
+MOST_STATEMENTS = 2_000
+MOST_PASSAGES = 4_000
+"""With the statements, a few minutes of one core."""
+EMBEDDED_AT_ONCE = 16
+"""A prompt may have to share the processor with one batch."""
+
+
+class PassageVectors:
+    def __init__(
+        self,
+        meaning: Meaning,
+        database: Database,
+        passages_of: Callable[[Sequence[Document]], Iterator[tuple[Document, Passage]]],
+    ) -> None:
+        self._meaning = meaning
+        self._database = database
+        self._passages_of = passages_of
+        self._lock = threading.Lock()
+        self._model = ""
+        self._known: dict[int, Vectors] = {}
+        self._unreadable: set[int] = set()
+        self._table: tuple[Snapshot, Ints, Ints, Vectors] | None = None
+        """For one snapshot: the passages that lack a vector, those that have one, and theirs."""
+
+    def owed(self, snapshot: Snapshot) -> int:
+        embedder = self._meaning.embedder
+        return len(self._table_for(snapshot, embedder)[0]) if embedder else 0
+
+    def is_behind(self, snapshot: Snapshot) -> bool:
+        """Like `owed`, but with no work of its own."""
+        table = self._table
+        is_done = table and table[0] is snapshot and not len(table[1])
+        return bool(snapshot.documents and self._meaning.has_model and not is_done)
+
+    def similarities(self, snapshot: Snapshot, query: Vectors | None) -> Floats:
+        """By passage, on the scale of Space. Not a number where there is no vector."""
+        found, embedder = np.full(len(snapshot.passages), np.nan), self._meaning.embedder
+        if embedder and query is not None:
+            _, embedded, matrix = self._table_for(snapshot, embedder)
+            found[embedded] = embedder.space.scaled(np.einsum("ij,j->i", matrix, query))
+        return found
+
+    def embed_owed(self, snapshot: Snapshot, most: int | None = None) -> Iterator[int]:
+        """Personal statements first, then the newest. Gives the size of each batch when done."""
+        if (embedder := self._meaning.embedder) is None:
+            return
+        owed = snapshot.passages[self._table_for(snapshot, embedder)[0][:most]]
+        try:
+            for start in range(0, len(owed), EMBEDDED_AT_ONCE):
+                batch = owed[start : start + EMBEDDED_AT_ONCE]
+                owners = np.unique(snapshot.document_of_turn[batch["turn"]]).tolist()
+                wanted = set(batch["digest"].tolist()) - self._known.keys()
+                if not self._embed(embedder, [snapshot.documents[at] for at in owners], wanted):
+                    return
+                yield len(batch)
+        finally:
+            self._table = None if len(owed) else self._table
+
+    def forget_all(self) -> None:
+        """So that those which the catalog has lost are made and saved again."""
+        with self._lock:
+            self._model, self._table = "", None
+
+    def _embed(self, embedder: Embedder, documents: Sequence[Document], wanted: set[int]) -> bool:
+        found = {
+            passage.digest: (document.source, passage.text)
+            for document, passage in self._passages_of(documents if wanted else [])
+            if passage.digest in wanted
+        }
+        self._unreadable |= wanted - found.keys()
+        if not found:
+            return True
+        if (vectors := self._meaning.encode([text for _, text in found.values()])) is None:
+            return False
+        rows = {d: (found[d][0], row.tobytes()) for d, row in zip(found, vectors, strict=True)}
+
+        def save(db: sqlite3.Connection) -> None:
+            with transaction(db):
+                catalog.save_vectors(db, embedder.encoder.identity, rows)
+
+        self._database.run(save)
+        with self._lock:
+            if self._model == embedder.encoder.identity:
+                self._known |= zip(found, embedder.space.place(vectors, "document"), strict=True)
+        return True
+
+    def _table_for(self, snapshot: Snapshot, embedder: Embedder) -> tuple[Ints, Ints, Vectors]:
+        with self._lock:
+            model, width = embedder.encoder.identity, embedder.space.width
+            if self._model != model:
+                self._model, self._known, self._unreadable, self._table = model, {}, set(), None
+            if (table := self._table) and table[0] is snapshot:
+                return table[1:]
+            wanted = _wanted(snapshot)
+            digests: list[int] = snapshot.passages["digest"][wanted].tolist()
+            if missing := set(digests) - self._known.keys():
+                load = partial(catalog.load_vectors, model=model, digests=missing)
+                if saved := sound_vectors(self._database.run(load), width):
+                    rows = np.frombuffer(b"".join(saved.values()), np.float32).reshape(-1, width)
+                    self._known |= zip(saved, embedder.space.place(rows, "document"), strict=True)
+            has = np.array([digest in self._known for digest in digests], np.bool_)
+            lacks = ~has & ~np.isin(digests, list(self._unreadable))
+            kept = [digest for digest in digests if digest in self._known]
+            matrix = np.array([self._known[d] for d in kept], np.float32).reshape(-1, width)
+            self._known = dict(zip(kept, matrix, strict=True))
+            self._table = snapshot, wanted[lacks], wanted[has], matrix
+            return self._table[1:]
+
+
+def _wanted(snapshot: Snapshot) -> Ints:
+    owners = snapshot.owner_of_passage
+    newest = np.argsort(snapshot.columns["at"][owners], kind="stable")[::-1]
+    newest = newest[snapshot.is_live[owners[newest]]]
+    is_personal = snapshot.passages["is_personal"][newest]
+    return np.concatenate(
+        [newest[is_personal][:MOST_STATEMENTS], newest[~is_personal][:MOST_PASSAGES]]
+    )

@@ -1,0 +1,138 @@
+"""Words with which a user keeps something out of memory, or takes it back."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from claude_mem.episodes.words import term_set
+from claude_mem.text import sentences_of
+
+
+class Reach(Enum):
+    NOTHING = auto()
+    THIS_TURN = auto()
+    LAST_EXCHANGE = auto()
+    LAST_ENTRY = auto()
+    """The last exchange only if it made an entry. Otherwise the words are a change of course."""
+    SUBJECT = auto()
+    CONVERSATION = auto()
+
+
+class Withdrawal(NamedTuple):
+    reach: Reach
+    subject: str = ""
+
+
+_MAY_BE_ONE = re.compile(
+    r"(?:n['’]?t|not|to) (?:sav|stor|rememb|record|keep|log|memor)|the record|forget|erase"
+    r"|(?:scratch|strike|disregard|take) (?:that|it)|never ?mind|记|存|忘|算了|没说|撤回|收回",
+)
+_QUOTED = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^“”]*”|^>.*?$", re.DOTALL | re.M)
+_OPENING = (
+    r"(?:^|[,;:(，；：（—–-])\W*(?:(?:oh|ok|okay|and|but|so|now|also|wait|oops|sorry|actually|no|hm+"
+    r"|just|please|pls|btw|you can|(?:can|could|would|will) you|i(?: want|'d like) you to)\b\W*"
+    r"|哦|等等|算了|还是|对了|另外|请|麻烦|你|就|但是?|不过|[，,]\s?){0,5}"
+)
+_CLOSES = r"(?:,? (?:please|pls|thanks|though|ok|okay))?\s?(?:[,;:)—–-]|\b(?:but|because)\b|\W*$)"
+_IN_MEMORY = r"(?: (?:down|anywhere|for later|(?:in|to|as|from) (?:a |your )?memor(?:y|ies)))?"
+_DO_NOT = r"(?:don'?t|do not|no need to|(?:i'd rather|i don'?t want) you (?:didn'?t|to|not))"
+# "Don't log that" and "don't store it" are as often about the code.
+_DO_NOT_KEEP = (
+    rf"{_DO_NOT} (?:remember|memori[sz]e|(?:save|store|record)(?! it\b)"
+    r"|(?:save|store|record|keep|log)(?=[^.,]{0,40}\b(?:memory|conversation|chat)\b))"
+)
+_ALL_OF_IT = (
+    r"(?:(?:anything|any of|nothing|all of)(?: (?:from|in|about))? )?(?:this|our) "
+    r"(?:whole |entire )?(?:conversation|chat|session)|any of this"
+    r"|anything (?:i say|we (?:say|discuss))(?: here)?"
+)
+_JUST_SAID = r"what i (?:just )?(?:said|told you|wrote)|(?:my|the|that) (?:last|previous) message"
+_BU_YAO = r"(?:不用|不必|不要|不需要|无需|别)(?:帮我|给我)?"
+_JI = r"(?:记住|记下来?|记录|保存|记|存)"
+_CHINESE_CLOSES = r"[了啊吧哈哦呀]*(?:[，,。！!；;：:）]|\s|$)"
+_THIS_TALK = r"(?:这次|本次|这段|整个|这个)的?(?:对话|会话|聊天)"
+_GANG_CAI = (
+    r"(?:我?(?:刚才|刚刚|上面)我?(?:说的|的)?(?:那?[句条个]|内容)?话?|上一[句条]|那[个句条])"
+)
+_THIS = r"(?:这[个条句些段]|下面的?|以下)(?:话|内容)?"
+_NOT_THIS = (
+    rf"(?:{_THIS}请?{_BU_YAO}{_JI}|{_BU_YAO}(?:{_JI}{_THIS}|记住?|记下来?|把{_THIS}{_JI}"
+    r"|[记存写][到进入].{0,4}记忆里?))"
+)
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{one})" for one in patterns), re.IGNORECASE)
+
+
+_PATTERNS = {
+    Reach.CONVERSATION: _any_of(
+        rf"{_OPENING}(?:{_DO_NOT_KEEP} (?:{_ALL_OF_IT})|forget (?:this|our) (?:whole |entire )?"
+        rf"(?:conversation|chat|session)){_IN_MEMORY}{_CLOSES}",
+        r"\bthis (?:whole |entire )?(?:conversation|chat|session)(?: is)? off the record\b",
+        rf"{_OPENING}(?:(?:{_BU_YAO}{_JI}|忘掉|忘记){_THIS_TALK}|{_THIS_TALK}请?都?{_BU_YAO}{_JI})"
+        rf"{_CHINESE_CLOSES}",
+    ),
+    Reach.LAST_EXCHANGE: _any_of(
+        rf"^{_OPENING}(?:(?:forget|erase)(?: about)?|{_DO_NOT_KEEP}) (?:that|this|it"
+        rf"|all (?:of )?that|that last (?:one|bit|part)){_IN_MEMORY}"
+        r"(?:,? (?:please|pls|thanks))?\W*$",
+        rf"{_OPENING}(?:(?:forget|erase|{_DO_NOT_KEEP}) (?:{_JUST_SAID}|(?:that )?i (?:ever )?"
+        rf"(?:said|mentioned|told you) (?:that|it|this|anything))|{_DO_NOT_KEEP} that){_IN_MEMORY}"
+        rf"{_CLOSES}",
+        rf"{_OPENING}(?:(?:忘掉|忘了|忘记|{_BU_YAO}{_JI}){_GANG_CAI}|把?{_GANG_CAI}(?:忘掉|忘了|"
+        rf"{_BU_YAO}{_JI})|当我没说过?|忘掉它){_CHINESE_CLOSES}",
+        rf"^{_OPENING}(?:{_NOT_THIS}|忘[掉了])[了啊吧哈哦呀]*\W*$",
+    ),
+    Reach.SUBJECT: _any_of(
+        rf"{_OPENING}forget (?:(?:what|everything|all) i (?:said|told you|mentioned) about"
+        r"|(?:that )?i (?:ever )?(?:told you|mentioned|said)|that(?= (?:i|we|my|our)\b)"
+        r"|(?:about )?my(?= (?!earlier|previous|last)[^,;]+$))(?P<en> [^,;]{2,200})",
+        rf"{_OPENING}(?:忘掉|忘记)(?:我(?:之前|以前|上次)?(?:跟你)?(?:说过?|提过|告诉你)的(?:关于)?|我的)"
+        r"(?P<zh>[^，。；]{2,100}?)(?:的事情?|的话)?吧?(?:[，。；！]|$)",
+    ),
+    Reach.THIS_TURN: _any_of(
+        rf"{_OPENING}{_DO_NOT_KEEP} (?:this|these|it|the following|what follows|this (?:one|message"
+        rf"|part|bit)){_IN_MEMORY}{_CLOSES}",
+        rf"(?:{_OPENING}|\b(?:is|this|strictly) )off the record\b",
+        rf"{_OPENING}{_NOT_THIS}{_CHINESE_CLOSES}",
+    ),
+    Reach.LAST_ENTRY: _any_of(
+        rf"^{_OPENING}(?:(?:forget|scratch|strike|disregard) that|never ?mind(?: that)?"
+        rf"|i take (?:that|it) back){_CLOSES}",
+        rf"^\W*(?:算了|我?(?:撤回|收回){_GANG_CAI}?){_CHINESE_CLOSES}",
+    ),
+}
+POINTS_AHEAD = re.compile(r"\bthis\b|这|下面|以下|^\W*(?:不用|不要|别)记", re.IGNORECASE)
+LONGEST_READ = 1_000
+"""Of each end of a turn. What lies between was pasted."""
+
+
+def withdrawals_in(text: str) -> Iterator[Withdrawal]:
+    ends = [text] if len(text) <= 2 * LONGEST_READ else [text[:LONGEST_READ], text[-LONGEST_READ:]]
+    if not _MAY_BE_ONE.search("\n".join(ends).lower()):
+        return
+    own = "\n".join(_QUOTED.sub("x", end.replace("’", "'")) for end in ends)
+    sentences = [one for line in own.splitlines() for one in sentences_of(line)]
+    for at, sentence in enumerate(sentences):
+        for reach, pattern in _PATTERNS.items():
+            if found := pattern.search(sentence):
+                subject = found.groupdict().get("en") or found.groupdict().get("zh") or ""
+                yield Withdrawal(_narrowed(reach, sentences, at), subject.strip())
+                break
+
+
+def is_withheld(text: str) -> bool:
+    """Whether the turn itself must be kept nowhere."""
+    return any(one.reach not in (Reach.NOTHING, Reach.LAST_ENTRY) for one in withdrawals_in(text))
+
+
+def _narrowed(reach: Reach, sentences: list[str], at: int) -> Reach:
+    """What "that" points to is in the same turn, if the turn has said anything before it."""
+    points_ahead = POINTS_AHEAD.search(sentences[at])
+    others = sentences[:at] + (sentences[at + 1 :] if points_ahead else [])
+    has_more = any(len(term_set(one)) > 1 for one in others)
+    if has_more and reach is Reach.LAST_ENTRY:
+        return Reach.NOTHING
+    return Reach.THIS_TURN if has_more and reach is Reach.LAST_EXCHANGE else reach

@@ -1,0 +1,91 @@
+"""Search terms as numbers, so that the index of episodes holds no words that could outlive them."""
+
+import zlib
+from array import array
+from collections.abc import Iterable, Set
+from functools import cache
+
+from claude_mem.index.everyday import commonness, everyday_terms
+from claude_mem.index.terms import terms_of
+from claude_mem.text import HAS_UNSPACED
+
+CACHED_WORDS = 150_000
+LONGEST_CACHED = 60
+PAIR_WEIGHT = 0.5
+"""Every other pair of Chinese characters spans the edge of a word."""
+
+
+class _Words(dict[str, bytes]):
+    """Most words have been met before, and looking one up is far quicker than stemming it."""
+
+    def __missing__(self, word: str) -> bytes:
+        data = pack(map(number_of, terms_of(word)))
+        if len(self) > CACHED_WORDS:
+            self.clear()
+        if len(word) <= LONGEST_CACHED:
+            self[word] = data
+        return data
+
+
+_words = _Words()
+
+
+def number_of(term: str) -> int:
+    """It is odd for a pair of characters from a script without spaces."""
+    return zlib.crc32(term.encode(errors="replace")) & ~1 | bool(HAS_UNSPACED.match(term))
+
+
+def mark(kind: str, value: str) -> int:
+    """A term that no text can hold: a path, an error, a speaker or a date."""
+    return number_of(f"{kind} {value}")
+
+
+def as_personal(term: int) -> int:
+    """The same word, where a user says it of themself."""
+    return term ^ 0x5BD1E994
+
+
+def pack(numbers: Iterable[int]) -> bytes:
+    return array("I", numbers).tobytes()
+
+
+def packed_terms(text: str) -> bytes:
+    return b"".join(map(_words.__getitem__, text.split()))
+
+
+def unpack(data: bytes) -> set[int]:
+    return set(memoryview(data).cast("I"))
+
+
+def term_set(text: str) -> set[int]:
+    return unpack(packed_terms(text))
+
+
+def specificity(term: int) -> float:
+    """1 for a word that no everyday prompt has, and near 0 for one that many have."""
+    return (PAIR_WEIGHT if term & 1 else 1) - _everyday().get(term, 0.0)
+
+
+def substance(terms: Set[int]) -> float:
+    """About how many of them say something on a subject."""
+    everyday, pairs = _everyday(), sum(map((1).__and__, terms))
+    common = sum(map(everyday.__getitem__, filter(everyday.__contains__, terms)))
+    return len(terms) - (1 - PAIR_WEIGHT) * pairs - common
+
+
+def everyday_share(terms: Set[int]) -> float:
+    """How much of a text is the everyday talk of people who write code."""
+    whole = len(terms) - (1 - PAIR_WEIGHT) * sum(map((1).__and__, terms))
+    return 1 - substance(terms) / whole if terms else 1.0
+
+
+def likeness(first: Set[int], second: Set[int]) -> float:
+    """A cosine in which everyday words count for little."""
+    shared = first & second
+    return substance(shared) / (substance(first) * substance(second)) ** 0.5 if shared else 0.0
+
+
+@cache
+def _everyday() -> dict[int, float]:
+    numbers = {number_of(term): commonness(term) for term in everyday_terms()}
+    return {term: share * (PAIR_WEIGHT if term & 1 else 1) for term, share in numbers.items()}

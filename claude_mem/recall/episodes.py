@@ -1,0 +1,294 @@
+"""Finds the episodes for a prompt, an error, a file or the start of a conversation."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from claude_mem.episodes import commits, failures, signs
+from claude_mem.episodes.documents import Passage
+from claude_mem.episodes.history import History
+from claude_mem.episodes.record import EpisodeRecord
+from claude_mem.episodes.snapshot import Floats, Ints, Mask, Snapshot
+from claude_mem.episodes.words import likeness, mark, number_of, substance, term_set
+from claude_mem.index import haste, proxy
+from claude_mem.index.view import Query
+from claude_mem.recall import episode_gate as gate
+from claude_mem.recall import quoting
+from claude_mem.recall.episode_scores import Scores
+from claude_mem.recall.retelling import LEAST_SUBSTANCE, Retelling, gist_of
+from claude_mem.results import Episode
+
+QUOTATION_TOKENS = 650
+BEST_SHARE = 0.55
+HAND_OFF_TOKENS = 260
+CARRIED_TOKENS = 900
+FILE_TOKENS = 90
+GIST_TOKENS = 200
+MOST_POINTERS = 2
+EMBEDDED_BY_A_READER = 256
+JOBS_TRIED = 4
+AMENDMENTS_TRIED = 3
+MOST_FILES_OF_A_COMMIT = 5
+
+
+@dataclass(frozen=True)
+class Listener:
+    """The conversation that is to be told."""
+
+    session: str | None = None
+    has: Callable[[Episode], bool] | None = None
+    """True of an episode that it has been told already."""
+
+    def is_news(self, record: EpisodeRecord, told_as: str = "quotation", text: str = "") -> bool:
+        return not (self.has and self.has(record.episode(text, told_as=told_as)))
+
+
+@dataclass(frozen=True)
+class Match:
+    record: EpisodeRecord
+    relevance: float
+
+    @property
+    def at(self) -> float:
+        return self.record.document.at
+
+
+class EpisodeFinder:
+    def __init__(self, history: History) -> None:
+        self._history = history
+
+    def search(self, ask: Callable[[], Query], limit: int, session: str | None) -> list[Episode]:
+        """The best turns, with no gate."""
+        self._history.indexer.distrust()
+        snapshot = self._history.snapshot()
+        if not len(snapshot.live):  # Then no model is needed.
+            return []
+        query, allowed = ask(), snapshot.is_live
+        if session is not None:
+            allowed = allowed & snapshot.of_source(self._history.files.name_of(session))
+        best = self._scores(snapshot, query).best_turns(query.terms, allowed, limit)
+        owners = [int(snapshot.document_of_turn[turn]) for turn, _ in best]
+        records = {r.document.id: r for r in self._history.read(snapshot, owners)}
+        return [
+            record.episode(turn.text, turn, score=score)
+            for (position, score), owner in zip(best, owners, strict=True)
+            if (record := records.get(snapshot.documents[owner].id))
+            for turn in [record.turns[position - snapshot.columns["first_turn"][owner]]]
+        ]
+
+    def newest(self, limit: int, session: str | None = None) -> list[Episode]:
+        """Each with a few words on how it ended."""
+        self._history.indexer.distrust()
+        snapshot = self._history.snapshot()
+        live = snapshot.live
+        if session is not None:
+            live = live[snapshot.of_source(self._history.files.name_of(session))[live]]
+        records = self._history.read(snapshot, live[:limit])
+        return [record.episode(gist_of(record, GIST_TOKENS)) for record in records]
+
+    def match(
+        self,
+        snapshot: Snapshot,
+        query: Query,
+        files: Sequence[str],
+        listener: Listener,
+        telling: Retelling,
+    ) -> tuple[list[Match], Scores]:
+        """The episodes that pass the gate, the best first, and the later ones that amend it."""
+        scores = self._scores(snapshot, query, files)
+        relevance = gate.relevance_of(scores, files) / self._history.settings.gate
+        allowed = self._allowed(snapshot, listener)
+        leaders = gate.leaders(relevance, allowed & (relevance >= 1))
+        matches = self._matches(leaders, relevance, scores, telling)
+        if not matches or matches[0].relevance < 1:
+            return [], scores
+        best = matches[0]
+        close = [one for one in matches if gate.is_close(one.relevance, best.relevance)]
+        # An amendment speaks of the outcome, and so may share few words with the prompt.
+        subject = _terms_of(best.record)
+        is_later = allowed & (snapshot.columns["at"] > best.at)
+        is_later &= relevance >= gate.AMENDMENT_SHARE * best.relevance
+        alike = gate.leaders(Scores(snapshot, subject).keywords, is_later, AMENDMENTS_TRIED)
+        amendments = [
+            one
+            for one in self._matches(alike, relevance, scores, telling)
+            if likeness(subject, _terms_of(one.record)) >= gate.AMENDMENT_LIKENESS
+        ]
+        return close + [one for one in amendments if one not in close], scores
+
+    def _matches(
+        self, positions: Ints, relevance: Floats, scores: Scores, telling: Retelling
+    ) -> list[Match]:
+        """The best first. A match in words that an entry has taken over does not count."""
+        by_id = {scores.snapshot.documents[at].id: float(relevance[at]) for at in positions}
+        matches = []
+        for whole in self._history.read(scores.snapshot, positions):
+            if record := telling.own_part(whole):
+                before, after = (
+                    quoting.weight_of(_terms_of(one), scores.weights) for one in (whole, record)
+                )
+                is_whole = 2 * after >= before or bool(telling.entries_of(record))
+                matches.append(Match(record, by_id[record.document.id] * is_whole))
+        return sorted(matches, key=lambda one: -one.relevance)
+
+    def tell(
+        self, matches: Sequence[Match], scores: Scores, listener: Listener, telling: Retelling
+    ) -> None:
+        """The best match and the newest are quoted, and a few others only named."""
+        if not matches:
+            return
+        best, newest = matches[0], max(matches, key=lambda one: one.at)
+        second = next(
+            (one for one in matches[1:] if gate.is_a_rival(one.relevance, best.relevance)), None
+        )
+        quoted = [newest, best] if newest.at > best.at else [best, *filter(None, [second])]
+        pointed = [one for one in matches if one not in quoted][:MOST_POINTERS]
+        quoted = [one for one in quoted if listener.is_news(one.record)]
+        for one in quoted:
+            share = 1 if one is quoted[-1] else BEST_SHARE if one is best else 1 - BEST_SHARE
+            tokens = min(QUOTATION_TOKENS, int(telling.block.room * share))
+            if not telling.quote(one.record, scores.weights, tokens, score=round(one.relevance, 4)):
+                return  # An older one must not come without the one that may amend it.
+        for one in sorted(pointed, key=lambda one: -one.at):
+            if listener.is_news(one.record) and listener.is_news(one.record, "pointer"):
+                telling.point(one.record, score=round(one.relevance, 4))
+
+    def tell_statements(self, scores: Scores, listener: Listener, telling: Retelling) -> None:
+        """What the user has said of themself that bears on the prompt, the newest first."""
+        snapshot, history = scores.snapshot, self._history
+        passing = gate.statements_passing(
+            scores, self._allowed(snapshot, listener), history.settings.gate
+        )
+        owners = snapshot.owner_of_passage[list(passing)].tolist()
+        records = {record.document.id: record for record in history.read(snapshot, owners)}
+        found, told = [], ""
+        for (at, relevance), owner in zip(passing.items(), owners, strict=True):
+            position, digest, *_ = snapshot.passages[at].item()
+            if record := records.get(snapshot.documents[owner].id):
+                turn = record.turns[position - snapshot.columns["first_turn"][owner]]
+                said = signs.sentences_in(turn.text)
+                sentence = next((one for one in said if Passage(0, one).digest == digest), "")
+                # Keywords are by turn, and only a vector is by sentence.
+                is_meant = np.isfinite(scores.similarities[at]) or scores.matches(
+                    term_set(sentence)
+                )
+                if is_meant and telling.is_own(record, sentence):
+                    found.append((turn.at, at, record, turn, sentence, relevance))
+        for _, _, record, turn, sentence, relevance in sorted(found, reverse=True):
+            if sentence not in told and listener.is_news(record, "statement", sentence):
+                telling.statement(record, turn, sentence, relevance)
+                told += sentence
+
+    def last_job(
+        self, snapshot: Snapshot, listener: Listener, telling: Retelling
+    ) -> EpisodeRecord | None:
+        """On this branch, in another conversation, and more than a greeting."""
+        branch = commits.current_branch(self._history.layout.project)
+        is_other = ~snapshot.columns["is_commit"]
+        if listener.session:
+            is_other &= ~snapshot.of_source(self._history.files.name_of(listener.session))
+        jobs = snapshot.live[is_other[snapshot.live]].tolist()
+        on_branch = (
+            at for at in jobs if not branch or snapshot.documents[at].branch in (branch, None)
+        )
+        for at, _ in zip(on_branch, range(JOBS_TRIED), strict=False):
+            for record in filter(None, map(telling.own_part, self._history.read(snapshot, [at]))):
+                is_answered = any(turn.role == "assistant" for turn in record.turns)
+                if is_answered and substance(_terms_of(record)) >= 2 * LEAST_SUBSTANCE:
+                    return record
+        return None
+
+    def carry_on(
+        self, snapshot: Snapshot, subject: Sequence[str], listener: Listener, telling: Retelling
+    ) -> bool:
+        """Tells the last job in full, unless the prompt names some other subject."""
+        last = self.last_job(snapshot, listener, telling)
+        named = set(map(number_of, subject))
+        if last is None or 2 * substance(named & _terms_of(last)) < substance(named):
+            return False
+        return not listener.is_news(last) or telling.hand_off(last, CARRIED_TOKENS, is_whole=True)
+
+    def tell_solution(self, output: str, listener: Listener, telling: Retelling) -> None:
+        """The newest job that met the same error and went on to deal with it."""
+        snapshot = self._history.snapshot()
+        lines = failures.error_lines(output) if len(snapshot.live) else []
+        subject = set().union(*map(failures.subject_of, lines))
+        digests, allowed = failures.error_digests(output), self._allowed(snapshot, listener)
+        holders = [snapshot.documents_holding(mark("error", digest)) for digest in digests]
+        met, times = np.unique(
+            np.concatenate([np.zeros(0, np.int64), *holders]), return_counts=True
+        )
+        met = met[np.lexsort((-snapshot.columns["at"][met], -times))]
+        weights = dict.fromkeys(subject, 1.0)
+        for whole in self._history.read(snapshot, met[allowed[met]][:JOBS_TRIED]):
+            if _deals_with(whole, digests, subject) and (record := telling.own_part(whole)):
+                if listener.is_news(record):
+                    telling.quote(record, weights, QUOTATION_TOKENS, "it met the same error")
+                return
+        # The user may have pasted it, or a commit may explain it.
+        for line in reversed(lines):
+            own = failures.subject_of(line)
+            scores = Scores(snapshot, own)
+            for whole in self._history.read(snapshot, gate.leaders(scores.keywords, allowed)[:2]):
+                if _quotes(whole, line) and (record := telling.own_part(whole)):
+                    if listener.is_news(record):
+                        telling.quote(record, weights, QUOTATION_TOKENS, "it names this error")
+                    return
+
+    def tell_of_file(self, path: str, listener: Listener, telling: Retelling) -> None:
+        """In a line: the last commit that was about this file and said why."""
+        snapshot = self._history.snapshot()
+        found, columns = snapshot.documents_holding(mark("path", path)), snapshot.columns
+        found = found[columns["is_commit"][found] & columns["is_explained"][found]][::-1]
+        found = found[np.argsort(-columns["at"][found], kind="stable")]
+        for record in self._history.read(snapshot, found[:JOBS_TRIED]):
+            paths = record.turns[0].edited
+            if path in paths and len(paths) <= MOST_FILES_OF_A_COMMIT:
+                if listener.is_news(record) and listener.is_news(record, "pointer"):
+                    telling.point(record, FILE_TOKENS)
+                return
+
+    def _scores(self, snapshot: Snapshot, query: Query, files: Iterable[str] = ()) -> Scores:
+        vectors = self._history.vectors
+        if query.vector is not None and vectors.owed(snapshot):
+            proxy.decline()
+            if not haste.is_hurried():
+                sum(vectors.embed_owed(snapshot, EMBEDDED_BY_A_READER))
+        terms = [*map(number_of, query.terms), *(mark("path", file) for file in files)]
+        return Scores(snapshot, terms, vectors.similarities(snapshot, query.vector))
+
+    def _allowed(self, snapshot: Snapshot, listener: Listener) -> Mask:
+        """A conversation has its own words before it, until it is compacted."""
+        allowed: Mask = snapshot.is_live & snapshot.columns["is_explained"]
+        if listener.session:
+            name = self._history.files.name_of(listener.session)
+            compacted_at = snapshot.sources[name].compacted_at if name in snapshot.sources else 0
+            for at in np.flatnonzero(snapshot.of_source(name)).tolist():
+                allowed[at] &= snapshot.documents[at].began < (compacted_at or -math.inf)
+        return allowed
+
+
+def _terms_of(record: EpisodeRecord) -> set[int]:
+    return term_set(" ".join(turn.text for turn in record.turns))
+
+
+def _deals_with(record: EpisodeRecord, digests: Sequence[str], subject: set[int]) -> bool:
+    """A slip on the way to something else, such as a mistyped path, is never spoken of."""
+
+    def answers() -> Iterator[str]:
+        is_met = False
+        for turn in record.turns:
+            is_met = is_met or not set(turn.errors).isdisjoint(digests)
+            if is_met and turn.role == "assistant":
+                yield turn.text
+
+    return any(term_set(text) & subject or signs.CONCLUDES.search(text) for text in answers())
+
+
+def _quotes(record: EpisodeRecord, line: str) -> bool:
+    terms = term_set(line)
+    needed = max(3, math.ceil(0.75 * len(terms)))
+    said = (part for turn in record.turns for part in turn.text.splitlines())
+    return any(len(terms & term_set(part)) >= needed for part in said)

@@ -1,0 +1,163 @@
+"""Puts an episode into the words that Claude is told, without what entries have taken over."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from claude_mem.entry import Record
+from claude_mem.episodes.conversations import Turn
+from claude_mem.episodes.record import EpisodeRecord, speaker_of
+from claude_mem.episodes.words import substance, term_set
+from claude_mem.recall import quoting
+from claude_mem.recall.block import SHORT_HASH, Quotations
+from claude_mem.recall.quoting import Excerpt, Weights
+from claude_mem.results import Recall
+from claude_mem.store.roster import Roster
+from claude_mem.store.sightings import Sightings
+from claude_mem.text import one_line, sentences_of, shorten, within_tokens
+
+LABEL_TOKENS = 40
+LEAST_TOKENS = 40
+POINTER_TOKENS = 60
+REVERT_TOKENS = 90
+PATHS_NAMED = 3
+COVERED_SHARE = 0.6
+LEAST_SUBSTANCE = 2
+LONGEST_NAME = 40
+
+
+class Retelling:
+    def __init__(self, roster: Roster, block: Quotations, told: Iterable[str]) -> None:
+        """`told` are the notes that stand before the quotations."""
+        self.block = block
+        self._roster = roster
+        self._told = list(map(term_set, told))
+
+    def added_to(self, recall: Recall) -> Recall:
+        if not (episodes := self.block.episodes):
+            return recall
+        return msgspec.structs.replace(recall, episodes=episodes, text=self.block.text())
+
+    def entries_of(self, record: EpisodeRecord) -> list[Record]:
+        """Those that Claude saved during the job."""
+        ids = {id.casefold() for turn in record.turns for id in turn.saved}
+        return self._roster.named((s, id) for id in ids for s in self._roster.layout.scopes)
+
+    def own_part(self, record: EpisodeRecord) -> EpisodeRecord | None:
+        """An entry may have been changed or retired since, so it alone speaks for its words."""
+        if record.commit:
+            return record
+        taken = self._taken_over(record)
+        turns = [turn for one in record.turns if (turn := _without(one, taken)).text]
+        if turns != list(record.turns):
+            left = term_set(" ".join(turn.text for turn in turns))
+            if substance(left) < 2 * LEAST_SUBSTANCE:
+                return None
+        return replace(record, turns=turns)
+
+    def is_own(self, record: EpisodeRecord, sentence: str) -> bool:
+        return not _is_covered(sentence, self._taken_over(record))
+
+    def quote(
+        self, record: EpisodeRecord, weights: Weights, tokens: int, *labels: str, **details: Any
+    ) -> bool:
+        tokens = min(tokens, self.block.room) - LABEL_TOKENS - 10 * len(labels)
+        if tokens < LEAST_TOKENS:
+            return False
+        if record.commit:
+            return self._commit(record, weights, tokens, labels, told_as="quotation", **details)
+        text = _lines(quoting.quote_outcome(record.turns, weights, tokens))
+        return self.block.offer(record.episode(text, told_as="quotation", **details), *labels)
+
+    def point(self, record: EpisodeRecord, tokens: int = POINTER_TOKENS, **details: Any) -> bool:
+        """Only its subject, since a part of its outcome could mislead."""
+        if record.commit:
+            return self._commit(record, {}, tokens, ["in brief"], told_as="pointer", **details)
+        text = f"{_speaker(record.turns[0])}: {record.title}"
+        return self.block.offer(record.episode(text, told_as="pointer", **details), "opening only")
+
+    def hand_off(self, record: EpisodeRecord, tokens: int, *, is_whole: bool) -> bool:
+        tokens = min(tokens, self.block.room) - 2 * LABEL_TOKENS
+        if tokens < LEAST_TOKENS:
+            return False
+        excerpt = quoting.quote_outcome(record.turns, {}, tokens, with_end=True)
+        episode = record.episode(_lines(excerpt), told_as="quotation" if is_whole else "hand-off")
+        edited = [f"edited {_listed(episode.paths)}"] if episode.paths else []
+        return self.block.offer(episode, "where the last conversation stopped", *edited)
+
+    def statement(self, record: EpisodeRecord, turn: Turn, sentence: str, score: float) -> bool:
+        text = f"{_speaker(turn)}: {one_line(sentence)}"
+        return self.block.offer(record.episode(text, turn, told_as="statement", score=score))
+
+    def _taken_over(self, record: EpisodeRecord) -> list[set[int]]:
+        roster, ids = self._roster, {turn.id for turn in record.turns}
+        made = [
+            one
+            for one in roster.by_session.get(record.session, ())
+            if one.entry.source.get("turn") in ids and roster.status(one) != "pending"
+        ]
+        quotes = (seen.quote or "" for one in made for seen in Sightings(roster.layout).of(one))
+        texts = [*quotes, *(one.entry.content for one in (*made, *self.entries_of(record)))]
+        return [*map(term_set, texts), *self._told]
+
+    def _commit(
+        self,
+        record: EpisodeRecord,
+        weights: Weights,
+        tokens: int,
+        labels: Sequence[str],
+        **details: Any,
+    ) -> bool:
+        assert record.commit
+        lines, labels = [], list(labels)
+        if revert := record.reverted_by:
+            labels.append(f"REVERTED on {revert.at:%Y-%m-%d} by {revert.hash[:SHORT_HASH]}")
+            if reason := quoting.abridge(revert.prose, min(REVERT_TOKENS, tokens // 3)):
+                lines.append(f"Why it was reverted: {reason}")
+            tokens -= 15 + min(REVERT_TOKENS, tokens // 3) * len(lines)
+        if record.commit.paths:
+            labels.append(f"for {_listed(record.commit.paths)}")
+        subject = within_tokens(one_line(record.commit.subject), POINTER_TOKENS // 2 + tokens // 4)
+        body = quoting.abridge(
+            record.commit.prose,
+            max(tokens - len(subject) // 3 - 30 * (details["told_as"] != "pointer"), 1),
+            lambda piece: quoting.weight_of(term_set(piece), weights),
+        )
+        text = "\n".join(filter(None, [f"{subject} — {body}" if body else subject, *lines]))
+        return self.block.offer(record.episode(text, **details), *labels)
+
+
+def gist_of(record: EpisodeRecord, tokens: int) -> str:
+    """How it ended, for a list or as the draft of an entry."""
+    if record.commit:
+        return quoting.abridge(f"{record.commit.subject}.\n{record.commit.prose}", tokens)
+    excerpt = quoting.quote_ending(record.turns, tokens)
+    return _lines(excerpt) if len(excerpt) != 1 else excerpt[0][1]
+
+
+def _is_covered(sentence: str, taken: Sequence[set[int]]) -> bool:
+    own = term_set(sentence)
+    return any(0 < COVERED_SHARE * len(own) <= len(own & terms) for terms in taken)
+
+
+def _without(turn: Turn, taken: Sequence[set[int]]) -> Turn:
+    if not any(terms & term_set(turn.text) for terms in taken):
+        return turn
+    lines = [sentences_of(line) for line in turn.text.splitlines()]
+    kept = [[one for one in line if not _is_covered(one, taken)] for line in lines]
+    text = "\n".join(map(" ".join, kept)).strip()
+    return turn if kept == lines else msgspec.structs.replace(turn, text=text)
+
+
+def _lines(excerpt: Excerpt) -> str:
+    return "\n".join(f"{_speaker(turn)}: {one_line(text)}" for turn, text in excerpt if text)
+
+
+def _speaker(turn: Turn) -> str:
+    return shorten(one_line(speaker_of(turn)), LONGEST_NAME)
+
+
+def _listed(paths: Sequence[str]) -> str:
+    return shorten(" ".join(paths[:PATHS_NAMED]), 80) + " …" * (len(paths) > PATHS_NAMED)
