@@ -464,13 +464,14 @@ class Memory:
         self._history.forget(record)
         return record.whole()
 
-    def learn(self, on_progress: "OnProgress" = lambda stage, done, total: None) -> Learned:
+    def learn(self, on_progress: "OnProgress | None" = None) -> Learned:
         """Read what is new in the repo's commits, and in Claude Code's transcripts of it.
 
         From then on, later commits arrive by themselves.
         """
         from claude_mem.capture.learning import Learner
 
+        on_progress = on_progress or (lambda stage, done, total: None)
         learned = Learner(self._history, self._roster(), on_progress).learn()
         self._history.embed_all(partial(on_progress, "meaning"))
         return learned

@@ -58,7 +58,7 @@ def _signature(name, function):
 
 def _results():
     for name, kind in inspect.getmembers(results, inspect.isclass):
-        if kind.__module__ == results.__name__:
+        if kind.__module__ == results.__name__ and issubclass(kind, msgspec.Struct):
             yield from (f"result {name}.{field.name}" for field in msgspec.structs.fields(kind))
     for kind in (Change, Problem, Session, Turn):
         yield from (f"result {kind.__name__}.{field.name}" for field in dataclasses.fields(kind))
