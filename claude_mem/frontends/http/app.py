@@ -18,7 +18,7 @@ from claude_mem.errors import (
     NotFoundError,
     ReadOnlyError,
 )
-from claude_mem.frontends.http import caller, routes, upkeep_routes
+from claude_mem.frontends.http import caller, episode_routes, routes, upkeep_routes
 from claude_mem.frontends.http.guard import STATIC, Guard
 from claude_mem.frontends.http.page import add_page
 from claude_mem.frontends.http.tokens import Tokens
@@ -54,6 +54,7 @@ def create_app(
     app.add_exception_handler(MemError, _failed)
     app.add_exception_handler(RequestValidationError, _malformed)
     app.include_router(routes.router)
+    app.include_router(episode_routes.router)
     app.include_router(upkeep_routes.router)
     add_page(app)
     app.get("/health")(health)

@@ -1,6 +1,6 @@
 """What requests hold. Memory checks the values, so they are read as in a file."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -30,6 +30,12 @@ class Query(Body):
     files: Annotated[list[str], Field(max_length=100, description="From the repo's root.")] = []
     explain: Annotated[bool, Field(description="Also give the best that were left out.")] = False
     dry_run: Annotated[bool, Field(description="Count it as no use, and do not log it.")] = False
+
+
+class Sharing(Body):
+    content: Annotated[str | None, Field(description="By default, how the episode ended.")] = None
+    scope: Literal["project", "private", "global"] = "project"
+    dry_run: Annotated[bool, Field(description="Only give the entry's words.")] = False
 
 
 class Fields(Body):

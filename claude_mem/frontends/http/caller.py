@@ -13,13 +13,37 @@ from fastapi.security import HTTPBearer
 
 from claude_mem.errors import InputError, NotFoundError, Problem
 from claude_mem.frontends.http import bodies
-from claude_mem.frontends.http.tokens import Grant
+from claude_mem.frontends.http.tokens import Access, Grant
 from claude_mem.frontends.inert import escaped
 from claude_mem.memory import Memory
-from claude_mem.results import Item, Logged, Outcome, Recall, Revision, Sighting, Stats, Topic, Use
+from claude_mem.results import (
+    Episode,
+    Item,
+    Logged,
+    Outcome,
+    Recall,
+    Revision,
+    Sighting,
+    Stats,
+    Topic,
+    Use,
+)
 from claude_mem.store.layout import Layout
 
-RESULTS = (Item, Logged, Outcome, Problem, Recall, Revision, Sighting, Stats, Topic, Use)
+RESULTS = (
+    Access,
+    Episode,
+    Item,
+    Logged,
+    Outcome,
+    Problem,
+    Recall,
+    Revision,
+    Sighting,
+    Stats,
+    Topic,
+    Use,
+)
 SCHEMA_PLACE = "#/components/schemas/{name}"
 
 
@@ -89,6 +113,8 @@ def _without_files(result: object, grant: Grant) -> object:
         return [_without_files(one, grant) for one in result]
     if isinstance(result, Item):
         return msgspec.structs.replace(result, file=None)
+    if isinstance(result, Episode):
+        return msgspec.structs.replace(result, resume=None)
     if isinstance(result, Problem):
         message = grant.without_places(result.message)
         return dataclasses.replace(result, file=Path(result.file).name, message=message)

@@ -15,7 +15,7 @@ router = new_router()
 
 @router.post("/remember", **gives(list[Outcome]))
 def remember(caller: Caller, body: bodies.Dialogue) -> Response:
-    """Keep what is worth keeping in a conversation. Turns that were sent before are passed over."""
+    """Keep a conversation's episodes and entries. Turns that were sent before are passed over."""
     with caller.memory(body) as memory:
         return caller.json(
             memory.capture(body.dialogue, body.session_id, final=body.final, dry_run=body.dry_run)
@@ -24,7 +24,7 @@ def remember(caller: Caller, body: bodies.Dialogue) -> Response:
 
 @router.post("/recall", **gives(Recall))
 def recall(caller: Caller, body: bodies.Query) -> Response:
-    """The few memories that matter for a prompt, and their text for Claude."""
+    """The few memories and episodes that matter for a prompt, and their text for Claude."""
     with caller.memory(body) as memory:
         return caller.json(
             memory.recall(

@@ -48,6 +48,15 @@ class Grant(msgspec.Struct, frozen=True):
         return message.replace(link.home_folder(), "HOME").replace(self.project, "REPO")
 
 
+class Access(msgspec.Struct, frozen=True):
+    """What the holder of a token is told of it."""
+
+    user: str | None = None
+    """None for the owner."""
+    may_write: bool = True
+    """Of the project's memory."""
+
+
 class _Grants(msgspec.Struct):
     by_digest: dict[str, Grant] = {}
     """The tokens themselves are shown once, and kept nowhere."""

@@ -6,6 +6,7 @@ from fastapi import Query, Response
 
 from claude_mem.errors import Problem
 from claude_mem.frontends.http.caller import Caller, Within, gives, named, new_router
+from claude_mem.frontends.http.tokens import Access
 from claude_mem.results import Item, Logged, Outcome, Revision, Sighting, Stats, Topic, Use
 
 router = new_router()
@@ -75,8 +76,15 @@ def topics(caller: Caller) -> Response:
         return caller.json(memory.topics())
 
 
+@router.get("/access", **gives(Access))
+def access(caller: Caller) -> Response:
+    """Whose token this is, and whether it may change the project's memory."""
+    grant = caller.grant
+    return caller.json(Access(grant.user, grant.may_write) if grant else Access())
+
+
 @router.get("/revision", **gives(str))
 def revision(caller: Caller) -> Response:
-    """Changes whenever a memory or a broken file does."""
+    """Changes whenever a memory, an episode or a broken file does."""
     with caller.memory() as memory:
         return caller.json(memory.revision())

@@ -3,7 +3,7 @@
 import { actionButtons } from "./actions.js";
 import { openDetails } from "./dialogs/details.js";
 import { button, el } from "./dom.js";
-import { labels } from "./labels.js";
+import { correction, labels } from "./labels.js";
 import { nameOf } from "./state.js";
 import { words } from "./words.js";
 
@@ -17,6 +17,7 @@ export function card(item, { buttons = actionButtons(item, USUAL_ACTIONS), note,
     "li",
     { class: "card", "data-key": nameOf(item), "data-status": item.status, tabindex: -1 },
     words(item.content, terms),
+    correction(item),
     note,
     el(
       "div",
@@ -26,8 +27,6 @@ export function card(item, { buttons = actionButtons(item, USUAL_ACTIONS), note,
     ),
   );
 }
-
-export const cardList = (cards, look = "") => el("ul", { class: `cards ${look}` }, cards);
 
 /** Only its words, on one line, which open its details. */
 export const memoryLink = (item) =>

@@ -16,6 +16,8 @@ export const counted = (count, one, many = `${one}s`) =>
 
 export const memories = (count) => counted(count, "memory", "memories");
 
+export const shortHash = (hash) => hash.slice(0, 7);
+
 /** Each of these takes a day as YYYY-MM-DD. */
 export const day = (isoDay) => DAY.format(new Date(isoDay));
 export const shortDay = (isoDay) => SHORT_DAY.format(new Date(isoDay));

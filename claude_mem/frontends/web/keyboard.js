@@ -1,6 +1,5 @@
 // The page's shortcuts.
 
-import { byId } from "./dom.js";
 import { cards } from "./focus.js";
 
 const STEPS = { j: 1, k: -1 };
@@ -21,7 +20,7 @@ export function listenForShortcuts(showSearch) {
 }
 
 function shortcutFor({ key, target }, showSearch) {
-  if (target === byId("search") && key === "ArrowDown") return () => cards()[0]?.focus();
+  if (target.type === "search" && key === "ArrowDown") return () => cards()[0]?.focus();
   if (target.matches(TEXT_FIELDS)) return null;
   if (key === "/") return showSearch;
   if (key in STEPS) return () => step(target.closest(".card"), STEPS[key]);

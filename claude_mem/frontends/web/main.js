@@ -9,14 +9,18 @@ import { patch } from "./patch.js";
 import { items, onRedraw, redraw } from "./state.js";
 import { keepInSync, onNewRevision } from "./sync.js";
 import * as attention from "./views/attention.js";
+import * as episodes from "./views/episodes.js";
 import * as inbox from "./views/inbox.js";
 import * as memories from "./views/memories.js";
 import * as topics from "./views/topics.js";
 import * as trial from "./views/trial.js";
 import * as use from "./views/use.js";
 
-/** Each has a `title` and `draw`. It may `refresh` what it asks for, and `count` what waits. */
-const VIEWS = { memories, inbox, attention, topics, trial, use };
+/**
+ * Each has a `title` and `draw`. It may `refresh` what it asks for, `count` what waits, and have
+ * a `search` of its own.
+ */
+const VIEWS = { memories, episodes, inbox, attention, topics, trial, use };
 
 // In the history's state, so that Back and a reload both find it.
 const shownName = () => history.state?.view ?? "memories";
@@ -34,9 +38,10 @@ function enterView() {
 }
 
 function showSearch() {
-  show("memories");
-  byId("search").focus();
-  byId("search").select();
+  if (!VIEWS[shownName()].search) show("memories");
+  const { field } = VIEWS[shownName()].search;
+  field.focus();
+  field.select();
 }
 
 function tab([name, view]) {

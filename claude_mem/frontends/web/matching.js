@@ -7,6 +7,11 @@ const folded = (text) => text.normalize("NFKC").toLowerCase();
 
 export const termsOf = (query) => folded(query).split(/\s+/).filter(Boolean);
 
+export function holds(texts, terms) {
+  const whole = folded(texts.join("\n"));
+  return terms.every((term) => whole.includes(term));
+}
+
 export function matches(item, terms) {
   if (terms.length === 0) return true;
   if (!searchable.has(item)) {

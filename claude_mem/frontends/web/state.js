@@ -6,6 +6,9 @@ let byName = new Map();
 /** Those of every status, newest first. Null until they have been read. */
 export let items = null;
 
+/** Whose token the page has: the owner's `user` is null. */
+export const access = { user: null, may_write: true };
+
 export const nameOf = ({ scope, id }) => `${scope}/${id.toLowerCase()}`;
 
 export function setItems(newItems) {

@@ -5,7 +5,7 @@ import { NO_ANSWER, ServiceError, UNAUTHORIZED, request } from "./api.js";
 import { askForToken } from "./dialogs/sign-in.js";
 import { byId, el } from "./dom.js";
 import { patch } from "./patch.js";
-import { redraw, setItems } from "./state.js";
+import { access, redraw, setItems } from "./state.js";
 
 const POLL_MS = 1000;
 const PATIENCE_MS = 30_000;
@@ -44,6 +44,7 @@ async function check() {
 }
 
 async function readAll(latest) {
+  if (revision === null) Object.assign(access, await request("GET", "access"));
   setItems(await request("GET", "memories", { query: { all: true } }));
   revision = latest;
   for (const listener of listeners) listener();

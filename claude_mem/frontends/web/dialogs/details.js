@@ -5,14 +5,17 @@ import { LatestAnswer, whenAnswered } from "../answers.js";
 import { requestOn } from "../api.js";
 import { button, byId, el } from "../dom.js";
 import { moment } from "../format.js";
-import { badge, labels } from "../labels.js";
+import { badge, correction, labels } from "../labels.js";
 import { patch } from "../patch.js";
-import { facts, section } from "../pieces.js";
+import { code, facts, lines, section } from "../pieces.js";
 import { current, nameOf, onRedraw } from "../state.js";
 import { onNewRevision } from "../sync.js";
 import { words } from "../words.js";
 import { placeOf } from "./draft.js";
+import { episodeLink, episodeOf } from "./episode.js";
 import { openModal } from "./modal.js";
+
+const NO_SOURCE = "It came from no conversation of yours.";
 
 const dialog = byId("details");
 const chain = new LatestAnswer();
@@ -48,6 +51,7 @@ function draw() {
     byId("details-body"),
     words(item.content),
     labels(item, { tagsShown: Infinity }),
+    correction(item),
     item.stale.map((fault) => el("p", { class: "warning" }, fault)),
     el("div", { class: "actions" }, actionButtons(item)),
     fieldsOf(item),
@@ -56,8 +60,6 @@ function draw() {
   );
 }
 
-const lines = (values, draw) => values.map((value) => el("div", {}, draw(value)));
-const code = (text) => el("code", {}, text);
 const asJson = (data) =>
   Object.keys(data).length > 0 && el("pre", {}, JSON.stringify(data, null, 2));
 
@@ -72,6 +74,7 @@ function fieldsOf(item) {
     ["Cites", lines(item.cites.map(placeOf), code)],
     ["Disputed by", lines(item.disputed_with, linkTo)],
     ["Related", lines(item.related, linkTo)],
+    ["Made from", episodeOf(item) && episodeLink(episodeOf(item), "An episode")],
     ["Importance", String(item.importance)],
     ["Created", item.created_at ? moment(item.created_at) : "Undated"],
     ["Expires", item.expires_at && moment(item.expires_at)],
@@ -117,10 +120,9 @@ function source(all) {
       el("p", { class: "labels" }, moment(at), session && el("bdi", {}, `conversation ${session}`)),
     );
   if (all.length > 0) return el("ol", { class: "sightings" }, all.map(sighting));
-  return [
-    el("p", { class: "lead" }, "It came from no conversation of yours."),
-    asJson(current(shown).source),
-  ];
+  const item = current(shown);
+  const lead = episodeOf(item) ? "It was made from an episode." : NO_SOURCE;
+  return [el("p", { class: "lead" }, lead), asJson(item.source)];
 }
 
 byId("details-close").addEventListener("click", () => dialog.close());

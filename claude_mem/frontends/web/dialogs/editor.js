@@ -6,7 +6,7 @@ import { memories } from "../format.js";
 import { isComposing } from "../keyboard.js";
 import { announce } from "../notices.js";
 import { patch } from "../patch.js";
-import { current, onRedraw } from "../state.js";
+import { access, current, onRedraw } from "../state.js";
 import { sync } from "../sync.js";
 import { newerVersion, vanished } from "./conflict.js";
 import { Draft } from "./draft.js";
@@ -22,7 +22,8 @@ let draft = null;
 let isSaving = false;
 
 export function openNewMemory() {
-  openEditor({ title: "Add memory", verb: "Add", start: { type: "fact", scope: "project" } });
+  const scope = access.user === null ? "project" : "private";
+  openEditor({ title: "Add memory", verb: "Add", start: { type: "fact", scope } });
 }
 
 /**
@@ -38,9 +39,11 @@ function begin(newTask) {
   task = newTask;
   const start = task.item ?? task.start;
   draft = new Draft(start);
-  form.elements.scope.disabled = Boolean(task.item || task.fixed);
+  form.elements.scope.disabled = Boolean(task.item || task.fixed?.supersedes);
+  form.querySelector("[value=project]").disabled = !access.may_write;
   byId("editor-more").open = start.paths?.length > 0 || start.cites?.length > 0;
   patch(byId("editor-title"), task.title);
+  patch(byId("editor-lead"), task.lead);
   patch(byId("editor-save"), task.verb);
   patch(byId("editor-error"));
   patch(byId("editor-note"));

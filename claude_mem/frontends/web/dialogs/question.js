@@ -14,5 +14,8 @@ export async function ask(title, body, { yes, no }) {
   return (await openModal(dialog)) === "yes";
 }
 
-byId("question-yes").addEventListener("click", () => dialog.close("yes"));
-byId("question-no").addEventListener("click", () => dialog.close());
+for (const answer of ["yes", "no"]) {
+  // A button may appear under the second half of the double click that asked.
+  const choose = (event) => event.detail < 2 && dialog.close(answer);
+  byId(`question-${answer}`).addEventListener("click", choose);
+}

@@ -2,14 +2,13 @@
 
 import { actionButtons } from "../actions.js";
 import { Report, whenAnswered } from "../answers.js";
-import { card, cardList } from "../card.js";
+import { card } from "../card.js";
 import { openEditor } from "../dialogs/editor.js";
 import { button, byId, el } from "../dom.js";
 import { moment } from "../format.js";
 import { badge } from "../labels.js";
-import { announce, complain } from "../notices.js";
 import { patch } from "../patch.js";
-import { Pager, emptyState, section } from "../pieces.js";
+import { Pager, cardList, command, emptyState, section } from "../pieces.js";
 import { items, nameOf } from "../state.js";
 
 export const title = "Attention";
@@ -109,15 +108,6 @@ function finding({ file, line, message, kind, fix }) {
     { class: "card", "data-key": `${kind} ${file} ${line}`, tabindex: -1 },
     el("p", { class: "labels" }, badge(kind, "doubtful"), el("code", { title: file }, place)),
     el("p", { class: "words" }, message),
-    fix && el("div", { class: "command" }, el("pre", {}, fix), copyButton(fix)),
+    fix && command(fix),
   );
-}
-
-function copyButton(text) {
-  const copy = () =>
-    navigator.clipboard.writeText(text).then(
-      () => announce("Copied."),
-      () => complain("The browser did not allow copying."),
-    );
-  return isSecureContext && button("Copy", copy);
 }

@@ -1,18 +1,19 @@
 // The inferred memories that wait for a person's word.
 
 import { actionButtons } from "../actions.js";
-import { card, cardList } from "../card.js";
+import { card, memoryLink } from "../card.js";
+import { episodeLink, episodeOf } from "../dialogs/episode.js";
 import { byId, el } from "../dom.js";
 import { moment } from "../format.js";
 import { patch } from "../patch.js";
-import { Pager, emptyState, heading } from "../pieces.js";
+import { Pager, cardList, emptyState, heading } from "../pieces.js";
 import { current, items } from "../state.js";
 
 export const title = "Inbox";
 
 const LEAD =
-  "Inferred from your conversations, and not recalled while they wait here. " +
-  "A private one that was clearly said goes live by itself after an hour.";
+  "Suggested by your conversations, and not live until you accept them. Only a private one that " +
+  "Claude extracted, and was sure of, goes live by itself after an hour.";
 
 const pager = new Pager();
 const pending = () => items.filter((item) => item.status === "pending");
@@ -26,13 +27,23 @@ export function draw() {
 }
 
 function pendingCard(item) {
+  const corrected = correctedBy(item);
   const replaced = item.supersedes.map((id) => current({ scope: item.scope, id })).filter(Boolean);
+  const episode = episodeOf(item);
   const notes = [
-    ...replaced.map((old) => `Would replace: ${old.content}`),
-    item.created_at && `Said ${moment(item.created_at)}`,
+    corrected && [`Corrects a ${corrected.scope} memory: `, memoryLink(corrected)],
+    ...replaced.map((old) => old !== corrected && ["Would replace: ", memoryLink(old)]),
+    episode && ["From ", episodeLink(episode, "an episode"), " that keeps being recalled"],
+    item.created_at && `${episode ? "Suggested" : "Said"} ${moment(item.created_at)}`,
   ];
   return card(item, {
     buttons: actionButtons(item, ["accept", "reword", "share", "reject"]),
     note: notes.filter(Boolean).map((note) => el("p", { class: "note" }, note)),
   });
+}
+
+/** Its source names the entry as SCOPE/ID. */
+function correctedBy({ source: { corrects } }) {
+  const [scope, id] = typeof corrects === "string" ? corrects.split("/") : [];
+  return id ? current({ scope, id }) : null;
 }

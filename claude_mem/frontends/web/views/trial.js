@@ -3,18 +3,27 @@
 import { actionButtons } from "../actions.js";
 import { LatestAnswer } from "../answers.js";
 import { request } from "../api.js";
-import { card, cardList } from "../card.js";
+import { card } from "../card.js";
 import { commaSeparated } from "../dialogs/draft.js";
 import { byId, el, svg } from "../dom.js";
+import { episodeCard } from "../episode-card.js";
+import { counted, day, localDayOf } from "../format.js";
 import { isComposing } from "../keyboard.js";
 import { patch } from "../patch.js";
-import { section } from "../pieces.js";
+import { cardList, section } from "../pieces.js";
 import { redraw } from "../state.js";
 
 export const title = "Try a prompt";
 
 /** The parts that are held against the gate. The others only break near ties. */
 const RELEVANCE = ["meaning", "keywords", "path"];
+
+const TOLD_AS = {
+  quotation: "quoted",
+  pointer: "only named",
+  statement: "what you said of yourself",
+  "hand-off": "where the last conversation stopped",
+};
 
 const form = byId("trial-form");
 const recall = new LatestAnswer();
@@ -34,12 +43,13 @@ export function draw() {
 function summary() {
   if (recall.error) return el("span", { class: "error" }, recall.error.message);
   if (!recall.value) return recall.isAwaited && "Trying…";
-  const { relevant, standing, gate } = recall.value;
-  const counts = `${relevant.length} relevant and ${standing.length} standing.`;
+  const { relevant, standing, episodes, gate } = recall.value;
+  const told = counted(distinct(episodes).length, "episode");
+  const counts = `${relevant.length} relevant, ${standing.length} standing and ${told}.`;
   return gate === null ? counts : `${counts} The gate for this prompt is ${gate.toFixed(2)}.`;
 }
 
-function result({ text, gate, relevant, standing, near_misses }) {
+function result({ text, gate, relevant, standing, episodes, near_misses }) {
   const scale = 1.1 * Math.max(gate, ...[...relevant, ...near_misses].map(relevanceOf)) || 1;
   const group = (name, lead, hits, isGated) => {
     const scored = (hit) =>
@@ -55,9 +65,17 @@ function result({ text, gate, relevant, standing, near_misses }) {
       : section("What Claude would be given", "Nothing."),
     group("Relevant", "Meaning, keywords and path together must reach the gate.", relevant, true),
     group("Standing", "These hold whatever the prompt is.", standing, false),
+    episodes.length > 0 &&
+      section("Episodes", "Told in their own words.", cardList(distinct(episodes).map(toldCard))),
     group("Near misses", "The best of those that were not taken as relevant.", near_misses, true),
   ];
 }
+
+/** Several statements may be from one episode. */
+const distinct = (all) => [...Map.groupBy(all, ({ id }) => id).values()].map(([one]) => one);
+
+const toldCard = (episode) =>
+  episodeCard(episode, { more: `${day(localDayOf(episode.at))} · ${TOLD_AS[episode.told_as]}` });
 
 const relevanceOf = (hit) => RELEVANCE.reduce((sum, name) => sum + (hit.parts[name] ?? 0), 0);
 

@@ -1,8 +1,11 @@
 // How much is kept, and how it has been used.
 
 import { Report, whenAnswered } from "../answers.js";
+import { request } from "../api.js";
 import { memoryLink } from "../card.js";
+import { episodeLink } from "../dialogs/episode.js";
 import { byId, el } from "../dom.js";
+import { pathOf } from "../episode-actions.js";
 import { counted, moment, number } from "../format.js";
 import { badge, typeLabel } from "../labels.js";
 import { patch } from "../patch.js";
@@ -24,13 +27,33 @@ const MEASURES = {
 };
 const SPANS = { "30 days": 30, "90 days": 90, Year: 365 };
 
+const UNNAMED = {
+  prompt: "A prompt",
+  briefing: "A briefing",
+  file: "A file",
+  error: "A failed command",
+};
+
 const stats = new Report("stats");
 const log = new Report("log");
 const chosen = { Measure: "Prompts", Span: "30 days" };
+/** The log holds only ids, so an episode's title is asked for when its row is opened. */
+const titles = new Map();
 
 export function refresh() {
   stats.refresh();
   log.refresh();
+  readTitles([...titles.keys()]);
+}
+
+async function readTitles(ids) {
+  const read = async (id) => {
+    const episode = await request("GET", pathOf(id)).catch(() => null);
+    if (episode) titles.set(id, episode.title);
+    else titles.delete(id);
+  };
+  await Promise.all(ids.map(read));
+  redraw();
 }
 
 export function draw() {
@@ -42,6 +65,7 @@ const overview = (all) => [
     "dl",
     { class: "totals" },
     total("Live memories", all.live),
+    total("Episodes", all.episodes.jobs + all.episodes.commits),
     total("Never used", all.never_used_count),
     total("Tokens injected", all.tokens_injected),
     total("Tokens spent", all.tokens_spent),
@@ -56,6 +80,7 @@ const overview = (all) => [
     panel("By type", counts(all.by_type, typeLabel)),
     panel("By scope", counts(all.by_scope)),
     panel("By status", counts(all.by_status)),
+    panel("Episodes", episodeCounts(all.episodes)),
   ),
   el(
     "div",
@@ -99,9 +124,12 @@ function counts(byName, labelOf = (name) => name) {
   return rows(Object.entries(byName).map(row), "None.");
 }
 
+const episodeCounts = ({ jobs, conversations, commits }) =>
+  counts({ [`jobs, in ${counted(conversations, "conversation")}`]: jobs, commits });
+
 const usedRow = (item) => [memoryLink(item), tally(counted(item.use.count, "use"))];
 
-function logRow({ at, kind, subject, tokens, memories }) {
+function logRow({ at, kind, subject, tokens, memories, episodes }) {
   const given = (reason) => {
     const item = current(reason);
     return [
@@ -110,16 +138,21 @@ function logRow({ at, kind, subject, tokens, memories }) {
       tally(reason.score.toFixed(2)),
     ];
   };
-  const unnamed = kind === "briefing" ? "A briefing" : "A prompt that nothing was relevant to";
+  const told = [...new Set(episodes)];
+  const quoted = (id) => [badge("episode", "good"), episodeLink(id, titles.get(id) ?? id)];
+  const isAnswered = told.length > 0 || memories.some((one) => one.is_relevant);
+  const unnamed =
+    isAnswered || kind !== "prompt" ? UNNAMED[kind] : "A prompt that nothing was relevant to";
   return el(
     "details",
     { "data-key": at },
     el(
       "summary",
-      {},
+      { onclick: () => readTitles(told.filter((id) => !titles.has(id))) },
       el("bdi", { class: subject ? "subject" : "subject unnamed" }, subject || unnamed),
+      told.length > 0 && badge(counted(told.length, "episode")),
       tally(`${counted(tokens, "token")} · ${moment(at)}`),
     ),
-    rows(memories.map(given), "Nothing was given."),
+    rows([...memories.map(given), ...told.map(quoted)], "Nothing was given."),
   );
 }
