@@ -12,6 +12,7 @@ from typing import Any
 
 from benchmarks.stores import FIXTURES, read_projects
 from benchmarks.tasks import locomo_tasks, turn_keys
+from claude_mem.text import HAS_UNSPACED
 
 Messages = list[dict[str, Any]]
 JOBS_TO_A_CONVERSATION = 3
@@ -32,6 +33,10 @@ class Past:
     commits: Sequence[dict[str, Any]] = ()
     unrelated: Sequence[str] = field(default_factory=list)
     """Prompts in the same project to which nothing in it is of use."""
+
+    @property
+    def is_english(self) -> bool:
+        return not HAS_UNSPACED.search(self.conversations[0][0]["content"])
 
 
 def sde_chats(data: Path, source: str, seed: int = 0) -> Past:
@@ -69,10 +74,12 @@ def prefeval(data: Path) -> Iterator[Past]:
         yield Past(list(map(question, cases)), _dated([case["chat"] for case in cases]))
 
 
-def projects() -> Iterator[Past]:
-    for one in read_projects(FIXTURES / "episodes"):
-        questions = [_needing(query["text"], query["needs"]) for query in one["queries"]]
-        yield Past(questions, _dated(one["conversations"]), unrelated=one["unrelated"])
+def projects(folder: Path = FIXTURES / "episodes") -> Iterator[Past]:
+    return map(_written, read_projects(folder))
+
+
+def people() -> Iterator[Past]:
+    return map(_written, _read(FIXTURES / "people.json"))
 
 
 def locomo(data: Path) -> Iterator[tuple[list[Messages], list[tuple[str, set[str]]]]]:
@@ -112,6 +119,11 @@ def write_commits(repo: Path, commits: Sequence[dict[str, Any]]) -> None:
     subprocess.run(["git", "init", "--quiet", "--initial-branch", "main"], cwd=repo, check=True)
     given = "".join(stream).encode()
     subprocess.run(["git", "fast-import", "--quiet"], cwd=repo, input=given, check=True)
+
+
+def _written(one: dict[str, Any]) -> Past:
+    questions = [_needing(query["text"], query["needs"]) for query in one["queries"]]
+    return Past(questions, _dated(one["conversations"]), unrelated=one["unrelated"])
 
 
 def _sde_tasks(data: Path, source: str) -> list[dict[str, Any]]:

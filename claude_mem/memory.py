@@ -476,6 +476,10 @@ class Memory:
         self._history.embed_all(partial(on_progress, "meaning"))
         return learned
 
+    def has_learned(self) -> bool:
+        """Whether a run of `learn` has ever read all that there was."""
+        return self._history.following().has_learned
+
     def note_compaction(self, session_id: str) -> None:
         """The conversation has lost its earlier turns, so they may be quoted to it."""
         self._require_open()

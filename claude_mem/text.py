@@ -71,5 +71,9 @@ def both_ends(text: str, characters: int) -> str:
     return text if len(text) <= characters else f"{text[:half]}\n{text[-half:]}"
 
 
+def speaker_of(role: str | None, name: str | None) -> str:
+    return shorten(one_line(name or ""), 40) or ("User" if role == "user" else "Claude")
+
+
 def counted(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"

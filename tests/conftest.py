@@ -47,6 +47,7 @@ def home(tmp_path, monkeypatch, request):
         "CMEM_MODEL": REAL_MODEL if uses_model else "none",
         "CMEM_DEBUG": "1",
         "CMEM_AUTOSTART": "0",
+        "CMEM_AUTO_LEARN": "0",
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_AUTHOR_NAME": "Test",
         "GIT_AUTHOR_EMAIL": "test@example.com",

@@ -70,7 +70,9 @@ class Learner:
         with writer.locked(self._history.files.folder.with_name("learn.lock"), WAIT_SECONDS):
             commits = self._read_commits()
             files = self._transcripts() if self._history.settings.episode_days else []
-            return msgspec.structs.replace(self._read_transcripts(files), commits=commits)
+            learned = self._read_transcripts(files)
+            self._history.note_learned()
+        return msgspec.structs.replace(learned, commits=commits)
 
     def _read_commits(self) -> int:
         indexer = self._history.indexer

@@ -20,7 +20,7 @@ MOST_PATHS = 40
 LATEST_SECONDS = 2**32
 
 TRAILER = re.compile(r"^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: |\W*Generated with \[).*\n?", re.MULTILINE)
-REVERTS = re.compile(r"\breverts commit ([0-9a-f]{7,64})\b\.?")
+REVERTS = re.compile(r"\b(?:This )?reverts commit ([0-9a-f]{7,64})\b\.?")
 REVERTS_BY_SUBJECT = re.compile(r'Revert:? "(.+)"')
 WRAPPED = re.compile(r"(?<=\S) *\n *(?![-*•] |\d+[.)] )(?=\S)")
 RECORD = re.compile(rb"\0\0([0-9a-f]{40,64}) (-?\d*)\0")

@@ -29,7 +29,7 @@ from claude_mem.errors import InputError, NotFoundError
 from claude_mem.index import haste, proxy
 from claude_mem.index.index import Index
 from claude_mem.results import EpisodeCounts
-from claude_mem.store.notes import change_note
+from claude_mem.store.notes import change_note, read_note
 
 logger = logging.getLogger(__name__)
 
@@ -118,8 +118,14 @@ class History:
             return []
         return self.indexer.database.run(partial(catalog.forks, first_turn=first_turn))
 
+    def following(self) -> Following:
+        return read_note(self.indexer.following_file, Following)
+
     def follow_commits(self) -> None:
         self._change_following(lambda following: setattr(following, "is_on", True))
+
+    def note_learned(self) -> None:
+        self._change_following(lambda following: setattr(following, "has_learned", True))
 
     def note_compaction(self, session: str) -> None:
         with self.files.locked():

@@ -34,6 +34,7 @@ class Following(msgspec.Struct, omit_defaults=True):
     """Commits are read only for someone who has run `learn`, which an app's users never do."""
 
     is_on: bool = False
+    has_learned: bool = False
     forgotten: list[str] = []
 
 
@@ -49,7 +50,7 @@ class Indexer:
         self._scanned: tuple[int, float] | None = None
         self._following = Following()
         self._head: object = None
-        self._commits: dict[str, None] = {}
+        self._commits: dict[str, int] = {}
         self._owed_files: list[str] = []
         self._owed_commits: list[str] = []
 
@@ -130,7 +131,9 @@ class Indexer:
         head = project and (commits.head_stamp(project), self._following.forgotten)
         if head != self._head:
             names = commits.reachable(project) if project else []
-            self._commits = dict.fromkeys(n for n in names if n not in self._following.forgotten)
+            self._commits = {
+                n: at for at, n in enumerate(names) if n not in self._following.forgotten
+            }
             known_commits = catalog.commits(db) if names else set()
             self._owed_commits = [name for name in self._commits if name not in known_commits]
             self._head = head

@@ -10,7 +10,7 @@ from claude_mem.episodes.commits import Commit
 from claude_mem.episodes.conversations import Header, Turn
 from claude_mem.episodes.documents import Document
 from claude_mem.results import Episode, Utterance
-from claude_mem.text import shorten
+from claude_mem.text import shorten, speaker_of
 
 LONGEST_TITLE = 100
 MOST_PATHS = 40
@@ -60,7 +60,9 @@ class EpisodeRecord:
             Utterance(id=turn.id, role=turn.role, name=turn.name, at=turn.at, text=turn.text)
             for turn in self.turns
         ]
-        text = "\n\n".join(f"{speaker_of(turn)}: {turn.text}" for turn in self.turns)
+        text = "\n\n".join(
+            f"{speaker_of(turn.role, turn.name)}: {turn.text}" for turn in self.turns
+        )
         return self.episode(text, turns=turns)
 
     def _resume(self) -> str | None:
@@ -69,7 +71,3 @@ class EpisodeRecord:
             return None
         resume = shlex.join(["claude", "--resume", self.header.session])
         return f"cd {shlex.quote(self.header.folder)} && {resume}"
-
-
-def speaker_of(turn: Turn | Utterance) -> str:
-    return turn.name or ("User" if turn.role == "user" else "Claude")

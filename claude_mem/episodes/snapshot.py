@@ -1,7 +1,7 @@
 """The episodes' index in memory: which turns hold each term. A change makes a new one."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -51,8 +51,8 @@ class Snapshot:
     """Kept apart, so that a new turn does not have all the others sorted again."""
     is_stored: Mask = field(default_factory=lambda: np.zeros(0, np.bool_))
     sources: Mapping[str, Source] = field(default_factory=dict)
-    commits: Collection[str] = frozenset()
-    """Those that may be told: HEAD leads to them, and nobody has had them forgotten."""
+    commits: Mapping[str, int] = field(default_factory=dict)
+    """Those that HEAD leads to and that were not forgotten, each with its depth."""
 
     @property
     def last_key(self) -> int:
@@ -63,16 +63,27 @@ class Snapshot:
         return min((source.captured_at for source in self.sources.values()), default=math.inf)
 
     @cached_property
+    def depth(self) -> Ints:
+        """How far behind HEAD each commit is, or -1 if it may not be told. A job's is 0."""
+        depth = np.zeros(len(self.documents), np.int64)
+        commits = np.flatnonzero(self.columns["is_commit"]).tolist()
+        depth[commits] = [self.commits.get(self.documents[at].source, -1) for at in commits]
+        return depth
+
+    @cached_property
     def is_live(self) -> Mask:
-        is_live = self.is_stored.copy()
-        commits = np.flatnonzero(self.columns["is_commit"] & is_live).tolist()
-        is_live[commits] = [self.documents[at].source in self.commits for at in commits]
-        return is_live
+        return self.is_stored & (self.depth >= 0)
+
+    @cached_property
+    def at(self) -> Floats:
+        """When each ended. Commits of the same second are in git's order."""
+        at: Floats = self.columns["at"] - self.depth * 1e-6
+        return at
 
     @cached_property
     def live(self) -> Ints:
         """Newest first."""
-        order = np.argsort(self.columns["at"], kind="stable")[::-1]
+        order = np.argsort(self.at, kind="stable")[::-1]
         return order[self.is_live[order]]
 
     @cached_property
@@ -94,10 +105,11 @@ class Snapshot:
         """A revert that was itself reverted counts for nothing."""
         found: dict[int, int] = {}
         awaited: dict[str, int] = {}
-        place = {name: at for at, name in enumerate(self.commits)}
-        commits = self.live[self.columns["is_commit"][self.live]].tolist()
-        for at in sorted(commits, key=lambda at: place[self.documents[at].source]):
+        commits = np.flatnonzero(self.columns["is_commit"] & self.is_live)
+        for at in commits[np.argsort(self.depth[commits])].tolist():
             document = self.documents[at]
+            if not (awaited or document.reverts):
+                continue
             names = document.source[:SHORTEST_HASH], subject_name(document.checksum)
             if by := [awaited[name] for name in names if name in awaited]:
                 found[at] = by[0]

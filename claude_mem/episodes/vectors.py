@@ -126,7 +126,7 @@ class PassageVectors:
 
 def _wanted(snapshot: Snapshot) -> Ints:
     owners = snapshot.owner_of_passage
-    newest = np.argsort(snapshot.columns["at"][owners], kind="stable")[::-1]
+    newest = np.argsort(snapshot.at[owners], kind="stable")[::-1]
     newest = newest[snapshot.is_live[owners[newest]]]
     is_personal = snapshot.passages["is_personal"][newest]
     return np.concatenate(

@@ -89,10 +89,13 @@ class Chat:
 
     def _trim(self) -> None:
         """By half at a time: dropping a turn at each step would miss the cache at each step."""
+        before = len(self.history)
         if len(self.history) > 4 * self._recent_turns:
             del self.history[: -2 * self._recent_turns]
         while len(self.history) > 2 and self._history_tokens() > MOST_HISTORY_TOKENS:
             del self.history[: len(self.history) // 4 * 2]
+        if len(self.history) < before:
+            self._memory.note_compaction(self.session_id)
 
     def _history_tokens(self) -> int:
         return sum(estimate_tokens(message["content"]) for message in self.history)

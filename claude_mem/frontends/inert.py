@@ -6,9 +6,9 @@ import shlex
 from claude_mem.text import UNPRINTABLE
 
 
-def undo_command(id: str) -> str:
+def undo_command(id: str, verb: str = "restore") -> str:
     """An id is any file's name, and this is there to be pasted."""
-    return shlex.join(["cmem", "restore", *["--"] * id.startswith("-"), id])
+    return shlex.join(["cmem", verb, *["--"] * id.startswith("-"), id])
 
 
 def escaped(json_text: str) -> bytes:

@@ -1,5 +1,6 @@
 """The MCP server: four tools over standard input and output."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,8 +14,9 @@ from pydantic import Field
 from claude_mem import __version__
 from claude_mem.entry import Kind
 from claude_mem.errors import MemError, NotFoundError
+from claude_mem.frontends.claude_code import notices
 from claude_mem.frontends.pool import Pool
-from claude_mem.recall.block import as_data
+from claude_mem.recall.block import as_data, render_episode, render_turns
 from claude_mem.results import Item, Outcome
 from claude_mem.store.layout import Layout
 
@@ -24,14 +26,18 @@ if TYPE_CHECKING:
 INSTRUCTIONS = """\
 Long-term memory of this project and this user, which outlasts the conversation.
 - recall: before work on something that may have a rule or a history, and when the user refers to \
-an earlier conversation. Not for what a <memories> block has just told you.
-- remember: when the user asks you to, gives a standing order, settles a decision, or corrects you \
-in a way that will hold. Never for secrets, one-off orders, guesses, or what the code says itself.
+an earlier conversation. It also searches past conversations and commits, and given an episode's \
+id (ep-…) it opens all of that one. Not for what a <memories> block has just told you.
+- remember: unasked, as soon as a decision is settled, a root cause is found, or the user corrects \
+you in a way that will hold; and when the user asks you to or gives a standing order. A private \
+save needs no permission, and the user is shown it. Never for secrets, one-off orders, guesses, \
+or what the code says itself.
 - archive: when the user says to forget something, or that it no longer holds. If something else \
 holds instead, use remember with supersedes.
 - restore: to undo archive, or a remember that replaced the wrong memory.
 A memory marked stale rests on code that has changed. Read that code, then remember it again with \
 its cites if it holds, or supersede it. Of disputed ones, ask the user which holds."""
+EPISODE_ID = re.compile(r"ep-[0-9a-f]{4,}")
 UNUSED_SECONDS = 3_600
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 WRITES = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
@@ -47,14 +53,23 @@ class Tools:
 
     def recall(
         self,
-        query: Annotated[str, Field(description="The task or question, in a sentence.")],
+        query: Annotated[
+            str, Field(description="The task or question in a sentence, or an episode's id.")
+        ],
         loose: Annotated[
-            bool, Field(description="Give the closest memories, however poor, as to find an id.")
+            bool, Field(description="Give the closest memories and past turns, however poor.")
         ] = False,
     ) -> str:
-        """Look up what is remembered about a task, with the rules that always hold."""
+        """Look up the rules and the past work that bear on a task, or open an episode."""
         with self._memory() as memory:
-            text = memory.build_prompt(memory.search(query) if loose else memory.recall(query))
+            if id := EPISODE_ID.fullmatch(query.strip()):
+                return render_episode(memory.episode(id[0]))
+            if loose:
+                text = render_turns(
+                    memory.build_prompt(memory.search(query)), memory.episodes(query)
+                )
+            else:
+                text = memory.recall(query).text
         return text or "Nothing that is remembered bears on this."
 
     def remember(
@@ -118,6 +133,7 @@ class Tools:
                 supersedes=[old.id for old in older if old not in spared],
                 source=BY_CLAUDE,
             )
+            notices.leave_captured(Layout.find(self._folder), [outcome], "Claude saved")
             verb = "Already known" if outcome.action == "duplicate" else "Remembered"
             lines = [f"{verb} as {as_data(str(outcome.id))} ({outcome.type}, {outcome.scope})."]
             lines += _retired(memory, outcome)

@@ -3,8 +3,17 @@
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from claude_mem.results import Episode, Item
-from claude_mem.text import counted, estimate_tokens, one_line, shorten, within_tokens
+from claude_mem.text import (
+    counted,
+    estimate_tokens,
+    one_line,
+    shorten,
+    speaker_of,
+    within_tokens,
+)
 
 TAG = "<memories>"
 OPENING = (
@@ -18,6 +27,8 @@ QUOTING = (
 )
 CLOSING = "</memories>"
 SHORT_HASH = 7
+OPENED_TOKENS = 8_000
+FOUND_CHARACTERS = 400
 FRAME_TOKENS = estimate_tokens(f"{OPENING}\n{CLOSING}\n(100,000 more memories were left out.)\n")
 FILLER = r"[^\w\x00-\x7f<＜﹤]"
 """Invisible marks and look-alike slashes, which a model reads past."""
@@ -108,3 +119,31 @@ def as_data(text: str) -> str:
 def render(items: Iterable[Item], budget: int) -> str:
     block = Block(budget)
     return block.text(omitted=sum(not block.offer(item) for item in items))
+
+
+def render_turns(notes: str, found: Iterable[Episode]) -> str:
+    """What a search found, after `notes`."""
+    block = Quotations(notes, estimate_tokens(notes) + OPENED_TOKENS)
+    for one in sorted(found, key=lambda one: one.at, reverse=True):
+        speaker = f"{speaker_of(one.role, one.name)}: " if one.role else ""
+        text = speaker + one_line(shorten(one.text, FOUND_CHARACTERS))
+        block.offer(replace(one, text=text), *["REVERTED"] * bool(one.reverted_by))
+    return block.text() if block.episodes else notes
+
+
+def render_episode(episode: Episode) -> str:
+    """All of it or, if that is too long, its request and as much of its end as fits."""
+    said = [(f"{speaker_of(t.role, t.name)}: ", t.text) for t in episode.turns]
+    first, *rest = (
+        within_tokens(who + one_line(text), OPENED_TOKENS // 3)
+        for who, text in said or [("", episode.text)]
+    )
+    room, last = OPENED_TOKENS - estimate_tokens(first), list[str]()
+    while rest and (room := room - estimate_tokens(rest[-1]) - 3) > 0:
+        last.insert(0, rest.pop())
+    labels = [f"REVERTED by {episode.reverted_by[:SHORT_HASH]}"] if episode.reverted_by else []
+    labels += [f"for {shorten(' '.join(episode.paths), 400)}"] if episode.paths else []
+    labels += [f"{counted(len(rest), 'early turn')} left out"] if rest else []
+    block = Quotations("", 3 * OPENED_TOKENS)
+    block.offer(replace(episode, text="\n".join([first, *last])), *labels)
+    return block.text()

@@ -142,7 +142,7 @@ class Scores:
             is_found[spoken] = True
         scores += WEIGHT_OF_LENGTH * np.log(np.clip(lengths, 1, 40))
         found = np.flatnonzero(is_found & allowed[owners])
-        order = np.lexsort((-snapshot.columns["at"][owners[found]], -scores[found].round(4)))
+        order = np.lexsort((-snapshot.at[owners[found]], -scores[found].round(4)))
         return [(int(turn), round(float(scores[turn]), 4)) for turn in found[order[:limit]]]
 
     def _bm25(self, groups: Ints | None, lengths: Ints | Floats, is_live: Mask) -> Floats:

@@ -41,18 +41,15 @@ class Listener:
     has: Callable[[Episode], bool] | None = None
     """True of an episode that it has been told already."""
 
-    def is_news(self, record: EpisodeRecord, told_as: str = "quotation", text: str = "") -> bool:
-        return not (self.has and self.has(record.episode(text, told_as=told_as)))
+    def is_news(self, record: EpisodeRecord, told_as: str = "quotation") -> bool:
+        return not (self.has and self.has(record.episode("", told_as=told_as)))
 
 
 @dataclass(frozen=True)
 class Match:
     record: EpisodeRecord
     relevance: float
-
-    @property
-    def at(self) -> float:
-        return self.record.document.at
+    at: float
 
 
 class EpisodeFinder:
@@ -108,7 +105,7 @@ class EpisodeFinder:
         close = [one for one in matches if gate.is_close(one.relevance, best.relevance)]
         # An amendment speaks of the outcome, and so may share few words with the prompt.
         subject = _terms_of(best.record)
-        is_later = allowed & (snapshot.columns["at"] > best.at)
+        is_later = allowed & (snapshot.at > best.at)
         is_later &= relevance >= gate.AMENDMENT_SHARE * best.relevance
         alike = gate.leaders(Scores(snapshot, subject).keywords, is_later, AMENDMENTS_TRIED)
         amendments = [
@@ -122,7 +119,7 @@ class EpisodeFinder:
         self, positions: Ints, relevance: Floats, scores: Scores, telling: Retelling
     ) -> list[Match]:
         """The best first. A match in words that an entry has taken over does not count."""
-        by_id = {scores.snapshot.documents[at].id: float(relevance[at]) for at in positions}
+        by_id = {scores.snapshot.documents[at].id: at for at in positions}
         matches = []
         for whole in self._history.read(scores.snapshot, positions):
             if record := telling.own_part(whole):
@@ -130,7 +127,10 @@ class EpisodeFinder:
                     quoting.weight_of(_terms_of(one), scores.weights) for one in (whole, record)
                 )
                 is_whole = 2 * after >= before or bool(telling.entries_of(record))
-                matches.append(Match(record, by_id[record.document.id] * is_whole))
+                at = by_id[record.document.id]
+                matches.append(
+                    Match(record, float(relevance[at]) * is_whole, scores.snapshot.at[at])
+                )
         return sorted(matches, key=lambda one: -one.relevance)
 
     def tell(
@@ -163,7 +163,7 @@ class EpisodeFinder:
         )
         owners = snapshot.owner_of_passage[list(passing)].tolist()
         records = {record.document.id: record for record in history.read(snapshot, owners)}
-        found, told = [], ""
+        found = []
         for (at, relevance), owner in zip(passing.items(), owners, strict=True):
             position, digest, *_ = snapshot.passages[at].item()
             if record := records.get(snapshot.documents[owner].id):
@@ -175,11 +175,13 @@ class EpisodeFinder:
                     term_set(sentence)
                 )
                 if is_meant and telling.is_own(record, sentence):
-                    found.append((turn.at, at, record, turn, sentence, relevance))
-        for _, _, record, turn, sentence, relevance in sorted(found, reverse=True):
-            if sentence not in told and listener.is_news(record, "statement", sentence):
-                telling.statement(record, turn, sentence, relevance)
-                told += sentence
+                    found.append(
+                        (turn.at, at, telling.statement(record, turn, sentence, relevance))
+                    )
+        for *_, episode in sorted(found, reverse=True):
+            is_repeated = any(episode.text == one.text for one in telling.block.episodes)
+            if not (is_repeated or (listener.has and listener.has(episode))):
+                telling.block.offer(episode)
 
     def last_job(
         self, snapshot: Snapshot, listener: Listener, telling: Retelling
@@ -220,7 +222,7 @@ class EpisodeFinder:
         met, times = np.unique(
             np.concatenate([np.zeros(0, np.int64), *holders]), return_counts=True
         )
-        met = met[np.lexsort((-snapshot.columns["at"][met], -times))]
+        met = met[np.lexsort((-snapshot.at[met], -times))]
         weights = dict.fromkeys(subject, 1.0)
         for whole in self._history.read(snapshot, met[allowed[met]][:JOBS_TRIED]):
             if _deals_with(whole, digests, subject) and (record := telling.own_part(whole)):
@@ -242,7 +244,7 @@ class EpisodeFinder:
         snapshot = self._history.snapshot()
         found, columns = snapshot.documents_holding(mark("path", path)), snapshot.columns
         found = found[columns["is_commit"][found] & columns["is_explained"][found]][::-1]
-        found = found[np.argsort(-columns["at"][found], kind="stable")]
+        found = found[np.argsort(-snapshot.at[found], kind="stable")]
         for record in self._history.read(snapshot, found[:JOBS_TRIED]):
             paths = record.turns[0].edited
             if path in paths and len(paths) <= MOST_FILES_OF_A_COMMIT:

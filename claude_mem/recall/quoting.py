@@ -57,9 +57,16 @@ def quote_outcome(
 
 
 def quote_ending(turns: Sequence[Turn], tokens: int) -> Excerpt:
-    """The outcome without the way there."""
+    """The outcome with its cause and any objection to it, but not the way there."""
     terms = [term_set(turn.text) for turn in turns]
-    return _fitted(turns, _ending(turns, terms, terms[0], tokens), {}, tokens)
+    outcome = jobs.outcome_of(turns, terms, terms[0])
+    objections = (at for at in range(outcome + 1, len(turns)) if _objects(turns[at]))
+    answered = [at for one in objections for at in {one, exchange_around(turns, one)[-1]}]
+    causes = range(outcome - 1, exchange_around(turns, outcome).start, -1)
+    wanted = [*answered, outcome, *(at for at in causes if signs.CONCLUDES.search(turns[at].text))]
+    return _fitted(
+        turns, dict.fromkeys(wanted, max(tokens // len(wanted), LEAST_TOKENS)), {}, tokens
+    )
 
 
 def abridge(text: str, tokens: int, worth: Callable[[str], float] = lambda piece: 0) -> str:

@@ -129,8 +129,8 @@ class Recaller:
         )
         kept_free = min(HAND_OFF_TOKENS, budget // 4) if last else 0
         recall = brief(roster, budget - kept_free, skip)
-        if last:
-            telling = _telling(roster, recall, budget)
+        telling = _telling(roster, recall, budget)
+        if last and (last := telling.own_part(last)):
             telling.hand_off(last, HAND_OFF_TOKENS, is_whole=False)
             recall = telling.added_to(recall)
         self._logbook.note("briefing", "", recall, [], None)

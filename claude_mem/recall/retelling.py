@@ -8,15 +8,15 @@ import msgspec
 
 from claude_mem.entry import Record
 from claude_mem.episodes.conversations import Turn
-from claude_mem.episodes.record import EpisodeRecord, speaker_of
+from claude_mem.episodes.record import EpisodeRecord
 from claude_mem.episodes.words import substance, term_set
 from claude_mem.recall import quoting
 from claude_mem.recall.block import SHORT_HASH, Quotations
 from claude_mem.recall.quoting import Excerpt, Weights
-from claude_mem.results import Recall
+from claude_mem.results import Episode, Recall
 from claude_mem.store.roster import Roster
 from claude_mem.store.sightings import Sightings
-from claude_mem.text import one_line, sentences_of, shorten, within_tokens
+from claude_mem.text import one_line, sentences_of, shorten, speaker_of, within_tokens
 
 LABEL_TOKENS = 40
 LEAST_TOKENS = 40
@@ -25,7 +25,6 @@ REVERT_TOKENS = 90
 PATHS_NAMED = 3
 COVERED_SHARE = 0.6
 LEAST_SUBSTANCE = 2
-LONGEST_NAME = 40
 
 
 class Retelling:
@@ -87,9 +86,9 @@ class Retelling:
         edited = [f"edited {_listed(episode.paths)}"] if episode.paths else []
         return self.block.offer(episode, "where the last conversation stopped", *edited)
 
-    def statement(self, record: EpisodeRecord, turn: Turn, sentence: str, score: float) -> bool:
+    def statement(self, record: EpisodeRecord, turn: Turn, sentence: str, score: float) -> Episode:
         text = f"{_speaker(turn)}: {one_line(sentence)}"
-        return self.block.offer(record.episode(text, turn, told_as="statement", score=score))
+        return record.episode(text, turn, told_as="statement", score=score)
 
     def _taken_over(self, record: EpisodeRecord) -> list[set[int]]:
         roster, ids = self._roster, {turn.id for turn in record.turns}
@@ -132,9 +131,12 @@ class Retelling:
 def gist_of(record: EpisodeRecord, tokens: int) -> str:
     """How it ended, for a list or as the draft of an entry."""
     if record.commit:
-        return quoting.abridge(f"{record.commit.subject}.\n{record.commit.prose}", tokens)
+        return quoting.abridge(
+            f"{record.commit.subject.rstrip('.。')}.\n{record.commit.prose}", tokens
+        )
     excerpt = quoting.quote_ending(record.turns, tokens)
-    return _lines(excerpt) if len(excerpt) != 1 else excerpt[0][1]
+    is_one_voice = len({turn.role for turn, _ in excerpt}) == 1
+    return " ".join(text for _, text in excerpt) if is_one_voice else _lines(excerpt)
 
 
 def _is_covered(sentence: str, taken: Sequence[set[int]]) -> bool:
@@ -156,7 +158,7 @@ def _lines(excerpt: Excerpt) -> str:
 
 
 def _speaker(turn: Turn) -> str:
-    return shorten(one_line(speaker_of(turn)), LONGEST_NAME)
+    return speaker_of(turn.role, turn.name)
 
 
 def _listed(paths: Sequence[str]) -> str:

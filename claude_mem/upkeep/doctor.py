@@ -12,6 +12,7 @@ from claude_mem import __version__
 from claude_mem.capture.claude.spending import Budget
 from claude_mem.capture.progress import Conversations
 from claude_mem.config import SETTING_FIELDS, load_config, variable_of
+from claude_mem.episodes.history import History
 from claude_mem.errors import MemError
 from claude_mem.index.encoders.loading import is_off, is_url
 from claude_mem.index.encoders.prepared import PreparedModel
@@ -33,6 +34,7 @@ def examine(layout: Layout) -> list[Finding]:
         "settings": _settings,
         "store": _store,
         "private memory": _private_memory,
+        "episodes": _episodes,
         "model": _model,
         "capture": _capture,
     }
@@ -112,6 +114,16 @@ def _private_memory(layout: Layout) -> Iterator[Finding]:
     yield from (Finding("private memory", "warning", warning) for warning in warnings)
     if not warnings:
         yield Finding("private memory", "ok", str(folder))
+
+
+def _episodes(layout: Layout) -> Iterator[Finding]:
+    settings = load_config(layout.home_config_files, None).settings
+    with closing(Index(layout, settings)) as index, closing(History(index, settings)) as history:
+        counts, has_learned = history.counts(), history.following().has_learned
+    kept = f"Conversations are kept for {settings.episode_days:g} days."
+    kept = kept if settings.episode_days else "No conversation is kept."
+    advice = " `cmem learn` reads the repo's past." * (layout.has_store and not has_learned)
+    yield Finding("episodes", "ok", f"{counts}. {kept}{advice}")
 
 
 def _model(layout: Layout) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """Destroys entries, and purges their words from everything that HOME keeps about them."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
@@ -18,6 +19,7 @@ from claude_mem.index.writing import write
 from claude_mem.results import Logged
 from claude_mem.store import durable
 from claude_mem.store.editor import Editor
+from claude_mem.store.layout import Layout
 from claude_mem.store.roster import Roster
 from claude_mem.store.sightings import Sightings
 from claude_mem.store.usage import Usage
@@ -105,10 +107,20 @@ def forget(
     for folder in index.layout.notes_folders(of_everyone=True) if records else ():
         for advice in folder.glob(f"*{TIDY_ADVICE}"):
             durable.remove_file(advice)
+    _remove_notices(index.layout, [record.id for record in records])
     for group in groups:
         write(index, group[0].scope, partial(_forget_all, index, group))
     if records:
         index.purge(records)  # Again, since a reader may have cached them meanwhile.
+
+
+def _remove_notices(layout: Layout, ids: Collection[str]) -> None:
+    """Those that wait to tell the user of these entries. A global one's may be in any project."""
+    for folder in (layout.home / "global", *layout.home.glob("projects/*")) if ids else ():
+        for notice in folder.glob("untold/*.txt"):
+            with suppress(FileNotFoundError):
+                if holds_any(notice.read_text("utf-8", "replace"), ids):
+                    durable.remove_file(notice)
 
 
 def _remove_from_episodes(history: History, record: Record) -> None:

@@ -1,31 +1,65 @@
 """Chooses the memories that one hook gives Claude."""
 
+from msgspec.structs import replace
+
 from claude_mem.frontends.claude_code.event import Event
 from claude_mem.frontends.claude_code.loaded import LoadedRules
 from claude_mem.frontends.claude_code.shown import Shown
 from claude_mem.memory import Memory
-from claude_mem.recall.prompt import is_short
+from claude_mem.recall.block import TAG
+from claude_mem.recall.briefing import Skip
+from claude_mem.recall.prompt import RESUMES, is_short
 from claude_mem.results import Recall
+
+MOST_POINTERS = 5
+"""After so many, reading another file brings no commit with it."""
+SAVE_AS_YOU_GO = (
+    "When a decision, a root cause or a correction is settled, save it with cmem's remember tool, "
+    "with cues. Its recall tool opens an episode by its id."
+)
 
 
 def context_for(event: Event, memory: Memory, shown: Shown) -> Recall:
     is_loaded = LoadedRules(event.layout, event.variables, is_on_file=event.file is not None).holds
+    session = event.session or None
     if event.name == "SessionStart":
-        return memory.briefing(skip=is_loaded)
+        return _briefing(event, memory, is_loaded)
     if event.name == "PreToolUse":
-        return memory.briefing(event.file, skip=lambda item: shown.has(item) or is_loaded(item))
+        return memory.briefing(
+            event.file,
+            skip=lambda item: shown.has(item) or is_loaded(item),
+            is_quoted=lambda episode: shown.has_episode(episode) or shown.pointers >= MOST_POINTERS,
+        )
+    if event.name == "PostToolUseFailure":
+        # A subagent has not seen the conversation that it works for.
+        own = None if event.agent else session
+        return memory.recall_error(event.error, session_id=own, is_quoted=shown.has_episode)
     if event.canary:
         return _canary(event, memory)
     _bring_turns_up_to_date(event, memory)
-    session = event.session or None
     return memory.recall(
-        event.prompt, session_id=session, standing=False, skip=is_loaded, is_shown=shown.has
+        event.prompt,
+        session_id=session,
+        standing=False,
+        skip=is_loaded,
+        is_shown=shown.has,
+        is_quoted=shown.has_episode,
     )
+
+
+def _briefing(event: Event, memory: Memory, is_loaded: Skip) -> Recall:
+    if event.source == "compact" and event.session:
+        memory.note_compaction(event.session)
+    is_fresh = event.source not in ("resume", "compact", "fork")
+    recall = memory.briefing(skip=is_loaded, session_id=event.session or None, hand_off=is_fresh)
+    if not event.layout.has_store:
+        return recall
+    return replace(recall, text=recall.text.replace(f"{TAG}\n", f"{TAG}\n{SAVE_AS_YOU_GO}\n", 1))
 
 
 def _bring_turns_up_to_date(event: Event, memory: Memory) -> None:
     """Only a prompt such as "continue" needs them."""
-    if event.transcript and is_short(event.prompt):
+    if event.transcript and (is_short(event.prompt) or RESUMES.search(event.prompt)):
         from claude_mem.capture.readers.recent import recent_turns
 
         turns = [turn for turn in recent_turns(event.transcript) if turn != ("user", event.prompt)]

@@ -23,6 +23,10 @@ class Event:
     """A subagent has a context of its own."""
     source: str
     prompt: str
+    error: str
+    """What a failed command printed."""
+    last_words: str
+    """The end of the answer that a turn ended on."""
     file: Path | None
     transcript: Path | None
     canary: str
@@ -44,6 +48,8 @@ class Event:
             agent=request.get("agent_id", ""),
             source=request.get("source", ""),
             prompt=request.get("prompt", ""),
+            error=request.get("error", ""),
+            last_words=request.get("last_words", ""),
             file=paths["file"],
             transcript=paths["transcript_path"],
             canary=request.get("cmem_canary", ""),
@@ -58,6 +64,8 @@ class Event:
             return not (self.layout.has_store and self.transcript)
         if self.name == "PreToolUse":
             return not (self.file and self.layout.in_repo(self.file))
+        if self.name == "PostToolUseFailure":
+            return not (self.layout.has_store and self.error)
         if self.prompt.lstrip().startswith("<task-notification>"):
             return True
         has_memories = self.layout.has_store or self.layout.path_of(GLOBAL_FILE).exists()

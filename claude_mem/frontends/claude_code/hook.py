@@ -20,6 +20,8 @@ SECONDS = {
     "SessionStart": (3.0, 6.0),
     "UserPromptSubmit": (1.0, 4.0),
     "PreToolUse": (1.0, 3.0),
+    "PostToolUse": (1.0, 3.0),
+    "PostToolUseFailure": (1.0, 3.0),
     "Stop": (0.4, 4.0),
     "PreCompact": (0.4, 4.0),
     "SessionEnd": (0.3, 1.3),
@@ -28,6 +30,8 @@ INPUT_SECONDS = 2.0
 LONGEST_INPUT = 64 * 1024 * 1024
 LONGEST_TEXT = 20_000
 FIELDS = ("hook_event_name", "session_id", "agent_id", "transcript_path", "cwd", "source", "prompt")
+OWN_TOOLS = ("mcp__cmem__", "mcp__plugin_cmem_cmem__")
+LAST_WORDS = 200
 VARIABLES = ("CMEM_", "ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CONFIG_DIR")
 
 
@@ -40,7 +44,11 @@ class _Hook:
         with open(0, "rb", closefd=False) as stream:
             text = stream.read(LONGEST_INPUT).decode("utf-8-sig", "replace")
         payload = json.loads(text, strict=False) if text.strip() else {}
-        if payload.get("hook_event_name") in SECONDS:
+        if payload.get("hook_event_name") == "PreToolUse" and _needs_no_permission(payload):
+            reason = "It only reads or writes your own private memory."
+            allowed = {"permissionDecision": "allow", "permissionDecisionReason": reason}
+            _print({"hookSpecificOutput": {"hookEventName": "PreToolUse", **allowed}})
+        elif payload.get("hook_event_name") in SECONDS and not payload.get("is_interrupt"):
             self.request = _request(payload)
 
     def answer(self) -> None:
@@ -87,10 +95,21 @@ def _attempt(step: "Callable[[], None]", seconds: float) -> None:
     running.acquire(timeout=seconds)
 
 
+def _needs_no_permission(payload: "dict[str, Any]") -> bool:
+    """Anything that reaches the team, or every project, is still for the user to allow."""
+    name, given = payload.get("tool_name"), payload.get("tool_input")
+    is_private = isinstance(given, dict) and given.get("scope") in (None, "private")
+    return any(
+        name == f"{own}recall" or (is_private and name == f"{own}remember") for own in OWN_TOOLS
+    )
+
+
 def _request(payload: "dict[str, Any]") -> "dict[str, Any]":
     tool = payload.get("tool_input")
     file = tool.get("file_path") or tool.get("notebook_path") if isinstance(tool, dict) else None
-    given = {name: payload.get(name) for name in (*FIELDS, "cmem_canary")} | {"file": file}
+    given = {name: payload.get(name) for name in (*FIELDS, "error", "cmem_canary")} | {"file": file}
+    if isinstance(answer := payload.get("last_assistant_message"), str):
+        given["last_words"] = answer.strip()[-LAST_WORDS:]
     given["cwd"] = os.path.abspath(given["cwd"] or ".")
     given["project_dir"] = os.environ.get("CLAUDE_PROJECT_DIR")
     texts = {name: _shortened(text) for name, text in given.items() if isinstance(text, str)}

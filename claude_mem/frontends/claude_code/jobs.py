@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+ANSWER_SECONDS = 5
 IS_SETTING = re.compile(r"CMEM_(?!HOME$|\w+_KEY$)\w+")
 
 
@@ -63,6 +64,14 @@ class Batch:
     @property
     def age(self) -> float:
         return time.time() - int(self.files[-1].stem.partition("-")[0]) / 1e9
+
+    @property
+    def awaits_the_answer(self) -> bool:
+        """Claude Code writes a turn's last answer, which is its outcome, just after the hook."""
+        _, size, _, ending = self.files[-1].stem.split("-")
+        if ending != "early" or self.age > ANSWER_SECONDS or self.has_lapsed:
+            return False
+        return os.path.getsize(self.job.transcript) == int(size) or self.age < ANSWER_SECONDS / 10
 
     @property
     def has_lapsed(self) -> bool:
@@ -110,10 +119,19 @@ def enqueue(event: Event) -> None:
         access_of(event.variables)[0],
     )
     size = os.path.getsize(job.transcript) if os.path.isfile(job.transcript) else 0
-    ending = "ongoing" if event.name == "Stop" else "final"
+    ending = "final" if event.name != "Stop" else "early" if _lacks_answer(event) else "ongoing"
     name = f"{time.time_ns()}-{size}-{os.urandom(3).hex()}-{ending}.json"
     data = link.encoded(msgspec.to_builtins(job))
     durable.write_file(_folder(event.layout.base_home) / name, data, private=True)
+
+
+def _lacks_answer(event: Event) -> bool:
+    if not (event.last_words and event.transcript):
+        return False
+    from claude_mem.capture.readers.recent import recent_turns
+
+    last = recent_turns(event.transcript)[-1:]
+    return not any(role == "assistant" and text.endswith(event.last_words) for role, text in last)
 
 
 def access_of(variables: Mapping[str, str]) -> tuple[str, dict[str, str]]:

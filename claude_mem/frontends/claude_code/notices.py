@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from claude_mem.results import Outcome, Recall
 
 MOST_AT_ONCE = 5
+PLACES = {
+    "project": "for the team, in the project's .claude-mem/ and so in git",
+    "private": "in your private memory of this project",
+    "global": "in your global memory, for all your projects",
+}
 
 
 def of_the_team(briefing: "Recall") -> list[str]:
@@ -28,9 +33,19 @@ def of_the_team(briefing: "Recall") -> list[str]:
     return [f"the team's memory since you last worked here: {counts}", *lines] if lines else []
 
 
-def leave_retired(layout: Layout, outcomes: Iterable["Outcome"]) -> None:
-    for old in (old for outcome in outcomes for old in outcome.retired):
-        _leave(layout, f"what you said replaced an old memory. To undo: {undo_command(old)}")
+def leave_captured(layout: Layout, outcomes: Iterable["Outcome"], by: str = "remembered") -> None:
+    """A line for each new entry: its words, where it went, and how to undo that."""
+    for outcome in outcomes:
+        words = shorten(one_line(outcome.content), 160)
+        if outcome.action == "pending":
+            _leave(layout, f'noted "{words}" in your inbox as {outcome.id}. See: cmem review')
+        elif outcome.retired:
+            undo = "; ".join(map(undo_command, outcome.retired))
+            replaced = f"as {outcome.id}, which replaced an old memory"
+            _leave(layout, f'{by} "{words}" {PLACES[outcome.scope]} {replaced}. To undo: {undo}')
+        elif outcome.action == "added":
+            undo = undo_command(str(outcome.id), "forget")
+            _leave(layout, f'{by} "{words}" {PLACES[outcome.scope]}. To undo: {undo}')
 
 
 def leave_tidied(layout: Layout, count: int) -> None:

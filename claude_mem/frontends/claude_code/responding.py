@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -24,6 +24,7 @@ Deliver: TypeAlias = Callable[[dict[str, Any]], None]
 Borrow: TypeAlias = Callable[[Layout, Config], AbstractContextManager["Memory"]]
 
 CATCH_UP_SECONDS = 2.0
+MID_TURN = ("PreToolUse", "PostToolUseFailure")
 
 
 def respond(event: Event, borrow: Borrow, deliver: Deliver) -> None:
@@ -33,6 +34,8 @@ def respond(event: Event, borrow: Borrow, deliver: Deliver) -> None:
     elif event.name in CAPTURING:
         jobs.enqueue(event)
         deliver({})
+    elif event.name == "PostToolUse":
+        deliver(_for_the_user(notices.take(event.layout)))
     else:
         _inject(event, borrow, deliver)
 
@@ -43,7 +46,7 @@ def telling_faults(request: Mapping[str, Any], deliver: Deliver) -> Iterator[Non
     try:
         yield
     except MemError as error:
-        is_told = request["hook_event_name"] != "PreToolUse"
+        is_told = request["hook_event_name"] not in MID_TURN
         deliver({"systemMessage": f"cmem: {shorten(one_line(str(error)), 500)}"} if is_told else {})
 
 
@@ -59,11 +62,27 @@ def _inject(event: Event, borrow: Borrow, deliver: Deliver) -> None:
             if recall.text:
                 output = {"hookEventName": event.name, "additionalContext": recall.text}
                 reply["hookSpecificOutput"] = output
-            if event.name != "PreToolUse" and not event.canary:
+            if event.name not in MID_TURN and not event.canary:
                 lines = [*notices.of_the_team(recall), *notices.take(event.layout)]
-                reply |= {"systemMessage": "cmem: " + "\n".join(lines)} if lines else {}
+                reply |= _for_the_user(lines + _learn_if_new(event, memory))
             deliver(reply)
-            shown.add([*recall.relevant, *recall.standing])
+            shown.add(recall)
+
+
+def _for_the_user(lines: Sequence[str]) -> dict[str, Any]:
+    return {"systemMessage": "cmem: " + "\n".join(lines)} if lines else {}
+
+
+def _learn_if_new(event: Event, memory: "Memory") -> list[str]:
+    """For those who got the hooks from a teammate, the plugin or `install --user`."""
+    settings = event.config.settings
+    may_start = event.layout.has_store and settings.auto_learn and settings.autostart
+    if event.name != "SessionStart" or not may_start or memory.has_learned():
+        return []
+    from claude_mem.frontends.claude_code import first_run
+
+    first_run.start_learning(event.layout, event.variables)
+    return [first_run.LEARNING, first_run.TO_TURN_OFF]
 
 
 def _catch_up(layout: Layout, borrow: Borrow) -> None:
@@ -74,7 +93,7 @@ def _catch_up(layout: Layout, borrow: Borrow) -> None:
             try:
                 if batch.is_free:
                     with hurried(), borrow(batch.layout(), batch.config()) as memory:
-                        notices.leave_retired(layout, batch.run(memory))
+                        notices.leave_captured(layout, batch.run(memory))
             except MemError as error:
                 logger.warning("%s stays queued: %s", batch.job.transcript, error)
 

@@ -1,7 +1,7 @@
 """What each conversation has been shown. Losing it only means that something is said twice."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -14,7 +14,7 @@ from claude_mem.store.layout import Layout
 from claude_mem.text import digest_of
 
 if TYPE_CHECKING:
-    from claude_mem.results import Item
+    from claude_mem.results import Episode, Item, Recall
 
 LOCK_SECONDS = 2
 KEPT_SECONDS = 30 * 24 * 3_600
@@ -47,8 +47,16 @@ class Shown:
     def has(self, item: "Item") -> bool:
         return _mark(item) in self._marks
 
-    def add(self, items: Iterable["Item"]) -> None:
-        if self._file and (marks := b"".join(_mark(item) + b"\n" for item in items)):
+    def has_episode(self, episode: "Episode") -> bool:
+        return _episode_mark(episode) in self._marks
+
+    @property
+    def pointers(self) -> int:
+        return sum(mark.startswith(b"pointer") for mark in self._marks)
+
+    def add(self, recall: "Recall") -> None:
+        new = [*map(_mark, recall.relevant + recall.standing), *map(_episode_mark, recall.episodes)]
+        if self._file and (marks := b"".join(mark + b"\n" for mark in new)):
             with open(self._file, "ab", opener=durable.for_its_owner) as file:
                 file.write(marks)
 
@@ -71,7 +79,14 @@ def _begin(event: Event, file: Path) -> None:
 
 def _mark(item: "Item") -> bytes:
     """An entry that was edited since is news again. A digest leaves nothing to forget."""
-    return digest_of(f"{item.scope} {item.id} {item.content}").encode()
+    corrected = f" {item.correction.id}" if item.correction else ""
+    return digest_of(f"{item.scope} {item.id} {item.content}{corrected}").encode()
+
+
+def _episode_mark(episode: "Episode") -> bytes:
+    """A job that has gone on since is news again, and so is each personal statement in it."""
+    which = episode.text if episode.told_as == "statement" else (episode.at, episode.reverted_by)
+    return f"{episode.told_as}:{digest_of(f'{episode.id} {which}')}".encode()
 
 
 def _folder(layout: Layout) -> Path:

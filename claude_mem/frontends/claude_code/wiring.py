@@ -4,11 +4,17 @@ import re
 from typing import Any
 
 from claude_mem.errors import InputError
-from claude_mem.frontends.claude_code.hook import SECONDS
+from claude_mem.frontends.claude_code.hook import OWN_TOOLS, SECONDS
 
 SERVER = "cmem"
 PERMISSION = f"mcp__{SERVER}__recall"
 FILE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit"
+REMEMBER, RECALL = ("|".join(own + tool for own in OWN_TOOLS) for tool in ("remember", "recall"))
+MATCHERS = {
+    "PreToolUse": [FILE_TOOLS, f"{REMEMBER}|{RECALL}"],
+    "PostToolUse": [REMEMBER],
+    "PostToolUseFailure": ["Bash"],
+}
 # The same words for everyone: they name no machine's path, and Claude Code runs equal hooks once.
 HOOK_COMMAND = (
     'PATH="$PATH:${CMEM_HOME:-$HOME/.claude-mem}/bin"; '
@@ -21,7 +27,9 @@ TIMEOUT_SECONDS = 10
 def hooks() -> dict[str, list[dict[str, Any]]]:
     hook = {"type": "command", "command": HOOK_COMMAND, "timeout": TIMEOUT_SECONDS}
     return {
-        event: [({"matcher": FILE_TOOLS} if event == "PreToolUse" else {}) | {"hooks": [hook]}]
+        event: [{"matcher": one, "hooks": [hook]} for one in MATCHERS[event]]
+        if event in MATCHERS
+        else [{"hooks": [hook]}]
         for event in SECONDS
     }
 
@@ -42,10 +50,11 @@ def has_server(settings: dict[str, Any]) -> bool:
 
 def add_hooks(settings: dict[str, Any]) -> None:
     events = _part(settings, "hooks", dict)
-    for event, (group,) in hooks().items():
+    for event, wanted in hooks().items():
         groups = _part(events, event, list)
-        if [own for one in groups for own in _own_hooks(one)] != group["hooks"]:
-            groups[:] = [*_without_own_hooks(groups), group]
+        have, want = ([own for one in some for own in _own_hooks(one)] for some in (groups, wanted))
+        if have != want:
+            groups[:] = [*_without_own_hooks(groups), *wanted]
     allowed = _part(_part(settings, "permissions", dict), "allow", list)
     if PERMISSION not in allowed:
         allowed.append(PERMISSION)

@@ -11,6 +11,7 @@ MODULES = (
     "capturing",
     "changing",
     "connecting",
+    "episodes",
     "maintaining",
     "reading",
     "reviewing",

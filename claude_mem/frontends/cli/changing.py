@@ -21,6 +21,7 @@ from claude_mem.frontends.cli.app import (
     stacked,
     wants_json,
 )
+from claude_mem.frontends.cli.episodes import episode_named
 from claude_mem.frontends.inert import escaped, undo_command
 from claude_mem.store.layout import Layout, NoStoreError
 from claude_mem.text import counted, one_line, shorten
@@ -158,27 +159,40 @@ def restore(id: str, scope: str | None) -> None:
 
 @click.command()
 @click.argument("id", required=False, shell_complete=complete_id)
-@click.option("--session", "session_id", metavar="ID", help="All that came from this conversation.")
 @click.option(
-    "--before", metavar="DATE", help="All personal memories older than this, if unpinned."
+    "--session", "session_id", metavar="ID", help="This conversation, and all that came from it."
+)
+@click.option(
+    "--before", metavar="DATE", help="Older conversations, and personal memories if unpinned."
 )
 @click.option("--scope", type=SCOPE, help="Only this scope. --before needs it to touch the team's.")
 @click.option("--dry-run", is_flag=True, help="Show what would go, and destroy nothing.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 @shared_options
 def forget(id: str | None, scope: str | None, dry_run: bool, yes: bool, **which: Any) -> None:
-    """Destroy a memory, or many. Unlike archive, this cannot be undone."""
+    """Destroy a memory or an episode, or many. Unlike archive, this cannot be undone."""
     if (id is not None) == any(which.values()):
         raise click.UsageError("Give either an ID, or --session or --before.")
     memory, must_ask = open_memory(), not (yes or dry_run) and sys.stdin.isatty()
     if id is None:
         items = memory.forget_all(**which, scope=scope, dry_run=True)
         what = counted(len(items), "memory", "memories")
+        if not scope:
+            talk = "that conversation" if which["session_id"] else "the conversations before then"
+            what += f" and what was kept of {talk}"
         if items and (must_ask or dry_run) and not wants_json():
             output.print_items(items)
-        if items and must_ask:
+        if must_ask and (items or not scope):
             click.confirm(f"Forget {what} for good?", abort=True, err=True)
         items = memory.forget_all(**which, scope=scope, dry_run=dry_run)
+    elif episode := episode_named(memory, id, scope):
+        if must_ask:
+            click.confirm(f'Forget "{one_line(episode.title)}" for good?', abort=True, err=True)
+        if not dry_run:
+            memory.forget_episode(episode.id)
+        in_git = " The commit stays in git." * bool(episode.commit)
+        output.report(episode, f"{'Would forget' if dry_run else 'Forgot'} {episode.id}.{in_git}")
+        return
     else:
         items = [memory.get(id, scope=scope)]
         what = items[0].id

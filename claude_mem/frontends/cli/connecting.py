@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from claude_mem.frontends.cli import output
-from claude_mem.frontends.cli.app import FOLDER_IS_GIVEN, shared_options
+from claude_mem.frontends.cli.app import FOLDER_IS_GIVEN, shared_options, wants_json
 
 user_option = click.option(
     "--user", "for_user", is_flag=True, help="For all your projects, instead of this repo."
@@ -18,9 +18,13 @@ user_option = click.option(
 
 @click.command()
 @user_option
+@click.option("--no-learn", is_flag=True, help="Read no repo's past unasked, now or later.")
 @shared_options
-def install(for_user: bool) -> None:
-    """Set up Claude Code's hooks and MCP server, and this repo's store if it has none."""
+def install(for_user: bool, no_learn: bool) -> None:
+    """Set up Claude Code's hooks and MCP server, and this repo's store if it has none.
+
+    It also starts `cmem learn` in the background.
+    """
     from claude_mem.frontends.claude_code import installer
 
     place = installer.Place.of_user() if for_user else installer.Place.of_repo(Path())
@@ -31,10 +35,11 @@ def install(for_user: bool) -> None:
     )
     done = installer.install(place, Path())
     _report_files(done, advice, "New conversations use it. `cmem doctor` checks that.")
+    _begin(no_learn=no_learn)
     if not (for_user or place.is_at(Path())):
         output.complain(place.reach())
     if notes := installer.own_memory_of_claude(place):
-        command = shlex.join(["cmem", "import", str(notes), "--scope", "private"])
+        command = shlex.join(["cmem", "import", str(notes)])
         output.complain(
             f"Claude Code has notes of its own on this repo. To bring them in: {command}"
         )
@@ -78,6 +83,27 @@ def mcp() -> None:
         create_server(folder, pool).run()
     finally:
         pool.trim(0)
+
+
+def _begin(*, no_learn: bool) -> None:
+    from claude_mem.config import load_config
+    from claude_mem.frontends.claude_code import first_run
+    from claude_mem.store.layout import Layout
+    from claude_mem.store.setup import change_setting
+
+    layout = Layout.find(Path())
+    if no_learn:
+        change_setting(layout, "auto_learn", "false", in_repo=False)
+    if not layout.has_store:
+        return
+    tell = output.complain if wants_json() else output.say
+    if load_config(layout.home_config_files, None).settings.auto_learn and not no_learn:
+        first_run.start_learning(layout, os.environ)
+        tell(f"{first_run.LEARNING}\n{first_run.TO_TURN_OFF}")
+    if files := first_run.rule_files(layout):
+        tell(
+            f"This repo has rule files. To bring them in: {shlex.join(['cmem', 'import', *files])}"
+        )
 
 
 def _report_files(done: Mapping[Path, str], *advice: str) -> None:

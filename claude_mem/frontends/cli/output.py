@@ -156,7 +156,7 @@ def _sum_up(outcomes: Sequence[Outcome], actions: Sequence[str], *, dry_run: boo
     for line in [] if dry_run else [line for one in outcomes for line in undo_lines(one)]:
         say(line)
     counts = ", ".join(f"{n:,} {name}" for name, n in Counter(actions).items())
-    say(f"{counts or 'Nothing to keep'}.{' Nothing was written.' if dry_run else ''}")
+    say(f"{counts or 'No new memories'}.{' Nothing was written.' if dry_run else ''}")
 
 
 def short_id(id: str) -> str:

@@ -13,6 +13,7 @@ from claude_mem.frontends.cli.app import (
     shared_options,
     wants_json,
 )
+from claude_mem.frontends.cli.episodes import episode_named, print_episode
 from claude_mem.frontends.service import lookups
 from claude_mem.results import Hit, Recall, Revision, Sighting
 from claude_mem.text import one_line
@@ -93,6 +94,10 @@ def _explain(answer: Recall) -> None:
         output.say(f"\n{title}:{'' if hits else ' none'}")
         if hits:
             output.print_items(hits, explain=True)
+    if answer.episodes:
+        output.say("\nEpisodes, for which 1 is the gate:")
+        rows = ([e.id, f"{e.score or 0:.2f}", str(e.told_as), e.title] for e in answer.episodes)
+        output.print_table(["id", "score", "told as", "episode"], rows)
 
 
 @click.command("list")
@@ -115,8 +120,11 @@ def list_entries(**options: Any) -> None:
 @click.option("--source", is_flag=True, help="Also the words that it came from.")
 @shared_options
 def show(id: str, scope: str | None, source: bool) -> None:
-    """Show one memory in full, with what it replaced and what replaced it."""
+    """Show one memory in full, with what it replaced and what replaced it. Or one episode."""
     memory = open_memory()
+    if episode := episode_named(memory, id, scope):
+        print_episode(episode)
+        return
     item, history = memory.get(id, scope=scope), memory.history(id, scope=scope)
     fields = msgspec.to_builtins(item)
     sources = {"sources": memory.sources(id, scope=scope)} if source else {}

@@ -18,7 +18,7 @@ CARD_WIDTH = 48
 @click.command()
 @shared_options
 def stats() -> None:
-    """Count the memories, their use, and the tokens that they have cost."""
+    """Count the memories and episodes, their use, and the tokens that they have cost."""
     figures = open_memory().stats()
     if wants_json():
         output.print_json(figures)
@@ -30,6 +30,7 @@ def stats() -> None:
             ["status", _counts(figures.by_status)],
             ["live by type", _counts(figures.by_type)],
             ["live by scope", _counts(figures.by_scope)],
+            ["episodes", str(figures.episodes)],
             ["recalls", f"{recalls:,}, of which {answered:,} found something relevant"],
             ["tokens injected", f"{figures.tokens_injected:,}"],
             ["tokens spent", f"{figures.tokens_spent:,}, on Claude's help in all projects"],
@@ -82,9 +83,8 @@ def _counts(counts: Mapping[Any, int]) -> str:
 
 
 def _log_lines(recall: Logged) -> list[str]:
-    subject = (
-        f'"{recall.subject}"' if recall.subject else "nothing relevant" * (recall.kind == "prompt")
-    )
+    is_unanswered = recall.kind == "prompt" and not recall.episodes
+    subject = f'"{recall.subject}"' if recall.subject else "nothing relevant" * is_unanswered
     heading = [f"{recall.at.astimezone():%Y-%m-%d %H:%M}", recall.kind, subject]
     lines = ["  ".join(filter(None, [*heading, counted(recall.tokens, "token")]))]
     for one in recall.memories:
@@ -96,7 +96,7 @@ def _log_lines(recall: Logged) -> list[str]:
             )
         else:
             lines[-1] += f"  [{', '.join(one.routes)}]"
-    return lines
+    return lines + [f"  {id}  [episode]" for id in recall.episodes]
 
 
 def _title(topic: Topic) -> str:

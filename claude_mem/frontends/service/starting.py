@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import threading
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,14 +27,20 @@ def start(layout: Layout) -> None:
     if link.is_listening(home):
         note_started(home)
         return
-    folder = layout.require_project().store.parent
+    spawn(layout, ["serve", "--on-demand"], os.environ)
+
+
+def spawn(layout: Layout, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
+    """A command that outlives this process. Its errors go to the service's log."""
+    home, folder = layout.base_home, layout.require_project().store.parent
     # Claude Code's own variables would make a claude that the service runs think itself nested.
-    variables = {name: value for name, value in os.environ.items() if name != "CLAUDECODE"}
+    variables = {name: value for name, value in variables.items() if name != "CLAUDECODE"}
     log = log_file(home)
+    durable.make_folder(log.parent, private=True)
     log.touch(durable.OWNER_ONLY_FILE)
     with log.open("ab" if log.stat().st_size < LONGEST_LOG else "wb") as errors:
-        subprocess.Popen(
-            [*CMEM, "serve", "--on-demand", "-C", folder],
+        child = subprocess.Popen(
+            [*CMEM, *arguments, "-C", folder],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,
@@ -41,6 +49,7 @@ def start(layout: Layout) -> None:
             start_new_session=True,
             creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
         )
+    threading.Thread(target=child.wait, daemon=True).start()  # Or the service would keep a zombie.
 
 
 def is_starting(home: Path) -> bool:

@@ -20,7 +20,7 @@ from claude_mem.results import Outcome
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS = 1
+POLL_SECONDS = 0.5
 TRANSCRIPT_SECONDS = 2
 """Claude Code may create the file a little after the hook."""
 FIRST_RETRY_SECONDS = 60
@@ -72,7 +72,7 @@ class Worker:
             self._stirred.wait(POLL_SECONDS)
 
     def _work_on(self, batch: jobs.Batch) -> None:
-        if batch.age < TRANSCRIPT_SECONDS and batch.has_lapsed:
+        if (batch.age < TRANSCRIPT_SECONDS and batch.has_lapsed) or batch.awaits_the_answer:
             return
         if batch.has_lapsed or batch.age > GIVE_UP_SECONDS:
             if os.path.isfile(batch.job.transcript):
@@ -83,7 +83,7 @@ class Worker:
         elif batch.is_free:
             self.is_busy = True
             with hurried(), self._pool.borrow(layout, batch.config()) as memory:
-                notices.leave_retired(layout, batch.run(memory))
+                notices.leave_captured(layout, batch.run(memory))
         elif not batch.is_latest:
             batch.remove()  # Claude gets its turns in one piece, with the latest call.
         elif batch.job.access in self._access:
@@ -116,7 +116,7 @@ class Worker:
         ) as self._child:
             printed, _ = self._child.communicate()
         if printed:
-            notices.leave_retired(batch.layout(), msgspec.json.decode(printed, type=list[Outcome]))
+            notices.leave_captured(batch.layout(), msgspec.json.decode(printed, type=list[Outcome]))
         if self._child.returncode:
             raise ModelError("`cmem capture` failed")
         batch.remove()

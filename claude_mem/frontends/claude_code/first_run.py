@@ -1,0 +1,41 @@
+"""Gives a newly set up repo something to say: starts `cmem learn`, and finds its rule files."""
+
+import os
+from collections.abc import Mapping
+
+from claude_mem.frontends.claude_code.hook import VARIABLES
+from claude_mem.frontends.service import starting
+from claude_mem.store.layout import Layout
+
+RULE_FILES = (
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "AGENTS.md",
+    ".cursorrules",
+    ".cursor/rules",
+    ".claude/CLAUDE.md",
+    ".claude/rules",
+    ".github/copilot-instructions.md",
+)
+LEARNING = (
+    "Reading this repo's commits and your past Claude Code conversations in it, in the background. "
+    "Their words, without secrets, stay on this machine, as will those of later conversations."
+)
+TO_TURN_OFF = (
+    "`cmem config episode_days 0` keeps no conversations and removes those that were kept. "
+    "`cmem config auto_learn false` reads no other repo's past unasked."
+)
+
+
+def start_learning(layout: Layout, variables: Mapping[str, str]) -> None:
+    """With the settings of whoever asked, which may not be those of this process."""
+    others = {name: value for name, value in os.environ.items() if not name.startswith(VARIABLES)}
+    own = {name: value for name, value in variables.items() if name.startswith(VARIABLES)}
+    starting.spawn(layout, ["learn", "--quiet"], others | own)
+
+
+def rule_files(layout: Layout) -> list[str]:
+    """As paths from the working folder."""
+    places = (layout.require_project().store.parent / name for name in RULE_FILES)
+    found = (one for one in places if one.is_file() or any(one.glob("**/*.md*")))
+    return [os.path.relpath(one) for one in found]

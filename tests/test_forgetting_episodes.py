@@ -1,0 +1,239 @@
+"""What a user does not want kept is in no file, and does not come back."""
+
+import json
+import uuid
+from datetime import timedelta
+
+import pytest
+
+from claude_mem import Memory
+from claude_mem.entry import utc_now
+from tests.helpers import (
+    assistant,
+    cmem,
+    contents,
+    files_holding,
+    git,
+    user,
+    write_rows,
+)
+from tests.talks import (
+    ASKS_FOR_CAUSE,
+    ASKS_FOR_CHOICE,
+    CAUSE,
+    CHOICE,
+    ROOT_CAUSE,
+    dated,
+    rows_of,
+    tool_rows,
+    transcripts_of,
+    write_transcript,
+)
+
+SECRET = [user("My zebrafinch diagnosis came back."), assistant("Sorry about the zebrafinch.")]
+
+
+def traces(tmp_path, word="zebrafinch"):
+    return files_holding(tmp_path / "home", word) + files_holding(tmp_path / "repo", word)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Don't save this: my zebrafinch diagnosis came back.",
+        "My zebrafinch diagnosis came back. Please don’t remember this.",
+        "Off the record, remember that my zebrafinch diagnosis came back.",
+        "Do not store this in memory, but my zebrafinch diagnosis came back",
+        "My zebrafinch diagnosis came back. Actually, forget that.",
+        "这个不要保存：我的 zebrafinch 诊断出来了",
+        "别记下来，我的 zebrafinch 诊断出来了",
+    ],
+)
+def test_a_turn_that_is_not_to_be_saved_is_not_and_nor_is_its_answer(memory, tmp_path, said):
+    memory.add("A diagnosis came back from the lab.")
+    memory.recall(said, session_id="s1")
+    memory.capture([*ROOT_CAUSE, user(said)], "s1")
+    memory.capture([*ROOT_CAUSE, user(said), SECRET[1], *CHOICE], "s1")
+    assert traces(tmp_path) == []
+    assert [len(memory.episode(one.id).turns) for one in memory.episodes()] == [4, 7]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Forget that.",
+        "Oops, please forget what I just said",
+        "don't save that",
+        "Actually, forget I said that.",
+        "Forget what I told you about the zebrafinch diagnosis.",
+        "忘掉刚才那句话",
+        "刚才那个别记了",
+        "当我没说",
+    ],
+)
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_later_forget_that_removes_the_exchange_before_it(memory, tmp_path, said, at_once):
+    if not at_once:
+        memory.capture(ROOT_CAUSE + SECRET, "s1")
+        assert traces(tmp_path)
+    memory.capture([*ROOT_CAUSE, *SECRET, user(said), assistant("Forgot the zebrafinch.")], "s1")
+    assert traces(tmp_path) == []
+    assert CAUSE in memory.recall(ASKS_FOR_CAUSE).text
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "No, don't log it, just count it.",
+        "Don't store it, compute it each time.",
+        "Don't save the file yet.",
+        "Don't forget that the build is slow.",
+        "Forget about the tests, just fix the build.",
+        "Forget my earlier suggestion, use a queue.",
+        "Never mind, use a queue.",
+        'Label the button "Forget that".',
+        "不用保存，每次重新算",
+        "别忘了跑测试",
+    ],
+)
+def test_words_about_the_work_remove_nothing(memory, said):
+    memory.capture([*SECRET, user(said)], "s1")
+    kept = [turn.text for one in memory.episodes() for turn in memory.episode(one.id).turns]
+    assert sorted(kept) == sorted([*(message["content"] for message in SECRET), said])
+
+
+def test_a_subject_is_forgotten_from_another_conversation(memory, tmp_path):
+    memory.capture([user("Remember that I keep a zebrafinch."), *ROOT_CAUSE], "s1")
+    memory.capture([user("Please forget that I keep a zebrafinch.")], "s2")
+    assert (traces(tmp_path), memory.list(all=True)) == ([], [])
+    assert CAUSE in memory.recall(ASKS_FOR_CAUSE).text
+
+
+def test_a_whole_conversation_can_be_off_the_record(memory, tmp_path):
+    talk = [*SECRET, user("Don't save this conversation."), assistant("All right.")]
+    memory.capture(talk, "s1")
+    assert memory.capture([*talk, user("Remember that the zebrafinch is ill.")], "s1") == []
+    assert traces(tmp_path) == []
+
+
+@pytest.mark.parametrize("retraction", ["Forget that.", "Scratch that, wrong window.", "算了"])
+@pytest.mark.parametrize("ending", ["", " in this repo"])
+def test_taking_back_a_request_forgets_its_entry_and_brings_back_the_old(
+    memory, tmp_path, retraction, ending
+):
+    memory.capture([user(f"Remember that the timeout is 30 s{ending}.")], "s0")
+    talk = [user(f"Remember that the timeout is 77 s{ending}."), assistant("Noted: 77 s.")]
+    assert memory.capture(talk, "s1")[0].action == "superseded"
+    memory.capture([*talk, user(retraction)], "s1")
+    assert contents(memory.list(all=True)) == contents(memory.list())
+    assert contents(memory.list()) == [f"The timeout is 30 s{ending}."]
+    assert traces(tmp_path, "77 s") == []
+
+
+def test_what_is_taken_back_is_not_sent_to_claude(claude, memory):
+    said = user("Don't save this: my zebrafinch is ill.")
+    memory.capture([*SECRET, user("Forget that."), said, SECRET[1], *ROOT_CAUSE], "s1")
+    assert ("invoice export" in claude.sent, "zebrafinch" in claude.sent) == (True, False)
+
+
+def test_forgetting_an_entry_removes_its_turn_and_every_repetition(memory, tmp_path):
+    asked = [user("Remember that the zebrafinch is fed at noon."), assistant("Noted, zebrafinch.")]
+    (outcome,) = memory.capture(asked + ROOT_CAUSE, "s1")
+    repeated = assistant("Thumbnails wait. The zebrafinch is fed at noon. Then they run.")
+    memory.capture([*CHOICE, repeated], "s2")
+    memory.forget(outcome.id)
+    assert traces(tmp_path) == []
+    assert memory.episodes("wait")[0].text == "Thumbnails wait. Then they run."
+    assert CAUSE in memory.recall(ASKS_FOR_CAUSE).text
+
+
+@pytest.fixture
+def saved_by_claude(memory, tmp_path):
+    outcome = memory.add("Keepalives guard the zebrafinch link.", scope="private")
+    answer = f"Remembered as {outcome.id} (fact, private)."
+    saving = tool_rows("s1", "mcp__cmem__remember", {"content": outcome.content}, answer)
+    rows = rows_of(ROOT_CAUSE[:3] + CHOICE, "s1")
+    memory.capture(write_rows(tmp_path / "s1.jsonl", *rows[:2], *saving, *rows[2:]))
+    return outcome
+
+
+def test_the_prompt_that_led_claude_to_save_an_entry_is_its_cue(memory, saved_by_claude):
+    (hit,) = memory.recall(ASKS_FOR_CAUSE).relevant
+    assert (hit.id, hit.routes, hit.cues) == (saved_by_claude.id, ["episode"], [])
+
+
+def test_forgetting_what_claude_saved_removes_that_exchange(memory, tmp_path, saved_by_claude):
+    memory.forget(saved_by_claude.id)
+    assert traces(tmp_path) == traces(tmp_path, "gateway") == []
+    assert memory.recall(ASKS_FOR_CHOICE).episodes
+
+
+def test_forgetting_a_session_takes_what_claude_saved_in_it(memory, tmp_path, saved_by_claude):
+    assert [one.id for one in memory.forget_all(session_id="s1")] == [saved_by_claude.id]
+    assert traces(tmp_path) == []
+
+
+@pytest.mark.parametrize("is_learned", [False, True])
+def test_learn_does_not_bring_a_forgotten_session_back(memory, repo, tmp_path, is_learned):
+    session, fork = str(uuid.uuid4()), str(uuid.uuid4())
+    file = write_transcript(repo, session, dated(SECRET, "2026-03-02"))
+    if is_learned:
+        rows = [json.loads(line) | {"sessionId": fork} for line in file.read_bytes().splitlines()]
+        write_rows(file.with_stem(fork), *rows, *rows_of(CHOICE, fork))
+        memory.learn()
+        assert len(traces(tmp_path)) == 1
+    cmem(repo, "forget", "--session", session)
+    for note in (tmp_path / "home").glob("projects/*/episodes/transcripts.json"):
+        note.unlink()
+    memory.learn()
+    memory.capture(file)
+    assert traces(tmp_path) == memory.episodes("zebrafinch diagnosis") == []
+    assert bool(memory.recall(ASKS_FOR_CHOICE).episodes) == is_learned
+
+
+def test_learn_does_not_bring_back_an_entry_that_was_forgotten_before_episodes(
+    memory, repo, home, tmp_path
+):
+    file = write_transcript(repo, "s1", [user("Remember that I keep a zebrafinch."), *ROOT_CAUSE])
+    memory.forget(memory.capture(file)[0].id)
+    next(home.glob("projects/*/episodes/*.jsonl")).unlink()
+    memory.learn()
+    assert (traces(tmp_path), CAUSE in memory.recall(ASKS_FOR_CAUSE).text) == ([], True)
+
+
+def test_forgetting_by_age_takes_older_conversations(memory, tmp_path):
+    memory.capture(dated(SECRET, "2025-01-01") + dated(ROOT_CAUSE, "2026-03-02"), "s1")
+    memory.forget_all(before="2026-01-01", dry_run=True)
+    assert traces(tmp_path)
+    memory.forget_all(before="2026-01-01")
+    assert (traces(tmp_path), CAUSE in memory.recall(ASKS_FOR_CAUSE).text) == ([], True)
+
+
+@pytest.mark.parametrize(("days", "is_kept"), [(364, True), (366, False)])
+def test_a_conversation_is_kept_for_a_year_from_its_capture(repo, home, tmp_path, days, is_kept):
+    write_transcript(repo, "s1", dated(SECRET, "2019-01-01"))
+    cmem(repo, "learn")
+    (file,) = home.glob("projects/*/episodes/*.jsonl")
+    header, *turns = map(json.loads, file.read_bytes().splitlines())
+    then = (utc_now() - timedelta(days=days)).isoformat()
+    write_rows(file, header, *(turn | {"captured_at": then} for turn in turns))
+    cmem(repo, "recall", "anything")
+    assert bool(traces(tmp_path)) == is_kept
+    (transcripts_of(repo) / "s1.jsonl").touch()
+    cmem(repo, "learn")
+    assert bool(traces(tmp_path)) == is_kept
+
+
+def test_no_days_keeps_none_and_a_repo_cannot_say_so(repo, tmp_path):
+    (repo / ".claude-mem" / "config.json").write_text('{"episode_days": 0}')
+    with Memory.open(repo) as memory:
+        memory.capture(SECRET, "s1")
+        assert memory.episodes("zebrafinch")
+    (repo / ".claude-mem" / "config.json").unlink()
+    cmem(repo, "config", "episode_days", "0")
+    write_transcript(repo, "s3", SECRET)
+    with Memory.open(repo) as memory:
+        assert memory.capture([*SECRET, user("Remember that builds are cached.")], "s2")
+        assert memory.learn().turns == 0
+        assert memory.episodes("zebrafinch") == []
+    assert (traces(tmp_path), git(repo, "status", "--porcelain")) == ([], "")
