@@ -1,16 +1,10 @@
-"""Reading and redacting a history of transcripts, beside claude-session-search indexing it.
+"""Writes a history of transcripts such as Claude Code leaves, and measures a command's cost."""
 
-python -m benchmarks.transcript [--data FOLDER] [--peer CC_SEARCH] [--megabytes 100]
-"""
-
-import argparse
 import json
 import os
 import random
 import re
-import resource
 import subprocess
-import tempfile
 import time
 import uuid
 from collections.abc import Iterator
@@ -21,7 +15,6 @@ from typing import Any
 
 from benchmarks.stores import FIXTURES, read_json_lines
 from claude_mem.capture.readers.conversation import of_file
-from claude_mem.privacy.redaction import Redactor
 
 PROSE_SHARE = 0.06
 DAYS = 28
@@ -42,6 +35,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Cost:
+    seconds: float
     cpu_seconds: float
     peak_megabytes: float
 
@@ -66,12 +60,13 @@ def run_peer(program: Path, home: Path) -> Cost:
 
 
 def cost_of(command: list[str], cwd: Path, environment: dict[str, str]) -> Cost:
+    started = time.perf_counter()
     with subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.DEVNULL) as child:
         _, status, used = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, command)
-    return Cost(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 
 
 def prose_of(data: Path | None) -> dict[str, list[str]]:
@@ -171,38 +166,3 @@ class _Writer:
 
 def _user(content: object) -> Row:
     return {"type": "user", "message": {"role": "user", "content": content}}
-
-
-def read(files: list[Path], *, redacting: bool) -> tuple[float, int]:
-    """CPU seconds, and the bytes of prose that were found."""
-    started, prose = time.process_time(), 0
-    for file in files:
-        redactor = Redactor(contacts=True)
-        with of_file(file, None) as conversation:
-            for messages, _ in conversation.rows(None, ()):
-                for one in messages:
-                    prose += len((redactor.redact(one.text) if redacting else one.text).encode())
-    return time.process_time() - started, prose
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path)
-    parser.add_argument("--peer", type=Path, help="the path of cc-search")
-    parser.add_argument("--megabytes", type=int, default=100)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder)
-        files = write_transcripts(home / ".claude", options.megabytes, home / "repo", options.data)
-        (reading, prose), (both, _) = read(files, redacting=False), read(files, redacting=True)
-        share = prose / sum(file.stat().st_size for file in files)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(f"{options.megabytes} MB in {len(files)} conversations, {share:.1%} of it prose.")
-        print(f"Reading: {reading:.2f} CPU s. With redaction: {both:.2f} s, peak {peak:.0f} MB.")
-        if options.peer:
-            peer = run_peer(options.peer.absolute(), home).cpu_seconds
-            print(f"claude-session-search: {peer:.2f} s. Ours takes {both / peer:.2f} times that.")
-
-
-if __name__ == "__main__":
-    main()

@@ -65,7 +65,6 @@ class Recorder:
         forks = history.forks_of(conversation.first_turn) if conversation.first_turn else []
         self._of_forks = {turn.id for one in forks if one != name for turn in files.turns(one)}
         self._redactor = Redactor(history.settings.redact_contacts)
-        self._in_repo = cache(history.layout.in_repo)
         self._branch = cache(partial(commits.current_branch, history.layout.project))
         self._new: list[Turn] = []
         self._size = 0
@@ -127,7 +126,7 @@ class Recorder:
             _ends(redact(_ends(text, LONGEST_READ)), LONGEST_TURN).strip(),
             message.name and redact(message.name),
             message.branch or (self._branch() if now - turn.at < SAME_BRANCH_FOR else None),
-            tuple(filter(None, map(self._in_repo, message.edited))),
+            tuple(filter(None, map(self._history.in_repo, message.edited))),
             tuple({d: None for one in message.failures for d in failures.error_digests(one)}),
             message.saved,
             now.replace(microsecond=0),

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from itertools import islice
 
 import msgspec
@@ -47,6 +47,7 @@ class History:
         self.files = ConversationFiles(index.layout)
         self.indexer = Indexer(index.layout, self.files)
         self.vectors = PassageVectors(index.meaning, self.indexer.database, self._passages_of)
+        self.in_repo = lru_cache(maxsize=10_000)(index.layout.in_repo)
         self._index = index
         self._worker: threading.Thread | None = None
         self._is_stirred = False

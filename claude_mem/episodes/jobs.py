@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from claude_mem.episodes import signs
 from claude_mem.episodes.conversations import Line, Turn
-from claude_mem.episodes.words import likeness, packed_terms, substance, unpack
+from claude_mem.episodes.words import is_like, likeness, packed_terms, substance, unpack
 
 LOOKED_BACK = 3
 LEAST_LIKENESS = 0.075
@@ -87,7 +87,9 @@ def _changes_subject(job: Sequence[Exchange], exchange: Exchange, eagerness: flo
     if signs.ANSWERS.match(request.text):
         return False
     pause = 2 if request.at - last.at > LONG_PAUSE or size >= MOST_TURNS else 1
-    if size < MOST_TURNS and _likeness(exchange, job) >= LEAST_LIKENESS * eagerness * pause:
+    if size < MOST_TURNS and is_like(
+        exchange.terms, _recent(job), LEAST_LIKENESS * eagerness * pause
+    ):
         return False
     # A few words with no subject of their own belong to what they answer.
     end = last.text[-LAST_WORDS:]
@@ -103,11 +105,12 @@ def _goes_back_to(before: Sequence[Exchange], job: Sequence[Exchange], exchange:
     request = exchange.turns[0].line.turn.text
     if not (signs.ANSWERS.match(request) or signs.OBJECTS.search(request[:200])):
         return False
-    return _likeness(exchange, before) > max(LEAST_LIKENESS / 2, _likeness(exchange, job) / 2)
+    needed = max(LEAST_LIKENESS, likeness(exchange.terms, _recent(job))) / 2
+    return is_like(exchange.terms, _recent(before), needed)
 
 
-def _likeness(exchange: Exchange, job: Sequence[Exchange]) -> float:
-    return likeness(exchange.terms, set().union(*(one.terms for one in job[-LOOKED_BACK:])))
+def _recent(job: Sequence[Exchange]) -> set[int]:
+    return set().union(*(one.terms for one in job[-LOOKED_BACK:]))
 
 
 def _joined(job: Sequence[Exchange]) -> list[Said]:

@@ -85,6 +85,12 @@ def likeness(first: Set[int], second: Set[int]) -> float:
     return substance(shared) / (substance(first) * substance(second)) ** 0.5 if shared else 0.0
 
 
+def is_like(first: Set[int], second: Set[int], least: float) -> bool:
+    """Most texts that are asked about are alike, which their sizes are enough to show."""
+    is_plain = substance(first & second) ** 2 > least**2 * len(first) * len(second)
+    return is_plain or likeness(first, second) >= least
+
+
 @cache
 def _everyday() -> dict[int, float]:
     numbers = {number_of(term): commonness(term) for term in everyday_terms()}

@@ -22,8 +22,8 @@ SURE_KEYWORDS = 1.6
 FEW_COMMITS = 3
 FOR_A_QUIET_FILE, FOR_A_BUSY_FILE = 1.0, 0.3
 CLOSE_SHARE, RIVAL_SHARE = 0.6, 0.8
-AMENDMENT_SHARE, AMENDMENT_LIKENESS = 0.1, 0.21
-"""Of the best match's relevance, and to its words."""
+AMENDMENT_RELEVANCE, AMENDMENT_LIKENESS = 0.2, 0.21
+"""A later episode needs little relevance of its own if its words are so like the best match's."""
 
 STATEMENT_BAR, STATEMENT_BAR_RISE = 0.5, 0.135
 STATEMENT_KEYWORDS_BAR = 0.45

@@ -106,7 +106,7 @@ class EpisodeFinder:
         # An amendment speaks of the outcome, and so may share few words with the prompt.
         subject = _terms_of(best.record)
         is_later = allowed & (snapshot.at > best.at)
-        is_later &= relevance >= gate.AMENDMENT_SHARE * best.relevance
+        is_later &= relevance >= gate.AMENDMENT_RELEVANCE
         alike = gate.leaders(Scores(snapshot, subject).keywords, is_later, AMENDMENTS_TRIED)
         amendments = [
             one
