@@ -49,24 +49,27 @@ def time_prompts(home: Path, data: Path | None) -> None:
     bare, worked = home / "bare", home / "worked"
     for repo in (bare, worked):
         write_entries(repo, many_entries(ENTRIES))
-    _fill(worked, prose_of(data))
+    _fill(worked, prose := prose_of(data))
     prompts = [query["text"] for one in recall_sets() for query in one["queries"]][:PROMPTS]
-    seconds: dict[Path, list[float]] = {bare: [], worked: []}
+    groups = {"on other subjects": prompts, "from the history": prose["user"][::7][:PROMPTS]}
     try:
-        for repo in seconds:
+        for repo in (bare, worked):
             subprocess.run([CMEM, "reindex", "-C", repo], check=True)
-        for repo in [*seconds] * 2:
+        for repo in (bare, worked) * 2:
             time_hooks(repo, prompts[:1])
             time.sleep(WARM_UP_SECONDS)
-        for prompt, repo in itertools.product(prompts, seconds):
-            seconds[repo] += time_hooks(repo, [prompt])[0]
+        for name, texts in groups.items():
+            runs = [[time_hooks(repo, [text]) for repo in (bare, worked)] for text in texts]
+            without, with_them = (statistics.median(run[at][0][0] for run in runs) for at in (0, 1))
+            answered = [sum(run[at][2] for run in runs) for at in (1, 0)]
+            print(
+                f"{len(texts)} prompts {name}: {with_them * 1e3:.0f} ms against "
+                f"{without * 1e3:.0f}, {with_them / without:.2f} times; "
+                f"answered {answered[0]} against {answered[1]}"
+            )
         print(f"service: {peak_megabytes(control.status(home / 'cmem')['pid']):.0f} MB at its peak")
     finally:
         control.stop(home / "cmem")
-    for name, figure in {"median": statistics.median, "mean": statistics.mean}.items():
-        without, with_them = (figure(times) for times in seconds.values())
-        ratio = with_them / without
-        print(f"{name}: {with_them * 1e3:.0f} ms against {without * 1e3:.0f}, {ratio:.2f} times")
     os.environ["CMEM_AUTOSTART"] = "0"
     down = [statistics.median(time_hooks(repo, prompts[:10])[0]) * 1e3 for repo in (worked, bare)]
     print("service down: {:.0f} ms against {:.0f}".format(*down))

@@ -459,9 +459,9 @@ class Memory:
 
     def forget_episode(self, id: str) -> Episode:
         """Destroy its turns. A commit stays in git, and is no longer told."""
-        roster, record = self._roster(), self._history.find(id)
-        self._forget(forgetting.drawn_from(roster, [record.document.id]))
-        self._history.forget(record)
+        self._require_open()
+        record = self._history.find(id)
+        forgetting.forget_episode(self._index, self._usage, self._history, record)
         return record.whole()
 
     def learn(self, on_progress: "OnProgress | None" = None) -> Learned:

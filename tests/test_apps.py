@@ -12,6 +12,7 @@ import pytest
 from claude_mem import Chat, InputError, Memory, StoreError
 from tests.helpers import PATIENCE, assistant, cmem, contents, user
 from tests.messages_server import found, items, message
+from tests.talks import ASKS_FOR_CAUSE, CAUSE, ROOT_CAUSE
 
 ASK, KEPT = "Remember that the ledger DB is read-only.", "The ledger DB is read-only."
 
@@ -120,6 +121,20 @@ def test_a_chat_keeps_memories_out_of_the_cached_prefix(claude, client, memory):
     assert "<memories>" not in json.dumps(third["messages"][:-1])
     memories, text = (block["text"] for block in third["messages"][-1]["content"])
     assert (KEPT in memories, text) == (True, "and read from the ledger DB")
+
+
+def test_a_chat_is_told_of_earlier_chats_and_of_its_own_dropped_turns(claude, client, memory):
+    claude.script.append(message(f"The invoice export hangs because {CAUSE}."))
+    with Chat(memory, client, recent_turns=1) as chat:
+        for text in (ROOT_CAUSE[0]["content"], ASKS_FOR_CAUSE, "Name a penguin.", ASKS_FOR_CAUSE):
+            claude.requests.clear()
+            chat.send(text)
+            chat.captured.result(PATIENCE)
+            was_told = "<memories>" in claude.sent
+            assert was_told == (text == ASKS_FOR_CAUSE and CAUSE not in str(chat.history))
+    with Chat(memory, client) as chat:
+        chat.send(ASKS_FOR_CAUSE)
+    assert CAUSE in claude.sent
 
 
 def test_a_chat_drops_old_turns_in_steps(claude, client, memory):

@@ -14,9 +14,11 @@ from tests.helpers import (
     contents,
     files_holding,
     git,
+    new_repo,
     user,
     write_rows,
 )
+from tests.hooks import eventually, serving
 from tests.talks import (
     ASKS_FOR_CAUSE,
     ASKS_FOR_CHOICE,
@@ -237,3 +239,41 @@ def test_no_days_keeps_none_and_a_repo_cannot_say_so(repo, tmp_path):
         assert memory.learn().turns == 0
         assert memory.episodes("zebrafinch") == []
     assert (traces(tmp_path), git(repo, "status", "--porcelain")) == ([], "")
+
+
+def test_conversations_of_a_project_that_is_no_longer_used_go_too(repo, home, tmp_path):
+    for name, days in ((None, "0.00001"), ("eve", "0.00001"), ("bob", "9")):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("CMEM_EPISODE_DAYS", days)
+            with Memory.open(new_repo(tmp_path / f"old-{name}"), user=name) as memory:
+                memory.capture(SECRET)
+    (home / "config.json").write_text('{"episode_days": 0.00001}')
+    assert len(traces(tmp_path)) == 3
+    with serving(repo):
+        eventually(lambda: len(traces(tmp_path)) == 1)
+    assert "bob" in traces(tmp_path)[0].parts
+
+
+def test_turning_episodes_off_clears_every_project_at_once(memory, tmp_path):
+    memory.capture(SECRET)
+    cmem(new_repo(tmp_path / "other"), "config", "episode_days", "0")
+    assert traces(tmp_path) == []
+
+
+def test_a_global_entry_is_forgotten_in_the_project_that_it_came_from(memory, tmp_path):
+    (outcome,) = memory.capture([user("From now on, call me zebrafinch."), SECRET[1]])
+    cmem(new_repo(tmp_path / "other"), "forget", outcome.id)
+    assert traces(tmp_path) == []
+
+
+@pytest.mark.parametrize("by_command", [False, True])
+def test_the_log_does_not_keep_what_is_forgotten(memory, tmp_path, by_command):
+    memory.add("A diagnosis came back from the lab.")
+    memory.recall(SECRET[0]["content"], session_id="s1")
+    memory.capture(SECRET, "s1")
+    assert len(traces(tmp_path)) == 2
+    if by_command:
+        memory.forget_episode(memory.episodes()[0].id)
+    else:
+        memory.capture([*SECRET, user("Forget that.")], "s1")
+    assert traces(tmp_path) == []

@@ -52,7 +52,7 @@ def bring_back_replaced(editor: Editor, record: Record) -> Record:
 
 def suggest(editor: Editor, content: str, source: dict[str, Any]) -> None:
     """With no confidence, it waits until a person decides."""
-    if not editor.roster.worded_like(content, but_for=()):
+    if content and not editor.roster.worded_like(content, but_for=()):
         editor.add(Entry(content, "decision", source=source), shelf="inbox")
 
 

@@ -57,7 +57,9 @@ class Recorder:
         self._made_entry = made_entry
         self._name = name = files.name_of(conversation.session)
         self._stamp = files.stamp(name)
-        self._header = files.header(name) or Header(FORMAT, conversation.session)
+        self._header = files.header(name) or Header(
+            FORMAT, conversation.session, history.settings.episode_days
+        )
         self._has_words: dict[str, bool] = {}
         self._last_has_words = True
         for turn in files.turns(name):
@@ -80,7 +82,7 @@ class Recorder:
 
     def add(self, message: Message, *, is_wanted: bool = True) -> bool:
         """False if the user does not want it remembered in any way."""
-        text, header = message.text, self._header
+        text, header = message.text.replace("\r\n", "\n").replace("\\\n", "\n"), self._header
         if "<" in text:
             text = (INJECTED if message.role == "user" else OUR_BLOCK).sub("", text).strip()
         if self._is_dry_run:

@@ -16,7 +16,6 @@ from claude_mem.text import printable
 MOST_COMMITS = 50_000
 LONGEST_MESSAGE = 20_000
 MOST_PATHS = 40
-"""A commit that touches more says nothing of any one file."""
 LATEST_SECONDS = 2**32
 
 TRAILER = re.compile(r"^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: |\W*Generated with \[).*\n?", re.MULTILINE)

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, BinaryIO, Literal, NamedTuple, TypeAlias
 
 import msgspec
@@ -14,7 +15,6 @@ from claude_mem import limits
 from claude_mem.config import FORMAT
 from claude_mem.errors import StoreError, failing_as
 from claude_mem.store import durable, writer
-from claude_mem.store.layout import Layout
 from claude_mem.text import digest_of
 
 Time: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
@@ -26,6 +26,8 @@ SUFFIX = ".jsonl"
 class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     format: int
     session: str
+    days: float = 0
+    """For how long it was to be kept when it was captured."""
     folder: str | None = None
     """Where Claude Code ran it, and so can resume it."""
     compacted_at: Time | None = None
@@ -51,6 +53,11 @@ class Turn(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     is_taken_back: bool = False
     """The entries that came from it must go too."""
 
+    @property
+    def age_mark(self) -> float:
+        """Retention counts from here."""
+        return (self.captured_at or self.at).timestamp()
+
     def blanked(self, *, is_taken_back: bool = False) -> "Turn":
         saved = self.saved if is_taken_back else ()
         return Turn(self.id, self.role, self.at, saved=saved, is_taken_back=is_taken_back)
@@ -67,8 +74,8 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class ConversationFiles:
-    def __init__(self, layout: Layout) -> None:
-        self.folder = layout.notes_folder("private" if layout.project else "global") / "episodes"
+    def __init__(self, notes_folder: Path) -> None:
+        self.folder = notes_folder / "episodes"
 
     def name_of(self, session: str) -> str:
         return digest_of(session, 20) + SUFFIX

@@ -21,6 +21,8 @@ ID_DIGITS = 10
 EMBEDDED_CHARACTERS = 400
 LEAST_EXPLANATION = 15
 """Tokens in a commit's body. With fewer it says what changed, which the code says too."""
+MOST_FILES_OF_A_SUBJECT = 6
+"""A commit that changes more is about none of them, though a search for one finds it."""
 MONTHS = "january february march april may june july august september october november december"
 
 
@@ -75,8 +77,11 @@ def of_job(source: str, header: Header | None, job: Sequence[Said]) -> tuple[Doc
 
 
 def of_commit(commit: Commit) -> tuple[Document, bytes]:
-    terms = packed_terms(" ".join((commit.text, *commit.paths)))
-    terms += _path_marks(commit.paths) + _date_marks(commit.at.date())
+    terms = packed_terms(commit.text) + _date_marks(commit.at.date())
+    if len(commit.paths) <= MOST_FILES_OF_A_SUBJECT:
+        terms += packed_terms(" ".join(commit.paths)) + _path_marks(commit.paths)
+    else:  # The last term of a file's name is the whole name.
+        terms += b"".join(packed_terms(path.rpartition("/")[2])[-4:] for path in commit.paths)
     is_explained = estimate_tokens(commit.prose) >= LEAST_EXPLANATION
     document = Document(
         ID_PREFIX + commit.hash[:ID_DIGITS],
@@ -147,7 +152,8 @@ def _marks_of(turn: Turn) -> bytes:
 
 
 def _path_marks(paths: Iterable[str]) -> bytes:
-    return pack(mark("path", name) for path in paths for name in {path, path.rpartition("/")[2]})
+    named = ((("path", path), ("file name", path.rpartition("/")[2])) for path in paths)
+    return pack(mark(*one) for both in named for one in both)
 
 
 @lru_cache(maxsize=64)

@@ -4,7 +4,6 @@ import atexit
 import logging
 import os
 import threading
-import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -16,7 +15,7 @@ import numpy as np
 
 from claude_mem.config import FORMAT, Settings
 from claude_mem.entry import utc_now
-from claude_mem.episodes import catalog, commits, documents
+from claude_mem.episodes import catalog, commits, documents, retention
 from claude_mem.episodes.conversations import ConversationFiles, Header, Turn, exchange_around
 from claude_mem.episodes.documents import ID_PREFIX, Document, Passage
 from claude_mem.episodes.indexer import Following, Indexer
@@ -37,14 +36,15 @@ HURRIED_SECONDS = 0.25
 """For indexing, when a prompt is waiting. The rest is done in the background."""
 SHORTEST_ID = 4
 MOST_NAMED = 5
-DAY = 24 * 3_600
 
 
 class History:
     def __init__(self, index: Index, settings: Settings) -> None:
         self.layout = index.layout
         self.settings = settings
-        self.files = ConversationFiles(index.layout)
+        self.files = ConversationFiles(
+            index.layout.notes_folder("private" if index.layout.project else "global")
+        )
         self.indexer = Indexer(index.layout, self.files)
         self.vectors = PassageVectors(index.meaning, self.indexer.database, self._passages_of)
         self.in_repo = lru_cache(maxsize=10_000)(index.layout.in_repo)
@@ -163,6 +163,7 @@ class History:
 
         Words that fit many exchanges name none of them, so then only the `current` file counts.
         """
+        self.indexer.distrust()
         terms = term_set(subject)
         terms = {term for term in terms if specificity(term) > 0.5} or terms
         found: list[tuple[str, set[str]]] = []
@@ -181,7 +182,6 @@ class History:
 
     def files_holding(self, terms: Collection[int]) -> set[str]:
         """The conversations in which one turn has all these terms."""
-        self.indexer.distrust()
         snapshot = self.indexer.refresh()
         if not terms:
             return set()
@@ -285,22 +285,17 @@ class History:
         self.vectors.owed(snapshot)
 
     def _kept_since(self) -> float:
-        return time.time() - self.settings.episode_days * DAY
+        return retention.kept_since(self.settings.episode_days)
 
     def _expire(self, snapshot: Snapshot) -> Snapshot:
         since = self._kept_since()
-
-        def without_old(turns: list[Turn]) -> list[Turn]:
-            return [
-                t.blanked() if (t.captured_at or t.at).timestamp() <= since else t for t in turns
-            ]
 
         old = [name for name, one in snapshot.sources.items() if one.captured_at <= since]
         if not os.access(self.files.folder, os.W_OK):  # Then they are at least not told.
             is_old = reduce(np.logical_or, map(snapshot.of_source, old))
             return replace(snapshot, is_stored=snapshot.is_stored & ~is_old)
         for name in old:
-            self.revise(name, without_old)
+            self.revise(name, retention.without_older(since))
         return self.indexer.refresh()
 
     def _change_following(self, change: Callable[[Following], object]) -> None:

@@ -165,7 +165,7 @@ class Indexer:
             nonlocal oldest
             for line in lines:
                 if line.turn.text:
-                    oldest = min(oldest, (line.turn.captured_at or line.turn.at).timestamp())
+                    oldest = min(oldest, line.turn.age_mark)
                 yield line
 
         def found() -> Iterator[tuple[documents.Document, bytes]]:

@@ -9,9 +9,9 @@ from claude_mem.episodes.conversations import Line, Turn
 from claude_mem.episodes.words import is_like, likeness, packed_terms, substance, unpack
 
 LOOKED_BACK = 3
-LEAST_LIKENESS = 0.075
+LEAST_LIKENESS = 0.085
 """Of an exchange to the last few, for it to be on their subject."""
-LEAST_SUBJECT = 3
+LEAST_SUBJECT, LONG_SUBJECT = 3, 8
 LONGEST_ASIDE = 2
 LAST_WORDS = 160
 LONG_PAUSE = timedelta(hours=3)
@@ -86,21 +86,32 @@ def _changes_subject(job: Sequence[Exchange], exchange: Exchange, eagerness: flo
         return True
     if signs.ANSWERS.match(request.text):
         return False
+    end, subject = last.text[-LAST_WORDS:], _subject_of(exchange)
+    is_reply = (
+        signs.ASKS.search(end[-20:])
+        or signs.IS_UNSETTLED.search(end)
+        or signs.OBJECTS.search(request.text[:200])
+    )
     pause = 2 if request.at - last.at > LONG_PAUSE or size >= MOST_TURNS else 1
-    if size < MOST_TURNS and is_like(
-        exchange.terms, _recent(job), LEAST_LIKENESS * eagerness * pause
-    ):
-        return False
     # A few words with no subject of their own belong to what they answer.
-    end = last.text[-LAST_WORDS:]
-    is_open = signs.ASKS.search(end[-20:]) or signs.IS_UNSETTLED.search(end)
-    needed = LEAST_SUBJECT * (2 if is_open or signs.OBJECTS.search(request.text[:200]) else 1)
-    return substance(unpack(exchange.turns[0].terms)) * pause >= needed * eagerness
+    if subject * pause < LEAST_SUBJECT * (2 if is_reply else 1) * eagerness:
+        return False
+    # Long texts share more words by chance.
+    needed = (
+        LEAST_LIKENESS * eagerness * pause * (1.5 if subject > LONG_SUBJECT and not is_reply else 1)
+    )
+    return size >= MOST_TURNS or not is_like(exchange.terms, _recent(job), needed)
+
+
+def _subject_of(exchange: Exchange) -> float:
+    return substance(unpack(exchange.turns[0].terms))
 
 
 def _goes_back_to(before: Sequence[Exchange], job: Sequence[Exchange], exchange: Exchange) -> bool:
     """After a side question, the user may yet overrule what was proposed before it."""
     if not before or len(job) > LONGEST_ASIDE or len(before) > MOST_TURNS:
+        return False
+    if _subject_of(job[0]) > LONG_SUBJECT:
         return False
     request = exchange.turns[0].line.turn.text
     if not (signs.ANSWERS.match(request) or signs.OBJECTS.search(request[:200])):

@@ -13,19 +13,20 @@ LONGEST_PERSONAL_TURN = 3_000
 LONGEST_STATEMENT = 400
 LEAST_SUBSTANCE = 0.9
 
+OPENING = r"^\W*(?:(?:oh|ah|ugh|um+|hm+|哦|啊|呃|额|嗯)\W*)?"
 OBJECTS = re.compile(
-    r"^\W*(?:no+|nope|nah|not|wait|hold on|actually|but|wrong|stop|hm+)\b|\b(?:instead|rather"
+    rf"{OPENING}(?:no+|nope|nah|not|wait|hold on|actually|but|wrong|stop|hm+)\b|\b(?:instead|rather"
     r"|don['’]?t|do not|revert|undo|roll back|scratch that|never ?mind|on second thoughts?"
     r"|changed? (?:my|our) minds?|go(?:ing)? back to)\b"
-    r"|^\W*(?:不|别|等等|但|可是|其实|还是|错|停)|算了|不要|不对|不行|改[成用回为]|换[成回]|撤销|回滚",
+    rf"|{OPENING}(?:不|别|等一?[等下]|但|可是|其实|还是|错|停)|算了|不要|不对|不行|改[成用回为]|换[成回]|撤销|回滚",
     re.IGNORECASE,
 )
 """The user turns something down."""
 ANSWERS = re.compile(
-    r"^\W*(?:no+|nope|nah|not|wait|hold on|actually|but|wrong|still|yes|yeah|yep|exactly|almost"
-    r"|right|correct|agreed|go (?:with|for)|option|(?:the )?(?:first|second|third|last) one"
+    rf"{OPENING}(?:no+|nope|nah|not|wait|hold on|actually|but|wrong|still|yes|yeah|yep|exactly"
+    r"|almost|right|correct|agreed|go (?:with|for)|option|(?:the )?(?:first|second|third|last) one"
     r"|(?:that|it|they)(?:['’]s)?)\b"
-    r"|^\W*(?:不|对(?!了)|是的|等等|但|可是|还是|就|选|方案|第[一二三]|那就|这样|它)",
+    rf"|{OPENING}(?:不|对(?!了)|是的|等一?[等下]|但|可是|还是|就|选|方案|第[一二三]|那就|这样|它)",
     re.IGNORECASE,
 )
 """The turn opens as a reply, and so brings no subject of its own."""
@@ -36,6 +37,10 @@ IS_UNSETTLED = re.compile(
     re.IGNORECASE,
 )
 """An answer that guesses or proposes, and so awaits a reply."""
+NARRATES = re.compile(
+    r"\b(?:let me|let['’]s|i['’]ll)\b|[:：]$|我(?:先|来|再)|接下来", re.IGNORECASE
+)
+"""What Claude says between two calls to tools."""
 CONCLUDES = re.compile(
     r"\b(?:root cause|caused?|because|the (?:real |actual )?(?:problem|issue|bug|reason|fix)"
     r"|culprit|found (?:it|the)|turn(?:s|ed) out|decid\w+|decision|settled|going with|switched"

@@ -21,8 +21,10 @@ SURE_KEYWORDS = 1.6
 """So many times their bar pass whatever the meaning is, as an error's own words do."""
 FEW_COMMITS = 3
 FOR_A_QUIET_FILE, FOR_A_BUSY_FILE = 1.0, 0.3
+SURE = 1.2
+"""Most wrong matches that pass are below it, so these get fewer words."""
 CLOSE_SHARE, RIVAL_SHARE = 0.6, 0.8
-AMENDMENT_RELEVANCE, AMENDMENT_LIKENESS = 0.2, 0.21
+AMENDMENT_RELEVANCE, AMENDMENT_LIKENESS = 0.2, 0.18
 """A later episode needs little relevance of its own if its words are so like the best match's."""
 
 STATEMENT_BAR, STATEMENT_BAR_RISE = 0.5, 0.135
@@ -47,6 +49,7 @@ def relevance_of(scores: Scores, files: Sequence[str]) -> Floats:
     )
     for file in files:
         found = snapshot.documents_holding(mark("path", file))
+        found = found if len(found) else snapshot.documents_holding(mark("file name", file))
         found = found[(snapshot.columns["is_commit"] & snapshot.columns["is_explained"])[found]]
         bonus = FOR_A_QUIET_FILE if len(found) <= FEW_COMMITS else FOR_A_BUSY_FILE
         relevance[found] = np.maximum(relevance[found], 0) + bonus

@@ -17,6 +17,8 @@ UNSEEN_LENGTH = 6_000
 UNSEEN_RATE = 0.3
 """How often a term that only one episode has is taken to occur elsewhere."""
 USUAL_LENGTH, LEAST_LENGTH = 150, 40
+LONG_LENGTH = 450
+"""A longer text holds ordinary words that a short history cannot show to be ordinary."""
 MOST_POSTINGS = 100_000
 """The rarest terms are looked up until so many are reached. The others would add little."""
 
@@ -70,7 +72,7 @@ class Scores:
             repeated = np.sqrt(times * (SATURATION + 1) / (times + SATURATION))
             scores[found] += specificity(term) * surprise * repeated
             weights[term] = specificity(term) * -math.log1p(-math.exp(-rate * USUAL_LENGTH)) / most
-        return scores / self._scale, weights
+        return scores / np.sqrt(np.maximum(lengths / LONG_LENGTH, 1)) / self._scale, weights
 
     @cached_property
     def _scale(self) -> float:

@@ -11,7 +11,7 @@ from claude_mem.episodes.documents import Passage
 from claude_mem.episodes.history import History
 from claude_mem.episodes.record import EpisodeRecord
 from claude_mem.episodes.snapshot import Floats, Ints, Mask, Snapshot
-from claude_mem.episodes.words import likeness, mark, number_of, substance, term_set
+from claude_mem.episodes.words import mark, number_of, substance, term_set
 from claude_mem.index import haste, proxy
 from claude_mem.index.view import Query
 from claude_mem.recall import episode_gate as gate
@@ -20,7 +20,7 @@ from claude_mem.recall.episode_scores import Scores
 from claude_mem.recall.retelling import LEAST_SUBSTANCE, Retelling, gist_of
 from claude_mem.results import Episode
 
-QUOTATION_TOKENS = 650
+QUOTATION_TOKENS, DOUBTFUL_TOKENS = 650, 350
 BEST_SHARE = 0.55
 HAND_OFF_TOKENS = 260
 CARRIED_TOKENS = 900
@@ -29,8 +29,6 @@ GIST_TOKENS = 200
 MOST_POINTERS = 2
 EMBEDDED_BY_A_READER = 256
 JOBS_TRIED = 4
-AMENDMENTS_TRIED = 3
-MOST_FILES_OF_A_COMMIT = 5
 
 
 @dataclass(frozen=True)
@@ -104,16 +102,13 @@ class EpisodeFinder:
         best = matches[0]
         close = [one for one in matches if gate.is_close(one.relevance, best.relevance)]
         # An amendment speaks of the outcome, and so may share few words with the prompt.
-        subject = _terms_of(best.record)
-        is_later = allowed & (snapshot.at > best.at)
-        is_later &= relevance >= gate.AMENDMENT_RELEVANCE
-        alike = gate.leaders(Scores(snapshot, subject).keywords, is_later, AMENDMENTS_TRIED)
-        amendments = [
-            one
-            for one in self._matches(alike, relevance, scores, telling)
-            if likeness(subject, _terms_of(one.record)) >= gate.AMENDMENT_LIKENESS
-        ]
-        return close + [one for one in amendments if one not in close], scores
+        is_later = allowed & (snapshot.at > best.at) & (relevance >= gate.AMENDMENT_RELEVANCE)
+        if not is_later.any():
+            return close, scores
+        alike = Scores(snapshot, _terms_of(best.record)).keywords
+        is_later &= alike >= gate.AMENDMENT_LIKENESS * alike.max()
+        amendments = self._matches(gate.leaders(alike, is_later, 2), relevance, scores, telling)
+        return close + [one for one in amendments if one.relevance and one not in close], scores
 
     def _matches(
         self, positions: Ints, relevance: Floats, scores: Scores, telling: Retelling
@@ -148,7 +143,8 @@ class EpisodeFinder:
         quoted = [one for one in quoted if listener.is_news(one.record)]
         for one in quoted:
             share = 1 if one is quoted[-1] else BEST_SHARE if one is best else 1 - BEST_SHARE
-            tokens = min(QUOTATION_TOKENS, int(telling.block.room * share))
+            most = QUOTATION_TOKENS if best.relevance >= gate.SURE else DOUBTFUL_TOKENS
+            tokens = min(most, int(telling.block.room * share))
             if not telling.quote(one.record, scores.weights, tokens, score=round(one.relevance, 4)):
                 return  # An older one must not come without the one that may amend it.
         for one in sorted(pointed, key=lambda one: -one.at):
@@ -243,14 +239,11 @@ class EpisodeFinder:
         """In a line: the last commit that was about this file and said why."""
         snapshot = self._history.snapshot()
         found, columns = snapshot.documents_holding(mark("path", path)), snapshot.columns
-        found = found[columns["is_commit"][found] & columns["is_explained"][found]][::-1]
+        found = found[columns["is_commit"][found] & columns["is_explained"][found]]
         found = found[np.argsort(-snapshot.at[found], kind="stable")]
-        for record in self._history.read(snapshot, found[:JOBS_TRIED]):
-            paths = record.turns[0].edited
-            if path in paths and len(paths) <= MOST_FILES_OF_A_COMMIT:
-                if listener.is_news(record) and listener.is_news(record, "pointer"):
-                    telling.point(record, FILE_TOKENS)
-                return
+        for record in self._history.read(snapshot, found[:1]):
+            if listener.is_news(record) and listener.is_news(record, "pointer"):
+                telling.point(record, FILE_TOKENS)
 
     def _scores(self, snapshot: Snapshot, query: Query, files: Iterable[str] = ()) -> Scores:
         vectors = self._history.vectors

@@ -138,7 +138,8 @@ def _leads_to_it(turns: Sequence[Turn], terms: Sequence[Set[int]], at: int, on: 
     if reply.role == "user" and substance(terms[at + 1]) < 2 * jobs.LEAST_SUBJECT:
         return True
     is_on_subject = substance(terms[at] & on) >= 1
-    return is_on_subject and bool(signs.CONCLUDES.search(turns[at].text) or reply.role != "user")
+    is_a_finding = reply.role != "user" and not signs.NARRATES.search(turns[at].text[:200])
+    return is_on_subject and bool(is_a_finding or signs.CONCLUDES.search(turns[at].text))
 
 
 def _fitted(

@@ -22,7 +22,7 @@ LABEL_TOKENS = 40
 LEAST_TOKENS = 40
 POINTER_TOKENS = 60
 REVERT_TOKENS = 90
-PATHS_NAMED = 3
+PATHS_NAMED = 2
 COVERED_SHARE = 0.6
 LEAST_SUBSTANCE = 2
 
@@ -162,4 +162,5 @@ def _speaker(turn: Turn) -> str:
 
 
 def _listed(paths: Sequence[str]) -> str:
-    return shorten(" ".join(paths[:PATHS_NAMED]), 80) + " …" * (len(paths) > PATHS_NAMED)
+    more = f" and {len(paths) - PATHS_NAMED} more" * (len(paths) > PATHS_NAMED)
+    return " ".join(shorten(path, 60) for path in paths[:PATHS_NAMED]) + more

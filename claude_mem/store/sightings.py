@@ -63,6 +63,24 @@ class Sightings:
 
         self._locked(purge)
 
+    def unquote(self, sessions: Collection[str], turns: Collection[str]) -> None:
+        """Drop the words of these turns, and keep only that they were said."""
+
+        def clean(seen: _Seen) -> None:
+            seen.sightings = [
+                msgspec.structs.replace(one, quote=None)
+                if one.session in sessions and one.turn in turns
+                else one
+                for one in seen.sightings
+            ]
+
+        def unquote() -> None:
+            for folder in self._layout.notes_folders():
+                for file in sorted(folder.glob("sources/*.json")):
+                    change_note(file, _Seen, clean)
+
+        self._locked(unquote)
+
     def _file(self, record: Record) -> Path:
         return self._layout.notes_folder(record.scope) / "sources" / _name(record)
 

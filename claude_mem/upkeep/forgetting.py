@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from claude_mem.capture import inbox
 from claude_mem.capture.progress import Conversations
 from claude_mem.entry import Record, Scope
-from claude_mem.episodes.conversations import Turn, exchange_around
+from claude_mem.episodes.conversations import ConversationFiles, Turn, exchange_around
 from claude_mem.episodes.history import History
+from claude_mem.episodes.record import EpisodeRecord
 from claude_mem.episodes.words import mark, term_set
 from claude_mem.index.index import Index
 from claude_mem.index.terms import terms_of
@@ -53,15 +54,6 @@ def saved_in(roster: Roster, turns: Iterable[Turn]) -> list[Record]:
     return roster.named((scope, id) for id in ids for scope in roster.layout.scopes)
 
 
-def drawn_from(roster: Roster, episodes: Collection[str]) -> list[Record]:
-    """The suggestions that quote these episodes, and that nobody has accepted."""
-    return [
-        record
-        for record in roster.not_live.values()
-        if str(record.entry.source.get("episode")) in episodes and record.scope != "project"
-    ]
-
-
 def take_back(
     index: Index, usage: Usage, history: History, turns: Sequence[tuple[str, Turn]]
 ) -> list[str]:
@@ -79,7 +71,28 @@ def take_back(
         write(index, record.scope, partial(inbox.bring_back_replaced, record=record))
     if records:
         forget(index, usage, history, records, None)
+    _purge_notes(index.layout, usage, {session for session, _ in turns}, {t.id for _, t in turns})
     return [record.id for record in records]
+
+
+def forget_episode(index: Index, usage: Usage, history: History, episode: EpisodeRecord) -> None:
+    """With any suggestion that quotes it. Entries that somebody meant to keep stay."""
+    suggested = [
+        record
+        for record in index.roster().not_live.values()
+        if record.entry.source.get("episode") == episode.document.id and record.scope != "project"
+    ]
+    if suggested:
+        forget(index, usage, history, suggested, None)
+    if episode.session:
+        _purge_notes(index.layout, usage, {episode.session}, {turn.id for turn in episode.turns})
+    history.forget(episode)
+
+
+def _purge_notes(layout: Layout, usage: Usage, sessions: set[str], turns: set[str]) -> None:
+    """The log and the entries' sources may quote these turns too."""
+    usage.purge([], lambda logged: logged.session in sessions and bool(logged.subject))
+    Sightings(layout).unquote(sessions, turns)
 
 
 def forget(
@@ -99,6 +112,7 @@ def forget(
         of_everyone=any(r.scope == "project" for r in records)
     ):
         durable.sweep(folder, deep=True)
+    history.indexer.distrust()
     for record in records:
         _remove_from_episodes(history, record)
     Sightings(index.layout).purge(records, texts, session)
@@ -132,6 +146,7 @@ def _remove_from_episodes(history: History, record: Record) -> None:
         for session, turn in (*said, (source.get("session"), source.get("turn")))
         if isinstance(session, str) and isinstance(turn, str)
     }
+    _remove_elsewhere(history, record, places)
     for name in {name for name, _ in places} | history.files_holding([mark("saved", record.id)]):
         turns = list(history.files.turns(name))
         its = (
@@ -144,6 +159,23 @@ def _remove_from_episodes(history: History, record: Record) -> None:
     if len(terms := term_set(content)) >= LEAST_TERMS_TO_KNOW_AGAIN:
         for name in history.files_holding(terms):
             history.revise(name, lambda turns: [_without(content, turn) for turn in turns])
+
+
+def _remove_elsewhere(history: History, record: Record, places: set[tuple[str, str]]) -> None:
+    """A global entry may have come from another project, and the team's from another user."""
+    layout = history.layout
+    folders = layout.notes_folders(of_everyone=record.scope == "project")
+    folders += layout.home.glob("projects/*") if record.scope == "global" else ()
+    for files in map(ConversationFiles, folders):
+        for name, id in places:
+            if files.folder != history.files.folder and files.stamp(name):
+                with files.locked():
+                    files.revise(name, partial(_without_exchange, id))
+
+
+def _without_exchange(id: str, turns: list[Turn]) -> list[Turn]:
+    gone = {n for at, one in enumerate(turns) if one.id == id for n in exchange_around(turns, at)}
+    return [turn.blanked() if at in gone else turn for at, turn in enumerate(turns)]
 
 
 def _without(content: str, turn: Turn) -> Turn:

@@ -19,7 +19,8 @@ RULE_FILES = (
 )
 LEARNING = (
     "Reading this repo's commits and your past Claude Code conversations in it, in the background. "
-    "Their words, without secrets, stay on this machine, as will those of later conversations."
+    "Their words, without secrets, stay on this machine, as will those of later conversations. "
+    "If the search model is not here yet, it is fetched (220 MB)."
 )
 TO_TURN_OFF = (
     "`cmem config episode_days 0` keeps no conversations and removes those that were kept. "

@@ -60,6 +60,10 @@ def config(
             from claude_mem.capture.claude.consent import note_switch
 
             note_switch(layout, is_on=read_setting(name, value or "rules") != "rules")
+        if name == "episode_days" and value is not None:
+            from claude_mem.episodes import retention
+
+            retention.sweep(layout.home, read_setting(name, value), is_ordered=True)
         output.report(
             {"name": name, "file": str(file)}, f"{'Unset' if unset else 'Set'} {name} in {file}"
         )

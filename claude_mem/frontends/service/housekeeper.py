@@ -1,9 +1,11 @@
-"""Tidies the personal memory of each project in use once a day, and closes those that are not."""
+"""Once a day, tidies each project in use and removes old conversations. Closes idle projects."""
 
 import logging
 import time
+from pathlib import Path
 
-from claude_mem.config import Config
+from claude_mem.config import Config, load_config
+from claude_mem.episodes import retention
 from claude_mem.errors import MemError
 from claude_mem.frontends.claude_code import notices
 from claude_mem.frontends.pool import Pool
@@ -16,7 +18,9 @@ TIDY_SECONDS = 24 * 3_600
 
 
 class Housekeeper:
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, home: Path) -> None:
+        self._home = home
+        self._swept_at = 0.0
         self._pool = pool
         self._tidied_at: dict[Layout, float] = {}
 
@@ -30,6 +34,14 @@ class Housekeeper:
                 except MemError as error:
                     logger.warning("will tidy again tomorrow: %s", error)
         self._pool.trim(UNUSED_SECONDS)
+        if time.time() - self._swept_at > TIDY_SECONDS:
+            self._swept_at = time.time()
+            for home in (self._home, *self._home.glob("users/*")):
+                try:
+                    files = Layout(self._home, home, None).home_config_files
+                    retention.sweep(home, load_config(files, None, {}).settings.episode_days)
+                except MemError as error:
+                    logger.warning("will remove old conversations tomorrow: %s", error)
 
     def _tidy(self, layout: Layout, config: Config) -> None:
         """It only archives. Merging is for a person to approve, and would spend unasked."""

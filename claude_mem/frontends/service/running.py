@@ -78,7 +78,7 @@ class Service:
             if layout.has_store:
                 with self.pool.borrow(layout, hook_config(layout, os.environ)):
                     pass
-        housekeeper = Housekeeper(self.pool)
+        housekeeper = Housekeeper(self.pool, layout.base_home)
         while not self._is_ending:
             time.sleep(ROUND_SECONDS)
             housekeeper.do_round()
