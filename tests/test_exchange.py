@@ -157,8 +157,9 @@ def test_claude_codes_memory_folder_is_offered_and_imported_note_by_note(repo, m
         "# Memory\n\n## Setup\n- [Tests](feedback_testing.md) — what is wanted\n- The port is 81.\n"
     )
     (folder / "MEMORY.md").write_text(index)
-    assert f"cmem import {folder} --scope private" in cmem(repo, "install").stderr
-    port, mocks, names = memory.import_files(folder, scope="private")
+    assert f"cmem import {folder}\n" in cmem(repo, "install").stderr
+    port, mocks, names = memory.import_files(folder)
+    assert {port.scope, mocks.scope, names.scope} == {"private"}
     assert port.content == "Setup: The port is 81."
     assert (mocks.type, names.type) == ("constraint", "preference")
     assert ("broken migration" in mocks.content, "container" in mocks.content) == (True, True)

@@ -76,7 +76,7 @@ def test_other_hooks_and_servers_are_left_to_the_byte(repo, home, style):
     cmem(repo, "install")
     settings, servers = (json.loads(file.read_bytes()) for file in files)
     assert settings["hooks"]["Stop"][0] == SETTINGS["hooks"]["Stop"][0]
-    assert (len(settings["hooks"]), list(servers["mcpServers"])) == (7, ["claude-mem", "cmem"])
+    assert (len(settings["hooks"]), list(servers["mcpServers"])) == (8, ["claude-mem", "cmem"])
     shutil.rmtree(home / "before-install")  # As for a teammate, who has no copy of the originals.
     cmem(repo, "uninstall")
     assert [file.read_bytes() for file in files] == before

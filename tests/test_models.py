@@ -106,7 +106,8 @@ def test_the_demo_runs_and_leaves_home_alone(home):
     demo = subprocess.run(
         [sys.executable, ROOT / "docs" / "demo.py"], capture_output=True, check=True
     )
-    assert b"every Monday night" in demo.stdout
+    told = ("drops idle sockets", "rate-limit window", "还没清理", "integer cents")
+    assert [words for words in told if words not in demo.stdout.decode()] == []
     assert not home.exists()
 
 

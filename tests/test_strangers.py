@@ -87,7 +87,7 @@ def clone(repo, monkeypatch):
     (repo / "app.py").write_text("X = 1\n")
     write_rows(repo / "talk.jsonl", user(f"Remember that zebras {ESCAPES} graze."), {"role": NASTY})
     monkeypatch.setenv("GIT_AUTHOR_NAME", f"A{ESCAPES}B")
-    commit(repo)
+    commit(repo, f"Move deploys {NASTY}\n\nThey broke too often on the old day, so: {NASTY}")
     return repo
 
 
@@ -136,7 +136,10 @@ def assert_is_one_block(text):
 
 @pytest.mark.parametrize("mode", ["pipe", "terminal", "json"])
 def test_no_command_passes_an_escape_on(clone, mode):
+    head = git(clone, "rev-parse", "HEAD").strip()
     succeeding = [
+        *(["learn", "--quiet"], ["episodes"], ["episodes", "deploys"]),
+        *(["show", head], ["share", head]),
         *(["init"], ["config"], ["reindex"], ["install"], ["list", "--all"], ["export"]),
         *(["search", SYNTAX, "--explain", "--archived"], ["recall", SYNTAX]),
         *(["recall", "deploys", "--explain"], ["recall", "--briefing"]),
