@@ -580,7 +580,7 @@ class Memory:
             if whole_session:
                 self._history.forget_session(whole_session)
             elif moment and not within:
-                self._history.forget_before(moment, session_id or None)
+                forgetting.forget_before(self._usage, self._history, moment, session_id or None)
         return roster.items(records)
 
     def session(self, session_id: str | None = None) -> Session:

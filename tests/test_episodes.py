@@ -9,6 +9,7 @@ import pytest
 from benchmarks import episodes as benchmark
 from benchmarks import histories
 from claude_mem import InputError, Memory, NotFoundError
+from claude_mem.episodes import signs
 from claude_mem.text import estimate_tokens
 from tests.helpers import (
     assistant,
@@ -85,6 +86,32 @@ def test_no_proposal_is_quoted_without_its_overruling(repo, monkeypatch, budget,
         text = memory.recall("speed up session token lookups with caching").text
     assert "Keep the tokens in Postgres" in text
     assert estimate_tokens(text) <= budget
+
+
+def test_a_proposal_comes_with_its_reply_though_that_shares_no_word_with_it(memory):
+    reply = "Legal says the vendor's licence prohibits that. Throttle with a token bucket."
+    talk = [
+        user("The geocoder client gets rate limited during the address backfill. What now?"),
+        assistant("I recommend caching geocoder responses in Redis, so the backfill skips them."),
+        user(reply),
+        assistant("Added a token bucket."),
+    ]
+    memory.capture(talk)
+    told = memory.recall("geocoder rate limited in the address backfill again").text
+    assert told.index("in Redis") < told.index(reply)
+
+
+@pytest.mark.parametrize(
+    ("said", "is_personal"),
+    [
+        ("Moved to Tallinn last month.", True),
+        ("Vegetarian since March.", True),
+        ("Translate to French: I am pregnant and I live in Lyon.", False),
+        ("Need a packing list for Tallinn.", False),
+    ],
+)
+def test_what_counts_as_said_of_oneself(said, is_personal):
+    assert bool(signs.personal_statements(said)) == is_personal
 
 
 def test_an_amendment_comes_first_though_it_matches_less(memory):

@@ -47,6 +47,13 @@ def traces(tmp_path, word="zebrafinch"):
         "Off the record, remember that my zebrafinch diagnosis came back.",
         "Do not store this in memory, but my zebrafinch diagnosis came back",
         "My zebrafinch diagnosis came back. Actually, forget that.",
+        "Please don't save this information: my zebrafinch diagnosis came back.",
+        "My zebrafinch diagnosis came back and don't save this",
+        "My zebrafinch diagnosis came back, please don't save it.",
+        "Never save this: my zebrafinch diagnosis came back.",
+        "For privacy's sake, don't save this: my zebrafinch diagnosis came back.",
+        "不要保存这条消息：我的 zebrafinch 诊断出来了",
+        "我的 zebrafinch 诊断出来了，别保存",
         "这个不要保存：我的 zebrafinch 诊断出来了",
         "别记下来，我的 zebrafinch 诊断出来了",
     ],
@@ -68,6 +75,17 @@ def test_a_turn_that_is_not_to_be_saved_is_not_and_nor_is_its_answer(memory, tmp
         "don't save that",
         "Actually, forget I said that.",
         "Forget what I told you about the zebrafinch diagnosis.",
+        "Sorry, that was confidential. Forget that.",
+        "I shouldn't have shared those results with you. Please forget what I just said.",
+        "forget that, it's private",
+        "Please delete that from your memory.",
+        "Don't remember any of that.",
+        "That was off the record.",
+        "Forget everything about my zebrafinch.",
+        "Forget my diagnosis.",
+        "那是公司机密。忘掉刚才那句话。",
+        "忘掉这件事",
+        "把刚才那句话删掉",
         "忘掉刚才那句话",
         "刚才那个别记了",
         "当我没说",
@@ -94,6 +112,15 @@ def test_a_later_forget_that_removes_the_exchange_before_it(memory, tmp_path, sa
         "Forget my earlier suggestion, use a queue.",
         "Never mind, use a queue.",
         'Label the button "Forget that".',
+        "On logout, forget this session.",
+        "For guests, don't save this session, just keep it in the cookie.",
+        "When the box is unticked, don't remember this session.",
+        "No, don't store that, derive it from the ledger.",
+        "Don't record this, it would double count.",
+        "The price is off the record type now.",
+        "Forget it.",
+        "如果用户没登录，不要保存这个会话。",
+        "这个不要存，每次从订单表现算就行。",
         "不用保存，每次重新算",
         "别忘了跑测试",
     ],
@@ -109,6 +136,41 @@ def test_a_subject_is_forgotten_from_another_conversation(memory, tmp_path):
     memory.capture([user("Please forget that I keep a zebrafinch.")], "s2")
     assert (traces(tmp_path), memory.list(all=True)) == ([], [])
     assert CAUSE in memory.recall(ASKS_FOR_CAUSE).text
+
+
+def test_giving_up_on_some_work_forgets_nothing_that_was_said_of_it(memory):
+    talk = [user("Remember that my patch for `export.py` needs a review in this repo."), *CHOICE]
+    memory.capture(talk, "s1")
+    memory.capture([user("Forget my patch. Start again from main.")], "s2")
+    assert len(memory.list()) == 1
+    assert {one.session for one in memory.episodes("patch")} == {"s1", "s2"}
+
+
+@pytest.mark.parametrize("way", ["file", "all messages", "new messages"])
+@pytest.mark.parametrize("shape", ["the db password is {} so connect", "ask <private>{}</private>"])
+def test_a_secret_stays_out_when_a_later_capture_repeats_it(repo, memory, tmp_path, way, shape):
+    secret = "xq" + uuid.uuid4().hex[:7] + "Lm2"
+    first = [user(shape.format(secret)), assistant("Connected.")]
+    later = [user("how did you connect?"), assistant(f"I used {secret} with psql.")]
+    for talk in (first, later if way == "new messages" else first + later):
+        if way == "file":
+            talk = write_transcript(repo, "s1", dated(talk, "2026-03-02"))
+        with Memory.open(repo) as another:
+            (memory if way == "new messages" else another).capture(talk, "s1")
+    assert (traces(tmp_path, secret), bool(traces(tmp_path, "with psql"))) == ([], True)
+
+
+@pytest.mark.parametrize("is_off_the_record", [False, True])
+def test_the_log_loses_older_prompts_and_those_off_the_record(memory, tmp_path, is_off_the_record):
+    memory.add("A diagnosis came back from the lab.")
+    opening = [user("Don't save this conversation.")] * is_off_the_record
+    memory.capture(opening + CHOICE, "s1")
+    memory.recall(SECRET[0]["content"], session_id="s1")
+    assert traces(tmp_path)
+    memory.capture(opening + CHOICE + SECRET, "s1")
+    if not is_off_the_record:
+        memory.forget_all(before=utc_now() + timedelta(days=1))
+    assert traces(tmp_path) == []
 
 
 def test_a_whole_conversation_can_be_off_the_record(memory, tmp_path):
@@ -211,6 +273,13 @@ def test_forgetting_by_age_takes_older_conversations(memory, tmp_path):
     assert (traces(tmp_path), CAUSE in memory.recall(ASKS_FOR_CAUSE).text) == ([], True)
 
 
+def test_learn_does_not_read_what_is_older_than_was_forgotten(memory, repo, tmp_path):
+    write_transcript(repo, "s1", dated(SECRET, "2025-01-01") + dated(ROOT_CAUSE, "2026-03-02"))
+    memory.forget_all(before="2026-01-01")
+    memory.learn()
+    assert (traces(tmp_path), CAUSE in memory.recall(ASKS_FOR_CAUSE).text) == ([], True)
+
+
 @pytest.mark.parametrize(("days", "is_kept"), [(364, True), (366, False)])
 def test_a_conversation_is_kept_for_a_year_from_its_capture(repo, home, tmp_path, days, is_kept):
     write_transcript(repo, "s1", dated(SECRET, "2019-01-01"))
@@ -254,8 +323,10 @@ def test_conversations_of_a_project_that_is_no_longer_used_go_too(repo, home, tm
     assert "bob" in traces(tmp_path)[0].parts
 
 
-def test_turning_episodes_off_clears_every_project_at_once(memory, tmp_path):
+def test_turning_episodes_off_clears_every_project_at_once(memory, repo, tmp_path):
     memory.capture(SECRET)
+    with Memory.open(repo, user="eve") as eves:
+        eves.capture(SECRET)
     cmem(new_repo(tmp_path / "other"), "config", "episode_days", "0")
     assert traces(tmp_path) == []
 

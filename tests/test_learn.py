@@ -105,6 +105,30 @@ def test_a_reverted_commit_is_told_as_reverted_until_that_is_reverted(repo, memo
     assert memory.episode(name).reverted_by is None
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Renew leases by a monotonic clock\n\nRoot-cause: NTP steps made the renewer expire "
+        "leases early on every host.\nSigned-off-by: Dev\nChange-Id: I12ab",
+        "Renew leases by a monotonic clock because NTP steps made the renewer expire them",
+    ],
+)
+def test_a_reason_is_told_wherever_the_message_has_it(repo, memory, message):
+    reverted = commit_file(repo, "lease.py", message)
+    commit_file(repo, "lease.py", f"Reword\n\nThis partially reverts commit {reverted}.")
+    memory.learn()
+    told = memory.recall("the lease renewer expires leases early after NTP steps").text
+    assert "NTP steps" in told
+    assert not any(word in told for word in ("Signed-off", "Change-Id", "REVERTED"))
+
+
+def test_it_leaves_out_a_repo_that_lies_inside_this_one(repo, memory):
+    (inner := repo / "vendor" / "other" / "src").mkdir(parents=True)
+    git(inner.parent, "init", "--quiet")
+    write_transcript(inner, "s1", ROOT_CAUSE)
+    assert memory.learn().turns == 0
+
+
 def test_a_commit_is_found_through_its_files(repo, memory):
     commit_file(repo, "net/client.py", BUDGET)
     commit_file(repo, "net/client.py", "Tidy")

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -27,12 +28,14 @@ from claude_mem.entry import Record, utc_now
 from claude_mem.episodes.history import History
 from claude_mem.errors import NotFoundError, UnfinishedError
 from claude_mem.index.index import Index
+from claude_mem.privacy.redaction import Redactor
 from claude_mem.results import Outcome, Sighting
 from claude_mem.text import both_ends, counted
 
 logger = logging.getLogger(__name__)
 
 KNOWN_SHOWN = 5
+OPEN_CONVERSATIONS = 256
 SEARCHED_CHARACTERS = 2_000
 
 
@@ -54,6 +57,10 @@ class Capturer:
         self._keeper = keeper
         self._claude = claude
         self._conversations = Conversations(index.layout)
+        # A caller may hand over only the latest turns, so earlier secrets cannot be read again.
+        self._redactor_of = lru_cache(OPEN_CONVERSATIONS)(
+            lambda session: Redactor(config.settings.redact_contacts)
+        )
         self._unfinished: set[str] = set()
         """The sessions in which this process has left turns waiting."""
 
@@ -88,7 +95,10 @@ class Capturer:
         with self._conversations.holding(conversation.session, conversation.first_turn) as stored:
             progress = copy.deepcopy(stored)
             batches = Batches(progress, self._ask_claude)
-            recorder = Recorder(self._history, conversation, made_entry, is_dry_run=dry_run)
+            redactor = self._redactor_of(conversation.session)
+            recorder = Recorder(
+                self._history, conversation, made_entry, redactor, is_dry_run=dry_run
+            )
             try:
                 found = self._candidates(conversation, progress, batches, recorder, final=final)
                 for candidate in found:

@@ -20,6 +20,7 @@ from claude_mem.capture.recorder import Recorder
 from claude_mem.capture.rules.extraction import candidates_of
 from claude_mem.episodes.history import History
 from claude_mem.errors import InputError, MemError
+from claude_mem.privacy.redaction import Redactor
 from claude_mem.results import Learned
 from claude_mem.store import writer
 from claude_mem.store.git import git
@@ -58,6 +59,7 @@ class Learner:
         self._layout = history.layout
         self._on_progress = on_progress
         self._file = history.files.folder / "transcripts.json"
+        self._forgotten_before = history.following().forgotten_before
         self._is_ours = cache(self._is_said_here)
 
     def learn(self) -> Learned:
@@ -118,7 +120,8 @@ class Learner:
             made = {
                 r.entry.source.get("turn") for r in self._roster.by_session.get(talk.session, ())
             }
-            recorder = Recorder(self._history, talk, made.__contains__)
+            redactor = Redactor(self._history.settings.redact_contacts)
+            recorder = Recorder(self._history, talk, made.__contains__, redactor)
             captured = Conversations(self._layout).seen_in(talk.session) - made
             bookmark, is_checked = read.bookmark, read.bookmark is not None
             for messages, after in _rows(talk, bookmark, is_wanted=not recorder.is_forgotten):
@@ -127,7 +130,9 @@ class Learner:
                         return 0
                     is_checked = True
                     is_doubtful = message.id in captured and not recorder.has(message)
-                    recorder.add(message, is_wanted=not (is_doubtful and _asks_to_keep(message)))
+                    is_old = message.at and message.at.timestamp() < self._forgotten_before
+                    is_unwanted = is_old or (is_doubtful and _asks_to_keep(message))
+                    recorder.add(message, is_wanted=not is_unwanted)
                 bookmark = after or bookmark
             recorder.finish()
         read.bookmark = bookmark if is_checked else None
@@ -155,7 +160,7 @@ class Learner:
         with suppress(MemError, OSError, ValueError):
             if place.is_absolute() and place.is_dir():
                 other, own = Layout.find(place).project, self._layout.require_project()
-                if other or (place / ".git").exists():
+                if other or any((one / ".git").exists() for one in (place, *place.parents)):
                     return bool(other and other.key == own.key)
         if any(map(place.is_relative_to, roots)):
             return True

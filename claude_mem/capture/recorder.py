@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
+from itertools import islice
 from operator import attrgetter
 from typing import TypeAlias
 
@@ -43,6 +44,7 @@ class Recorder:
         history: History,
         conversation: Conversation,
         made_entry: Callable[[str], bool],
+        redactor: Redactor,
         *,
         is_dry_run: bool = False,
     ) -> None:
@@ -62,11 +64,15 @@ class Recorder:
         )
         self._has_words: dict[str, bool] = {}
         self._last_has_words = True
+        self._redactor = redactor
+        with_secrets: set[str] = set()
         for turn in files.turns(name):
             self._note(turn)
+            if turn.had_secret:
+                with_secrets.add(turn.id)
+        self._read_secrets_again(with_secrets - redactor.turns_with_secrets)
         forks = history.forks_of(conversation.first_turn) if conversation.first_turn else []
         self._of_forks = {turn.id for one in forks if one != name for turn in files.turns(one)}
-        self._redactor = Redactor(history.settings.redact_contacts)
         self._branch = cache(partial(commits.current_branch, history.layout.project))
         self._new: list[Turn] = []
         self._size = 0
@@ -104,6 +110,8 @@ class Recorder:
         is_kept = is_wanted and is_own and self._history.settings.episode_days
         if is_kept and not (is_withheld or is_barred or is_echo):
             turn = self._with_words(turn, message, text, now)
+        elif asked and header.is_off_the_record:  # So each later capture clears the log too.
+            turn = turn.blanked(is_taken_back=True)
         self._note_marks(message, turn.at)
         self._note(turn)
         self._new.append(turn)
@@ -125,14 +133,21 @@ class Recorder:
             turn.id,
             turn.role,
             turn.at,
-            _ends(redact(_ends(text, LONGEST_READ)), LONGEST_TURN).strip(),
+            _ends(redact(_ends(text, LONGEST_READ), turn.id), LONGEST_TURN).strip(),
             message.name and redact(message.name),
             message.branch or (self._branch() if now - turn.at < SAME_BRANCH_FOR else None),
             tuple(filter(None, map(self._history.in_repo, message.edited))),
             tuple({d: None for one in message.failures for d in failures.error_digests(one)}),
             message.saved,
             now.replace(microsecond=0),
+            turn.id in self._redactor.turns_with_secrets,
         )
+
+    def _read_secrets_again(self, turns: set[str]) -> None:
+        """A new answer may repeat one without its label, and nothing of them is on disk."""
+        found = (message for message in self._conversation.reread() if message.id in turns)
+        for message in islice(found, len(turns)):
+            self._redactor.redact(_ends(message.text, LONGEST_READ), message.id)
 
     def _note_marks(self, message: Message, at: datetime) -> None:
         header = self._header
@@ -158,10 +173,12 @@ class Recorder:
         if reach is Reach.CONVERSATION:
             self._mark(is_off_the_record=True)
         self._write()
-        if reach is Reach.SUBJECT:
-            for name, ids in history.turns_about(withdrawal.subject, self._name, at).items():
+        if withdrawal.subject:
+            is_personal = reach is Reach.OWN_SUBJECT
+            about = history.turns_about(withdrawal.subject, self._name, at, is_personal=is_personal)
+            for name, ids in about.items():
                 self.taken_back += history.take_back(name, ids)
-            return True
+            return bool(about) or not is_personal
         turns = list(self._files.turns(self._name))
         if turns and reach is not Reach.CONVERSATION:
             turns = turns[exchange_around(turns, len(turns) - 1).start :]

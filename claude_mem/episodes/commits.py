@@ -18,8 +18,13 @@ LONGEST_MESSAGE = 20_000
 MOST_PATHS = 40
 LATEST_SECONDS = 2**32
 
-TRAILER = re.compile(r"^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: |\W*Generated with \[).*\n?", re.MULTILINE)
-REVERTS = re.compile(r"\b(?:This )?reverts commit ([0-9a-f]{7,64})\b\.?")
+TRAILER = re.compile(
+    r"^(?:[A-Za-z]+(?:-[A-Za-z]+)+: (?:\S+|[^<\n]*[<\[].*)|[\w-]+-[Bb]y: .*|\W*Generated with \[.*)"
+    r"$\n?",
+    re.MULTILINE,
+)
+"""Its value is a person or one word, which "Root-cause: the pool was shared" is not."""
+REVERTS = re.compile(r"\b(?:This |(?<!ly ))reverts commit ([0-9a-f]{7,64})\b\.?")
 REVERTS_BY_SUBJECT = re.compile(r'Revert:? "(.+)"')
 WRAPPED = re.compile(r"(?<=\S) *\n *(?![-*•] |\d+[.)] )(?=\S)")
 RECORD = re.compile(rb"\0\0([0-9a-f]{40,64}) (-?\d*)\0")

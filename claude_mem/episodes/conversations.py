@@ -50,6 +50,7 @@ class Turn(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     saved: tuple[str, ...] = ()
     """The ids of the entries that Claude saved since the turn before."""
     captured_at: Time | None = None
+    had_secret: bool = False
     is_taken_back: bool = False
     """The entries that came from it must go too."""
 

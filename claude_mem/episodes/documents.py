@@ -82,7 +82,9 @@ def of_commit(commit: Commit) -> tuple[Document, bytes]:
         terms += packed_terms(" ".join(commit.paths)) + _path_marks(commit.paths)
     else:  # The last term of a file's name is the whole name.
         terms += b"".join(packed_terms(path.rpartition("/")[2])[-4:] for path in commit.paths)
-    is_explained = estimate_tokens(commit.prose) >= LEAST_EXPLANATION
+    is_explained = estimate_tokens(commit.prose) >= LEAST_EXPLANATION or bool(
+        signs.GIVES_A_REASON.search(commit.text)
+    )
     document = Document(
         ID_PREFIX + commit.hash[:ID_DIGITS],
         commit.hash,

@@ -15,7 +15,7 @@ import numpy as np
 
 from claude_mem.config import FORMAT, Settings
 from claude_mem.entry import utc_now
-from claude_mem.episodes import catalog, commits, documents, retention
+from claude_mem.episodes import catalog, commits, documents, retention, signs
 from claude_mem.episodes.conversations import ConversationFiles, Header, Turn, exchange_around
 from claude_mem.episodes.documents import ID_PREFIX, Document, Passage
 from claude_mem.episodes.indexer import Following, Indexer
@@ -92,7 +92,8 @@ class History:
                 records.append(EpisodeRecord(one, [turn], commit=commit, reverted_by=revert))
             elif not one.is_commit and (job := self._job(one)):
                 turns = [said.line.turn for said in job]
-                records.append(EpisodeRecord(one, turns, self.files.header(one.source)))
+                header, reply = self.files.header(one.source), self._reply_to(one, job)
+                records.append(EpisodeRecord(one, turns, header, reply=reply))
         return records
 
     def find(self, reference: str) -> EpisodeRecord:
@@ -158,7 +159,9 @@ class History:
         self.revise(name, blank)
         return [(header.session, turn) for turn in self.files.turns(name) if turn.id in ids]
 
-    def turns_about(self, subject: str, current: str, before: datetime) -> dict[str, set[str]]:
+    def turns_about(
+        self, subject: str, current: str, before: datetime, *, is_personal: bool
+    ) -> dict[str, set[str]]:
         """By file: the exchanges in which the user said all of these words.
 
         Words that fit many exchanges name none of them, so then only the `current` file counts.
@@ -169,11 +172,13 @@ class History:
         found: list[tuple[str, set[str]]] = []
         for name in self.files_holding(terms):
             turns = list(self.files.turns(name))
-            found += [
-                (name, {turns[n].id for n in exchange_around(turns, at)})
-                for at, turn in enumerate(turns)
-                if turn.role == "user" and turn.at <= before and terms <= term_set(turn.text)
-            ]
+            for at, turn in enumerate(turns):
+                if turn.role == "user" and turn.at <= before and terms <= term_set(turn.text):
+                    exchange = [turns[n] for n in exchange_around(turns, at)]
+                    is_code = signs.is_about_code([one.text for one in exchange])
+                    said = signs.personal_statements(turn.text, is_about_code=is_code)
+                    if not is_personal or terms <= term_set(" ".join(said)):
+                        found.append((name, {one.id for one in exchange}))
         by_file: dict[str, set[str]] = {}
         for name, ids in found:
             if len(found) <= MOST_NAMED or name == current:
@@ -208,6 +213,9 @@ class History:
 
     def forget_before(self, moment: datetime, session: str | None) -> None:
         snapshot = self.snapshot()
+        if not session:
+            until = max(min(moment, utc_now()).timestamp(), self.following().forgotten_before)
+            self._change_following(lambda following: setattr(following, "forgotten_before", until))
         jobs = (snapshot.documents[at] for at in snapshot.live.tolist())
         names = {j.source for j in jobs if not j.is_commit and j.began < moment.timestamp()}
         for name in names & {self.files.name_of(session)} if session else names:
@@ -314,6 +322,13 @@ class History:
             self.indexer.distrust()
             return None
         return [Said.of(line) for line in lines]
+
+    def _reply_to(self, document: Document, job: Sequence[Said]) -> Turn | None:
+        last = job[-1].line
+        if any(said.line.turn.edited for said in job) or not signs.awaits_a_reply(last.turn.text):
+            return None
+        after = next(self.files.lines(document.source, last.start + len(last.data)), None)
+        return after.turn if after and not signs.ASKS.search(after.turn.text) else None
 
     def _passages_of(self, wanted: Sequence[Document]) -> Iterator[tuple[Document, Passage]]:
         found = self._commits([one.source for one in wanted if one.is_commit])

@@ -36,6 +36,8 @@ class Following(msgspec.Struct, omit_defaults=True):
     is_on: bool = False
     has_learned: bool = False
     forgotten: list[str] = []
+    forgotten_before: float = 0
+    """`learn` keeps no turn that is older."""
 
 
 class Indexer:

@@ -13,7 +13,6 @@ LEAST_LIKENESS = 0.085
 """Of an exchange to the last few, for it to be on their subject."""
 LEAST_SUBJECT, LONG_SUBJECT = 3, 8
 LONGEST_ASIDE = 2
-LAST_WORDS = 160
 LONG_PAUSE = timedelta(hours=3)
 MOST_TURNS = 200
 """Past it, the next request begins a new job whatever it is about."""
@@ -86,12 +85,8 @@ def _changes_subject(job: Sequence[Exchange], exchange: Exchange, eagerness: flo
         return True
     if signs.ANSWERS.match(request.text):
         return False
-    end, subject = last.text[-LAST_WORDS:], _subject_of(exchange)
-    is_reply = (
-        signs.ASKS.search(end[-20:])
-        or signs.IS_UNSETTLED.search(end)
-        or signs.OBJECTS.search(request.text[:200])
-    )
+    subject = _subject_of(exchange)
+    is_reply = signs.awaits_a_reply(last.text) or signs.OBJECTS.search(request.text[:200])
     pause = 2 if request.at - last.at > LONG_PAUSE or size >= MOST_TURNS else 1
     # A few words with no subject of their own belong to what they answer.
     if subject * pause < LEAST_SUBJECT * (2 if is_reply else 1) * eagerness:

@@ -24,6 +24,8 @@ class EpisodeRecord:
     header: Header | None = None
     commit: Commit | None = None
     reverted_by: Commit | None = None
+    reply: Turn | None = None
+    """What followed a job that ends on a proposal. It may overrule it in quite other words."""
 
     @property
     def session(self) -> str | None:

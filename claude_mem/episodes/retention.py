@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from claude_mem.config import load_config
 from claude_mem.episodes.conversations import ConversationFiles, Turn
 from claude_mem.store import durable
+from claude_mem.store.layout import Layout
 
 DAY = 24 * 3_600
 
@@ -18,11 +20,17 @@ def without_older(since: float) -> Callable[[list[Turn]], list[Turn]]:
     return lambda turns: [turn.blanked() if turn.age_mark <= since else turn for turn in turns]
 
 
-def sweep(home: Path, days: float, *, is_ordered: bool = False) -> None:
-    """In every project of one person, since one that is no longer used is never read.
+def sweep(home: Path, *, is_ordered: bool = False) -> None:
+    """In every project of every user, since one that is no longer used is never read.
 
     Unless it `is_ordered`, a conversation that was captured under a longer setting has that long.
     """
+    for own in (home, *home.glob("users/*")):
+        config = load_config(Layout(home, own, None).home_config_files, None, {})
+        _sweep(own, config.settings.episode_days, is_ordered=is_ordered)
+
+
+def _sweep(home: Path, days: float, *, is_ordered: bool) -> None:
     for folder in (home / "global", *home.glob("projects/*")):
         files, is_changed = ConversationFiles(folder), False
         for name in files.stamps():

@@ -11,6 +11,7 @@ from claude_mem.text import sentences_of
 
 LONGEST_PERSONAL_TURN = 3_000
 LONGEST_STATEMENT = 400
+LAST_WORDS = 160
 LEAST_SUBSTANCE = 0.9
 
 OPENING = r"^\W*(?:(?:oh|ah|ugh|um+|hm+|哦|啊|呃|额|嗯)\W*)?"
@@ -48,14 +49,22 @@ CONCLUDES = re.compile(
     r"|根因|根本原因|原因|因为|导致|问题(?:出?在|是)|找到了|决定|结论|总结|最终|改[成用为]|换成|放弃|不再",
     re.IGNORECASE,
 )
+GIVES_A_REASON = re.compile(r"\b(?:because|so that|due to|otherwise)\b|因为|由于|以免|否则")
 FIRST_PERSON = re.compile(
     r"\b(?:[Ii](?=['’][a-z]| [a-z]{2})|[Mm]y|[Ww]e|[Oo]ur|im)\b"
     # Chinese leaves "I" out, and so does casual English.
-    r"|^(?:(?i:just|never|finally|recently) \w+|[Cc]an['’]?t|[Bb]een) "
+    r"|^(?:(?i:just|never|finally|recently) \w+|[Cc]an['’]?t|[Bb]een|\w+ since) "
+    r"|^(?!Based|Embed)(?:[A-Z][a-z]+(?<!e)ed|Got(?! it)|Went|Had|Bought|Quit|Took|Became) "
     r"|^(?![^，。]{0,6}(?:[帮给教诉]我|请|推荐|怎么|谢谢|你))\W*[一-鿿]{2}|(?<![帮给让诉跟替和教])我"
 )
 ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")
 LAST_CLAUSE = re.compile(r"[,，;；:：—–][^,，;；:：—–]*$")
+WORK_ON_A_TEXT = re.compile(
+    r"(?:\b(?:translate|rewrite|proofread|rephrase|summari[sz]e|edit)\b|翻译|润色|改写|校对)"
+    r"[^:：\n]{0,60}[:：].*",
+    re.IGNORECASE | re.DOTALL,
+)
+"""The "I" of such a text may be anybody."""
 TASTE = re.compile(
     r"\b(?:always|never|usually|typically|prefers?|love|hate|dislike|avoid|enjoy|allergic"
     r"|can['’]?t|don['’]t)\b|喜欢|讨厌|偏好|习惯|过敏|从不|不吃|不喝|受不了",
@@ -84,6 +93,10 @@ SHOP_TALK = re.compile(
 CODE_SHARE, TURNS_JUDGED = 0.25, 12
 
 
+def awaits_a_reply(answer: str) -> bool:
+    return bool(ASKS.search(answer[-20:]) or IS_UNSETTLED.search(answer[-LAST_WORDS:]))
+
+
 def is_about_code(texts: Sequence[str]) -> bool:
     sample = texts[:TURNS_JUDGED]
     if any("`" in text for text in sample):
@@ -105,7 +118,8 @@ def personal_statements(text: str, *, is_about_code: bool = False) -> list[str]:
 
 def sentences_in(text: str) -> list[str]:
     """Of the user's own prose."""
-    lines = (line for line in text.split("```")[0].splitlines() if not line.startswith(">"))
+    own = WORK_ON_A_TEXT.sub("", text.split("```")[0])
+    lines = (line for line in own.splitlines() if not line.startswith(">"))
     return [sentence for line in lines for sentence in sentences_of(line)]
 
 

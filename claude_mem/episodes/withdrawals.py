@@ -16,6 +16,8 @@ class Reach(Enum):
     LAST_ENTRY = auto()
     """The last exchange only if it made an entry. Otherwise the words are a change of course."""
     SUBJECT = auto()
+    OWN_SUBJECT = auto()
+    """Only where the user spoke of themself, since "forget my patch" is a change of course."""
     CONVERSATION = auto()
 
 
@@ -26,20 +28,22 @@ class Withdrawal(NamedTuple):
 
 _MAY_BE_ONE = re.compile(
     r"(?:n['’]?t|not|to) (?:sav|stor|rememb|record|keep|log|memor)|the record|forget|erase"
-    r"|(?:scratch|strike|disregard|take) (?:that|it)|never ?mind|记|存|忘|算了|没说|撤回|收回",
+    r"|never (?:sav|stor|rememb|record)|your memory|(?:scratch|strike|disregard|take) (?:that|it)"
+    r"|never ?mind|记|存|忘|删|算了|没说|撤回|收回",
 )
 _QUOTED = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^“”]*”|^>.*?$", re.DOTALL | re.M)
 _OPENING = (
-    r"(?:^|[,;:(，；：（—–-])\W*(?:(?:oh|ok|okay|and|but|so|now|also|wait|oops|sorry|actually|no|hm+"
+    r"(?:^|[,;:(，；：（—–-]| (?=(?:and|but) ))\W*"
+    r"(?:(?:oh|ok|okay|and|but|so|now|also|wait|oops|sorry|actually|no|hm+"
     r"|just|please|pls|btw|you can|(?:can|could|would|will) you|i(?: want|'d like) you to)\b\W*"
     r"|哦|等等|算了|还是|对了|另外|请|麻烦|你|就|但是?|不过|[，,]\s?){0,5}"
 )
 _CLOSES = r"(?:,? (?:please|pls|thanks|though|ok|okay))?\s?(?:[,;:)—–-]|\b(?:but|because)\b|\W*$)"
 _IN_MEMORY = r"(?: (?:down|anywhere|for later|(?:in|to|as|from) (?:a |your )?memor(?:y|ies)))?"
-_DO_NOT = r"(?:don'?t|do not|no need to|(?:i'd rather|i don'?t want) you (?:didn'?t|to|not))"
+_DO_NOT = r"(?:don'?t|do not|never|no need to|(?:i'd rather|i don'?t want) you (?:didn'?t|to|not))"
 # "Don't log that" and "don't store it" are as often about the code.
 _DO_NOT_KEEP = (
-    rf"{_DO_NOT} (?:remember|memori[sz]e|(?:save|store|record)(?! it\b)"
+    rf"{_DO_NOT} (?:remember|memori[sz]e|save|(?:store|record)(?! it\b)|keep(?= this:)"
     r"|(?:save|store|record|keep|log)(?=[^.,]{0,40}\b(?:memory|conversation|chat)\b))"
 )
 _ALL_OF_IT = (
@@ -51,13 +55,14 @@ _JUST_SAID = r"what i (?:just )?(?:said|told you|wrote)|(?:my|the|that) (?:last|
 _BU_YAO = r"(?:不用|不必|不要|不需要|无需|别)(?:帮我|给我)?"
 _JI = r"(?:记住|记下来?|记录|保存|记|存)"
 _CHINESE_CLOSES = r"[了啊吧哈哦呀]*(?:[，,。！!；;：:）]|\s|$)"
+_CHINESE_SUBJECT = r"(?P<zh>[^，。；]{2,100}?)(?:的事情?|的话)?吧?(?:[，。；！]|$)"
 _THIS_TALK = r"(?:这次|本次|这段|整个|这个)的?(?:对话|会话|聊天)"
 _GANG_CAI = (
     r"(?:我?(?:刚才|刚刚|上面)我?(?:说的|的)?(?:那?[句条个]|内容)?话?|上一[句条]|那[个句条])"
 )
-_THIS = r"(?:这[个条句些段]|下面的?|以下)(?:话|内容)?"
+_THIS = r"(?:这[个条句些段件]|下面的?|以下)(?:话|内容|消息|信息|事)?"
 _NOT_THIS = (
-    rf"(?:{_THIS}请?{_BU_YAO}{_JI}|{_BU_YAO}(?:{_JI}{_THIS}|记住?|记下来?|把{_THIS}{_JI}"
+    rf"(?:{_THIS}请?{_BU_YAO}{_JI}|{_BU_YAO}(?:{_JI}{_THIS}|记住?|记下来?|保存|把{_THIS}{_JI}"
     r"|[记存写][到进入].{0,4}记忆里?))"
 )
 
@@ -75,35 +80,61 @@ _PATTERNS = {
         rf"{_CHINESE_CLOSES}",
     ),
     Reach.LAST_EXCHANGE: _any_of(
-        rf"^{_OPENING}(?:(?:forget|erase)(?: about)?|{_DO_NOT_KEEP}) (?:that|this|it"
-        rf"|all (?:of )?that|that last (?:one|bit|part)){_IN_MEMORY}"
+        rf"^{_OPENING}(?:(?:forget|erase)(?: about)?|{_DO_NOT_KEEP}) (?:that|this"
+        rf"|(?:all|any) (?:of )?that|that last (?:one|bit|part)){_IN_MEMORY}"
         r"(?:,? (?:please|pls|thanks))?\W*$",
+        rf"^{_OPENING}(?:{_DO_NOT_KEEP} it{_IN_MEMORY}\W*$|that was off the record{_CLOSES})",
+        rf"{_OPENING}(?:forget|erase|delete|remove|wipe) (?:that|this|it|{_JUST_SAID}) from your "
+        rf"memory{_CLOSES}",
         rf"{_OPENING}(?:(?:forget|erase|{_DO_NOT_KEEP}) (?:{_JUST_SAID}|(?:that )?i (?:ever )?"
         rf"(?:said|mentioned|told you) (?:that|it|this|anything))|{_DO_NOT_KEEP} that){_IN_MEMORY}"
         rf"{_CLOSES}",
         rf"{_OPENING}(?:(?:忘掉|忘了|忘记|{_BU_YAO}{_JI}){_GANG_CAI}|把?{_GANG_CAI}(?:忘掉|忘了|"
-        rf"{_BU_YAO}{_JI})|当我没说过?|忘掉它){_CHINESE_CLOSES}",
+        rf"{_BU_YAO}{_JI})|当我没说过?|忘掉(?:它|{_THIS})){_CHINESE_CLOSES}",
+        rf"{_OPENING}把我?(?:刚才|刚刚)我?(?:说的|的)?(?:那句)?话删[掉了除]{_CHINESE_CLOSES}",
         rf"^{_OPENING}(?:{_NOT_THIS}|忘[掉了])[了啊吧哈哦呀]*\W*$",
     ),
     Reach.SUBJECT: _any_of(
         rf"{_OPENING}forget (?:(?:what|everything|all) i (?:said|told you|mentioned) about"
-        r"|(?:that )?i (?:ever )?(?:told you|mentioned|said)|that(?= (?:i|we|my|our)\b)"
-        r"|(?:about )?my(?= (?!earlier|previous|last)[^,;]+$))(?P<en> [^,;]{2,200})",
-        rf"{_OPENING}(?:忘掉|忘记)(?:我(?:之前|以前|上次)?(?:跟你)?(?:说过?|提过|告诉你)的(?:关于)?|我的)"
-        r"(?P<zh>[^，。；]{2,100}?)(?:的事情?|的话)?吧?(?:[，。；！]|$)",
+        r"|(?:that )?i (?:ever )?(?:told you|mentioned|said)|that(?= (?:i|my)\b))"
+        r"(?P<en> [^,;]{2,200})",
+        rf"{_OPENING}(?:忘掉|忘记)我(?:之前|以前|上次)?(?:跟你)?(?:说过?|提过|告诉你)的(?:关于)?"
+        rf"{_CHINESE_SUBJECT}",
+    ),
+    Reach.OWN_SUBJECT: _any_of(
+        rf"{_OPENING}forget (?:(?:about )?my(?! earlier| previous| last)|that (?:we|our)"
+        r"|(?:everything|all) about)(?P<en> [^,;]{2,200})$",
+        rf"{_OPENING}(?:忘掉|忘记)我的{_CHINESE_SUBJECT}",
     ),
     Reach.THIS_TURN: _any_of(
         rf"{_OPENING}{_DO_NOT_KEEP} (?:this|these|it|the following|what follows|this (?:one|message"
-        rf"|part|bit)){_IN_MEMORY}{_CLOSES}",
-        rf"(?:{_OPENING}|\b(?:is|this|strictly) )off the record\b",
+        rf"|part|bit|info|information)){_IN_MEMORY}{_CLOSES}",
+        rf"{_OPENING}off the record\b|\b(?:is|this|strictly) off the record{_CLOSES}",
         rf"{_OPENING}{_NOT_THIS}{_CHINESE_CLOSES}",
     ),
     Reach.LAST_ENTRY: _any_of(
-        rf"^{_OPENING}(?:(?:forget|scratch|strike|disregard) that|never ?mind(?: that)?"
-        rf"|i take (?:that|it) back){_CLOSES}",
+        rf"^{_OPENING}(?:(?:forget|scratch|strike|disregard) that|forget (?:about )?it"
+        rf"|never ?mind(?: that)?|i take (?:that|it) back){_CLOSES}",
         rf"^\W*(?:算了|我?(?:撤回|收回){_GANG_CAI}?){_CHINESE_CLOSES}",
     ),
 }
+IS_A_SECRET = _any_of(
+    r"\b(?:it|that|this)(?:'s| is| was) (?:\w+ ){0,2}(?:private|personal|secret|sensitive)\b"
+    r"|\b(?:confidential|privacy|nda|between us|your memory|wrong (?:chat|window))\b"
+    r"|\bi (?:shouldn'?t have|should not have|didn'?t mean to) (?:sa|to|te|sh|men|past|sen)",
+    r"机密|隐私|私事|保密|秘密|不该(?:说|告诉|发)|发错|知道就",
+)
+"""The reason for a withdrawal, which also shows that it is one."""
+IS_A_CONDITION = _any_of(
+    r"^\W*(?:if(?! possible| you)|when|whenever|unless|once|after|until|while|on(?! second)|upon"
+    r"|for(?! now| the)|in case|otherwise)\b",
+    r"^\W*(?:如果(?!可以|你)|要是|当|若|对于)|(?:时|时候|之后|以后)$",
+)
+IS_ANOTHER_WAY = _any_of(
+    r"^\W*(?:just |and )?(?:(?!but|because|keep it to)\w+ (?:it|them)\b|it(?:'ll|'d| w[oi]\w+))",
+    r"\binstead\b|就行|就好|即可|就可以|直接|改[成用为]|每次",
+)
+STORES = re.compile(r"\b(?:save|store|record)\b|存|记录", re.IGNORECASE)
 POINTS_AHEAD = re.compile(r"\bthis\b|这|下面|以下|^\W*(?:不用|不要|别)记", re.IGNORECASE)
 LONGEST_READ = 1_000
 """Of each end of a turn. What lies between was pasted."""
@@ -117,7 +148,7 @@ def withdrawals_in(text: str) -> Iterator[Withdrawal]:
     sentences = [one for line in own.splitlines() for one in sentences_of(line)]
     for at, sentence in enumerate(sentences):
         for reach, pattern in _PATTERNS.items():
-            if found := pattern.search(sentence):
+            if (found := pattern.search(sentence)) and not _is_about_the_work(found):
                 subject = found.groupdict().get("en") or found.groupdict().get("zh") or ""
                 yield Withdrawal(_narrowed(reach, sentences, at), subject.strip())
                 break
@@ -128,11 +159,23 @@ def is_withheld(text: str) -> bool:
     return any(one.reach not in (Reach.NOTHING, Reach.LAST_ENTRY) for one in withdrawals_in(text))
 
 
+def _is_about_the_work(found: re.Match[str]) -> bool:
+    """What is asked of a program comes with a condition, or with what to do instead."""
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    is_corrected = found[0].rstrip().endswith((",", ";", "，", "；")) and STORES.search(found[0])
+    is_of_a_program = IS_A_CONDITION.search(before) or (
+        is_corrected and IS_ANOTHER_WAY.search(after)
+    )
+    return bool(is_of_a_program) and not IS_A_SECRET.search(found.string)
+
+
 def _narrowed(reach: Reach, sentences: list[str], at: int) -> Reach:
     """What "that" points to is in the same turn, if the turn has said anything before it."""
     points_ahead = POINTS_AHEAD.search(sentences[at])
     others = sentences[:at] + (sentences[at + 1 :] if points_ahead else [])
-    has_more = any(len(term_set(one)) > 1 for one in others)
+    has_more = any(len(term_set(one)) > 1 and not IS_A_SECRET.search(one) for one in others)
+    if reach is Reach.LAST_ENTRY and IS_A_SECRET.search(" ".join(sentences[at : at + 2])):
+        reach = Reach.LAST_EXCHANGE
     if has_more and reach is Reach.LAST_ENTRY:
         return Reach.NOTHING
     return Reach.THIS_TURN if has_more and reach is Reach.LAST_EXCHANGE else reach

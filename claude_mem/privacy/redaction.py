@@ -52,14 +52,17 @@ class Redactor:
         self._contacts = contacts
         # Apart, so that a long passage does not push the secrets out.
         self._secrets, self._passages = Echoes(), Echoes()
+        self.turns_with_secrets: set[str] = set()
 
-    def redact(self, text: str) -> str:
+    def redact(self, text: str, turn: str = "") -> str:
         for part in find_private(text):
+            self.turns_with_secrets.add(turn)
             passage = Sketch(TAG.sub("", text[part.start : part.end]))
             self._passages.remember(passage.text, CLOSED, "")
             self._secrets_in(passage)
         sketch = Sketch(text := without_private(text))
-        spans = self._secrets_in(sketch)
+        if spans := self._secrets_in(sketch):
+            self.turns_with_secrets.add(turn)
         spans += find_contacts(sketch) if self._contacts else ()
         return _without(text, [*spans, *self._secrets.find(text), *self._passages.find(text)])
 

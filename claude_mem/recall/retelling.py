@@ -16,12 +16,20 @@ from claude_mem.recall.quoting import Excerpt, Weights
 from claude_mem.results import Episode, Recall
 from claude_mem.store.roster import Roster
 from claude_mem.store.sightings import Sightings
-from claude_mem.text import one_line, sentences_of, shorten, speaker_of, within_tokens
+from claude_mem.text import (
+    estimate_tokens,
+    one_line,
+    sentences_of,
+    shorten,
+    speaker_of,
+    within_tokens,
+)
 
 LABEL_TOKENS = 40
 LEAST_TOKENS = 40
 POINTER_TOKENS = 60
 REVERT_TOKENS = 90
+REPLY_TOKENS = 70
 PATHS_NAMED = 2
 COVERED_SHARE = 0.6
 LEAST_SUBSTANCE = 2
@@ -54,7 +62,7 @@ class Retelling:
             left = term_set(" ".join(turn.text for turn in turns))
             if substance(left) < 2 * LEAST_SUBSTANCE:
                 return None
-        return replace(record, turns=turns)
+        return replace(record, turns=turns, reply=record.reply and _without(record.reply, taken))
 
     def is_own(self, record: EpisodeRecord, sentence: str) -> bool:
         return not _is_covered(sentence, self._taken_over(record))
@@ -67,7 +75,17 @@ class Retelling:
             return False
         if record.commit:
             return self._commit(record, weights, tokens, labels, told_as="quotation", **details)
-        text = _lines(quoting.quote_outcome(record.turns, weights, tokens))
+        reply: Excerpt = []
+        if record.reply:
+            reply = [
+                (record.reply, quoting.abridge(record.reply.text, min(REPLY_TOKENS, tokens // 3)))
+            ]
+        excerpt = quoting.quote_outcome(
+            record.turns, weights, tokens - estimate_tokens(_lines(reply))
+        )
+        text = _lines(
+            excerpt + reply if excerpt and excerpt[-1][0] is record.turns[-1] else excerpt
+        )
         return self.block.offer(record.episode(text, told_as="quotation", **details), *labels)
 
     def point(self, record: EpisodeRecord, tokens: int = POINTER_TOKENS, **details: Any) -> bool:
@@ -91,7 +109,7 @@ class Retelling:
         return record.episode(text, turn, told_as="statement", score=score)
 
     def _taken_over(self, record: EpisodeRecord) -> list[set[int]]:
-        roster, ids = self._roster, {turn.id for turn in record.turns}
+        roster, ids = self._roster, {turn.id for turn in (*record.turns, record.reply) if turn}
         made = [
             one
             for one in roster.by_session.get(record.session, ())

@@ -65,7 +65,7 @@ def locked(lock_file: Path, seconds: float) -> AbstractContextManager[object]:
     durable.make_folder(lock_file.parent, private=True)
     with failing_as(f"lock {lock_file}"):
         # The lock is as open as its folder: a git dir may be shared, and HOME is not.
-        lock = filelock.FileLock(lock_file, mode=lock_file.parent.stat().st_mode & 0o666)
+        lock = filelock.FileLock(lock_file, mode=lock_file.parent.stat().st_mode & 0o666 | 0o600)
         try:
             return lock.acquire(timeout=seconds, poll_interval=POLL_SECONDS)
         except filelock.Timeout as error:

@@ -89,6 +89,11 @@ def forget_episode(index: Index, usage: Usage, history: History, episode: Episod
     history.forget(episode)
 
 
+def forget_before(usage: Usage, history: History, moment: datetime, session: str | None) -> None:
+    usage.purge([], lambda logged: logged.at < moment and session in (None, logged.session))
+    history.forget_before(moment, session)
+
+
 def _purge_notes(layout: Layout, usage: Usage, sessions: set[str], turns: set[str]) -> None:
     """The log and the entries' sources may quote these turns too."""
     usage.purge([], lambda logged: logged.session in sessions and bool(logged.subject))

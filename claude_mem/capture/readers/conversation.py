@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -34,6 +35,8 @@ class Conversation:
     """No turn is later than this."""
     first_turn: str | None = None
     """Of a transcript, whose turns keep their ids when it is forked."""
+    reread: Callable[[], Iterator[Message]] = lambda: iter(())
+    """From its start, without disturbing `rows`. A pipe cannot be."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ class Beginning:
 
 def of_messages(messages: Sequence[Message], session_id: str | None) -> Conversation:
     session, is_named = _identify(session_id, messages[0] if messages else None, "")
-    return Conversation(session, is_named, lambda start, seen: iter([(messages, None)]))
+    return Conversation(
+        session, is_named, lambda start, seen: iter([(messages, None)]), reread=messages.__iter__
+    )
 
 
 @contextmanager
@@ -67,7 +72,17 @@ def of_file(file: "os.PathLike[str] | BinaryIO", session_id: str | None) -> Iter
         end = file.size if isinstance(file, Beginning) else None
         conversation = _of_stream(FileReader(stream, str(path)), place, session_id, end)
         written_at = datetime.fromtimestamp(os.fstat(stream.fileno()).st_mtime, UTC)
-        yield replace(conversation, written_at=written_at if place else None)
+        if place:
+            conversation = replace(
+                conversation, written_at=written_at, reread=partial(_all_of, path)
+            )
+        yield conversation
+
+
+def _all_of(file: Path) -> Iterator[Message]:
+    with of_file(file, None) as conversation:
+        for messages, _ in conversation.rows(None, frozenset()):
+            yield from messages
 
 
 def read_session_id(session_id: object) -> str:

@@ -63,7 +63,7 @@ def config(
         if name == "episode_days" and value is not None:
             from claude_mem.episodes import retention
 
-            retention.sweep(layout.home, read_setting(name, value), is_ordered=True)
+            retention.sweep(layout.home, is_ordered=True)
         output.report(
             {"name": name, "file": str(file)}, f"{'Unset' if unset else 'Set'} {name} in {file}"
         )

@@ -4,7 +4,7 @@ import logging
 import time
 from pathlib import Path
 
-from claude_mem.config import Config, load_config
+from claude_mem.config import Config
 from claude_mem.episodes import retention
 from claude_mem.errors import MemError
 from claude_mem.frontends.claude_code import notices
@@ -36,12 +36,10 @@ class Housekeeper:
         self._pool.trim(UNUSED_SECONDS)
         if time.time() - self._swept_at > TIDY_SECONDS:
             self._swept_at = time.time()
-            for home in (self._home, *self._home.glob("users/*")):
-                try:
-                    files = Layout(self._home, home, None).home_config_files
-                    retention.sweep(home, load_config(files, None, {}).settings.episode_days)
-                except MemError as error:
-                    logger.warning("will remove old conversations tomorrow: %s", error)
+            try:
+                retention.sweep(self._home)
+            except MemError as error:
+                logger.warning("will remove old conversations tomorrow: %s", error)
 
     def _tidy(self, layout: Layout, config: Config) -> None:
         """It only archives. Merging is for a person to approve, and would spend unasked."""
