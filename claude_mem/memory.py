@@ -2,7 +2,7 @@
 
 import builtins
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -550,7 +550,7 @@ class Memory:
         if session := self._sessions.holding(record):
             del session.notes[record.id]
         else:
-            self._forget([record])
+            forgetting.forget(self._index, self._usage, self._history, [record], None)
         return roster.item(record)
 
     def forget_all(
@@ -570,17 +570,16 @@ class Memory:
         self.flush()
         roster, within = self._roster(), _read_scope(scope)
         moment = read_argument("before", read_time, before) if before else None
-        records = forgetting.select(roster, session_id or None, moment, within)
-        whole_session = None if moment or within else session_id
-        if whole_session:
-            turns = self._history.files.turns(self._history.files.name_of(whole_session))
-            records += [one for one in forgetting.saved_in(roster, turns) if one not in records]
-        if not dry_run:
-            self._forget(records, whole_session)
-            if whole_session:
-                self._history.forget_session(whole_session)
-            elif moment and not within:
-                forgetting.forget_before(self._usage, self._history, moment, session_id or None)
+        records = forgetting.forget_all(
+            self._index,
+            self._usage,
+            self._history,
+            roster,
+            session=session_id or None,
+            before=moment,
+            scope=within,
+            dry_run=dry_run,
+        )
         return roster.items(records)
 
     def session(self, session_id: str | None = None) -> Session:
@@ -674,10 +673,6 @@ class Memory:
                     source = {"episode": episode.id, "session": episode.session or ""}
                     scope: Scope = "private" if self._layout.has_store else "global"
                     self._write(scope, partial(inbox.suggest, content=content, source=source))
-
-    def _forget(self, records: Sequence[Record], session: str | None = None) -> None:
-        if records or session:
-            forgetting.forget(self._index, self._usage, self._history, records, session)
 
     def _tidier(self) -> "Tidier":
         from claude_mem.upkeep.tidy import Tidier

@@ -89,8 +89,7 @@ class Capturer:
         outcomes: list[Outcome] = []
 
         def made_entry(turn: str) -> bool:
-            made = self._index.roster().by_session.get(conversation.session, ())
-            return any(record.entry.source.get("turn") == turn for record in made)
+            return bool(self._index.roster().made_from(conversation.session, [turn]))
 
         with self._conversations.holding(conversation.session, conversation.first_turn) as stored:
             progress = copy.deepcopy(stored)

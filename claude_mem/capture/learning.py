@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,7 @@ import msgspec
 
 from claude_mem.capture.intake import cleaned
 from claude_mem.capture.progress import Conversations
-from claude_mem.capture.readers.conversation import Conversation, of_file
+from claude_mem.capture.readers.conversation import of_file
 from claude_mem.capture.readers.files import Bookmark
 from claude_mem.capture.readers.messages import Message
 from claude_mem.capture.recorder import Recorder
@@ -117,19 +117,24 @@ class Learner:
     def _read(self, file: Path, read: _Read) -> int:
         """How many turns were new. It moves the bookmark once they are on disk."""
         with of_file(file, file.stem if SESSION_ID.fullmatch(file.stem) else None) as talk:
-            made = {
-                r.entry.source.get("turn") for r in self._roster.by_session.get(talk.session, ())
-            }
+
+            def made_entry(turn: str) -> bool:
+                return bool(self._roster.made_from(talk.session, [turn]))
+
             redactor = Redactor(self._history.settings.redact_contacts)
-            recorder = Recorder(self._history, talk, made.__contains__, redactor)
-            captured = Conversations(self._layout).seen_in(talk.session) - made
+            recorder = Recorder(self._history, talk, made_entry, redactor)
+            captured = Conversations(self._layout).seen_in(talk.session)
             bookmark, is_checked = read.bookmark, read.bookmark is not None
-            for messages, after in _rows(talk, bookmark, is_wanted=not recorder.is_forgotten):
+            for messages, after in (
+                () if recorder.is_forgotten else talk.rows(bookmark, frozenset())
+            ):
                 for message in messages:
                     if not is_checked and not self._is_ours(file.parent.name, message.cwd):
                         return 0
                     is_checked = True
-                    is_doubtful = message.id in captured and not recorder.has(message)
+                    is_doubtful = message.id in captured and not (
+                        recorder.has(message) or made_entry(message.id)
+                    )
                     is_old = message.at and message.at.timestamp() < self._forgotten_before
                     is_unwanted = is_old or (is_doubtful and _asks_to_keep(message))
                     recorder.add(message, is_wanted=not is_unwanted)
@@ -167,13 +172,6 @@ class Learner:
         # It names no folder, or one that it was copied from.
         is_namesake = _folder_name(place) == folder_name[:LONGEST_FOLDER_NAME]
         return folder_name in map(_folder_name, roots) and not is_namesake
-
-
-def _rows(
-    talk: Conversation, start: Bookmark | None, *, is_wanted: bool
-) -> Iterator[tuple[list[Message], Bookmark | None]]:
-    if is_wanted:
-        yield from ((list(messages), after) for messages, after in talk.rows(start, frozenset()))
 
 
 def _asks_to_keep(message: Message) -> bool:

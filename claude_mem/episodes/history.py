@@ -16,7 +16,7 @@ import numpy as np
 from claude_mem.config import FORMAT, Settings
 from claude_mem.entry import utc_now
 from claude_mem.episodes import catalog, commits, documents, retention, signs
-from claude_mem.episodes.conversations import ConversationFiles, Header, Turn, exchange_around
+from claude_mem.episodes.conversations import ConversationFiles, Header, Line, Turn, exchange_around
 from claude_mem.episodes.documents import ID_PREFIX, Document, Passage
 from claude_mem.episodes.indexer import Following, Indexer
 from claude_mem.episodes.jobs import Said
@@ -91,7 +91,7 @@ class History:
                 revert = found.get(reverts.get(one.source, ""))
                 records.append(EpisodeRecord(one, [turn], commit=commit, reverted_by=revert))
             elif not one.is_commit and (job := self._job(one)):
-                turns = [said.line.turn for said in job]
+                turns = [line.turn for line in job]
                 header, reply = self.files.header(one.source), self._reply_to(one, job)
                 records.append(EpisodeRecord(one, turns, header, reply=reply))
         return records
@@ -315,17 +315,17 @@ class History:
         project = self.layout.project
         return {c.hash: c for c in commits.read(project, hashes)} if project and hashes else {}
 
-    def _job(self, document: Document) -> list[Said] | None:
+    def _job(self, document: Document) -> list[Line] | None:
         worded = (one for one in self.files.lines(document.source, document.start) if one.turn.text)
         lines = list(islice(worded, len(document.sizes)))
         if documents.checksum_of(line.data for line in lines) != document.checksum:
             self.indexer.distrust()
             return None
-        return [Said.of(line) for line in lines]
+        return lines
 
-    def _reply_to(self, document: Document, job: Sequence[Said]) -> Turn | None:
-        last = job[-1].line
-        if any(said.line.turn.edited for said in job) or not signs.awaits_a_reply(last.turn.text):
+    def _reply_to(self, document: Document, job: Sequence[Line]) -> Turn | None:
+        last = job[-1]
+        if any(line.turn.edited for line in job) or not signs.awaits_a_reply(last.turn.text):
             return None
         after = next(self.files.lines(document.source, last.start + len(last.data)), None)
         return after.turn if after and not signs.ASKS.search(after.turn.text) else None
@@ -336,5 +336,6 @@ class History:
             if commit := found.get(one.source):
                 yield one, documents.passage_of_commit(commit)
             elif not one.is_commit and (job := self._job(one)):
-                passages = documents.passages_of_job(self.files.header(one.source), job)
+                said = list(map(Said.of, job))
+                passages = documents.passages_of_job(self.files.header(one.source), said)
                 yield from ((one, passage) for passage in passages)

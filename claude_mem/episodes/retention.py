@@ -26,12 +26,13 @@ def sweep(home: Path, *, is_ordered: bool = False) -> None:
     Unless it `is_ordered`, a conversation that was captured under a longer setting has that long.
     """
     for own in (home, *home.glob("users/*")):
-        config = load_config(Layout(home, own, None).home_config_files, None, {})
-        _sweep(own, config.settings.episode_days, is_ordered=is_ordered)
+        layout = Layout(home, own, None)
+        config = load_config(layout.home_config_files, None, {})
+        _sweep(layout, config.settings.episode_days, is_ordered=is_ordered)
 
 
-def _sweep(home: Path, days: float, *, is_ordered: bool) -> None:
-    for folder in (home / "global", *home.glob("projects/*")):
+def _sweep(layout: Layout, days: float, *, is_ordered: bool) -> None:
+    for folder in layout.notes_folders_everywhere():
         files, is_changed = ConversationFiles(folder), False
         for name in files.stamps():
             header, oldest = (
@@ -43,5 +44,5 @@ def _sweep(home: Path, days: float, *, is_ordered: bool) -> None:
                 with files.locked():
                     files.revise(name, without_older(since))
                 is_changed = True
-        if is_changed and (catalog := home / "index" / f"{folder.name}.episodes").exists():
+        if is_changed and (catalog := layout.index_folder / f"{folder.name}.episodes").exists():
             durable.remove_file(catalog)

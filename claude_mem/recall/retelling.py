@@ -49,8 +49,7 @@ class Retelling:
 
     def entries_of(self, record: EpisodeRecord) -> list[Record]:
         """Those that Claude saved during the job."""
-        ids = {id.casefold() for turn in record.turns for id in turn.saved}
-        return self._roster.named((s, id) for id in ids for s in self._roster.layout.scopes)
+        return self._roster.with_ids(id for turn in record.turns for id in turn.saved)
 
     def own_part(self, record: EpisodeRecord) -> EpisodeRecord | None:
         """An entry may have been changed or retired since, so it alone speaks for its words."""
@@ -110,11 +109,7 @@ class Retelling:
 
     def _taken_over(self, record: EpisodeRecord) -> list[set[int]]:
         roster, ids = self._roster, {turn.id for turn in (*record.turns, record.reply) if turn}
-        made = [
-            one
-            for one in roster.by_session.get(record.session, ())
-            if one.entry.source.get("turn") in ids and roster.status(one) != "pending"
-        ]
+        made = [r for r in roster.made_from(record.session, ids) if roster.status(r) != "pending"]
         quotes = (seen.quote or "" for one in made for seen in Sightings(roster.layout).of(one))
         texts = [*quotes, *(one.entry.content for one in (*made, *self.entries_of(record)))]
         return [*map(term_set, texts), *self._told]

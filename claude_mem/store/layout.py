@@ -140,6 +140,10 @@ class Layout:
         scopes = [scope for scope in self.scopes if scope != "project"]
         return [layout.notes_folder(scope) for layout in layouts for scope in scopes]
 
+    def notes_folders_everywhere(self) -> list[Path]:
+        """This person's, globally and for every project."""
+        return [self.notes_folder("global"), *self.home.glob("projects/*")]
+
     def path_of(self, file: str) -> Path:
         """Files are named SCOPE/SHELF/PATH, which is the same in every checkout."""
         return Path(self.place_of(file))

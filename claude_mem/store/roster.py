@@ -1,7 +1,7 @@
 """Every record at one moment, with what follows from them: status, disputes, and ids."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -52,13 +52,22 @@ class Roster:
         }
 
     @cached_property
-    def by_session(self) -> dict[object, list[Record]]:
-        """The entries of every status that came from each conversation."""
+    def _by_session(self) -> dict[object, list[Record]]:
         found: dict[object, list[Record]] = {}
         for record in self.records.values():
             if isinstance(session := record.entry.source.get("session"), str):
                 found.setdefault(session, []).append(record)
         return found
+
+    def made_from(self, session: str | None, turns: Container[str]) -> list[Record]:
+        """The entries of every status that came from these turns."""
+        made = self._by_session.get(session, ())
+        return [record for record in made if str(record.entry.source.get("turn")) in turns]
+
+    def with_ids(self, ids: Iterable[str]) -> list[Record]:
+        """In whichever scope."""
+        folded = {id.casefold() for id in ids}
+        return self.named((scope, id) for id in folded for scope in self.layout.scopes)
 
     @cached_property
     def next_change(self) -> datetime | None:

@@ -112,7 +112,7 @@ class Usage:
         """From every log that they can be in: a global memory is in each project's."""
         home, scopes = self._layout.home, {record.scope for record in records}
         folders = self._layout.notes_folders(of_everyone="project" in scopes)
-        folders += home.glob("projects/*") if "global" in scopes else ()
+        folders += self._layout.notes_folders_everywhere() if "global" in scopes else ()
         for folder in dict.fromkeys(folders):
             with closing(_open(folder)) as database:
                 if database.path.exists():

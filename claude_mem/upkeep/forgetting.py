@@ -48,30 +48,58 @@ def select(
     return list(filter(is_meant, roster.distinct))
 
 
-def saved_in(roster: Roster, turns: Iterable[Turn]) -> list[Record]:
-    """The entries that Claude saved during these turns."""
-    ids = {id.casefold() for turn in turns for id in turn.saved}
-    return roster.named((scope, id) for id in ids for scope in roster.layout.scopes)
+def forget_all(
+    index: Index,
+    usage: Usage,
+    history: History,
+    roster: Roster,
+    *,
+    session: str | None,
+    before: datetime | None,
+    scope: Scope | None,
+    dry_run: bool,
+) -> list[Record]:
+    """With a `scope`, only entries go, and conversations stay."""
+    records = select(roster, session, before, scope)
+    whole_session = None if before or scope else session
+    if whole_session:
+        turns = history.files.turns(history.files.name_of(whole_session))
+        records = _with_saved(records, roster, turns)
+    if dry_run:
+        return records
+    if records or whole_session:
+        forget(index, usage, history, records, whole_session)
+    if whole_session:
+        history.forget_session(whole_session)
+    elif before and not scope:
+        usage.purge([], lambda logged: logged.at < before and session in (None, logged.session))
+        history.forget_before(before, session)
+    return records
+
+
+def _with_saved(records: list[Record], roster: Roster, turns: Iterable[Turn]) -> list[Record]:
+    """And the entries that Claude saved during these turns."""
+    saved = roster.with_ids(id for turn in turns for id in turn.saved)
+    return records + [record for record in saved if record not in records]
 
 
 def take_back(
     index: Index, usage: Usage, history: History, turns: Sequence[tuple[str, Turn]]
 ) -> list[str]:
     """Forgets the entries from turns that the user took back. What they replaced holds again."""
-    roster, places = index.roster(), {(session, turn.id) for session, turn in turns}
+    roster, sessions = index.roster(), {session for session, _ in turns}
     made = [
         record
-        for session in {session for session, _ in turns}
-        for record in roster.by_session.get(session, ())
-        if (session, str(record.entry.source.get("turn"))) in places
+        for session in sessions
+        for record in roster.made_from(session, {turn.id for of, turn in turns if of == session})
     ]
-    records = made + [r for r in saved_in(roster, (turn for _, turn in turns)) if r not in made]
+    records = _with_saved(made, roster, (turn for _, turn in turns))
     records = [r for r in records if r.scope != "project" or index.layout.is_owner]
     for record in records:
         write(index, record.scope, partial(inbox.bring_back_replaced, record=record))
     if records:
         forget(index, usage, history, records, None)
-    _purge_notes(index.layout, usage, {session for session, _ in turns}, {t.id for _, t in turns})
+    _purge_notes(index.layout, usage, sessions, {t.id for _, t in turns})
     return [record.id for record in records]
 
 
@@ -87,11 +115,6 @@ def forget_episode(index: Index, usage: Usage, history: History, episode: Episod
     if episode.session:
         _purge_notes(index.layout, usage, {episode.session}, {turn.id for turn in episode.turns})
     history.forget(episode)
-
-
-def forget_before(usage: Usage, history: History, moment: datetime, session: str | None) -> None:
-    usage.purge([], lambda logged: logged.at < moment and session in (None, logged.session))
-    history.forget_before(moment, session)
 
 
 def _purge_notes(layout: Layout, usage: Usage, sessions: set[str], turns: set[str]) -> None:
@@ -135,7 +158,7 @@ def forget(
 
 def _remove_notices(layout: Layout, ids: Collection[str]) -> None:
     """Those that wait to tell the user of these entries. A global one's may be in any project."""
-    for folder in (layout.home / "global", *layout.home.glob("projects/*")) if ids else ():
+    for folder in layout.notes_folders_everywhere() if ids else ():
         for notice in folder.glob("untold/*.txt"):
             with suppress(FileNotFoundError):
                 if holds_any(notice.read_text("utf-8", "replace"), ids):
@@ -170,8 +193,8 @@ def _remove_elsewhere(history: History, record: Record, places: set[tuple[str, s
     """A global entry may have come from another project, and the team's from another user."""
     layout = history.layout
     folders = layout.notes_folders(of_everyone=record.scope == "project")
-    folders += layout.home.glob("projects/*") if record.scope == "global" else ()
-    for files in map(ConversationFiles, folders):
+    folders += layout.notes_folders_everywhere() if record.scope == "global" else ()
+    for files in map(ConversationFiles, dict.fromkeys(folders)):
         for name, id in places:
             if files.folder != history.files.folder and files.stamp(name):
                 with files.locked():
