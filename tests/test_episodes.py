@@ -336,9 +336,8 @@ def test_the_files_are_the_truth(memory, home):
     assert [json.loads(line).get("text") for line in file.read_bytes().splitlines()][1:] == [
         message["content"] for message in ROOT_CAUSE
     ]
-    file.write_bytes(
-        b"\xef\xbb\xbf" + file.read_bytes().replace(b"55", b"90").replace(b"\n", b"\r\n")
-    )
+    edited = file.read_bytes().replace(b"55 seconds", b"90 seconds")
+    file.write_bytes(b"\xef\xbb\xbf" + edited.replace(b"\n", b"\r\n"))
     assert "90 seconds" in memory.episodes("gateway")[0].text
     assert memory.episodes()[0].session == "s1"
     file.unlink()
