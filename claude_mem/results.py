@@ -87,6 +87,11 @@ class Outcome(Struct, frozen=True, kw_only=True):
     """Entries that went to the archive. Restoring one undoes that."""
     reason: str | None = None
 
+    @property
+    def is_withdrawal(self) -> bool:
+        """The user asked not to have something kept, and `reason` says what was done."""
+        return self.action == "rejected" and not self.content
+
     @classmethod
     def of(cls, action: Action, record: Record, **details: Any) -> Self:
         entry = record.entry

@@ -102,6 +102,13 @@ def test_one_line_tells_the_user_of_a_new_entry_and_where_it_went(repo, said, pl
     assert "systemMessage" not in hook(repo, "SessionStart", "s3")
 
 
+def test_one_line_tells_the_user_what_forget_that_removed(repo):
+    say(repo, "Remember that the zebra is fed at noon.")
+    say(repo, "Forget that.")
+    (line,) = hook(repo, "SessionStart", "s2")["systemMessage"].splitlines()
+    assert ("and 1 memory." in line, "zebra" in line) == (True, False)
+
+
 @pytest.mark.parametrize("server", ["mcp__cmem__", "mcp__plugin_cmem_cmem__", "mcp__other__"])
 @pytest.mark.parametrize("scope", [None, "private", "project", "global"])
 def test_only_a_private_save_needs_no_permission(repo, server, scope):

@@ -351,6 +351,30 @@ def test_a_torn_line_costs_nothing_else(memory, home):
     memory.capture(ROOT_CAUSE + CHOICE, "s1")
     assert CAUSE in memory.recall(ASKS_FOR_CAUSE).text
     assert CHOICE[0]["content"] in memory.recall(ASKS_FOR_CHOICE).text
+    assert (memory.check(), files_holding(home, "half a li")) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [('"at":"', '"at":"on ', "$.at"), ('"text":"', '"text":"a "quoted" word ', "malformed")],
+)
+def test_a_line_that_an_editor_broke_is_named_and_waits_to_be_mended(
+    memory, repo, home, right, wrong, cause
+):
+    memory.capture(ROOT_CAUSE, "s1")
+    file = kept_file(home)
+    lines = file.read_text().splitlines()
+    number = next(n for n, line in enumerate(lines, 1) if CAUSE in line)
+    lines[number - 1] = lines[number - 1].replace(right, wrong)
+    file.write_text("\n".join([*lines, ""]) + "\n")
+    assert f"{file}:{number}: cannot be read" in cmem(repo, "episodes").stderr
+    memory.note_compaction("s1")
+    memory.capture(ROOT_CAUSE + CHOICE, "s1")
+    (problem,) = memory.check()
+    assert (problem.file, problem.line, cause in problem.message) == (str(file), number, True)
+    assert memory.check(scope="project") == []
+    file.write_text(file.read_text().replace(wrong, right))
+    assert (memory.check(), CAUSE in cmem(repo, "recall", ASKS_FOR_CAUSE).stdout) == ([], True)
 
 
 @pytest.mark.parametrize("damage", [lambda data: b"junk", lambda data: data[: len(data) // 2]])

@@ -160,6 +160,75 @@ def test_a_secret_stays_out_when_a_later_capture_repeats_it(repo, memory, tmp_pa
     assert (traces(tmp_path, secret), bool(traces(tmp_path, "with psql"))) == ([], True)
 
 
+ILLNESS = "My zebrafinch diagnosis came back."
+ADVICE = [
+    user("What should I cook tonight?"),
+    assistant("Given the zebrafinch, go easy on salt. Lentil soup is quick."),
+]
+
+
+@pytest.mark.parametrize("way", ["at once", "file", "all messages", "new messages"])
+@pytest.mark.parametrize(
+    "opening",
+    [
+        [user(f"Don't save this: {ILLNESS}"), SECRET[1]],
+        [user(f"<private>{ILLNESS}</private> Plan my week."), SECRET[1]],
+        [user(f"<private>{ILLNESS}</private>"), SECRET[1]],
+        [*SECRET, user("Forget that."), assistant("Done.")],
+    ],
+)
+def test_what_was_withheld_stays_out_when_claude_rewords_it(repo, memory, tmp_path, way, opening):
+    later = ADVICE if way == "new messages" else opening + ADVICE
+    for talk in [later] if way == "at once" else [opening, later]:
+        if way == "file":
+            talk = write_transcript(repo, "s1", dated(talk, "2026-03-02"))
+        with Memory.open(repo) as another:
+            (memory if way == "new messages" else another).capture(talk, "s1")
+    assert traces(tmp_path) == []
+    assert memory.episodes("lentil")[0].text == "[…] Lentil soup is quick."
+
+
+def test_the_same_in_chinese(memory, tmp_path):
+    withheld = [user("这个不要保存：我查出了糖尿病"), assistant("明白。")]
+    memory.capture([*withheld, user("晚上吃什么？"), assistant("糖尿病要少吃甜的。炖豆腐很快。")])
+    assert traces(tmp_path, "糖尿") == []
+    assert memory.episodes("豆腐")[0].text == "[…]炖豆腐很快。"
+
+
+def test_forgetting_a_subject_takes_what_claude_has_said_of_it_since(memory, tmp_path):
+    memory.capture(SECRET + ADVICE, "s1")
+    memory.capture([user("Forget what I told you about the diagnosis.")], "s2")
+    assert traces(tmp_path) == []
+    assert memory.episodes("lentil")[0].text == "[…] Lentil soup is quick."
+
+
+@pytest.mark.parametrize("is_said_first", [False, True])
+def test_words_that_the_user_also_said_openly_cost_claudes_answers_nothing(memory, is_said_first):
+    withheld = [user("Off the record, Acme's invoice export has our margins."), assistant("OK.")]
+    talk = ROOT_CAUSE + withheld if is_said_first else withheld + ROOT_CAUSE
+    memory.capture([*talk, *CHOICE, assistant("I will record the invoice export.")], "s1")
+    kept = [turn.text for one in memory.episodes() for turn in memory.episode(one.id).turns]
+    assert len(kept) == len(ROOT_CAUSE + CHOICE) + 1
+    assert "[…]" not in "".join(kept)
+
+
+@pytest.mark.parametrize(
+    ("said", "report"),
+    [
+        ("Don't save this: I keep bees.", "did not keep what you asked to leave out"),
+        ("Forget that.", "leave out, and forgot 2 earlier turns and 1 memory"),
+        ("Forget what I told you about bees.", "found nothing earlier to forget"),
+        ("Don't save this conversation.", "this conversation, and forgot 6 earlier turns and 1"),
+    ],
+)
+def test_the_user_is_told_once_what_was_left_out(memory, said, report):
+    talk = [*CHOICE, user("Remember that I keep a zebrafinch."), assistant("Noted.")]
+    memory.capture(talk, "s1")
+    (outcome,) = memory.capture([*talk, user(said)], "s1")
+    assert (outcome.action, outcome.content, report in outcome.reason) == ("rejected", "", True)
+    assert memory.capture([*talk, user(said), assistant("All right.")], "s1") == []
+
+
 @pytest.mark.parametrize("is_off_the_record", [False, True])
 def test_the_log_loses_older_prompts_and_those_off_the_record(memory, tmp_path, is_off_the_record):
     memory.add("A diagnosis came back from the lab.")
@@ -196,7 +265,7 @@ def test_taking_back_a_request_forgets_its_entry_and_brings_back_the_old(
 
 def test_what_is_taken_back_is_not_sent_to_claude(claude, memory):
     said = user("Don't save this: my zebrafinch is ill.")
-    memory.capture([*SECRET, user("Forget that."), said, SECRET[1], *ROOT_CAUSE], "s1")
+    memory.capture([*SECRET, user("Forget that."), said, SECRET[1], *ADVICE, *ROOT_CAUSE], "s1")
     assert ("invoice export" in claude.sent, "zebrafinch" in claude.sent) == (True, False)
 
 
@@ -324,11 +393,34 @@ def test_conversations_of_a_project_that_is_no_longer_used_go_too(repo, home, tm
 
 
 def test_turning_episodes_off_clears_every_project_at_once(memory, repo, tmp_path):
+    memory.add("A diagnosis came back from the lab.")
+    memory.recall(ILLNESS)
     memory.capture(SECRET)
     with Memory.open(repo, user="eve") as eves:
         eves.capture(SECRET)
+    assert len(traces(tmp_path)) == 3
     cmem(new_repo(tmp_path / "other"), "config", "episode_days", "0")
     assert traces(tmp_path) == []
+    assert "from the lab" in cmem(repo, "recall", ILLNESS).stdout
+    assert traces(tmp_path) == []
+
+
+@pytest.mark.parametrize("damage", ["torn", "broken", "laid out"])
+@pytest.mark.parametrize("way", ["session", "entry", "retention"])
+def test_words_in_a_line_that_cannot_be_read_go_too(memory, repo, home, tmp_path, damage, way):
+    (outcome,) = memory.capture([user("Remember that I keep a zebrafinch.")], "s1")
+    (file,) = home.glob("projects/*/episodes/*.jsonl")
+    text = file.read_text()
+    damaged = {"torn": text[:-9], "broken": text[:-9] + "\n", "laid out": text.replace(",", ",\n")}
+    file.write_text(damaged[damage])
+    assert file in traces(tmp_path)
+    commands = {
+        "session": ["forget", "--session", "s1"],
+        "entry": ["forget", outcome.id],
+        "retention": ["config", "episode_days", "0"],
+    }
+    cmem(repo, *commands[way])
+    assert file not in traces(tmp_path)
 
 
 def test_a_global_entry_is_forgotten_in_the_project_that_it_came_from(memory, tmp_path):

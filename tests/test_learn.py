@@ -151,6 +151,19 @@ def test_a_commits_message_is_redacted_stays_text_and_can_be_forgotten(repo, mem
     assert memory.recall(ASKS_FOR_BUDGET).text == ""
 
 
+def test_a_forgotten_commit_stays_so_through_a_rebase_until_it_is_reworded(repo, memory):
+    commit_file(repo, "README.md", "Begin")
+    name = commit_file(repo, "retry.py", BUDGET)
+    memory.learn()
+    memory.forget_episode(name)
+    git(repo, "reset", "--quiet", "--hard", "HEAD~1")
+    commit_file(repo, "other.py", "Add another module")
+    git(repo, "cherry-pick", name)
+    assert [one.title for one in memory.episodes()] == ["Add another module", "Begin"]
+    git(repo, "commit", "--quiet", "--amend", "--message", BUDGET.replace("eighth", "extra"))
+    assert "extra attempt" in memory.recall(ASKS_FOR_BUDGET).text
+
+
 def test_all_comes_back_when_the_index_is_deleted(repo, memory, home):
     commit_file(repo, "retry.py", BUDGET)
     write_transcript(repo, "s1", ROOT_CAUSE)

@@ -15,6 +15,7 @@ from claude_mem.capture.claude import consent, extraction
 from claude_mem.capture.claude.batches import Batches
 from claude_mem.capture.claude.client import Claude
 from claude_mem.capture.corrections import with_corrections
+from claude_mem.capture.discretion import Discretion
 from claude_mem.capture.intake import Intake, cleaned
 from claude_mem.capture.keeper import Keeper
 from claude_mem.capture.progress import Conversations, Progress
@@ -24,11 +25,11 @@ from claude_mem.capture.reconcile import Offer
 from claude_mem.capture.recorder import Recorder, TakeBack
 from claude_mem.capture.rehearsal import Rehearsal
 from claude_mem.config import Config, variable_of
-from claude_mem.entry import Record, utc_now
+from claude_mem.entry import Record, Scope, utc_now
 from claude_mem.episodes.history import History
+from claude_mem.episodes.withdrawals import Reach
 from claude_mem.errors import NotFoundError, UnfinishedError
 from claude_mem.index.index import Index
-from claude_mem.privacy.redaction import Redactor
 from claude_mem.results import Outcome, Sighting
 from claude_mem.text import both_ends, counted
 
@@ -58,8 +59,8 @@ class Capturer:
         self._claude = claude
         self._conversations = Conversations(index.layout)
         # A caller may hand over only the latest turns, so earlier secrets cannot be read again.
-        self._redactor_of = lru_cache(OPEN_CONVERSATIONS)(
-            lambda session: Redactor(config.settings.redact_contacts)
+        self._discretion_of = lru_cache(OPEN_CONVERSATIONS)(
+            lambda session: Discretion(config.settings.redact_contacts)
         )
         self._unfinished: set[str] = set()
         """The sessions in which this process has left turns waiting."""
@@ -94,9 +95,9 @@ class Capturer:
         with self._conversations.holding(conversation.session, conversation.first_turn) as stored:
             progress = copy.deepcopy(stored)
             batches = Batches(progress, self._ask_claude)
-            redactor = self._redactor_of(conversation.session)
+            discretion = self._discretion_of(conversation.session)
             recorder = Recorder(
-                self._history, conversation, made_entry, redactor, is_dry_run=dry_run
+                self._history, conversation, made_entry, discretion, is_dry_run=dry_run
             )
             try:
                 found = self._candidates(conversation, progress, batches, recorder, final=final)
@@ -108,9 +109,10 @@ class Capturer:
             finally:
                 recorder.finish()  # First, so that no turn counts as seen before it is kept.
                 self._conversations.save(_but_answers(stored, progress) if dry_run else progress)
-        if recorder.taken_back and not dry_run:
-            gone = self._take_back(recorder.taken_back)
-            outcomes = [outcome for outcome in outcomes if outcome.id not in gone]
+        gone = self._take_back(recorder.taken_back) if recorder.taken_back and not dry_run else ()
+        outcomes = [outcome for outcome in outcomes if outcome.id not in gone]
+        if recorder.reaches:
+            outcomes.append(self._withdrawal(recorder, len(gone)))
         if recorder.count and self._index.meaning.has_model:
             self._history.catch_up_later()
         if progress.waiting and not (dry_run or final):
@@ -148,6 +150,8 @@ class Capturer:
                 continue
             if _may_be_sent(turn.at or conversation.written_at, since):
                 yield from batches.candidates(of_all=False)
+                if turn.role != "user":
+                    turn = msgspec.structs.replace(turn, text=recorder.redacted(turn, turn.text))
                 if (turn := self._cleaned(turn)).text:
                     batches.add(turn)
                 intake.is_paused = batches.is_overfull
@@ -158,6 +162,23 @@ class Capturer:
             what = counted(too_old, "turn")
             logger.info("the local rules read %s from before Claude was turned on", what)
         yield from batches.candidates(of_all=final or batches.is_due(self._settings.extract_every))
+
+    def _withdrawal(self, recorder: Recorder, entries: int) -> Outcome:
+        """These requests are known only by their wording, so the user is told what they did."""
+        counts = [counted(recorder.removed, "earlier turn")] * bool(recorder.removed)
+        counts += [counted(entries, "memory", "memories")] * bool(entries)
+        if Reach.CONVERSATION in recorder.reaches:
+            reason = "will keep nothing of this conversation"
+        else:
+            reason = "did not keep what you asked to leave out"
+        if counts:
+            reason += f", and forgot {' and '.join(counts)}"
+        elif recorder.reaches - {Reach.CONVERSATION, Reach.THIS_TURN}:
+            reason = "found nothing earlier to forget. `cmem episodes` shows what is kept"
+        scope: Scope = "private" if self._index.layout.has_store else "global"
+        return Outcome(
+            action="rejected", id=None, content="", type="fact", scope=scope, reason=reason
+        )
 
     def _on_since(self) -> datetime | None:
         is_on = self._claude.is_on

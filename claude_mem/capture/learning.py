@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from claude_mem.capture.discretion import Discretion
 from claude_mem.capture.intake import cleaned
 from claude_mem.capture.progress import Conversations
 from claude_mem.capture.readers.conversation import of_file
@@ -20,7 +21,6 @@ from claude_mem.capture.recorder import Recorder
 from claude_mem.capture.rules.extraction import candidates_of
 from claude_mem.episodes.history import History
 from claude_mem.errors import InputError, MemError
-from claude_mem.privacy.redaction import Redactor
 from claude_mem.results import Learned
 from claude_mem.store import writer
 from claude_mem.store.git import git
@@ -121,8 +121,8 @@ class Learner:
             def made_entry(turn: str) -> bool:
                 return bool(self._roster.made_from(talk.session, [turn]))
 
-            redactor = Redactor(self._history.settings.redact_contacts)
-            recorder = Recorder(self._history, talk, made_entry, redactor)
+            discretion = Discretion(self._history.settings.redact_contacts)
+            recorder = Recorder(self._history, talk, made_entry, discretion)
             captured = Conversations(self._layout).seen_in(talk.session)
             bookmark, is_checked = read.bookmark, read.bookmark is not None
             for messages, after in (

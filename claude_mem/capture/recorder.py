@@ -1,15 +1,16 @@
 """Writes a conversation's new turns to its file, without what must not be kept."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from typing import TypeAlias
 
 import msgspec
 
+from claude_mem.capture.discretion import Discretion
 from claude_mem.capture.prose import INJECTED
 from claude_mem.capture.readers.conversation import Conversation
 from claude_mem.capture.readers.messages import Message
@@ -19,7 +20,8 @@ from claude_mem.episodes import commits, failures
 from claude_mem.episodes.conversations import Header, Turn, exchange_around
 from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach, Withdrawal, withdrawals_in
-from claude_mem.privacy.redaction import Redactor
+from claude_mem.episodes.withheld import terms_in
+from claude_mem.episodes.words import term_set
 from claude_mem.store.identity import note_identity
 
 TakeBack: TypeAlias = Callable[[Sequence[tuple[str, Turn]]], Collection[str]]
@@ -44,7 +46,7 @@ class Recorder:
         history: History,
         conversation: Conversation,
         made_entry: Callable[[str], bool],
-        redactor: Redactor,
+        discretion: Discretion,
         *,
         is_dry_run: bool = False,
     ) -> None:
@@ -53,6 +55,10 @@ class Recorder:
         self._is_dry_run = is_dry_run
         self.taken_back: list[tuple[str, Turn]] = []
         """The turns whose entries must go, each with its session."""
+        self.reaches: set[Reach] = set()
+        """Of what the new turns asked not to have kept."""
+        self.removed = 0
+        """The earlier turns that they took back."""
         self._history = history
         self._files = files = history.files
         self._conversation = conversation
@@ -64,17 +70,19 @@ class Recorder:
         )
         self._has_words: dict[str, bool] = {}
         self._last_has_words = True
-        self._redactor = redactor
-        with_secrets: set[str] = set()
+        self._discretion = discretion
+        self._new: list[Turn] = []
+        self._terms: set[int] | None = None
+        unknown: dict[str, Turn] = {}
         for turn in files.turns(name):
             self._note(turn)
-            if turn.had_secret:
-                with_secrets.add(turn.id)
-        self._read_secrets_again(with_secrets - redactor.turns_with_secrets)
+            is_sensitive = turn.had_secret or (turn.is_taken_back and turn.role == "user")
+            if is_sensitive and not discretion.knows(turn.id):
+                unknown[turn.id] = turn
+        self._read_again({} if self._header.is_off_the_record else unknown)
         forks = history.forks_of(conversation.first_turn) if conversation.first_turn else []
         self._of_forks = {turn.id for one in forks if one != name for turn in files.turns(one)}
         self._branch = cache(partial(commits.current_branch, history.layout.project))
-        self._new: list[Turn] = []
         self._size = 0
         self._marks: dict[str, object] = {}
         self._is_out_of_order = False
@@ -102,16 +110,20 @@ class Recorder:
         now, is_own = utc_now(), message.id not in self._of_forks
         turn = Turn(message.id, message.role, message.at or self._conversation.written_at or now)
         asked = list(withdrawals_in(text)) if message.role == "user" and is_own else []
-        is_withheld = [self._withdraw(one, turn.at) for one in asked].count(True) > 0
+        reaches = {one.reach for one in asked if self._withdraw(one, turn.at)}
+        self.reaches |= reaches
         header = self._header
         is_barred = header.is_off_the_record or turn.at <= (header.forgotten_at or NEVER)
         # An answer repeats what it answers.
         is_echo = message.role != "user" and not self._last_has_words
         is_kept = is_wanted and is_own and self._history.settings.episode_days
-        if is_kept and not (is_withheld or is_barred or is_echo):
-            turn = self._with_words(turn, message, text, now)
-        elif asked and header.is_off_the_record:  # So each later capture clears the log too.
+        if asked and header.is_off_the_record:  # So each later capture clears the log too.
             turn = turn.blanked(is_taken_back=True)
+        elif reaches:
+            self._discretion.withhold(turn.id, _ends(text, LONGEST_READ))
+            turn = msgspec.structs.replace(turn, had_secret=True)
+        elif is_kept and not (is_barred or is_echo):
+            turn = self._with_words(turn, message, text, now)
         self._note_marks(message, turn.at)
         self._note(turn)
         self._new.append(turn)
@@ -119,7 +131,10 @@ class Recorder:
         self._size += len(turn.text) + 100
         if self._size > CHARACTERS_AT_ONCE:
             self._write()
-        return not (is_barred or is_echo or (is_withheld and _declines(text, message)))
+        return not (is_barred or is_echo or (reaches and _declines(text, message)))
+
+    def redacted(self, message: Message, text: str) -> str:
+        return self._discretion.redact(message, _ends(text, LONGEST_READ), self._kept_terms)
 
     def finish(self) -> None:
         """The turns are on disk, and keywords find them."""
@@ -128,26 +143,45 @@ class Recorder:
             self._history.indexer.update_file(self._name)
 
     def _with_words(self, turn: Turn, message: Message, text: str, now: datetime) -> Turn:
-        redact = self._redactor.redact
+        discretion = self._discretion
+        text = _ends(self.redacted(message, text), LONGEST_TURN).strip()
+        if self._terms is not None:
+            self._terms |= term_set(text)
         return Turn(
             turn.id,
             turn.role,
             turn.at,
-            _ends(redact(_ends(text, LONGEST_READ), turn.id), LONGEST_TURN).strip(),
-            message.name and redact(message.name),
+            text,
+            message.name and discretion.redactor.redact(message.name),
             message.branch or (self._branch() if now - turn.at < SAME_BRANCH_FOR else None),
             tuple(filter(None, map(self._history.in_repo, message.edited))),
             tuple({d: None for one in message.failures for d in failures.error_digests(one)}),
             message.saved,
             now.replace(microsecond=0),
-            turn.id in self._redactor.turns_with_secrets,
+            discretion.knows(turn.id),
         )
 
-    def _read_secrets_again(self, turns: set[str]) -> None:
-        """A new answer may repeat one without its label, and nothing of them is on disk."""
+    def _read_again(self, turns: Mapping[str, Turn]) -> None:
+        """A new answer may repeat what was kept out of these, and nothing of that is on disk."""
         found = (message for message in self._conversation.reread() if message.id in turns)
         for message in islice(found, len(turns)):
-            self._redactor.redact(_ends(message.text, LONGEST_READ), message.id)
+            if turns[message.id].text or message.role != "user":
+                self.redacted(message, message.text)
+            else:
+                self._discretion.withhold(message.id, _ends(message.text, LONGEST_READ))
+
+    def _kept_terms(self) -> set[int]:
+        if self._terms is None:
+            self._terms = terms_in(chain(self._files.turns(self._name), self._new))
+        return self._terms
+
+    def _take_back(self, name: str, ids: Collection[str]) -> None:
+        self._terms = None
+        for session, turn in self._history.take_back(name, ids):
+            self.taken_back.append((session, turn))
+            self.removed += bool(turn.text)
+            if turn.role == "user":
+                self._discretion.withhold(turn.id, turn.text)
 
     def _note_marks(self, message: Message, at: datetime) -> None:
         header = self._header
@@ -177,14 +211,14 @@ class Recorder:
             is_personal = reach is Reach.OWN_SUBJECT
             about = history.turns_about(withdrawal.subject, self._name, at, is_personal=is_personal)
             for name, ids in about.items():
-                self.taken_back += history.take_back(name, ids)
+                self._take_back(name, ids)
             return bool(about) or not is_personal
         turns = list(self._files.turns(self._name))
         if turns and reach is not Reach.CONVERSATION:
             turns = turns[exchange_around(turns, len(turns) - 1).start :]
         if reach is Reach.LAST_ENTRY and not any(t.saved or self._made_entry(t.id) for t in turns):
             return False
-        self.taken_back += history.take_back(self._name, {turn.id for turn in turns})
+        self._take_back(self._name, {turn.id for turn in turns})
         return True
 
     def _write(self) -> None:

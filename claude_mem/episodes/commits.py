@@ -2,16 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from claude_mem.privacy.redaction import redact
 from claude_mem.store.git import git
 from claude_mem.store.layout import STORE_NAME, Project
-from claude_mem.text import printable
+from claude_mem.text import digest_of, printable
+
+Authorship: TypeAlias = tuple[int, str]
+"""When a commit was written, and a digest of its message. Both outlast a rebase."""
 
 MOST_COMMITS = 50_000
 LONGEST_MESSAGE = 20_000
@@ -40,6 +43,10 @@ class Commit(NamedTuple):
     @property
     def text(self) -> str:
         return f"{self.subject}\n\n{self.body}".strip()
+
+    @property
+    def authorship(self) -> Authorship:
+        return int(self.at.timestamp()), digest_of(self.text)
 
     @property
     def prose(self) -> str:
@@ -72,10 +79,17 @@ def current_branch(project: Project | None) -> str | None:
     return name if name != head else None
 
 
-def reachable(project: Project) -> list[str]:
+def reachable(project: Project, but_for: Collection[Authorship]) -> list[str]:
     """From HEAD, newest first. None in a repo with no commits, or without git."""
-    listed = git(project, "rev-list", f"--max-count={MOST_COMMITS}", "HEAD", "--")
-    return (listed or b"").decode().split()
+    options = f"--max-count={MOST_COMMITS}", "--encoding=UTF-8", "--format=%H %at", "HEAD", "--"
+    lines = (git(project, "log", *options) or b"").decode().splitlines()
+    times = {name: _seconds(at) for name, _, at in (line.partition(" ") for line in lines)}
+    unwanted = {seconds for seconds, _ in but_for}
+    suspects = [name for name, seconds in times.items() if seconds in unwanted]
+    for commit in read(project, suspects) if suspects else ():
+        if commit.authorship in but_for:
+            del times[commit.hash]
+    return list(times)
 
 
 def read(project: Project, hashes: Sequence[str]) -> Iterator[Commit]:
@@ -90,11 +104,15 @@ def read(project: Project, hashes: Sequence[str]) -> Iterator[Commit]:
         paths = [path.strip("\n") for path in paths if path.strip() and STORE_NAME not in path]
         yield Commit(
             name.decode(),
-            datetime.fromtimestamp(min(max(int(seconds or 0), 0), LATEST_SECONDS), UTC),
+            datetime.fromtimestamp(_seconds(seconds), UTC),
             subject,
             TRAILER.sub("", body).strip(),
             paths if len(paths) <= MOST_PATHS else [],
         )
+
+
+def _seconds(printed: str | bytes) -> int:
+    return min(max(int(printed or 0), 0), LATEST_SECONDS)
 
 
 def _head(project: Project) -> str:

@@ -1,11 +1,14 @@
 """The kept conversations: one file of JSON Lines for each, a header and then its turns."""
 
+import codecs
 import os
 import stat
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal, NamedTuple, TypeAlias
 
@@ -13,8 +16,9 @@ import msgspec
 
 from claude_mem import limits
 from claude_mem.config import FORMAT
-from claude_mem.errors import StoreError, failing_as
+from claude_mem.errors import Problem, StoreError, failing_as
 from claude_mem.store import durable, writer
+from claude_mem.store.layout import Layout
 from claude_mem.text import digest_of
 
 Time: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
@@ -70,13 +74,25 @@ class Line(NamedTuple):
     data: bytes
 
 
-_read_turn = msgspec.json.Decoder(Turn).decode
+class BrokenLine(NamedTuple):
+    number: int
+    after: str | None
+    """The id of the turn before it."""
+    data: bytes
+    cause: str
+
+
+_decode_turn = msgspec.json.Decoder(Turn).decode
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class ConversationFiles:
     def __init__(self, notes_folder: Path) -> None:
         self.folder = notes_folder / "episodes"
+
+    @classmethod
+    def of(cls, layout: Layout) -> "ConversationFiles":
+        return cls(layout.notes_folder("private" if layout.project else "global"))
 
     def name_of(self, session: str) -> str:
         return digest_of(session, 20) + SUFFIX
@@ -130,6 +146,15 @@ class ConversationFiles:
     def turns(self, name: str) -> Iterator[Turn]:
         return (line.turn for line in self.lines(name))
 
+    def problem(self, name: str) -> Problem | None:
+        """The first line that an editor broke, and how many more there are."""
+        broken = self._broken_lines(name)
+        if not (first := next(broken, None)):
+            return None
+        others = f" (nor can {more:,} more)" if (more := sum(1 for _ in broken)) else ""
+        message = f"cannot be read as a turn{others}; mend or delete the line: {first.cause}"
+        return Problem(str(self.folder / name), first.number, message)
+
     def checksum(self, name: str, end: int) -> int:
         """Of the file's first bytes."""
         checksum = 0
@@ -140,26 +165,54 @@ class ConversationFiles:
 
     def append(self, header: Header, turns: Sequence[Turn]) -> None:
         path = self.folder / self.name_of(header.session)
-        if self.header(path.name) != header:
+        if self.header(path.name) != header or not self._ends_in_newline(path.name):
             self.write(header, [*self.turns(path.name), *turns])
             return
-        with failing_as(f"write {path}"), open(path, "r+b") as file:
-            file.seek(-1, os.SEEK_END)
-            file.write(b"\n" * (file.read(1) != b"\n") + _encode_lines(turns))
+        with failing_as(f"write {path}"), open(path, "ab") as file:
+            file.write(_encode_lines(turns))
             file.flush()
             os.fsync(file.fileno())
             os.utime(self.folder)
 
     def write(self, header: Header, turns: Iterable[Turn]) -> None:
-        path = self.folder / self.name_of(header.session)
-        durable.write_file(path, _encode_lines([header, *turns]), private=True)
+        """A broken line keeps its place, for its owner to mend."""
+        name = self.name_of(header.session)
+        broken: dict[str | None, list[bytes]] = defaultdict(list)
+        for line in self._broken_lines(name):
+            broken[line.after].append(line.data.rstrip() + b"\n")
+        lines = [_encode_lines([header]), *broken[None]]
+        for turn in turns:
+            lines += [_encode_lines([turn]), *broken.pop(turn.id, ())]
+        durable.write_file(self.folder / name, b"".join(lines), private=True)
 
-    def revise(self, name: str, change: Callable[[list[Turn]], list[Turn]]) -> None:
+    def revise(self, name: str, change: Callable[[list[Turn]], list[Turn]]) -> bool:
+        """To remove words. Broken and torn lines go too, as they may hold them. True if any did."""
         header, turns = self.header(name), list(self.turns(name))
-        if (changed := change(list(turns))) != turns:
-            durable.sweep(self.folder)
-            lines = _encode_lines([*filter(None, [header]), *changed])
-            durable.write_file(self.folder / name, lines, private=True)
+        changed = change(list(turns))
+        if changed == turns and not self.problem(name) and self._ends_in_newline(name):
+            return False
+        durable.sweep(self.folder)
+        lines = _encode_lines([*filter(None, [header]), *changed])
+        durable.write_file(self.folder / name, lines, private=True)
+        return True
+
+    def _broken_lines(self, name: str) -> Iterator[BrokenLine]:
+        """Not a last one that a crash cut short, whose turn is captured again."""
+        has_header, after = bool(self.header(name)), None
+        for file in self._opened(name):
+            for number, data in islice(enumerate(file, 1), has_header, None):
+                try:
+                    after = _read_turn(data).id
+                except ValueError as error:
+                    if data.strip() and data.endswith((b"\n", b"}")):
+                        yield BrokenLine(number, after, data, str(error))
+
+    def _ends_in_newline(self, name: str) -> bool:
+        """Or has nothing in it."""
+        for file in self._opened(name):
+            file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+            return file.read() in (b"\n", b"")
+        return True
 
     def _opened(self, name: str) -> Iterator[BinaryIO]:
         """The file, if it is there."""
@@ -170,6 +223,10 @@ class ConversationFiles:
             open(path, "rb") as file,
         ):
             yield file
+
+
+def _read_turn(data: bytes) -> Turn:
+    return _decode_turn(data.removeprefix(codecs.BOM_UTF8))
 
 
 def exchange_around(turns: Sequence[Turn], at: int) -> range:

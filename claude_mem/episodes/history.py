@@ -23,6 +23,7 @@ from claude_mem.episodes.jobs import Said
 from claude_mem.episodes.record import EpisodeRecord
 from claude_mem.episodes.snapshot import Snapshot
 from claude_mem.episodes.vectors import PassageVectors
+from claude_mem.episodes.withheld import taking_back
 from claude_mem.episodes.words import specificity, term_set
 from claude_mem.errors import InputError, NotFoundError
 from claude_mem.index import haste, proxy
@@ -42,9 +43,7 @@ class History:
     def __init__(self, index: Index, settings: Settings) -> None:
         self.layout = index.layout
         self.settings = settings
-        self.files = ConversationFiles(
-            index.layout.notes_folder("private" if index.layout.project else "global")
-        )
+        self.files = ConversationFiles.of(index.layout)
         self.indexer = Indexer(index.layout, self.files)
         self.vectors = PassageVectors(index.meaning, self.indexer.database, self._passages_of)
         self.in_repo = lru_cache(maxsize=10_000)(index.layout.in_repo)
@@ -149,15 +148,12 @@ class History:
             self.revise(one, lambda turns: [t.blanked() if t.id in ids else t for t in turns])
 
     def take_back(self, name: str, ids: Collection[str]) -> list[tuple[str, Turn]]:
-        """Removes turns, and gives each with its session, for its entries to be forgotten."""
-
-        def blank(turns: list[Turn]) -> list[Turn]:
-            return [t.blanked(is_taken_back=True) if t.id in ids else t for t in turns]
-
+        """Removes turns, and gives each as it was, with its session, for its entries to go too."""
         if not (header := self.files.header(name)):
             return []
-        self.revise(name, blank)
-        return [(header.session, turn) for turn in self.files.turns(name) if turn.id in ids]
+        taken = [(header.session, turn) for turn in self.files.turns(name) if turn.id in ids]
+        self.revise(name, partial(taking_back, ids))
+        return taken
 
     def turns_about(
         self, subject: str, current: str, before: datetime, *, is_personal: bool
@@ -197,7 +193,7 @@ class History:
     def forget(self, record: EpisodeRecord) -> None:
         """A commit stays in git, and is only no longer told."""
         if commit := record.commit:
-            self._change_following(lambda following: following.forgotten.append(commit.hash))
+            self._change_following(lambda following: following.forgotten.append(commit.authorship))
         else:
             self.remove_turns(record.document.source, {turn.id for turn in record.turns})
 

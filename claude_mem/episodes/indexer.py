@@ -1,5 +1,6 @@
 """Keeps the episodes' index equal to the conversations' files and to git's history."""
 
+import logging
 import math
 import sqlite3
 import threading
@@ -21,6 +22,8 @@ from claude_mem.store.database import transaction
 from claude_mem.store.layout import Layout
 from claude_mem.store.notes import read_note
 
+logger = logging.getLogger(__name__)
+
 SECONDS_PER_TRANSACTION = 0.1
 COMMITS_AT_ONCE = 250
 RESCAN_SECONDS = 30
@@ -35,7 +38,7 @@ class Following(msgspec.Struct, omit_defaults=True):
 
     is_on: bool = False
     has_learned: bool = False
-    forgotten: list[str] = []
+    forgotten: list[commits.Authorship] = []
     forgotten_before: float = 0
     """`learn` keeps no turn that is older."""
 
@@ -132,10 +135,8 @@ class Indexer:
         project = self._project if self._following.is_on else None
         head = project and (commits.head_stamp(project), self._following.forgotten)
         if head != self._head:
-            names = commits.reachable(project) if project else []
-            self._commits = {
-                n: at for at, n in enumerate(names) if n not in self._following.forgotten
-            }
+            names = commits.reachable(project, self._following.forgotten) if project else []
+            self._commits = {name: depth for depth, name in enumerate(names)}
             known_commits = catalog.commits(db) if names else set()
             self._owed_commits = [name for name in self._commits if name not in known_commits]
             self._head = head
@@ -149,6 +150,8 @@ class Indexer:
                 catalog.replace(db, commit.hash, -1, [documents.of_commit(commit)])
             for name in self._owed_files:
                 self._index_file(db, name)
+                if problem := self._files.problem(name):
+                    logger.warning("skipping %s", problem)
                 done += 1
                 if time.monotonic() > until:
                     break

@@ -1,13 +1,16 @@
-"""Removes the turns that have been kept for as long as they may be."""
+"""Removes the turns, and the log's prompts, that have been kept for as long as they may be."""
 
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from claude_mem.config import load_config
 from claude_mem.episodes.conversations import ConversationFiles, Turn
+from claude_mem.results import Logged
 from claude_mem.store import durable
 from claude_mem.store.layout import Layout
+from claude_mem.store.usage import purge_log
 
 DAY = 24 * 3_600
 
@@ -34,15 +37,18 @@ def sweep(home: Path, *, is_ordered: bool = False) -> None:
 def _sweep(layout: Layout, days: float, *, is_ordered: bool) -> None:
     for folder in layout.notes_folders_everywhere():
         files, is_changed = ConversationFiles(folder), False
-        for name in files.stamps():
-            header, oldest = (
-                files.header(name),
-                next((t for t in files.turns(name) if t.text), None),
-            )
+        for name, (changed_ns, _, _) in files.stamps().items():
+            header = files.header(name)
+            # A file with no turn that can be read may still have words in broken lines.
+            oldest = next((t.age_mark for t in files.turns(name) if t.text), changed_ns / 1e9)
             since = kept_since(days if is_ordered or not header else max(days, header.days))
-            if oldest and oldest.age_mark <= since:
+            if oldest <= since:
                 with files.locked():
-                    files.revise(name, without_older(since))
-                is_changed = True
+                    is_changed |= files.revise(name, without_older(since))
+        purge_log(folder, partial(_has_a_prompt_from_before, kept_since(days)))
         if is_changed and (catalog := layout.index_folder / f"{folder.name}.episodes").exists():
             durable.remove_file(catalog)
+
+
+def _has_a_prompt_from_before(since: float, logged: Logged) -> bool:
+    return logged.kind == "prompt" and bool(logged.subject) and logged.at.timestamp() <= since

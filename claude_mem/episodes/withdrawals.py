@@ -134,6 +134,11 @@ IS_ANOTHER_WAY = _any_of(
     r"^\W*(?:just |and )?(?:(?!but|because|keep it to)\w+ (?:it|them)\b|it(?:'ll|'d| w[oi]\w+))",
     r"\binstead\b|就行|就好|即可|就可以|直接|改[成用为]|每次",
 )
+WORDS_OF_ASKING = (
+    "save store record log keep remember memory forget erase told mentioned private "
+    "保存 记录 记住 记下来 记忆 忘掉 忘记"
+)
+"""They are the request, and no part of what it withholds."""
 STORES = re.compile(r"\b(?:save|store|record)\b|存|记录", re.IGNORECASE)
 POINTS_AHEAD = re.compile(r"\bthis\b|这|下面|以下|^\W*(?:不用|不要|别)记", re.IGNORECASE)
 LONGEST_READ = 1_000

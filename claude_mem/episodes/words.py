@@ -15,6 +15,9 @@ PAIR_WEIGHT = 0.5
 """Every other pair of Chinese characters spans the edge of a word."""
 
 
+EVERYDAY_SPECIFICITY = 0.6
+
+
 class _Words(dict[str, bytes]):
     """Most words have been met before, and looking one up is far quicker than stemming it."""
 
@@ -64,6 +67,10 @@ def term_set(text: str) -> set[int]:
 def specificity(term: int) -> float:
     """1 for a word that no everyday prompt has, and near 0 for one that many have."""
     return (PAIR_WEIGHT if term & 1 else 1) - _everyday().get(term, 0.0)
+
+
+def is_everyday(term: int) -> bool:
+    return specificity(term) <= EVERYDAY_SPECIFICITY * (PAIR_WEIGHT if term & 1 else 1)
 
 
 def substance(terms: Set[int]) -> float:

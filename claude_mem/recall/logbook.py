@@ -44,9 +44,8 @@ class Logbook:
             for hit, is_relevant in groups[:MOST_REASONS]
             if hit.scope != "session"
         ]
-        is_quoted = (
-            used and not is_withheld(subject) and all(record.scope != "session" for record in used)
-        )
+        may_keep = kind != "prompt" or (self._settings.episode_days and not is_withheld(subject))
+        is_quoted = used and may_keep and all(record.scope != "session" for record in used)
         logged = Logged(
             at=utc_now().replace(microsecond=0),
             kind=kind,

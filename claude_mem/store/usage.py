@@ -114,18 +114,8 @@ class Usage:
         folders = self._layout.notes_folders(of_everyone="project" in scopes)
         folders += self._layout.notes_folders_everywhere() if "global" in scopes else ()
         for folder in dict.fromkeys(folders):
-            with closing(_open(folder)) as database:
-                if database.path.exists():
-                    is_own = folder in (home / "global", self._here.path.parent)
-                    names = [r.name for r in records if is_own or r.scope == "project"]
-                    rows = [
-                        (n,) for n, one in zip(*_read_log(database), strict=True) if must_go(one)
-                    ]
-                    statements: list[Statement] = [
-                        ("DELETE FROM uses WHERE scope = ? AND id = ?", names),
-                        ("DELETE FROM log WHERE number = ?", rows),
-                    ]
-                    database.run(partial(_execute, statements))
+            is_own = folder in (home / "global", self._here.path.parent)
+            purge_log(folder, must_go, [r.name for r in records if is_own or r.scope == "project"])
 
     def close(self) -> None:
         for database in self._databases.values():
@@ -147,6 +137,18 @@ class Usage:
         for scope in self._databases:
             if ids := [name for of_scope, name in distinct if of_scope == scope]:
                 yield scope, ids
+
+
+def purge_log(folder: Path, must_go: Callable[[Logged], bool], uses: Sequence[Name] = ()) -> None:
+    """Of one project of one user, and with it the counts of these `uses`."""
+    with closing(_open(folder)) as database:
+        if database.path.exists():
+            rows = [(n,) for n, one in zip(*_read_log(database), strict=True) if must_go(one)]
+            statements: list[Statement] = [
+                ("DELETE FROM uses WHERE scope = ? AND id = ?", uses),
+                ("DELETE FROM log WHERE number = ?", rows),
+            ]
+            database.run(partial(_execute, statements))
 
 
 def _open(folder: Path) -> Database:

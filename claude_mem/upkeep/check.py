@@ -7,6 +7,7 @@ from pathlib import Path
 
 from claude_mem.config import load_config
 from claude_mem.entry import Record, Scope
+from claude_mem.episodes.conversations import ConversationFiles
 from claude_mem.errors import InputError, Problem
 from claude_mem.index.index import Index
 from claude_mem.privacy.redaction import secret_in
@@ -48,6 +49,7 @@ def problems_among(roster: Roster, scopes: Collection[Scope]) -> list[Problem]:
         *(_buried_edits(roster) if of_the_team else ()),
         *_dead_paths(roster, live),
         *_stale_citations(roster, live),
+        *_broken_conversations(roster.layout, scopes),
     ]
 
 
@@ -146,6 +148,12 @@ def _stale_citations(roster: Roster, live: Sequence[Record]) -> Iterator[Problem
             yield _problem(roster, record, "stale", message, fix)
         elif not all(map(citations.has_fingerprint, record.entry.cites)):
             yield _problem(roster, record, "stale", "cites code without a hash to check it by", fix)
+
+
+def _broken_conversations(layout: Layout, scopes: Collection[Scope]) -> Iterator[Problem]:
+    if ("private" if layout.project else "global") in scopes:
+        files = ConversationFiles.of(layout)
+        yield from filter(None, map(files.problem, sorted(files.stamps())))
 
 
 def _place_now(layout: Layout, cite: citations.Cite) -> str | None:

@@ -182,8 +182,10 @@ def _remove_from_episodes(history: History, record: Record) -> None:
         )
         # What Claude saved is noted on the next turn, which may open another exchange.
         its = (n - (n > 0 and turns[n].role == "user" and record.id in turns[n].saved) for n in its)
-        if ids := {turns[n].id for at in its for n in exchange_around(turns, at)}:
-            history.remove_turns(name, ids)
+        if history.files.stamp(name):
+            history.remove_turns(
+                name, {turns[n].id for at in its for n in exchange_around(turns, at)}
+            )
     if len(terms := term_set(content)) >= LEAST_TERMS_TO_KNOW_AGAIN:
         for name in history.files_holding(terms):
             history.revise(name, lambda turns: [_without(content, turn) for turn in turns])

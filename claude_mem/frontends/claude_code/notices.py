@@ -34,10 +34,12 @@ def of_the_team(briefing: "Recall") -> list[str]:
 
 
 def leave_captured(layout: Layout, outcomes: Iterable["Outcome"], by: str = "remembered") -> None:
-    """A line for each new entry: its words, where it went, and how to undo that."""
+    """A line for each new entry: its words, where it went, and how to undo that. Or what went."""
     for outcome in outcomes:
         words = shorten(one_line(outcome.content), 160)
-        if outcome.action == "pending":
+        if outcome.is_withdrawal:
+            _leave(layout, f"{outcome.reason}.")
+        elif outcome.action == "pending":
             _leave(layout, f'noted "{words}" in your inbox as {outcome.id}. See: cmem review')
         elif outcome.retired:
             undo = "; ".join(map(undo_command, outcome.retired))

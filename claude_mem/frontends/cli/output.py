@@ -107,7 +107,9 @@ def consequences(outcome: Outcome) -> list[str]:
 def announce(outcomes: Iterable[Outcome]) -> None:
     """On standard error, beside a conversation."""
     for outcome in outcomes:
-        if outcome.action not in ("duplicate", "rejected"):
+        if outcome.is_withdrawal:
+            complain(f"{outcome.reason}.")
+        elif outcome.action not in ("duplicate", "rejected"):
             verb = "noted for review" if outcome.action == "pending" else "remembered"
             for line in (f"{verb}: {outcome.content}", *undo_lines(outcome)):
                 complain(line)
