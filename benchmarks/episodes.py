@@ -15,10 +15,12 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import histories
-from benchmarks.histories import Past
+from benchmarks.histories import START, Past
 from benchmarks.stores import FIXTURES, read_json_lines
 from claude_mem import Memory
 from claude_mem.config import Settings
+from claude_mem.episodes import jobs
+from claude_mem.episodes.conversations import Line, Turn
 from claude_mem.text import estimate_tokens, within_tokens
 
 Rank = Callable[[dict[str, str], list[str]], list[list[str]]]
@@ -53,6 +55,20 @@ def measure(pasts: Iterable[Past], real_prompts: Sequence[str] = ()) -> dict[str
                 recalls = (memory.recall(prompt, dry_run=True) for prompt in prompts)
                 found[f"silent on {name}"] += [100 * (not one.episodes) for one in recalls]
     return {name: statistics.mean(values) for name, values in found.items() if values}
+
+
+def measure_splitting(pasts: Iterable[Past]) -> dict[str, float]:
+    """Percentages of the user's turns, in the conversations that mark where each job opens."""
+    found: dict[str, list[float]] = defaultdict(list)
+    for talk in (talk for past in pasts for talk in past.conversations if "opens_job" in talk[0]):
+        turns = (Turn(str(at), m["role"], START, m["content"]) for at, m in enumerate(talk))
+        starts = {job[0].line.turn.id for job in jobs.split(Line(one, 0, b"") for one in turns)}
+        for at, message in enumerate(talk[1:], 1):
+            if message.get("opens_job"):
+                found["new jobs found"].append(100 * (str(at) in starts))
+            elif message["role"] == "user":
+                found["replies kept with their job"].append(100 * (str(at) not in starts))
+    return {name: statistics.mean(values) for name, values in found.items()}
 
 
 def measure_ranker(pasts: Iterable[Past], rank: Rank) -> float:
@@ -112,7 +128,8 @@ def main() -> None:
     for folder in ("episodes", "held-out/episodes"):
         pasts = list(histories.projects(FIXTURES / folder))
         for language, is_english in (("English", True), ("Chinese", False)):
-            _row(f"{folder}, {language}", measure(p for p in pasts if p.is_english == is_english))
+            chosen = [past for past in pasts if past.is_english == is_english]
+            _row(f"{folder}, {language}", measure(chosen) | measure_splitting(chosen))
     _row("people", measure(histories.people()))
     if not data:
         return

@@ -71,7 +71,6 @@ Result = TypeVar("Result")
 Labels = str | Iterable[str]
 
 PROBLEMS_SHOWN = 5
-TOLD_BEFORE_SUGGESTED = 3
 
 
 class Memory:
@@ -392,7 +391,8 @@ class Memory:
         )
         recall = self._recaller.recall(self._roster(), request)
         if not dry_run:
-            self._note_quoted(recall, request.session if session_id else Session())
+            quoted = request.session.quoted if session_id else set()
+            inbox.suggest_episodes(self._index, self._history, self._usage, recall, quoted)
         if session_id is not None and not dry_run:
             request.session.add_turn("user", request.text)
         return recall
@@ -658,21 +658,6 @@ class Memory:
             else fingerprint(self._layout, place)
             for place in places
         ]
-
-    def _note_quoted(self, recall: Recall, session: Session) -> None:
-        """An episode that one conversation after another needs would do better as an entry."""
-        for episode in recall.episodes:
-            if (
-                episode.told_as == "quotation"
-                and episode.score
-                and episode.id not in session.quoted
-            ):
-                session.quoted.add(episode.id)
-                if self._usage.count_episode(episode.id) == TOLD_BEFORE_SUGGESTED:
-                    content = gist_of(self._history.find(episode.id), GIST_TOKENS)
-                    source = {"episode": episode.id, "session": episode.session or ""}
-                    scope: Scope = "private" if self._layout.has_store else "global"
-                    self._write(scope, partial(inbox.suggest, content=content, source=source))
 
     def _tidier(self) -> "Tidier":
         from claude_mem.upkeep.tidy import Tidier

@@ -102,6 +102,58 @@ def test_a_proposal_comes_with_its_reply_though_that_shares_no_word_with_it(memo
 
 
 @pytest.mark.parametrize(
+    ("talk", "prompt"),
+    [
+        (
+            [
+                "The label printer skips barcodes on long batches.",
+                "The label printer's buffer overflows on long batches, so I halved the batch.",
+                "Same result. It only happens when the warehouse heater cycles, batch size aside.",
+                "Then it is a voltage dip resetting the USB hub. I added `reconnect_hub`.",
+            ],
+            "label printer skips barcodes on long batches again",
+        ),
+        (
+            [
+                "标签打印机连续打印时会漏掉条码",
+                "标签打印机连续打印时缓冲区溢出，我把每批的数量减半了。",
+                "没有效果。只有仓库暖风机启动的那一刻才会漏，跟每批数量无关",
+                "那是电压跌落导致集线器复位，我加了 `reconnect_hub`。",
+            ],
+            "标签打印机又漏条码了",
+        ),
+    ],
+)
+def test_a_first_guess_comes_with_what_refuted_it_in_other_words(memory, talk, prompt):
+    memory.capture([(assistant if at % 2 else user)(text) for at, text in enumerate(talk)])
+    assert "reconnect_hub" in memory.recall(prompt).text
+
+
+def test_chinese_words_that_share_a_character_find_each_other(memory):
+    memory.capture([user("冰柜温控器老是掉线"), assistant("串口线松动，已经换了一根。")], "s1")
+    memory.capture(CHINESE, "s2")
+    assert [one.session for one in memory.episodes("冷柜断连", limit=1)] == ["s1"]
+
+
+@pytest.mark.parametrize("is_english", [True, False])
+def test_jobs_are_seldom_cut_in_two_in_either_language(is_english):
+    figures = benchmark.measure_splitting(
+        past for past in histories.projects() if past.is_english == is_english
+    )
+    assert figures["replies kept with their job"] >= 93
+    assert figures["new jobs found"] >= 50
+
+
+@pytest.mark.parametrize("is_amid_code", [True, False])
+def test_amid_code_only_plain_words_are_taken_to_be_about_the_user(memory, is_amid_code):
+    job = [user("花生苗图鉴往下滑就卡住。我对花生过敏。"), assistant("图鉴已经换成小图。")]
+    memory.capture(CHINESE * is_amid_code + job)
+    found = memory.recall("花生苗图鉴卡住，花生过敏").episodes
+    said = "".join(one.text for one in found if one.told_as == "statement")
+    assert ("过敏" in said, "卡住" in said) == (True, not is_amid_code)
+
+
+@pytest.mark.parametrize(
     ("said", "is_personal"),
     [
         ("Moved to Tallinn last month.", True),
@@ -297,6 +349,20 @@ def test_continue_means_the_last_job_only_when_nothing_else_is_meant(
     if earlier:
         memory.recall(earlier, session_id="s2")
     assert (CAUSE in memory.recall(prompt, session_id="s2").text) == is_told
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        [user("I'm heading home for dinner, see you tomorrow."), assistant("Enjoy dinner!")],
+        [user("我先下班去接孩子放学了，晚点再聊"), assistant("好的，路上小心。")],
+    ],
+)
+def test_a_closing_remark_does_not_take_the_place_of_the_last_job(memory, closing):
+    memory.capture(ROOT_CAUSE + closing, "s1")
+    assert len(memory.episodes()) == 2
+    for told in (memory.briefing().text, memory.recall("continue", session_id="s2").text):
+        assert (CAUSE in told, closing[0]["content"] in told) == (True, True)
 
 
 def test_an_episode_that_keeps_being_recalled_is_suggested_once(memory):

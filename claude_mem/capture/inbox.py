@@ -1,16 +1,23 @@
 """What a person decides about a memory that was inferred: accept, reword, reject or share it."""
 
+from functools import partial
 from typing import Any
 
 from claude_mem.capture import reconcile
 from claude_mem.capture.keeper import Keeper
-from claude_mem.entry import Entry, Record
+from claude_mem.entry import Entry, Record, Scope
+from claude_mem.episodes.history import History
 from claude_mem.errors import InputError
 from claude_mem.index.index import Index
 from claude_mem.index.writing import write
-from claude_mem.results import Action, Outcome
+from claude_mem.recall.episodes import GIST_TOKENS
+from claude_mem.recall.retelling import gist_of
+from claude_mem.results import Action, Outcome, Recall
 from claude_mem.store.editor import Editor
 from claude_mem.store.sightings import Sightings
+from claude_mem.store.usage import Usage
+
+TOLD_BEFORE_SUGGESTED = 3
 
 
 def accept(editor: Editor, record: Record, content: str | None) -> Outcome:
@@ -50,7 +57,24 @@ def bring_back_replaced(editor: Editor, record: Record) -> Record:
     return editor.update(record, lambda entry: entry.replace(supersedes=()))
 
 
-def suggest(editor: Editor, content: str, source: dict[str, Any]) -> None:
+def suggest_episodes(
+    index: Index, history: History, usage: Usage, recall: Recall, quoted: set[str]
+) -> None:
+    """An episode that one conversation after another needs would do better as an entry.
+
+    `quoted` are those that this conversation has counted for, and it gains the new ones.
+    """
+    for episode in recall.episodes:
+        if episode.told_as == "quotation" and episode.score and episode.id not in quoted:
+            quoted.add(episode.id)
+            if usage.count_episode(episode.id) == TOLD_BEFORE_SUGGESTED:
+                content = gist_of(history.find(episode.id), GIST_TOKENS)
+                source = {"episode": episode.id, "session": episode.session or ""}
+                scope: Scope = "private" if index.layout.has_store else "global"
+                write(index, scope, partial(_suggest, content=content, source=source))
+
+
+def _suggest(editor: Editor, content: str, source: dict[str, Any]) -> None:
     """With no confidence, it waits until a person decides."""
     if content and not editor.roster.worded_like(content, but_for=()):
         editor.add(Entry(content, "decision", source=source), shelf="inbox")

@@ -13,7 +13,7 @@ from claude_mem.episodes.conversations import Stamp
 from claude_mem.episodes.documents import Document
 from claude_mem.store.database import DamagedError, Database
 
-VERSION = 1
+VERSION = 2
 """Raise it when splitting, terms or passages change."""
 SCHEMA = """
 CREATE TABLE state (epoch BLOB, revision INTEGER);

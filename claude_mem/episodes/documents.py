@@ -12,7 +12,16 @@ from claude_mem.episodes import signs
 from claude_mem.episodes.commits import Commit
 from claude_mem.episodes.conversations import Header, Turn
 from claude_mem.episodes.jobs import Said, outcome_of
-from claude_mem.episodes.words import as_personal, mark, pack, packed_terms, term_set, unpack
+from claude_mem.episodes.words import (
+    as_personal,
+    length_of,
+    mark,
+    pack,
+    packed_for_matching,
+    packed_terms,
+    term_set,
+    unpack,
+)
 from claude_mem.index.terms import terms_of
 from claude_mem.text import both_ends, digest_of, estimate_tokens
 
@@ -34,10 +43,12 @@ class Document(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """When it ended."""
     sizes: list[int]
     """The number of terms in each turn."""
+    length: float
     passages: list[tuple[int, int, bool, bool]]
-    """The turn and the digest of each, and whether it is a personal statement, and of a taste."""
+    """The turn and the digest of each, and whether it is a personal statement, and a plain one."""
     is_commit: bool = False
     is_explained: bool = True
+    is_about_code: bool = True
     began: float = 0
     branch: str | None = None
     start: int = 0
@@ -67,17 +78,19 @@ def of_job(source: str, header: Header | None, job: Sequence[Said]) -> tuple[Doc
         source,
         turns[-1].at.timestamp(),
         [len(one) // 4 for one in terms],
+        length_of(data := b"".join(terms)),
         _digests(passages),
+        is_about_code=_is_about_code(header, turns),
         began=turns[0].at.timestamp(),
         branch=turns[-1].branch,
         start=job[0].line.start,
         checksum=checksum_of(said.line.data for said in job),
     )
-    return document, b"".join(terms)
+    return document, data
 
 
 def of_commit(commit: Commit) -> tuple[Document, bytes]:
-    terms = packed_terms(commit.text) + _date_marks(commit.at.date())
+    terms = packed_for_matching(commit.text) + _date_marks(commit.at.date())
     if len(commit.paths) <= MOST_FILES_OF_A_SUBJECT:
         terms += packed_terms(" ".join(commit.paths)) + _path_marks(commit.paths)
     else:  # The last term of a file's name is the whole name.
@@ -90,6 +103,7 @@ def of_commit(commit: Commit) -> tuple[Document, bytes]:
         commit.hash,
         commit.at.timestamp(),
         [len(terms) // 4],
+        length_of(terms),
         _digests([passage_of_commit(commit)] * is_explained),
         is_commit=True,
         is_explained=is_explained,
@@ -104,7 +118,7 @@ def passages_of_job(header: Header | None, job: Sequence[Said]) -> list[Passage]
     turns, terms = [said.line.turn for said in job], [unpack(said.terms) for said in job]
     subject = set().union(*terms[:2])
     outcome = outcome_of(turns, terms, subject)
-    is_code = bool(header and header.folder) or signs.is_about_code([turn.text for turn in turns])
+    is_code = _is_about_code(header, turns)
     gist = both_ends(turns[0].text, EMBEDDED_CHARACTERS // (2 if outcome else 1))
     gist += f"\n{turns[outcome].text[:EMBEDDED_CHARACTERS]}" if outcome else ""
     return [Passage(outcome, gist)] + [
@@ -128,6 +142,10 @@ def subject_name(subject: str | int) -> str:
     return f"subject {checksum_of([subject.encode()]) if isinstance(subject, str) else subject}"
 
 
+def _is_about_code(header: Header | None, turns: Sequence[Turn]) -> bool:
+    return bool(header and header.folder) or signs.is_about_code([turn.text for turn in turns])
+
+
 def _is_hash(name: str) -> bool:
     return not name.strip("0123456789abcdef")
 
@@ -138,7 +156,7 @@ def _digests(passages: Iterable[Passage]) -> list[tuple[int, int, bool, bool]]:
             one.turn,
             one.digest,
             one.is_personal,
-            one.is_personal and bool(signs.TASTE.search(one.text)),
+            one.is_personal and signs.is_plainly_personal(one.text),
         )
         for one in passages
     ]

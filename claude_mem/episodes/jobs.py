@@ -6,11 +6,20 @@ from typing import NamedTuple
 
 from claude_mem.episodes import signs
 from claude_mem.episodes.conversations import Line, Turn
-from claude_mem.episodes.words import is_like, likeness, packed_terms, substance, unpack
+from claude_mem.episodes.words import (
+    is_like,
+    likeness,
+    packed_for_matching,
+    subject_size,
+    substance,
+    unpack,
+)
 
 LOOKED_BACK = 3
 LEAST_LIKENESS = 0.085
 """Of an exchange to the last few, for it to be on their subject."""
+FOR_A_REPLY, FOR_A_LONG_REQUEST = 0.7, 1.5
+"""A reply need not repeat what it answers, and long texts share more words by chance."""
 LEAST_SUBJECT, LONG_SUBJECT = 3, 8
 LONGEST_ASIDE = 2
 LONG_PAUSE = timedelta(hours=3)
@@ -26,7 +35,7 @@ class Said(NamedTuple):
 
     @classmethod
     def of(cls, line: Line) -> "Said":
-        return cls(line, packed_terms(" ".join((line.turn.text, *line.turn.edited))))
+        return cls(line, packed_for_matching(" ".join((line.turn.text, *line.turn.edited))))
 
 
 class Exchange(NamedTuple):
@@ -89,17 +98,16 @@ def _changes_subject(job: Sequence[Exchange], exchange: Exchange, eagerness: flo
     is_reply = signs.awaits_a_reply(last.text) or signs.OBJECTS.search(request.text[:200])
     pause = 2 if request.at - last.at > LONG_PAUSE or size >= MOST_TURNS else 1
     # A few words with no subject of their own belong to what they answer.
-    if subject * pause < LEAST_SUBJECT * (2 if is_reply else 1) * eagerness:
+    if subject * pause < LEAST_SUBJECT * eagerness:
         return False
-    # Long texts share more words by chance.
-    needed = (
-        LEAST_LIKENESS * eagerness * pause * (1.5 if subject > LONG_SUBJECT and not is_reply else 1)
-    )
+    needed = LEAST_LIKENESS * eagerness * pause
+    needed *= FOR_A_REPLY if is_reply else 1
+    needed *= FOR_A_LONG_REQUEST if subject > LONG_SUBJECT else 1
     return size >= MOST_TURNS or not is_like(exchange.terms, _recent(job), needed)
 
 
 def _subject_of(exchange: Exchange) -> float:
-    return substance(unpack(exchange.turns[0].terms))
+    return subject_size(unpack(exchange.turns[0].terms))
 
 
 def _goes_back_to(before: Sequence[Exchange], job: Sequence[Exchange], exchange: Exchange) -> bool:

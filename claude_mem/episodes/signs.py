@@ -26,11 +26,12 @@ OBJECTS = re.compile(
 ANSWERS = re.compile(
     rf"{OPENING}(?:no+|nope|nah|not|wait|hold on|actually|but|wrong|still|yes|yeah|yep|exactly"
     r"|almost|right|correct|agreed|go (?:with|for)|option|(?:the )?(?:first|second|third|last) one"
-    r"|(?:that|it|they)(?:['’]s)?)\b"
-    rf"|{OPENING}(?:不|对(?!了)|是的|等一?[等下]|但|可是|还是|就|选|方案|第[一二三]|那就|这样|它)",
+    r"|(?:that|it|they)(?:['’]s)?|same|worse|better|tried|did(?:n['’]?t| not))\b"
+    rf"|{OPENING}(?:不|对(?!了)|是的|等一?[等下]|但|可是|还是|就|选|方案|第[一二三]|那就|这样|它"
+    r"|一样|[试改]了|没.{0,2}(?:用|效|变|改善))",
     re.IGNORECASE,
 )
-"""The turn opens as a reply, and so brings no subject of its own."""
+"""The turn opens as a reply, or reports how a fix went, and so brings no subject of its own."""
 IS_UNSETTLED = re.compile(
     r"\b(?:let me|i['’]ll|i (?:can|could|would|suggest|suspect|propose|recommend)|i['’]d|may|might"
     r"|probably|likely|looks like|seems)\b"
@@ -116,6 +117,10 @@ def personal_statements(text: str, *, is_about_code: bool = False) -> list[str]:
     return [sentence for sentence in sentences_in(text) if _is_personal(sentence, sign)]
 
 
+def is_plainly_personal(sentence: str) -> bool:
+    return bool(TASTE.search(sentence) or OF_ONES_LIFE.search(sentence))
+
+
 def sentences_in(text: str) -> list[str]:
     """Of the user's own prose."""
     own = WORK_ON_A_TEXT.sub("", text.split("```")[0])
@@ -131,7 +136,7 @@ def _is_personal(sentence: str, sign: re.Pattern[str]) -> bool:
         stated = sentence[: found.start()] if (found := LAST_CLAUSE.search(sentence)) else ""
     if not sign.search(stated) or CODE.search(stated):
         return False
-    if TASTE.search(stated) or OF_ONES_LIFE.search(stated):
+    if is_plainly_personal(stated):
         return True
     terms = term_set(stated)
     return not OF_THE_MOMENT.search(stated) and substance(terms) > LEAST_SUBSTANCE

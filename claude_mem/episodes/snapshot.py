@@ -26,14 +26,15 @@ DOCUMENT_COLUMNS = np.dtype(
         ("key", "i8"),
         ("source", "i8"),
         ("first_turn", "i8"),
-        ("length", "i8"),
+        ("length", "f8"),
         ("at", "f8"),
         ("is_commit", "?"),
         ("is_explained", "?"),
+        ("is_about_code", "?"),
     ]
 )
 PASSAGE_COLUMNS = np.dtype(
-    [("turn", "i8"), ("digest", "i8"), ("is_personal", "?"), ("is_taste", "?")]
+    [("turn", "i8"), ("digest", "i8"), ("is_personal", "?"), ("is_plain", "?")]
 )
 
 
@@ -87,8 +88,8 @@ class Snapshot:
         return order[self.is_live[order]]
 
     @cached_property
-    def live_length(self) -> int:
-        return int(self.columns["length"][self.is_live].sum())
+    def live_length(self) -> float:
+        return float(self.columns["length"][self.is_live].sum())
 
     @cached_property
     def owner_of_passage(self) -> Ints:
@@ -97,8 +98,17 @@ class Snapshot:
 
     @cached_property
     def statements(self) -> Ints:
-        """The passages in which a user speaks of themself."""
-        return np.flatnonzero(self.passages["is_personal"] & self.is_live[self.owner_of_passage])
+        """The passages in which a user speaks of themself.
+
+        Amid jobs about code, one that happens to show no code is still about the work.
+        """
+        owners, passages = self.owner_of_passage, self.passages
+        if not len(found := np.flatnonzero(passages["is_personal"] & self.is_live[owners])):
+            return found
+        _, sources = np.unique(self.columns["source"], return_inverse=True)
+        votes = np.bincount(sources, np.where(self.columns["is_about_code"], 1, -1) * self.is_live)
+        meant: Ints = found[passages["is_plain"][found] | (votes[sources[owners[found]]] < 0)]
+        return meant
 
     @cached_property
     def reverted_by(self) -> dict[int, int]:
@@ -141,8 +151,8 @@ class Snapshot:
         first_new = turn = len(self.turn_lengths)
         for key, one, data in rows:
             documents.append(one)
-            flags = one.is_commit, one.is_explained
-            columns.append((key, hash(one.source), turn, len(data) // 4, one.at, *flags))
+            flags = one.is_commit, one.is_explained, one.is_about_code
+            columns.append((key, hash(one.source), turn, one.length, one.at, *flags))
             passages += [(turn + passage[0], *passage[1:]) for passage in one.passages]
             terms += data
             turn += len(one.sizes)

@@ -5,8 +5,10 @@ from array import array
 from collections.abc import Iterable, Set
 from functools import cache
 
-from claude_mem.index.everyday import commonness, everyday_terms
-from claude_mem.index.terms import terms_of
+import numpy as np
+
+from claude_mem.index.everyday import everyday_characters, everyday_terms
+from claude_mem.index.terms import characters_of, terms_of
 from claude_mem.text import HAS_UNSPACED
 
 CACHED_WORDS = 150_000
@@ -15,6 +17,8 @@ PAIR_WEIGHT = 0.5
 """Every other pair of Chinese characters spans the edge of a word."""
 
 
+WORDS_PER_PAIR, TELLING_WORDS_PER_PAIR = 0.56, 0.36
+"""Measured on the same conversations in Chinese and English."""
 EVERYDAY_SPECIFICITY = 0.6
 
 
@@ -34,8 +38,22 @@ _words = _Words()
 
 
 def number_of(term: str) -> int:
-    """It is odd for a pair of characters from a script without spaces."""
-    return zlib.crc32(term.encode(errors="replace")) & ~1 | bool(HAS_UNSPACED.match(term))
+    """Its last bits are 01 for a pair of characters from a script without spaces."""
+    number = zlib.crc32(term.encode(errors="replace"))
+    return number & ~3 | 1 if HAS_UNSPACED.match(term) else number & ~1
+
+
+def characters_in(text: str) -> list[int]:
+    """Their last bits are 11. They serve to compare texts, and add nothing to a text's size."""
+    return [ord(character) << 2 | 3 for character in characters_of(text)]
+
+
+def is_pair(term: int) -> bool:
+    return term & 3 == 1
+
+
+def is_character(term: int) -> bool:
+    return term & 3 == 3
 
 
 def mark(kind: str, value: str) -> int:
@@ -54,6 +72,16 @@ def pack(numbers: Iterable[int]) -> bytes:
 
 def packed_terms(text: str) -> bytes:
     return b"".join(map(_words.__getitem__, text.split()))
+
+
+def packed_for_matching(text: str) -> bytes:
+    return packed_terms(text) + pack(characters_in(text))
+
+
+def length_of(packed: bytes) -> float:
+    """In words, so that a text is as long in one language as in another."""
+    kinds = np.bincount(np.frombuffer(packed, np.uint32) & 3, minlength=4)
+    return float(kinds[0] + kinds[2] + WORDS_PER_PAIR * kinds[1])
 
 
 def unpack(data: bytes) -> set[int]:
@@ -80,6 +108,12 @@ def substance(terms: Set[int]) -> float:
     return len(terms) - (1 - PAIR_WEIGHT) * pairs - common
 
 
+def subject_size(terms: Set[int]) -> float:
+    """Their substance in words, so that a request says as much in one language as in another."""
+    pairs = substance(set(filter(is_pair, terms))) / PAIR_WEIGHT
+    return substance({term for term in terms if not term & 1}) + TELLING_WORDS_PER_PAIR * pairs
+
+
 def everyday_share(terms: Set[int]) -> float:
     """How much of a text is the everyday talk of people who write code."""
     whole = len(terms) - (1 - PAIR_WEIGHT) * sum(map((1).__and__, terms))
@@ -100,5 +134,6 @@ def is_like(first: Set[int], second: Set[int], least: float) -> bool:
 
 @cache
 def _everyday() -> dict[int, float]:
-    numbers = {number_of(term): commonness(term) for term in everyday_terms()}
+    numbers = {number_of(term): share for term, share in everyday_terms().items()}
+    numbers |= {characters_in(one)[0]: share for one, share in everyday_characters().items()}
     return {term: share * (PAIR_WEIGHT if term & 1 else 1) for term, share in numbers.items()}

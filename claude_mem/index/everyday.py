@@ -7,7 +7,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from claude_mem.index.terms import terms_of
+from claude_mem.index.terms import characters_of, terms_of
 
 PROMPTS_FOR_HALF = 4
 
@@ -20,12 +20,21 @@ def everyday_prompts() -> list[str]:
 
 def commonness(term: str) -> float:
     """0 for a word that no everyday prompt has, and near 1 for one that many have."""
-    count = _prompts_by_term()[term]
-    return count / (count + PROMPTS_FOR_HALF)
+    return _commonness(_prompts_by_term()[term])
 
 
-def everyday_terms() -> list[str]:
-    return list(_prompts_by_term())
+def everyday_terms() -> dict[str, float]:
+    """Each with its commonness."""
+    return {term: _commonness(count) for term, count in _prompts_by_term().items()}
+
+
+def everyday_characters() -> dict[str, float]:
+    counts = Counter(one for prompt in everyday_prompts() for one in set(characters_of(prompt)))
+    return {character: _commonness(count) for character, count in counts.items()}
+
+
+def _commonness(prompts: int) -> float:
+    return prompts / (prompts + PROMPTS_FOR_HALF)
 
 
 @cache

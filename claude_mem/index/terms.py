@@ -14,6 +14,7 @@ from claude_mem.text import UNSPACED
 LONGEST_TERM = 80
 WORD = rf"[^\W{UNSPACED}]+"
 TOKEN = re.compile(rf"([{UNSPACED}]+)|({WORD}(?:(?:[./\\-]|::){WORD})*(?:\+\+|#(?!\w))?)")
+HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002fa1f]")
 IDENTIFIER_BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b", re.IGNORECASE)
 
@@ -44,6 +45,11 @@ def terms_of(text: str) -> list[str]:
     for unspaced, token in TOKEN.findall(text):
         terms.extend(_character_pairs(unspaced) if unspaced else _token_terms(token[:400]))
     return terms
+
+
+def characters_of(text: str) -> list[str]:
+    """Each means something alone, so it links words that share no pair, such as 掉线 and 离线."""
+    return [] if text.isascii() else HAN.findall(PARTICLES.sub("", text))
 
 
 def terms_of_entry(entry: Entry) -> list[str]:

@@ -30,7 +30,7 @@ AMENDMENT_RELEVANCE, AMENDMENT_LIKENESS = 0.2, 0.18
 STATEMENT_BAR, STATEMENT_BAR_RISE = 0.5, 0.135
 STATEMENT_KEYWORDS_BAR = 0.45
 WEIGHT_OF_STATEMENT_KEYWORDS = 0.3
-FOR_A_TASTE = 0.15
+FOR_PLAIN_WORDS = 0.15
 FOR_SHOP_TALK, USUAL_EVERYDAY_SHARE = 1.0, 0.15
 """A prompt that sounds like work on code seldom turns on who the user is."""
 STATEMENT_SHARE = 0.55
@@ -80,7 +80,9 @@ def statements_passing(scores: Scores, allowed: Mask, gate: float) -> dict[int, 
         return {}
     passages, meaning = snapshot.passages[personal], scores.similarities[personal]
     keywords = scores.statement_keywords(passages["turn"])
-    by_both = meaning + WEIGHT_OF_STATEMENT_KEYWORDS * keywords + FOR_A_TASTE * passages["is_taste"]
+    by_both = (
+        meaning + WEIGHT_OF_STATEMENT_KEYWORDS * keywords + FOR_PLAIN_WORDS * passages["is_plain"]
+    )
     by_both /= STATEMENT_BAR + STATEMENT_BAR_RISE * math.log(len(personal) + 1)
     relevance = np.where(np.isnan(by_both), keywords / STATEMENT_KEYWORDS_BAR, by_both) / gate
     relevance /= 1 + FOR_SHOP_TALK * max(everyday_share(scores.terms) - USUAL_EVERYDAY_SHARE, 0)

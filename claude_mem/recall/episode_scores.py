@@ -7,7 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from claude_mem.episodes.snapshot import Floats, Ints, Mask, Snapshot
-from claude_mem.episodes.words import PAIR_WEIGHT, as_personal, mark, specificity, substance
+from claude_mem.episodes.words import (
+    PAIR_WEIGHT,
+    as_personal,
+    is_character,
+    is_pair,
+    mark,
+    specificity,
+    substance,
+)
 
 SATURATION, LENGTH_EFFECT = 1.2, 0.6
 UNSEEN = 20
@@ -22,6 +30,8 @@ LONG_LENGTH = 450
 MOST_POSTINGS = 100_000
 """The rarest terms are looked up until so many are reached. The others would add little."""
 
+CHARACTER_SHARE = 0.67
+"""Of what a pair of characters counts for, since one alone is more often met by chance."""
 LEAST_SUBJECT = 1.5
 
 # Of a search for turns.
@@ -43,13 +53,12 @@ class Scores:
         if similarities is None:
             similarities = np.full(len(snapshot.passages), np.nan)
         self.snapshot = snapshot
-        self.terms = set(terms)
+        asked = set(terms)
+        self.terms = {term for term in asked if not is_character(term)}
         # The vector of a prompt with next to no subject is close to anything.
         self.similarities = similarities * min(1, substance(self.terms) / LEAST_SUBJECT)
         self._holders: dict[int, Ints] = {}
-        self._terms = dict(
-            sorted(((t, snapshot.count(t)) for t in self.terms), key=lambda p: p[::-1])
-        )
+        self._terms = dict(sorted(((t, snapshot.count(t)) for t in asked), key=lambda p: p[::-1]))
         room = MOST_POSTINGS
         for term, count in self._terms.items():
             if room > 0 and count:
@@ -70,15 +79,15 @@ class Scores:
             rate = (max(len(found) - 1, 0) + UNSEEN_RATE) / total
             surprise = -np.log1p(-np.exp(-rate * lengths[found])) / most
             repeated = np.sqrt(times * (SATURATION + 1) / (times + SATURATION))
-            scores[found] += specificity(term) * surprise * repeated
+            share = CHARACTER_SHARE if is_character(term) else 1
+            scores[found] += share * specificity(term) * surprise * repeated
             weights[term] = specificity(term) * -math.log1p(-math.exp(-rate * USUAL_LENGTH)) / most
         return scores / np.sqrt(np.maximum(lengths / LONG_LENGTH, 1)) / self._scale, weights
 
     @cached_property
     def _scale(self) -> float:
-        """Pairs of characters that span two words are rarely met again, so they ask for less."""
-        asked = sum(specificity(term) * (PAIR_WEIGHT if term & 1 else 1) for term in self._terms)
-        return math.sqrt(1 + asked)
+        """Characters ask nothing of a history in another language."""
+        return _scale(t for t, count in self._terms.items() if count or not is_character(t))
 
     def matches(self, terms: Iterable[int]) -> bool:
         return any(term in self._terms and specificity(term) >= PAIR_WEIGHT / 2 for term in terms)
@@ -91,7 +100,7 @@ class Scores:
                 scores[found] += specificity(term) * math.log(
                     count / (len(found) + 0.5), count / 1.5
                 )
-        return scores[turns] / self._scale
+        return scores[turns] / _scale(self.terms)
 
     @property
     def keywords(self) -> Floats:
@@ -159,6 +168,11 @@ class Scores:
             scores[found] += rarity * times * (SATURATION + 1) / (times + damping)
             total += rarity
         return scores / math.sqrt(total)
+
+
+def _scale(terms: Iterable[int]) -> float:
+    """Pairs of characters that span two words are rarely met again, so they ask for less."""
+    return math.sqrt(1 + sum(specificity(t) * (PAIR_WEIGHT if is_pair(t) else 1) for t in terms))
 
 
 def _runs(rising: Ints) -> tuple[Ints, Ints]:

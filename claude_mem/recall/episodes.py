@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,14 @@ from claude_mem.episodes.documents import Passage
 from claude_mem.episodes.history import History
 from claude_mem.episodes.record import EpisodeRecord
 from claude_mem.episodes.snapshot import Floats, Ints, Mask, Snapshot
-from claude_mem.episodes.words import mark, number_of, substance, term_set
+from claude_mem.episodes.words import (
+    characters_in,
+    mark,
+    number_of,
+    subject_size,
+    substance,
+    term_set,
+)
 from claude_mem.index import haste, proxy
 from claude_mem.index.view import Query
 from claude_mem.recall import episode_gate as gate
@@ -29,6 +36,7 @@ GIST_TOKENS = 200
 MOST_POINTERS = 2
 EMBEDDED_BY_A_READER = 256
 JOBS_TRIED = 4
+LONGEST_REMARK = 12
 
 
 @dataclass(frozen=True)
@@ -105,7 +113,7 @@ class EpisodeFinder:
         is_later = allowed & (snapshot.at > best.at) & (relevance >= gate.AMENDMENT_RELEVANCE)
         if not is_later.any():
             return close, scores
-        alike = Scores(snapshot, _terms_of(best.record)).keywords
+        alike = Scores(snapshot, _all_terms_of(best.record)).keywords
         is_later &= alike >= gate.AMENDMENT_LIKENESS * alike.max()
         amendments = self._matches(gate.leaders(alike, is_later, 2), relevance, scores, telling)
         return close + [one for one in amendments if one.relevance and one not in close], scores
@@ -119,7 +127,7 @@ class EpisodeFinder:
         for whole in self._history.read(scores.snapshot, positions):
             if record := telling.own_part(whole):
                 before, after = (
-                    quoting.weight_of(_terms_of(one), scores.weights) for one in (whole, record)
+                    quoting.weight_of(_all_terms_of(one), scores.weights) for one in (whole, record)
                 )
                 is_whole = 2 * after >= before or bool(telling.entries_of(record))
                 at = by_id[record.document.id]
@@ -182,6 +190,17 @@ class EpisodeFinder:
     def last_job(
         self, snapshot: Snapshot, listener: Listener, telling: Retelling
     ) -> EpisodeRecord | None:
+        """A closing remark or chore comes with the job that it follows."""
+        recent = self._last_jobs(snapshot, listener, telling)
+        last = next(recent, None)
+        before = next(recent, None) if last and _is_a_remark(last) else None
+        if last and before and before.session == last.session:
+            return replace(before, turns=[*before.turns, *last.turns], reply=None)
+        return last
+
+    def _last_jobs(
+        self, snapshot: Snapshot, listener: Listener, telling: Retelling
+    ) -> Iterator[EpisodeRecord]:
         """On this branch, in another conversation, and more than a greeting."""
         branch = commits.current_branch(self._history.layout.project)
         is_other = ~snapshot.columns["is_commit"]
@@ -195,8 +214,7 @@ class EpisodeFinder:
             for record in filter(None, map(telling.own_part, self._history.read(snapshot, [at]))):
                 is_answered = any(turn.role == "assistant" for turn in record.turns)
                 if is_answered and substance(_terms_of(record)) >= 2 * LEAST_SUBSTANCE:
-                    return record
-        return None
+                    yield record
 
     def carry_on(
         self, snapshot: Snapshot, subject: Sequence[str], listener: Listener, telling: Retelling
@@ -252,6 +270,7 @@ class EpisodeFinder:
             if not haste.is_hurried():
                 sum(vectors.embed_owed(snapshot, EMBEDDED_BY_A_READER))
         terms = [*map(number_of, query.terms), *(mark("path", file) for file in files)]
+        terms += characters_in(query.text)
         return Scores(snapshot, terms, vectors.similarities(snapshot, query.vector))
 
     def _allowed(self, snapshot: Snapshot, listener: Listener) -> Mask:
@@ -267,6 +286,15 @@ class EpisodeFinder:
 
 def _terms_of(record: EpisodeRecord) -> set[int]:
     return term_set(" ".join(turn.text for turn in record.turns))
+
+
+def _is_a_remark(record: EpisodeRecord) -> bool:
+    is_work = any(turn.edited for turn in record.turns)
+    return not is_work and subject_size(_terms_of(record)) <= LONGEST_REMARK
+
+
+def _all_terms_of(record: EpisodeRecord) -> set[int]:
+    return _terms_of(record).union(*(characters_in(turn.text) for turn in record.turns))
 
 
 def _deals_with(record: EpisodeRecord, digests: Sequence[str], subject: set[int]) -> bool:

@@ -90,14 +90,20 @@ def weight_of(terms: Set[int], weights: Weights) -> float:
 
 
 def _on_subject(turns: Sequence[Turn], weights: Weights) -> Sequence[Turn]:
-    """A job may hold a side task that was not different enough to be split off."""
+    """A job may hold a side task that was not different enough to be split off.
+
+    What follows the match stays until a proposal has had its reply: a first guess is in the
+    prompt's words, and what refutes it often shares none of them.
+    """
     parts = [
         [said.line.turn for said in part]
         for part in jobs.split((Line(turn, 0, b"") for turn in turns), EAGER_SPLIT)
     ]
     worth = [weight_of(term_set(" ".join(t.text for t in part)), weights) for part in parts]
     near = [at for at, one in enumerate(worth) if one >= PART_SHARE * max(worth)]
-    last = max(near[-1], *(at for at, part in enumerate(parts) if not at or _objects(part[0])))
+    last = max(near[-1] + 1, *(at for at, part in enumerate(parts) if not at or _objects(part[0])))
+    while last < len(parts) and signs.awaits_a_reply(parts[last][-1].text):
+        last += 1
     return [turn for part in parts[near[0] : last + 1] for turn in part]
 
 
