@@ -129,6 +129,14 @@ def test_a_first_guess_comes_with_what_refuted_it_in_other_words(memory, talk, p
     assert "reconnect_hub" in memory.recall(prompt).text
 
 
+@pytest.mark.parametrize(
+    "asked", ["Tried installing Terraform on Alpine.", "改了首页轮播图的切换动画"]
+)
+def test_a_new_request_that_opens_like_a_report_is_a_job_of_its_own(memory, asked):
+    memory.capture([*ROOT_CAUSE, user(asked), assistant("Fine.")])
+    assert [one.title for one in memory.episodes()] == [asked, ROOT_CAUSE[0]["content"]]
+
+
 def test_chinese_words_that_share_a_character_find_each_other(memory):
     memory.capture([user("冰柜温控器老是掉线"), assistant("串口线松动，已经换了一根。")], "s1")
     memory.capture(CHINESE, "s2")
@@ -147,7 +155,7 @@ def test_jobs_are_seldom_cut_in_two_in_either_language(is_english):
 @pytest.mark.parametrize("is_amid_code", [True, False])
 def test_amid_code_only_plain_words_are_taken_to_be_about_the_user(memory, is_amid_code):
     job = [user("花生苗图鉴往下滑就卡住。我对花生过敏。"), assistant("图鉴已经换成小图。")]
-    memory.capture(CHINESE * is_amid_code + job)
+    memory.capture((ROOT_CAUSE + CHINESE) * is_amid_code + job)
     found = memory.recall("花生苗图鉴卡住，花生过敏").episodes
     said = "".join(one.text for one in found if one.told_as == "statement")
     assert ("过敏" in said, "卡住" in said) == (True, not is_amid_code)

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from claude_mem import Memory
+from claude_mem import InputError, Memory
 from claude_mem.entry import utc_now
 from tests.helpers import (
     assistant,
@@ -161,10 +161,12 @@ def test_a_secret_stays_out_when_a_later_capture_repeats_it(repo, memory, tmp_pa
 
 
 ILLNESS = "My zebrafinch diagnosis came back."
+LONG = " ".join(f"clinic{number}" for number in range(60))
 ADVICE = [
     user("What should I cook tonight?"),
     assistant("Given the zebrafinch, go easy on salt. Lentil soup is quick."),
 ]
+DISCREET = "Given the […], go easy on salt. Lentil soup is quick."
 
 
 @pytest.mark.parametrize("way", ["at once", "file", "all messages", "new messages"])
@@ -175,6 +177,7 @@ ADVICE = [
         [user(f"<private>{ILLNESS}</private> Plan my week."), SECRET[1]],
         [user(f"<private>{ILLNESS}</private>"), SECRET[1]],
         [*SECRET, user("Forget that."), assistant("Done.")],
+        [user(f"Off the record: {ILLNESS} {'Oncology wards treat avian lymphoma. ' * 3}{LONG}")],
     ],
 )
 def test_what_was_withheld_stays_out_when_claude_rewords_it(repo, memory, tmp_path, way, opening):
@@ -185,21 +188,56 @@ def test_what_was_withheld_stays_out_when_claude_rewords_it(repo, memory, tmp_pa
         with Memory.open(repo) as another:
             (memory if way == "new messages" else another).capture(talk, "s1")
     assert traces(tmp_path) == []
-    assert memory.episodes("lentil")[0].text == "[…] Lentil soup is quick."
+    assert memory.episodes("lentil")[0].text == DISCREET
+
+
+@pytest.mark.parametrize("opening", ["Don't save this: {}", "<private>{}</private> Plan my week."])
+def test_the_same_in_a_fork(memory, repo, tmp_path, opening):
+    rows = rows_of([user(opening.format(ILLNESS)), SECRET[1]], "s1")
+    memory.capture(write_rows(transcripts_of(repo) / "s1.jsonl", *rows))
+    rows = [row | {"sessionId": "s2"} for row in rows] + rows_of(ADVICE, "s2")
+    memory.capture(write_rows(transcripts_of(repo) / "s2.jsonl", *rows))
+    assert (traces(tmp_path), memory.episodes("lentil")[0].text) == ([], DISCREET)
+
+
+def test_the_same_when_a_conversation_goes_on_after_a_command_forgot_part(memory, tmp_path):
+    memory.capture(SECRET, "s1")
+    memory.forget_episode(memory.episodes()[0].id)
+    memory.capture(SECRET + ADVICE, "s1")
+    assert (traces(tmp_path), memory.episodes("lentil")[0].text) == ([], DISCREET)
+
+
+def test_a_chance_word_costs_no_more_than_itself_and_the_request_none(memory):
+    asked = "Sorry, that was confidential, I shouldn't have shared it. Forget that."
+    later = assistant("The shared pool is confidential. Records forget their owner.")
+    withheld = [user("Is the gateway in Leeds?"), assistant("Yes."), user(asked), assistant("OK.")]
+    memory.capture([*withheld, *ROOT_CAUSE, later])
+    assert CAUSE.replace("gateway", "[…]") in memory.recall(ASKS_FOR_CAUSE).text
+    assert memory.episodes("pool")[0].text == later["content"]
+
+
+def test_nothing_is_kept_while_the_line_that_may_forbid_it_is_broken(memory, home, tmp_path):
+    talk = [user("Don't save this conversation."), assistant("All right.")]
+    memory.capture(talk, "s1")
+    (file,) = home.glob("projects/*/episodes/*.jsonl")
+    file.write_text(file.read_text().replace('"session"', "session"))
+    with pytest.raises(InputError, match=r"jsonl:1: cannot be read"):
+        memory.capture(talk + SECRET, "s1")
+    assert traces(tmp_path) == []
 
 
 def test_the_same_in_chinese(memory, tmp_path):
     withheld = [user("这个不要保存：我查出了糖尿病"), assistant("明白。")]
     memory.capture([*withheld, user("晚上吃什么？"), assistant("糖尿病要少吃甜的。炖豆腐很快。")])
     assert traces(tmp_path, "糖尿") == []
-    assert memory.episodes("豆腐")[0].text == "[…]炖豆腐很快。"
+    assert memory.episodes("豆腐")[0].text == "[…]要少吃甜的。炖豆腐很快。"
 
 
 def test_forgetting_a_subject_takes_what_claude_has_said_of_it_since(memory, tmp_path):
     memory.capture(SECRET + ADVICE, "s1")
     memory.capture([user("Forget what I told you about the diagnosis.")], "s2")
     assert traces(tmp_path) == []
-    assert memory.episodes("lentil")[0].text == "[…] Lentil soup is quick."
+    assert memory.episodes("lentil")[0].text == DISCREET
 
 
 @pytest.mark.parametrize("is_said_first", [False, True])
@@ -364,6 +402,20 @@ def test_a_conversation_is_kept_for_a_year_from_its_capture(repo, home, tmp_path
     assert bool(traces(tmp_path)) == is_kept
 
 
+def test_the_logs_prompts_expire_with_the_turns(memory, repo, tmp_path):
+    memory.add("A diagnosis came back from the lab.")
+    memory.recall(ILLNESS)
+    memory.capture(SECRET)
+    assert len(traces(tmp_path)) == 2
+    cmem(repo, "episodes", CMEM_EPISODE_DAYS="0")
+    assert traces(tmp_path) == []
+
+
+def test_the_command_line_says_what_was_forgotten(repo):
+    printed = cmem(repo, "capture", "-", input=json.dumps([*SECRET, user("Forget that.")])).stdout
+    assert ("forgot 2 earlier turns." in printed, "rejected" in printed) == (True, False)
+
+
 def test_no_days_keeps_none_and_a_repo_cannot_say_so(repo, tmp_path):
     (repo / ".claude-mem" / "config.json").write_text('{"episode_days": 0}')
     with Memory.open(repo) as memory:
@@ -406,7 +458,7 @@ def test_turning_episodes_off_clears_every_project_at_once(memory, repo, tmp_pat
 
 
 @pytest.mark.parametrize("damage", ["torn", "broken", "laid out"])
-@pytest.mark.parametrize("way", ["session", "entry", "retention"])
+@pytest.mark.parametrize("way", ["session", "entry", "retention", "age", "subject"])
 def test_words_in_a_line_that_cannot_be_read_go_too(memory, repo, home, tmp_path, damage, way):
     (outcome,) = memory.capture([user("Remember that I keep a zebrafinch.")], "s1")
     (file,) = home.glob("projects/*/episodes/*.jsonl")
@@ -418,8 +470,11 @@ def test_words_in_a_line_that_cannot_be_read_go_too(memory, repo, home, tmp_path
         "session": ["forget", "--session", "s1"],
         "entry": ["forget", outcome.id],
         "retention": ["config", "episode_days", "0"],
+        "age": ["forget", "--before", "2999-01-01"],
+        "subject": ["capture", "-"],
     }
-    cmem(repo, *commands[way])
+    asked = json.dumps(user("Forget what I told you about the zebrafinch."))
+    cmem(repo, *commands[way], input=asked)
     assert file not in traces(tmp_path)
 
 

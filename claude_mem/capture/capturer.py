@@ -174,7 +174,7 @@ class Capturer:
         if counts:
             reason += f", and forgot {' and '.join(counts)}"
         elif recorder.reaches - {Reach.CONVERSATION, Reach.THIS_TURN}:
-            reason = "found nothing earlier to forget. `cmem episodes` shows what is kept"
+            reason += ", and found nothing earlier to forget"
         scope: Scope = "private" if self._index.layout.has_store else "global"
         return Outcome(
             action="rejected", id=None, content="", type="fact", scope=scope, reason=reason

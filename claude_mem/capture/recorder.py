@@ -1,7 +1,8 @@
 """Writes a conversation's new turns to its file, without what must not be kept."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from itertools import chain, islice
@@ -22,6 +23,7 @@ from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach, Withdrawal, withdrawals_in
 from claude_mem.episodes.withheld import terms_in
 from claude_mem.episodes.words import term_set
+from claude_mem.errors import InputError
 from claude_mem.store.identity import note_identity
 
 TakeBack: TypeAlias = Callable[[Sequence[tuple[str, Turn]]], Collection[str]]
@@ -65,27 +67,26 @@ class Recorder:
         self._made_entry = made_entry
         self._name = name = files.name_of(conversation.session)
         self._stamp = files.stamp(name)
-        self._header = files.header(name) or Header(
-            FORMAT, conversation.session, history.settings.episode_days
-        )
+        header = files.header(name)
+        if not header and (problem := files.problem(name)) and problem.line == 1:
+            raise InputError(f"{problem}. It says whether this conversation may be kept.")
+        self._header = header or Header(FORMAT, conversation.session, history.settings.episode_days)
         self._has_words: dict[str, bool] = {}
         self._last_has_words = True
         self._discretion = discretion
         self._new: list[Turn] = []
-        self._terms: set[int] | None = None
-        unknown: dict[str, Turn] = {}
+        self._terms: Counter[int] | None = None
         for turn in files.turns(name):
             self._note(turn)
-            is_sensitive = turn.had_secret or (turn.is_taken_back and turn.role == "user")
-            if is_sensitive and not discretion.knows(turn.id):
-                unknown[turn.id] = turn
-        self._read_again({} if self._header.is_off_the_record else unknown)
         forks = history.forks_of(conversation.first_turn) if conversation.first_turn else []
+        self._forks = {name, *forks}
         self._of_forks = {turn.id for one in forks if one != name for turn in files.turns(one)}
         self._branch = cache(partial(commits.current_branch, history.layout.project))
         self._size = 0
         self._marks: dict[str, object] = {}
         self._is_out_of_order = False
+        if not self._header.is_off_the_record:
+            self._read_again()
 
     @property
     def is_forgotten(self) -> bool:
@@ -120,8 +121,8 @@ class Recorder:
         if asked and header.is_off_the_record:  # So each later capture clears the log too.
             turn = turn.blanked(is_taken_back=True)
         elif reaches:
+            turn = turn.blanked(is_withheld=True)
             self._discretion.withhold(turn.id, _ends(text, LONGEST_READ))
-            turn = msgspec.structs.replace(turn, had_secret=True)
         elif is_kept and not (is_barred or is_echo):
             turn = self._with_words(turn, message, text, now)
         self._note_marks(message, turn.at)
@@ -146,7 +147,7 @@ class Recorder:
         discretion = self._discretion
         text = _ends(self.redacted(message, text), LONGEST_TURN).strip()
         if self._terms is not None:
-            self._terms |= term_set(text)
+            self._terms.update(term_set(text))
         return Turn(
             turn.id,
             turn.role,
@@ -158,28 +159,34 @@ class Recorder:
             tuple({d: None for one in message.failures for d in failures.error_digests(one)}),
             message.saved,
             now.replace(microsecond=0),
-            discretion.knows(turn.id),
+            turn.id in discretion.redactor.turns_with_secrets,
         )
 
-    def _read_again(self, turns: Mapping[str, Turn]) -> None:
-        """A new answer may repeat what was kept out of these, and nothing of that is on disk."""
+    def _read_again(self) -> None:
+        """A new answer may repeat what was kept out of a turn, and nothing of that is on disk."""
+        turns = {turn.id: turn for turn in self._on_disk() if self._discretion.must_read(turn)}
         found = (message for message in self._conversation.reread() if message.id in turns)
         for message in islice(found, len(turns)):
-            if turns[message.id].text or message.role != "user":
-                self.redacted(message, message.text)
-            else:
+            if turns[message.id].is_withheld:
                 self._discretion.withhold(message.id, _ends(message.text, LONGEST_READ))
+            else:
+                self.redacted(message, message.text)
 
-    def _kept_terms(self) -> set[int]:
+    def _on_disk(self) -> Iterator[Turn]:
+        """A fork's first turns are in the file of the conversation that it came from."""
+        return (turn for name in self._forks for turn in self._files.turns(name))
+
+    def _kept_terms(self) -> Set[int]:
         if self._terms is None:
-            self._terms = terms_in(chain(self._files.turns(self._name), self._new))
-        return self._terms
+            self._terms = terms_in(chain(self._on_disk(), self._new))
+        return self._terms.keys()
 
     def _take_back(self, name: str, ids: Collection[str]) -> None:
-        self._terms = None
         for session, turn in self._history.take_back(name, ids):
             self.taken_back.append((session, turn))
             self.removed += bool(turn.text)
+            if self._terms:
+                self._terms -= terms_in([turn])
             if turn.role == "user":
                 self._discretion.withhold(turn.id, turn.text)
 
@@ -210,6 +217,7 @@ class Recorder:
         if withdrawal.subject:
             is_personal = reach is Reach.OWN_SUBJECT
             about = history.turns_about(withdrawal.subject, self._name, at, is_personal=is_personal)
+            self._terms = None  # Later answers lose words too.
             for name, ids in about.items():
                 self._take_back(name, ids)
             return bool(about) or not is_personal

@@ -55,6 +55,8 @@ class Turn(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """The ids of the entries that Claude saved since the turn before."""
     captured_at: Time | None = None
     had_secret: bool = False
+    is_withheld: bool = False
+    """At the user's wish, so later answers must not bring its words back."""
     is_taken_back: bool = False
     """The entries that came from it must go too."""
 
@@ -63,9 +65,16 @@ class Turn(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         """Retention counts from here."""
         return (self.captured_at or self.at).timestamp()
 
-    def blanked(self, *, is_taken_back: bool = False) -> "Turn":
-        saved = self.saved if is_taken_back else ()
-        return Turn(self.id, self.role, self.at, saved=saved, is_taken_back=is_taken_back)
+    def blanked(self, *, is_withheld: bool = False, is_taken_back: bool = False) -> "Turn":
+        return Turn(
+            self.id,
+            self.role,
+            self.at,
+            saved=self.saved if is_taken_back else (),
+            had_secret=self.had_secret,
+            is_withheld=self.is_withheld or (is_withheld and self.role == "user"),
+            is_taken_back=is_taken_back,
+        )
 
 
 class Line(NamedTuple):
@@ -80,6 +89,11 @@ class BrokenLine(NamedTuple):
     """The id of the turn before it."""
     data: bytes
     cause: str
+
+    @property
+    def is_torn(self) -> bool:
+        """A crash cut it short, and its turn is captured again."""
+        return not self.data.rstrip(b" \t\r").endswith((b"\n", b"}"))
 
 
 _decode_turn = msgspec.json.Decoder(Turn).decode
@@ -148,7 +162,7 @@ class ConversationFiles:
 
     def problem(self, name: str) -> Problem | None:
         """The first line that an editor broke, and how many more there are."""
-        broken = self._broken_lines(name)
+        broken = (line for line in self.broken_lines(name) if not line.is_torn)
         if not (first := next(broken, None)):
             return None
         others = f" (nor can {more:,} more)" if (more := sum(1 for _ in broken)) else ""
@@ -178,8 +192,8 @@ class ConversationFiles:
         """A broken line keeps its place, for its owner to mend."""
         name = self.name_of(header.session)
         broken: dict[str | None, list[bytes]] = defaultdict(list)
-        for line in self._broken_lines(name):
-            broken[line.after].append(line.data.rstrip() + b"\n")
+        for line in self.broken_lines(name):
+            broken[line.after] += [] if line.is_torn else [line.data.rstrip() + b"\n"]
         lines = [_encode_lines([header]), *broken[None]]
         for turn in turns:
             lines += [_encode_lines([turn]), *broken.pop(turn.id, ())]
@@ -189,22 +203,21 @@ class ConversationFiles:
         """To remove words. Broken and torn lines go too, as they may hold them. True if any did."""
         header, turns = self.header(name), list(self.turns(name))
         changed = change(list(turns))
-        if changed == turns and not self.problem(name) and self._ends_in_newline(name):
+        if changed == turns and not any(self.broken_lines(name)):
             return False
         durable.sweep(self.folder)
         lines = _encode_lines([*filter(None, [header]), *changed])
         durable.write_file(self.folder / name, lines, private=True)
         return True
 
-    def _broken_lines(self, name: str) -> Iterator[BrokenLine]:
-        """Not a last one that a crash cut short, whose turn is captured again."""
+    def broken_lines(self, name: str) -> Iterator[BrokenLine]:
         has_header, after = bool(self.header(name)), None
         for file in self._opened(name):
             for number, data in islice(enumerate(file, 1), has_header, None):
                 try:
                     after = _read_turn(data).id
                 except ValueError as error:
-                    if data.strip() and data.endswith((b"\n", b"}")):
+                    if data.strip():
                         yield BrokenLine(number, after, data, str(error))
 
     def _ends_in_newline(self, name: str) -> bool:

@@ -144,14 +144,17 @@ class History:
     def remove_turns(self, name: str, ids: Collection[str]) -> None:
         """Also from the conversation's forks, which may repeat them."""
         first = next(self.files.turns(name), None)
+
+        def blank(turns: list[Turn]) -> list[Turn]:
+            return [t.blanked(is_withheld=True) if t.id in ids else t for t in turns]
+
         for one in dict.fromkeys([*(self.forks_of(first.id) if first else ()), name]):
-            self.revise(one, lambda turns: [t.blanked() if t.id in ids else t for t in turns])
+            self.revise(one, blank)
 
     def take_back(self, name: str, ids: Collection[str]) -> list[tuple[str, Turn]]:
         """Removes turns, and gives each as it was, with its session, for its entries to go too."""
-        if not (header := self.files.header(name)):
-            return []
-        taken = [(header.session, turn) for turn in self.files.turns(name) if turn.id in ids]
+        header = self.files.header(name)
+        taken = [(header.session, t) for t in self.files.turns(name) if header and t.id in ids]
         self.revise(name, partial(taking_back, ids))
         return taken
 
@@ -175,7 +178,12 @@ class History:
                     said = signs.personal_statements(turn.text, is_about_code=is_code)
                     if not is_personal or terms <= term_set(" ".join(said)):
                         found.append((name, {one.id for one in exchange}))
-        by_file: dict[str, set[str]] = {}
+        by_file: dict[str, set[str]] = {
+            name: set()
+            for name in (self.files.stamps() if terms else ())
+            for line in self.files.broken_lines(name)
+            if terms <= term_set(line.data.decode(errors="replace"))
+        }
         for name, ids in found:
             if len(found) <= MOST_NAMED or name == current:
                 by_file.setdefault(name, set()).update(ids)
@@ -214,6 +222,7 @@ class History:
             self._change_following(lambda following: setattr(following, "forgotten_before", until))
         jobs = (snapshot.documents[at] for at in snapshot.live.tolist())
         names = {j.source for j in jobs if not j.is_commit and j.began < moment.timestamp()}
+        names |= {name for name in self.files.stamps() if any(self.files.broken_lines(name))}
         for name in names & {self.files.name_of(session)} if session else names:
             self.revise(name, lambda turns: [t.blanked() if t.at < moment else t for t in turns])
 
@@ -300,6 +309,7 @@ class History:
             return replace(snapshot, is_stored=snapshot.is_stored & ~is_old)
         for name in old:
             self.revise(name, retention.without_older(since))
+        retention.purge_prompts(self.files.folder.parent, since)
         return self.indexer.refresh()
 
     def _change_following(self, change: Callable[[Following], object]) -> None:

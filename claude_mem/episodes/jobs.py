@@ -20,7 +20,7 @@ LEAST_LIKENESS = 0.085
 """Of an exchange to the last few, for it to be on their subject."""
 FOR_A_REPLY, FOR_A_LONG_REQUEST = 0.7, 1.5
 """A reply need not repeat what it answers, and long texts share more words by chance."""
-LEAST_SUBJECT, LONG_SUBJECT = 3, 8
+LEAST_SUBJECT, LONG_SUBJECT = 2, 8
 LONGEST_ASIDE = 2
 LONG_PAUSE = timedelta(hours=3)
 MOST_TURNS = 200
@@ -95,7 +95,9 @@ def _changes_subject(job: Sequence[Exchange], exchange: Exchange, eagerness: flo
     if signs.ANSWERS.match(request.text):
         return False
     subject = _subject_of(exchange)
-    is_reply = signs.awaits_a_reply(last.text) or signs.OBJECTS.search(request.text[:200])
+    is_reply = signs.awaits_a_reply(last.text) or any(
+        sign.search(request.text[:200]) for sign in (signs.OBJECTS, signs.REPORTS)
+    )
     pause = 2 if request.at - last.at > LONG_PAUSE or size >= MOST_TURNS else 1
     # A few words with no subject of their own belong to what they answer.
     if subject * pause < LEAST_SUBJECT * eagerness:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from claude_mem.config import load_config
@@ -21,6 +20,13 @@ def kept_since(days: float) -> float:
 
 def without_older(since: float) -> Callable[[list[Turn]], list[Turn]]:
     return lambda turns: [turn.blanked() if turn.age_mark <= since else turn for turn in turns]
+
+
+def purge_prompts(notes_folder: Path, since: float) -> None:
+    def is_old(logged: Logged) -> bool:
+        return logged.kind == "prompt" and bool(logged.subject) and logged.at.timestamp() <= since
+
+    purge_log(notes_folder, is_old)
 
 
 def sweep(home: Path, *, is_ordered: bool = False) -> None:
@@ -45,10 +51,6 @@ def _sweep(layout: Layout, days: float, *, is_ordered: bool) -> None:
             if oldest <= since:
                 with files.locked():
                     is_changed |= files.revise(name, without_older(since))
-        purge_log(folder, partial(_has_a_prompt_from_before, kept_since(days)))
+        purge_prompts(folder, kept_since(days))
         if is_changed and (catalog := layout.index_folder / f"{folder.name}.episodes").exists():
             durable.remove_file(catalog)
-
-
-def _has_a_prompt_from_before(since: float, logged: Logged) -> bool:
-    return logged.kind == "prompt" and bool(logged.subject) and logged.at.timestamp() <= since

@@ -26,12 +26,17 @@ OBJECTS = re.compile(
 ANSWERS = re.compile(
     rf"{OPENING}(?:no+|nope|nah|not|wait|hold on|actually|but|wrong|still|yes|yeah|yep|exactly"
     r"|almost|right|correct|agreed|go (?:with|for)|option|(?:the )?(?:first|second|third|last) one"
-    r"|(?:that|it|they)(?:['’]s)?|same|worse|better|tried|did(?:n['’]?t| not))\b"
-    rf"|{OPENING}(?:不|对(?!了)|是的|等一?[等下]|但|可是|还是|就|选|方案|第[一二三]|那就|这样|它"
+    r"|(?:that|it|they)(?:['’]s)?)\b"
+    rf"|{OPENING}(?:不|对(?!了)|是的|等一?[等下]|但|可是|还是|就|选|方案|第[一二三]|那就|这样|它)",
+    re.IGNORECASE,
+)
+"""The turn opens as a reply, and so brings no subject of its own."""
+REPORTS = re.compile(
+    rf"{OPENING}(?:(?:same|worse|better|tried|did(?:n['’]?t| not))\b"
     r"|一样|[试改]了|没.{0,2}(?:用|效|变|改善))",
     re.IGNORECASE,
 )
-"""The turn opens as a reply, or reports how a fix went, and so brings no subject of its own."""
+"""The turn may be telling how a fix went."""
 IS_UNSETTLED = re.compile(
     r"\b(?:let me|i['’]ll|i (?:can|could|would|suggest|suspect|propose|recommend)|i['’]d|may|might"
     r"|probably|likely|looks like|seems)\b"

@@ -107,7 +107,7 @@ class Snapshot:
             return found
         _, sources = np.unique(self.columns["source"], return_inverse=True)
         votes = np.bincount(sources, np.where(self.columns["is_about_code"], 1, -1) * self.is_live)
-        meant: Ints = found[passages["is_plain"][found] | (votes[sources[owners[found]]] < 0)]
+        meant: Ints = found[passages["is_plain"][found] | (votes[sources[owners[found]]] <= 0)]
         return meant
 
     @cached_property

@@ -134,11 +134,6 @@ IS_ANOTHER_WAY = _any_of(
     r"^\W*(?:just |and )?(?:(?!but|because|keep it to)\w+ (?:it|them)\b|it(?:'ll|'d| w[oi]\w+))",
     r"\binstead\b|就行|就好|即可|就可以|直接|改[成用为]|每次",
 )
-WORDS_OF_ASKING = (
-    "save store record log keep remember memory forget erase told mentioned private "
-    "保存 记录 记住 记下来 记忆 忘掉 忘记"
-)
-"""They are the request, and no part of what it withholds."""
 STORES = re.compile(r"\b(?:save|store|record)\b|存|记录", re.IGNORECASE)
 POINTS_AHEAD = re.compile(r"\bthis\b|这|下面|以下|^\W*(?:不用|不要|别)记", re.IGNORECASE)
 LONGEST_READ = 1_000
@@ -154,14 +149,30 @@ def withdrawals_in(text: str) -> Iterator[Withdrawal]:
     for at, sentence in enumerate(sentences):
         for reach, pattern in _PATTERNS.items():
             if (found := pattern.search(sentence)) and not _is_about_the_work(found):
-                subject = found.groupdict().get("en") or found.groupdict().get("zh") or ""
-                yield Withdrawal(_narrowed(reach, sentences, at), subject.strip())
+                yield Withdrawal(_narrowed(reach, sentences, at), _subject_of(found))
                 break
 
 
 def is_withheld(text: str) -> bool:
     """Whether the turn itself must be kept nowhere."""
     return any(one.reach not in (Reach.NOTHING, Reach.LAST_ENTRY) for one in withdrawals_in(text))
+
+
+def without_requests(text: str) -> str:
+    """What it says, beside asking not to have that kept and giving the reason."""
+
+    def rest_of(sentence: str) -> str:
+        if len(sentence) <= LONGEST_READ and _MAY_BE_ONE.search(sentence.lower()):
+            for pattern in _PATTERNS.values():
+                sentence = pattern.sub(lambda found: f" {_subject_of(found)} ", sentence)
+        return IS_A_SECRET.sub(" ", sentence)
+
+    lines = text.replace("’", "'").splitlines()
+    return "\n".join(rest_of(one) for line in lines for one in sentences_of(line))
+
+
+def _subject_of(found: re.Match[str]) -> str:
+    return (found.groupdict().get("en") or found.groupdict().get("zh") or "").strip()
 
 
 def _is_about_the_work(found: re.Match[str]) -> bool:

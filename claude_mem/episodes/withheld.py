@@ -1,64 +1,55 @@
-"""Keeps out of Claude's later answers what the user withheld, though Claude words it anew."""
+"""Keeps what the user withheld out of Claude's later answers, though Claude phrases it anew.
 
-from collections import deque
+Only the words go, and not their sentences: an ordinary word may be met again by chance.
+"""
+
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Set
 
 from msgspec.structs import replace
 
 from claude_mem.episodes.conversations import Turn
-from claude_mem.episodes.withdrawals import WORDS_OF_ASKING
-from claude_mem.episodes.words import is_everyday, substance, term_set
-from claude_mem.text import sentences_of
+from claude_mem.episodes.withdrawals import without_requests
+from claude_mem.episodes.words import is_everyday, number_of, term_set
+from claude_mem.index.terms import TOKEN
 
 GAP = "[…]"
-MOST_PASSAGES = 200
-WORDS_PER_CHANCE_HIT, MOST_CHANCE_HITS = 15, 2
-"""A long passage shares a word or two with sentences that tell nothing of it."""
+GAPS = re.compile(rf"(?:{re.escape(GAP)})+")
 
 
-class WithheldWords:
-    def __init__(self) -> None:
-        self._passages: deque[set[int]] = deque(maxlen=MOST_PASSAGES)
-
-    def __bool__(self) -> bool:
-        return bool(self._passages)
-
-    def add(self, passage: str) -> None:
-        terms = term_set(passage) - term_set(WORDS_OF_ASKING)
-        self._passages.append({term for term in terms if not is_everyday(term)})
-
-    def removed_from(self, text: str, kept: Set[int]) -> str:
-        """Sentence by sentence. Words that are `kept` anyway give nothing away."""
-        lines = text.split("\n")
-        for at, line in enumerate(lines):
-            for sentence in sentences_of(line):
-                if self._gives_away(term_set(sentence) - kept, kept):
-                    lines[at] = lines[at].replace(sentence, GAP, 1)
-        return "\n".join(lines)
-
-    def _gives_away(self, terms: Set[int], kept: Set[int]) -> bool:
-        return any(
-            len(shared) > min(substance(passage - kept) // WORDS_PER_CHANCE_HIT, MOST_CHANCE_HITS)
-            for passage in self._passages
-            if (shared := passage & terms)
-        )
+def telling_terms(passage: str) -> set[int]:
+    return {term for term in term_set(without_requests(passage)) if not is_everyday(term)}
 
 
-def terms_in(turns: Iterable[Turn]) -> set[int]:
-    return {term for turn in turns for term in term_set(turn.text)}
+def without_terms(text: str, withheld: Set[int], kept: Set[int]) -> str:
+    """A word that is `kept` anyway gives nothing away."""
+
+    def discreet(token: re.Match[str]) -> str:
+        if not (run := token[1]):
+            return token[0] if gone.isdisjoint(term_set(token[0])) else GAP
+        starts = {at for at in range(len(run) - 1) if number_of(run[at : at + 2]) in gone}
+        return "".join(GAP if starts & {at, at - 1} else one for at, one in enumerate(run))
+
+    gone = {term for term in term_set(text) & withheld if term not in kept}
+    return GAPS.sub(GAP, TOKEN.sub(discreet, text)) if gone else text
+
+
+def terms_in(turns: Iterable[Turn]) -> Counter[int]:
+    return Counter(term for turn in turns for term in term_set(turn.text))
 
 
 def taking_back(ids: Collection[str], turns: list[Turn]) -> list[Turn]:
     """Without these turns, and without what Claude has repeated of them since."""
     first = next((at for at, turn in enumerate(turns) if turn.id in ids), len(turns))
-    before, since, words = turns[:first], turns[first:], WithheldWords()
-    for turn in since:
-        if turn.role == "user" and turn.id in ids:
-            words.add(turn.text)
-    kept = terms_in(before + [t for t in since if t.role == "user" and t.id not in ids])
+    before, since = turns[:first], turns[first:]
+    said = [turn for turn in since if turn.role == "user"]
+    withheld = {term for turn in said if turn.id in ids for term in telling_terms(turn.text)}
+    is_last = all(turn.id in ids for turn in since)
+    kept = terms_in([] if is_last else before + [turn for turn in said if turn.id not in ids])
     return before + [
-        turn.blanked(is_taken_back=True)
+        turn.blanked(is_withheld=True, is_taken_back=True)
         if turn.id in ids
-        else replace(turn, text=words.removed_from(turn.text, kept))
+        else replace(turn, text=without_terms(turn.text, withheld, kept.keys()))
         for turn in since
     ]

@@ -289,7 +289,8 @@ def _terms_of(record: EpisodeRecord) -> set[int]:
 
 
 def _is_a_remark(record: EpisodeRecord) -> bool:
-    is_work = any(turn.edited for turn in record.turns)
+    last = record.turns[-1]
+    is_work = any(turn.edited for turn in record.turns) or signs.awaits_a_reply(last.text)
     return not is_work and subject_size(_terms_of(record)) <= LONGEST_REMARK
 
 

@@ -17,6 +17,7 @@ TOKENS_PER_LINE = 6
 OPENING_TOKENS = 45
 TURN_TOKENS = 110
 LEAST_TOKENS = 25
+LEAST_TO_SAY = 3
 OUTCOME_SHARE = 0.55
 EAGER_SPLIT = 2
 PART_SHARE = 0.4
@@ -133,7 +134,7 @@ def _adds_to(turns: Sequence[Turn], terms: Sequence[Set[int]], at: int, outcome:
         return is_last and is_asked_for
     is_reply = at == outcome + 1 and (signs.ANSWERS.match(request.text) or _choice(request.text))
     said = max(substance(terms[at]), substance(terms[exchange[-1]]) / 2)
-    return bool(is_reply or _objects(request) or said >= jobs.LEAST_SUBJECT)
+    return bool(is_reply or _objects(request) or said >= LEAST_TO_SAY)
 
 
 def _leads_to_it(turns: Sequence[Turn], terms: Sequence[Set[int]], at: int, on: Set[int]) -> bool:
@@ -141,7 +142,7 @@ def _leads_to_it(turns: Sequence[Turn], terms: Sequence[Set[int]], at: int, on: 
     if turns[at].role == "user":
         return True
     reply = turns[at + 1]
-    if reply.role == "user" and substance(terms[at + 1]) < 2 * jobs.LEAST_SUBJECT:
+    if reply.role == "user" and substance(terms[at + 1]) < 2 * LEAST_TO_SAY:
         return True
     is_on_subject = substance(terms[at] & on) >= 1
     is_a_finding = reply.role != "user" and not signs.NARRATES.search(turns[at].text[:200])

@@ -123,7 +123,9 @@ def print_captured(outcomes: Sequence[Outcome], *, dry_run: bool) -> None:
     if wants_json():
         print_json(outcomes)
         return
-    if outcomes:
+    for withdrawal in (one for one in outcomes if one.is_withdrawal):
+        say(f"cmem {withdrawal.reason}.")
+    if outcomes := [one for one in outcomes if not one.is_withdrawal]:
         rows = ([one.action, one.type, one.scope, _annotated(one)] for one in outcomes)
         print_table(["action", "type", "scope", "memory"], rows)
     _sum_up(outcomes, [one.action for one in outcomes], dry_run=dry_run)
