@@ -152,6 +152,13 @@ def test_jobs_are_seldom_cut_in_two_in_either_language(is_english):
     assert figures["new jobs found"] >= 50
 
 
+def test_an_aside_about_oneself_counts_after_one_job_of_code(memory):
+    said = "I broke my ankle skiing and cannot climb stairs until April."
+    memory.capture([*ROOT_CAUSE, user(said), assistant("Get well soon.")])
+    told = memory.recall("hotel with stairs, is my ankle a problem?").episodes[0]
+    assert (told.told_as, told.text) == ("statement", f"User: {said}")
+
+
 @pytest.mark.parametrize("is_amid_code", [True, False])
 def test_amid_code_only_plain_words_are_taken_to_be_about_the_user(memory, is_amid_code):
     job = [user("花生苗图鉴往下滑就卡住。我对花生过敏。"), assistant("图鉴已经换成小图。")]

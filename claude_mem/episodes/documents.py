@@ -44,8 +44,8 @@ class Document(msgspec.Struct, frozen=True, array_like=True, gc=False):
     sizes: list[int]
     """The number of terms in each turn."""
     length: float
-    passages: list[tuple[int, int, bool, bool]]
-    """The turn and the digest of each, and whether it is a personal statement, and a plain one."""
+    passages: list[tuple[int, int, bool, int]]
+    """The turn and the digest of each, and whether it is a personal statement, and how plainly."""
     is_commit: bool = False
     is_explained: bool = True
     is_about_code: bool = True
@@ -150,13 +150,13 @@ def _is_hash(name: str) -> bool:
     return not name.strip("0123456789abcdef")
 
 
-def _digests(passages: Iterable[Passage]) -> list[tuple[int, int, bool, bool]]:
+def _digests(passages: Iterable[Passage]) -> list[tuple[int, int, bool, int]]:
     return [
         (
             one.turn,
             one.digest,
             one.is_personal,
-            one.is_personal and signs.is_plainly_personal(one.text),
+            signs.plainness(one.text) if one.is_personal else 0,
         )
         for one in passages
     ]

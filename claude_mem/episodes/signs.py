@@ -63,6 +63,8 @@ FIRST_PERSON = re.compile(
     r"|^(?!Based|Embed)(?:[A-Z][a-z]+(?<!e)ed|Got(?! it)|Went|Had|Bought|Quit|Took|Became) "
     r"|^(?![^，。]{0,6}(?:[帮给教诉]我|请|推荐|怎么|谢谢|你))\W*[一-鿿]{2}|(?<![帮给让诉跟替和教])我"
 )
+SAYING_I = re.compile(r"\b(?:i|my)\b|我(?!们)", re.IGNORECASE)
+IMPLIED, SAYS_I, PLAIN = range(3)
 ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")
 LAST_CLAUSE = re.compile(r"[,，;；:：—–][^,，;；:：—–]*$")
 WORK_ON_A_TEXT = re.compile(
@@ -122,8 +124,11 @@ def personal_statements(text: str, *, is_about_code: bool = False) -> list[str]:
     return [sentence for sentence in sentences_in(text) if _is_personal(sentence, sign)]
 
 
-def is_plainly_personal(sentence: str) -> bool:
-    return bool(TASTE.search(sentence) or OF_ONES_LIFE.search(sentence))
+def plainness(statement: str) -> int:
+    """How surely it is about its speaker."""
+    if TASTE.search(statement) or OF_ONES_LIFE.search(statement):
+        return PLAIN
+    return SAYS_I if SAYING_I.search(statement) else IMPLIED
 
 
 def sentences_in(text: str) -> list[str]:
@@ -141,7 +146,7 @@ def _is_personal(sentence: str, sign: re.Pattern[str]) -> bool:
         stated = sentence[: found.start()] if (found := LAST_CLAUSE.search(sentence)) else ""
     if not sign.search(stated) or CODE.search(stated):
         return False
-    if is_plainly_personal(stated):
+    if plainness(stated) == PLAIN:
         return True
     terms = term_set(stated)
     return not OF_THE_MOMENT.search(stated) and substance(terms) > LEAST_SUBSTANCE

@@ -34,7 +34,7 @@ DOCUMENT_COLUMNS = np.dtype(
     ]
 )
 PASSAGE_COLUMNS = np.dtype(
-    [("turn", "i8"), ("digest", "i8"), ("is_personal", "?"), ("is_plain", "?")]
+    [("turn", "i8"), ("digest", "i8"), ("is_personal", "?"), ("plainness", "i1")]
 )
 
 
@@ -100,14 +100,15 @@ class Snapshot:
     def statements(self) -> Ints:
         """The passages in which a user speaks of themself.
 
-        Amid jobs about code, one that happens to show no code is still about the work.
+        A job may only happen to show no code. So the more of its conversation is about code,
+        the plainer a statement must be.
         """
         owners, passages = self.owner_of_passage, self.passages
         if not len(found := np.flatnonzero(passages["is_personal"] & self.is_live[owners])):
             return found
         _, sources = np.unique(self.columns["source"], return_inverse=True)
         votes = np.bincount(sources, np.where(self.columns["is_about_code"], 1, -1) * self.is_live)
-        meant: Ints = found[passages["is_plain"][found] | (votes[sources[owners[found]]] <= 0)]
+        meant: Ints = found[passages["plainness"][found] > np.sign(votes)[sources[owners[found]]]]
         return meant
 
     @cached_property

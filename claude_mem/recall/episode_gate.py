@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from claude_mem.episodes.signs import PLAIN
 from claude_mem.episodes.snapshot import Floats, Ints, Mask
 from claude_mem.episodes.words import everyday_share, mark
 from claude_mem.recall.episode_scores import Scores
@@ -81,7 +82,9 @@ def statements_passing(scores: Scores, allowed: Mask, gate: float) -> dict[int, 
     passages, meaning = snapshot.passages[personal], scores.similarities[personal]
     keywords = scores.statement_keywords(passages["turn"])
     by_both = (
-        meaning + WEIGHT_OF_STATEMENT_KEYWORDS * keywords + FOR_PLAIN_WORDS * passages["is_plain"]
+        meaning
+        + WEIGHT_OF_STATEMENT_KEYWORDS * keywords
+        + FOR_PLAIN_WORDS * (passages["plainness"] == PLAIN)
     )
     by_both /= STATEMENT_BAR + STATEMENT_BAR_RISE * math.log(len(personal) + 1)
     relevance = np.where(np.isnan(by_both), keywords / STATEMENT_KEYWORDS_BAR, by_both) / gate
