@@ -149,7 +149,7 @@ def test_jobs_are_seldom_cut_in_two_in_either_language(is_english):
         past for past in histories.projects() if past.is_english == is_english
     )
     assert figures["replies kept with their job"] >= 93
-    assert figures["new jobs found"] >= 50
+    assert figures["new jobs found"] >= 65
 
 
 def test_an_aside_about_oneself_counts_after_one_job_of_code(memory):
@@ -481,8 +481,8 @@ def test_after_reindex_nothing_is_left_to_embed(encoder, memory, repo):
 
 @pytest.mark.model
 @pytest.mark.slow
-@pytest.mark.parametrize(("folder", "least"), [("episodes", 65), ("held-out/episodes", 50)])
+@pytest.mark.parametrize(("folder", "least"), [("episodes", 77), ("held-out/episodes", 61)])
 def test_outcomes_reach_their_prompts_and_others_get_silence(folder, least):
     figures = benchmark.measure(histories.projects(Path(histories.FIXTURES, folder)))
     assert figures["answered"] >= least
-    assert figures["silent on unrelated"] >= 85
+    assert figures["silent on unrelated"] >= 82

@@ -34,6 +34,8 @@ OnProgress: TypeAlias = Callable[[Stage, int, int], object]
 """Is told how much of a stage is done, and of how much."""
 
 SAVE_SECONDS = 2
+INDEXED_AT_ONCE = 20
+"""Conversations. Each transaction costs a lock and several flushes."""
 WAIT_SECONDS = 3_600
 LONGEST_FOLDER_NAME = 200
 """Claude Code cuts a longer one, and adds a digest of its own."""
@@ -60,6 +62,8 @@ class Learner:
         self._on_progress = on_progress
         self._file = history.files.folder / "transcripts.json"
         self._forgotten_before = history.following().forgotten_before
+        self._unindexed: dict[str, str | None] = {}
+        """The files that were written since the index was, each with its first turn."""
         self._is_ours = cache(self._is_said_here)
 
     def learn(self) -> Learned:
@@ -110,6 +114,7 @@ class Learner:
             if time.monotonic() - saved_at > SAVE_SECONDS:
                 write_note(self._file, note)
                 saved_at = time.monotonic()
+        self._index()
         if note.read != before:
             write_note(self._file, note)
         return Learned(conversations=sum(map(bool, counts)), turns=sum(counts), skipped=skipped)
@@ -121,6 +126,10 @@ class Learner:
             def made_entry(turn: str) -> bool:
                 return bool(self._roster.made_from(talk.session, [turn]))
 
+            # A fork is known by the index, which must then have its original.
+            is_a_fork = talk.first_turn and talk.first_turn in self._unindexed.values()
+            if is_a_fork or len(self._unindexed) >= INDEXED_AT_ONCE:
+                self._index()
             discretion = Discretion(self._history.settings.redact_contacts)
             recorder = Recorder(self._history, talk, made_entry, discretion)
             captured = Conversations(self._layout).seen_in(talk.session)
@@ -139,9 +148,15 @@ class Learner:
                     is_unwanted = is_old or (is_doubtful and _asks_to_keep(message))
                     recorder.add(message, is_wanted=not is_unwanted)
                 bookmark = after or bookmark
-            recorder.finish()
+            recorder.write()
+            self._unindexed[self._history.files.name_of(talk.session)] = talk.first_turn
         read.bookmark = bookmark if is_checked else None
         return recorder.count
+
+    def _index(self) -> None:
+        if self._unindexed:
+            self._history.indexer.update_files(*self._unindexed)
+            self._unindexed.clear()
 
     def _transcripts(self) -> list[tuple[Path, os.stat_result]]:
         """Of every folder and worktree of this project, the oldest first."""

@@ -131,7 +131,7 @@ class Recorder:
         self.count += bool(turn.text)
         self._size += len(turn.text) + 100
         if self._size > CHARACTERS_AT_ONCE:
-            self._write()
+            self.write()
         return not (is_barred or is_echo or (reaches and _declines(text, message)))
 
     def redacted(self, message: Message, text: str) -> str:
@@ -139,9 +139,9 @@ class Recorder:
 
     def finish(self) -> None:
         """The turns are on disk, and keywords find them."""
-        self._write()
+        self.write()
         if self._has_words and not self._is_dry_run:
-            self._history.indexer.update_file(self._name)
+            self._history.indexer.update_files(self._name)
 
     def _with_words(self, turn: Turn, message: Message, text: str, now: datetime) -> Turn:
         discretion = self._discretion
@@ -213,7 +213,7 @@ class Recorder:
             return reach is Reach.THIS_TURN
         if reach is Reach.CONVERSATION:
             self._mark(is_off_the_record=True)
-        self._write()
+        self.write()
         if withdrawal.subject:
             is_personal = reach is Reach.OWN_SUBJECT
             about = history.turns_about(withdrawal.subject, self._name, at, is_personal=is_personal)
@@ -229,7 +229,8 @@ class Recorder:
         self._take_back(self._name, {turn.id for turn in turns})
         return True
 
-    def _write(self) -> None:
+    def write(self) -> None:
+        """The turns are on disk, for the caller to have indexed."""
         if not (self._new or self._marks):
             return
         files, name, new = self._files, self._name, self._new

@@ -139,7 +139,7 @@ class History:
         """Whatever `change` takes out of the conversation has left the index when this returns."""
         with self.files.locked():
             self.files.revise(name, change)
-        self.indexer.update_file(name)
+        self.indexer.update_files(name)
 
     def remove_turns(self, name: str, ids: Collection[str]) -> None:
         """Also from the conversation's forks, which may repeat them."""

@@ -107,12 +107,13 @@ class Indexer:
                     self.database.run(self._step)
                 on_step()
 
-    def update_file(self, name: str) -> None:
+    def update_files(self, *names: str) -> None:
         """After a write of ours, with no look at the other files."""
 
         def index(db: sqlite3.Connection) -> None:
             with transaction(db):
-                self._index_file(db, name)
+                for name in names:
+                    self._index_file(db, name)
 
         with self._lock, self._turn(TURN_SECONDS):
             self.database.run(index)

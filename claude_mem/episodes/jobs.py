@@ -95,17 +95,20 @@ def _changes_subject(job: Sequence[Exchange], exchange: Exchange, eagerness: flo
     if signs.ANSWERS.match(request.text):
         return False
     subject = _subject_of(exchange)
-    is_reply = signs.awaits_a_reply(last.text) or any(
-        sign.search(request.text[:200]) for sign in (signs.OBJECTS, signs.REPORTS)
-    )
     pause = 2 if request.at - last.at > LONG_PAUSE or size >= MOST_TURNS else 1
     # A few words with no subject of their own belong to what they answer.
     if subject * pause < LEAST_SUBJECT * eagerness:
         return False
     needed = LEAST_LIKENESS * eagerness * pause
-    needed *= FOR_A_REPLY if is_reply else 1
     needed *= FOR_A_LONG_REQUEST if subject > LONG_SUBJECT else 1
-    return size >= MOST_TURNS or not is_like(exchange.terms, _recent(job), needed)
+    if size >= MOST_TURNS:
+        return True
+    if is_like(exchange.terms, recent := _recent(job), needed):
+        return False
+    is_reply = signs.awaits_a_reply(last.text) or any(
+        sign.search(request.text[:200]) for sign in (signs.OBJECTS, signs.REPORTS)
+    )
+    return not (is_reply and is_like(exchange.terms, recent, FOR_A_REPLY * needed))
 
 
 def _subject_of(exchange: Exchange) -> float:

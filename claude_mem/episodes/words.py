@@ -110,8 +110,10 @@ def substance(terms: Set[int]) -> float:
 
 def subject_size(terms: Set[int]) -> float:
     """Their substance in words, so that a request says as much in one language as in another."""
-    pairs = substance(set(filter(is_pair, terms))) / PAIR_WEIGHT
-    return substance({term for term in terms if not term & 1}) + TELLING_WORDS_PER_PAIR * pairs
+    if not (unspaced := set(filter((1).__and__, terms))):
+        return substance(terms)
+    pairs = substance(set(filter(is_pair, unspaced))) / PAIR_WEIGHT
+    return substance(terms - unspaced) + TELLING_WORDS_PER_PAIR * pairs
 
 
 def everyday_share(terms: Set[int]) -> float:
