@@ -371,13 +371,19 @@ def test_continue_means_the_last_job_only_when_nothing_else_is_meant(
     [
         [user("I'm heading home for dinner, see you tomorrow."), assistant("Enjoy dinner!")],
         [user("我先下班去接孩子放学了，晚点再聊"), assistant("好的，路上小心。")],
+        [
+            user("great, run the linter and push"),
+            assistant("Ruff is clean, and origin has both commits. Shall I open a pull request?"),
+            user("I'm heading home for dinner, see you tomorrow."),
+            assistant("Enjoy dinner!"),
+        ],
     ],
 )
 def test_a_closing_remark_does_not_take_the_place_of_the_last_job(memory, closing):
     memory.capture(ROOT_CAUSE + closing, "s1")
-    assert len(memory.episodes()) == 2
+    assert len(memory.episodes()) > 1
     for told in (memory.briefing().text, memory.recall("continue", session_id="s2").text):
-        assert (CAUSE in told, closing[0]["content"] in told) == (True, True)
+        assert (CAUSE in told, closing[-2]["content"] in told) == (True, True)
 
 
 def test_an_episode_that_keeps_being_recalled_is_suggested_once(memory):

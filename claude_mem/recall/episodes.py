@@ -36,7 +36,8 @@ GIST_TOKENS = 200
 MOST_POINTERS = 2
 EMBEDDED_BY_A_READER = 256
 JOBS_TRIED = 4
-LONGEST_REMARK = 12
+LONGEST_CHORE, LONGEST_REMARK = 3, 12
+"""In telling words: of the request, and of the whole exchange."""
 
 
 @dataclass(frozen=True)
@@ -190,12 +191,14 @@ class EpisodeFinder:
     def last_job(
         self, snapshot: Snapshot, listener: Listener, telling: Retelling
     ) -> EpisodeRecord | None:
-        """A closing remark or chore comes with the job that it follows."""
-        recent = self._last_jobs(snapshot, listener, telling)
-        last = next(recent, None)
-        before = next(recent, None) if last and _is_a_remark(last) else None
-        if last and before and before.session == last.session:
-            return replace(before, turns=[*before.turns, *last.turns], reply=None)
+        """Closing remarks and chores come with the job that they follow."""
+        last: EpisodeRecord | None = None
+        for job in self._last_jobs(snapshot, listener, telling):
+            if last and job.session != last.session:
+                break
+            last = replace(job, turns=[*job.turns, *last.turns], reply=None) if last else job
+            if not _is_an_afterword(job):
+                break
         return last
 
     def _last_jobs(
@@ -288,10 +291,12 @@ def _terms_of(record: EpisodeRecord) -> set[int]:
     return term_set(" ".join(turn.text for turn in record.turns))
 
 
-def _is_a_remark(record: EpisodeRecord) -> bool:
+def _is_an_afterword(record: EpisodeRecord) -> bool:
+    asked = " ".join(turn.text for turn in record.turns if turn.role == "user")
     last = record.turns[-1]
     is_work = any(turn.edited for turn in record.turns) or signs.awaits_a_reply(last.text)
-    return not is_work and subject_size(_terms_of(record)) <= LONGEST_REMARK
+    is_a_remark = not is_work and subject_size(_terms_of(record)) <= LONGEST_REMARK
+    return is_a_remark or subject_size(term_set(asked)) < LONGEST_CHORE
 
 
 def _all_terms_of(record: EpisodeRecord) -> set[int]:
