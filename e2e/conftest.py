@@ -33,6 +33,8 @@ class Client:
             "ANTHROPIC_BASE_URL": model.url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
+            # After 5 s, `-p` goes on without the server's tools, and a busy machine needs longer.
+            "MCP_CONNECT_TIMEOUT_MS": str(PATIENCE * 1_000),
             "CMEM_MODEL": "none",
         }
         self.run("git", "init", "--quiet")
