@@ -56,6 +56,18 @@ def test_what_the_user_asks_for_is_live_at_once(memory, said, content, type, sco
 @pytest.mark.parametrize(
     ("said", "content"),
     [
+        ('Remember that " the office is in Leeds "', "The office is in Leeds."),
+        ('Remember that ", the office is in Leeds"', "The office is in Leeds."),
+        ("记住：“\u3000办公室在杭州\u3000”", "办公室在杭州。"),
+    ],
+)
+def test_padding_inside_quotation_marks_changes_nothing(memory, said, content):
+    assert contents(memory.capture([user(said)])) == contents(memory.list()) == [content]
+
+
+@pytest.mark.parametrize(
+    ("said", "content"),
+    [
         ("We decided to use Kafka for events.", "We decided to use Kafka for events."),
         (
             "Fix the typo. We always squash feature branches. Thanks!",

@@ -116,7 +116,7 @@ def finished(text: str) -> str:
     """As a sentence, with a capital and a full stop."""
     text = text.rstrip(EDGES).lstrip(",;:，；： ")
     if quoted := re.fullmatch(r'["“]([^"“”]*)["”]', text):
-        text = quoted[1].rstrip(EDGES)
+        return finished(quoted[1].strip())
     if SURELY_NO_NAME.match(text):
         text = text[0].upper() + text[1:]
     text = re.sub(r"(?<![\w`./-])i(?=['’](?:m|d|ll|ve)\b| [a-z]{2})", "I", text)
