@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.stores import FIXTURES, read_json_lines, read_projects, recall_sets, scratch_memory
 from benchmarks.tasks import CUES_ON_EVERY, coding_entries
-from claude_mem.index.encoders.shared import SharedEncoder
+from claude_mem.embedding.shared import SharedEncoder
 from claude_mem.recall import gate
 
 WHOLE = 70

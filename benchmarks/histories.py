@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.stores import FIXTURES, read_projects
 from benchmarks.tasks import locomo_tasks, turn_keys
-from claude_mem.text import HAS_UNSPACED
+from claude_mem.core.text import HAS_UNSPACED
 
 Messages = list[dict[str, Any]]
 JOBS_TO_A_CONVERSATION = 3

@@ -14,7 +14,7 @@ from typing import Any
 from huggingface_hub import hf_hub_download
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from claude_mem.text import digest_of
+from claude_mem.core.text import digest_of
 
 REQUIREMENTS = {
     "mem0": ["mem0ai==2.2.1", "fastembed==0.10.0"],

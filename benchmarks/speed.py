@@ -25,10 +25,10 @@ from benchmarks.stores import (
     write_entries,
 )
 from claude_mem import Memory
-from claude_mem.config import DEFAULT_MODEL
+from claude_mem.core.settings import DEFAULT_MODEL
+from claude_mem.embedding.prepared import PreparedModel
+from claude_mem.embedding.shared import SharedEncoder
 from claude_mem.frontends.service import control
-from claude_mem.index.encoders.prepared import PreparedModel
-from claude_mem.index.encoders.shared import SharedEncoder
 
 CMEM = str(Path(sys.executable).with_name("cmem"))
 SMALL, LARGE, HUGE = 1_000, 10_000, 100_000

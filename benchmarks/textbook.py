@@ -6,9 +6,9 @@ import numpy as np
 
 from benchmarks.stores import FIXTURES, read_json_lines
 from benchmarks.tasks import coding_tasks
-from claude_mem.config import DEFAULT_MODEL
-from claude_mem.index.encoders.base import Encoder
-from claude_mem.index.encoders.prepared import PreparedModel
+from claude_mem.core.settings import DEFAULT_MODEL
+from claude_mem.embedding.encoder import Encoder
+from claude_mem.embedding.prepared import PreparedModel
 
 MODELS = ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", DEFAULT_MODEL)
 RELEVANT, DUPLICATE = 0.65, 0.85

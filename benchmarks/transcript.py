@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.stores import FIXTURES, read_json_lines
-from claude_mem.capture.readers.conversation import of_file
+from claude_mem.capture.sources.conversation import of_file
 
 PROSE_SHARE = 0.06
 DAYS = 28

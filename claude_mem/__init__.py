@@ -2,10 +2,10 @@
 
 TYPE_CHECKING = False  # Every hook would wait for typing to be imported.
 if TYPE_CHECKING:
-    from claude_mem.errors import InputError, MemError, ModelError, NotFoundError, StoreError
+    from claude_mem.core.errors import InputError, MemError, ModelError, NotFoundError, StoreError
+    from claude_mem.core.results import Episode, Hit, Item, Outcome, Recall, Sighting, Spending
     from claude_mem.frontends.chat import Chat
     from claude_mem.memory import Memory
-    from claude_mem.results import Episode, Hit, Item, Outcome, Recall, Sighting, Spending
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,6 +32,6 @@ def __getattr__(name: str) -> object:
 
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    usual = "errors" if name.endswith("Error") else "results"
+    usual = "core.errors" if name.endswith("Error") else "core.results"
     module = {"Memory": "memory", "Chat": "frontends.chat"}.get(name, usual)
     return getattr(import_module(f"{__name__}.{module}"), name)

@@ -8,30 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, Unpack
 
-from claude_mem.capture import inbox, reconcile
-from claude_mem.capture.claude import enrichment
-from claude_mem.capture.claude.advice import Adviser
-from claude_mem.capture.claude.client import Claude
-from claude_mem.capture.desk import CaptureDesk, Talk
-from claude_mem.capture.keeper import Keeper
-from claude_mem.capture.statements.compare import contradicts
-from claude_mem.config import Config, load_config
-from claude_mem.entry import SCOPES, Record, Scope, utc_now
-from claude_mem.episodes.history import History
-from claude_mem.errors import ConflictError, InputError, MemError, Problem, UnfinishedError
-from claude_mem.fields import read_argument, read_changes, read_choice, read_entry, read_time
-from claude_mem.index import proxy
-from claude_mem.index.index import Index
-from claude_mem.index.writing import write
-from claude_mem.privacy.redaction import admitted
-from claude_mem.recall.block import render
-from claude_mem.recall.briefing import Skip
-from claude_mem.recall.episodes import GIST_TOKENS, EpisodeFinder, Listener
-from claude_mem.recall.filters import EVERY_STATUS, Filter, FilterOptions
-from claude_mem.recall.prompt import read_prompt
-from claude_mem.recall.recaller import Recaller, Request
-from claude_mem.recall.retelling import gist_of
-from claude_mem.results import (
+from claude_mem.backends.files.layout import Layout
+from claude_mem.backends.files.setup import create_store
+from claude_mem.backends.files.store import write
+from claude_mem.backends.files.usage import Usage
+from claude_mem.capture.queue import CaptureQueue, Talk
+from claude_mem.core.block import render
+from claude_mem.core.entry import SCOPES, Record, Scope, utc_now
+from claude_mem.core.errors import ConflictError, InputError, MemError, Problem, UnfinishedError
+from claude_mem.core.fields import read_argument, read_changes, read_choice, read_entry, read_time
+from claude_mem.core.results import (
     Episode,
     Hit,
     Item,
@@ -48,22 +34,35 @@ from claude_mem.results import (
     Topic,
     Use,
 )
-from claude_mem.session import Session, Sessions
-from claude_mem.store.authors import revisions
-from claude_mem.store.citations import fingerprint
-from claude_mem.store.editor import Editor
-from claude_mem.store.layout import Layout
-from claude_mem.store.roster import Roster
-from claude_mem.store.setup import create_store
-from claude_mem.store.sightings import Sightings
-from claude_mem.store.usage import Usage
-from claude_mem.text import counted, digest_of
-from claude_mem.upkeep import forgetting
+from claude_mem.core.session import Session, Sessions
+from claude_mem.core.settings import Config, load_config
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.text import counted, digest_of
+from claude_mem.episodes.history import History
+from claude_mem.index import proxy
+from claude_mem.index.index import Index
+from claude_mem.llm.advice import Adviser
+from claude_mem.llm.client import Claude
+from claude_mem.privacy.redaction import admitted
+from claude_mem.recall.briefing import Skip
+from claude_mem.recall.episodes import GIST_TOKENS, EpisodeFinder, Listener
+from claude_mem.recall.filters import EVERY_STATUS, Filter, FilterOptions
+from claude_mem.recall.prompt import read_prompt
+from claude_mem.recall.recaller import Recaller, Request
+from claude_mem.recall.retelling import gist_of
+from claude_mem.repo.authors import revisions
+from claude_mem.repo.citations import fingerprint
+from claude_mem.upkeep import enrichment, forgetting
+from claude_mem.write import inbox, plan
+from claude_mem.write.sources import Sources
+from claude_mem.write.statements.compare import contradicts
+from claude_mem.write.transaction import Transaction
+from claude_mem.write.writer import Writer
 
 if TYPE_CHECKING:
+    from claude_mem.backends.files.watcher import Change, Watcher
     from claude_mem.capture.background import LaterOutcomes
     from claude_mem.capture.learning import OnProgress
-    from claude_mem.index.watcher import Change, Watcher
     from claude_mem.upkeep.tidy import Tidier
 
 logger = logging.getLogger(__name__)
@@ -92,18 +91,18 @@ class Memory:
         adviser = Adviser(self._claude) if self._claude.is_on else None
         self._history = history = History(self._index, config.settings)
         self._recaller = Recaller(self._index, history, self._usage, config, contradicts, adviser)
-        self._keeper = Keeper(
+        self._writer = Writer(
             self._index, config.settings.model, adviser.judge if adviser else None
         )
         take_back = partial(forgetting.take_back, self._index, self._usage, history)
-        self._desk = CaptureDesk(
-            self._index, config, self._keeper, self._claude, history, take_back, self._sessions
+        self._captures = CaptureQueue(
+            self._index, config, self._writer, self._claude, history, take_back, self._sessions
         )
         self._watcher: Watcher | None = None
         self._reported: set[Problem] = set()
         self._is_closed = False
         if watch:
-            from claude_mem.index import watcher
+            from claude_mem.backends.files import watcher
 
             self._watcher = watcher.Watcher(self._index, on_change, history.keep_up)
 
@@ -135,7 +134,7 @@ class Memory:
         was_closed, self._is_closed = self._is_closed, True
         try:
             if not was_closed:
-                self._desk.close(final=final)
+                self._captures.close(final=final)
         finally:
             if self._watcher is not None:
                 self._watcher.stop()
@@ -201,16 +200,16 @@ class Memory:
         entry, target = admitted(entry), _read_scope(scope)
         if target == "session":
             return self.session(session_id).add_note(entry)
-        roster = self._roster(is_for_addition=not (entry.supersedes or entry.related))
-        replaces = roster.find_together(entry.supersedes, target)
+        snapshot = self._snapshot(is_for_addition=not (entry.supersedes or entry.related))
+        replaces = snapshot.find_together(entry.supersedes, target)
         target = target or (replaces[0].scope if replaces else self._layout.default_scope)
         if target == "project" and scope is None and not self._layout.is_owner:
             raise InputError(
                 f'{replaces[0].id} is the team\'s. To replace it for all, give the scope "project".'
             )
-        entry = entry.replace(supersedes=(), related=roster.spell_out(entry.related, target))
-        return self._keeper.keep(
-            reconcile.Offer(entry, target, replaces, is_typed=type is not None)
+        entry = entry.replace(supersedes=(), related=snapshot.spell_out(entry.related, target))
+        return self._writer.keep(
+            plan.WriteRequest(entry, target, replaces, is_typed=type is not None)
         )
 
     def capture(
@@ -227,25 +226,25 @@ class Memory:
         it is `final`, turns for Claude may wait until a few have gathered.
         """
         self._require_open()
-        job = self._desk.prepare(conversation, session_id, final=final, dry_run=dry_run)
-        return self._desk.now(job)
+        job = self._captures.prepare(conversation, session_id, final=final, dry_run=dry_run)
+        return self._captures.now(job)
 
     def capture_later(
         self, conversation: Talk, session_id: str | None = None, *, final: bool = False
     ) -> "LaterOutcomes":
         """`capture` on another thread. The result is a Future, which can also be awaited."""
         self._require_open()
-        return self._desk.later(self._desk.prepare(conversation, session_id, final=final))
+        return self._captures.later(self._captures.prepare(conversation, session_id, final=final))
 
     def flush(self, *, retry: bool = False) -> builtins.list[Outcome]:
         """Wait for background captures. `retry` then captures all turns that wait for Claude."""
         self._require_open()
-        return self._desk.flush(retry=retry)
+        return self._captures.flush(retry=retry)
 
     def end_session(self, session_id: str) -> builtins.list[Outcome]:
         """Capture its last turns, and drop its notes and working state."""
         self._require_open()
-        return self._desk.end(session_id)
+        return self._captures.end(session_id)
 
     def retrieve(self, session_id: str | None = None, user_input: str = "") -> builtins.list[Hit]:
         """The entries that `recall` finds, as one list. `build_prompt` adds its episodes."""
@@ -271,41 +270,43 @@ class Memory:
 
     def inbox(self) -> builtins.list[Item]:
         """The inferred memories that are not live yet, newest first."""
-        roster = self._roster()
-        return roster.items(r for r in roster.inbox if roster.status(r) == "pending")
+        snapshot = self._snapshot()
+        return snapshot.items(r for r in snapshot.inbox if snapshot.status(r) == "pending")
 
     def accept(self, id: str, *, scope: str | None = None, content: str | None = None) -> Outcome:
         """Make a pending memory live now, in other words if `content` gives them."""
-        record = self._find(self._roster(), id, scope)
+        record = self._find(self._snapshot(), id, scope)
         words = None if content is None else admitted(read_entry({"content": content})).content
-        return self._write(record.scope, lambda editor: inbox.accept(editor, record, words))
+        return self._write(
+            record.scope, lambda transaction: inbox.accept(transaction, record, words)
+        )
 
     def reject(self, id: str, *, scope: str | None = None) -> Item:
         """Archive a personal memory so that it is never inferred again. `restore` undoes it."""
-        record = self._find(self._roster(), id, scope)
-        rejected = self._write(record.scope, lambda editor: inbox.reject(editor, record))
-        return self._roster().item(rejected)
+        record = self._find(self._snapshot(), id, scope)
+        rejected = self._write(record.scope, lambda transaction: inbox.reject(transaction, record))
+        return self._snapshot().item(rejected)
 
     def share(self, id: str, *, scope: str | None = None) -> Outcome:
         """Move a private memory, pending or live, into the project's store."""
-        record = self._find(self._roster(), id, scope)
-        return inbox.share(self._index, self._keeper, record, admitted(record.entry))
+        record = self._find(self._snapshot(), id, scope)
+        return inbox.share(self._index, self._writer, record, admitted(record.entry))
 
     def sources(self, id: str, *, scope: str | None = None) -> builtins.list[Sighting]:
         """When it was said to this person's Claude and in what words, the first time first."""
-        return Sightings(self._layout).of(self._find(self._roster(), id, scope))
+        return Sources(self._layout).of(self._find(self._snapshot(), id, scope))
 
     def enrich(
         self, *, limit: int | None = None, dry_run: bool = False, **filters: Unpack[FilterOptions]
     ) -> builtins.list[Item]:
         """Have Claude write cues and tags for the live entries that lack them."""
-        wanted, roster = Filter.read(filters, self._layout), self._roster()
+        wanted, snapshot = Filter.read(filters, self._layout), self._snapshot()
         records = [
-            r for r in roster.live if enrichment.lacks_labels(r) and wanted.admits(r, "live")
+            r for r in snapshot.live if enrichment.lacks_labels(r) and wanted.admits(r, "live")
         ]
         if dry_run:
-            return roster.items(records[:limit])
-        return roster.items(enrichment.enrich(self._claude, self._index, records[:limit]))
+            return snapshot.items(records[:limit])
+        return snapshot.items(enrichment.enrich(self._claude, self._index, records[:limit]))
 
     def spending(self) -> Spending:
         """What has been asked of Claude today, by all projects and users of this HOME."""
@@ -321,7 +322,7 @@ class Memory:
         """
         from claude_mem.exchange import transfer
 
-        self._roster()
+        self._snapshot()
         files = [Path(path).expanduser() for path in paths]
         target = next(iter(_stored_scopes(scope)), None)
         return transfer.import_files(self._index, self._usage, files, target, dry_run=dry_run)
@@ -334,7 +335,7 @@ class Memory:
         """
         from claude_mem.exchange import transfer
 
-        return transfer.export(self._roster(), self._usage, to, _stored_scopes(scope))
+        return transfer.export(self._snapshot(), self._usage, to, _stored_scopes(scope))
 
     def search(
         self,
@@ -351,7 +352,7 @@ class Memory:
         request = Request(
             read_prompt(query), Filter.read(filters, self._layout, also), self.session(session_id)
         )
-        return self._recaller.search(self._roster(), request, limit)
+        return self._recaller.search(self._snapshot(), request, limit)
 
     def recall(
         self,
@@ -389,7 +390,7 @@ class Memory:
             session_id,
             is_quoted,
         )
-        recall = self._recaller.recall(self._roster(), request)
+        recall = self._recaller.recall(self._snapshot(), request)
         if not dry_run:
             quoted = request.session.quoted if session_id else set()
             inbox.suggest_episodes(self._index, self._history, self._usage, recall, quoted)
@@ -410,10 +411,10 @@ class Memory:
 
         With `file`, the memories whose paths match it, and its last commit. Needs no model.
         """
-        roster, listener = self._roster(), Listener(session_id, is_quoted)
+        snapshot, listener = self._snapshot(), Listener(session_id, is_quoted)
         if file is not None:
-            return self._recaller.brief_on_file(roster, file, skip, listener)
-        return self._recaller.brief(roster, skip, listener if hand_off else None)
+            return self._recaller.brief_on_file(snapshot, file, skip, listener)
+        return self._recaller.brief(snapshot, skip, listener if hand_off else None)
 
     def recall_error(
         self,
@@ -424,7 +425,7 @@ class Memory:
     ) -> Recall:
         """How an earlier job dealt with the error in a command's `output`, if one did."""
         listener = Listener(session_id, is_quoted)
-        return self._recaller.recall_error(self._roster(), read_prompt(output), listener)
+        return self._recaller.recall_error(self._snapshot(), read_prompt(output), listener)
 
     def episodes(
         self, query: str = "", limit: int = 10, *, session_id: str | None = None
@@ -434,7 +435,7 @@ class Memory:
         `session_id` lists those of one conversation.
         """
         _check_limit(limit)
-        self._roster()
+        self._snapshot()
         finder, text = EpisodeFinder(self._history), read_prompt(query)
         if not text:
             return finder.newest(limit, session_id)
@@ -472,7 +473,7 @@ class Memory:
         from claude_mem.capture.learning import Learner
 
         on_progress = on_progress or (lambda stage, done, total: None)
-        learned = Learner(self._history, self._roster(), on_progress).learn()
+        learned = Learner(self._history, self._snapshot(), on_progress).learn()
         self._history.embed_all(partial(on_progress, "meaning"))
         return learned
 
@@ -490,68 +491,75 @@ class Memory:
     ) -> builtins.list[Item]:
         """The live entries, or with `all` those of every status, newest first."""
         wanted = Filter.read(filters, self._layout, EVERY_STATUS if all else ())
-        roster = self._roster()
-        records = [*roster.distinct, *self.session(session_id).notes.values()]
-        return roster.items(r for r in records if wanted.admits(r, roster.status(r)))
+        snapshot = self._snapshot()
+        records = [*snapshot.distinct, *self.session(session_id).notes.values()]
+        return snapshot.items(r for r in records if wanted.admits(r, snapshot.status(r)))
 
     def get(self, id: str, *, scope: str | None = None) -> Item:
         """Here and below, `id` may be shortened, or be the path of the entry's file."""
-        roster = self._roster()
-        return roster.item(self._find(roster, id, scope))
+        snapshot = self._snapshot()
+        return snapshot.item(self._find(snapshot, id, scope))
 
     def history(self, id: str, *, scope: str | None = None) -> builtins.list[Revision]:
         """The entry with all that it replaced and all that replaced it, oldest first."""
-        roster = self._roster()
-        return revisions(roster, roster.history(self._find(roster, id, scope)))
+        snapshot = self._snapshot()
+        return revisions(snapshot, snapshot.history(self._find(snapshot, id, scope)))
 
     def edit(
         self, id: str, *, scope: str | None = None, expect: Item | None = None, **changes: Any
     ) -> Item:
         """Change fields in place; None resets one. With `expect`, refuse if it is outdated."""
-        record = self._find(self._roster(), id, scope)
+        record = self._find(self._snapshot(), id, scope)
         if "cites" in changes:
             changes["cites"] = self._cited(changes["cites"] or (), record.scope)
         apply = read_changes(changes, admitted)
         if session := self._sessions.holding(record):
-            return self._roster().item(session.update_note(record, apply))
+            return self._snapshot().item(session.update_note(record, apply))
 
-        def edit(editor: Editor) -> Record:
-            current = editor.find(record)
-            if expect is not None and editor.roster.item(current).revision != expect.revision:
+        def edit(transaction: Transaction) -> Record:
+            current = transaction.find(record)
+            if (
+                expect is not None
+                and transaction.snapshot.item(current).revision != expect.revision
+            ):
                 raise ConflictError(f"{record.id} has changed since it was read. Look at it again.")
-            return editor.update(current, apply)
+            return transaction.update(current, apply)
 
         edited = self._write(record.scope, edit)
-        return self._roster().item(edited)
+        return self._snapshot().item(edited)
 
     def confirm(self, id: str, *, scope: str | None = None) -> Item:
         """Say that it still holds for the code that it cites, or that it belongs in the archive."""
-        record = self._find(self._roster(), id, scope)
-        confirmed = self._write(record.scope, lambda editor: editor.confirm(editor.find(record)))
-        return self._roster().item(confirmed)
+        record = self._find(self._snapshot(), id, scope)
+        confirmed = self._write(
+            record.scope, lambda transaction: transaction.confirm(transaction.find(record))
+        )
+        return self._snapshot().item(confirmed)
 
     def archive(self, id: str, *, scope: str | None = None) -> Item:
         """Stop recalling an entry. `restore` undoes it."""
-        record = self._find(self._roster(), id, scope)
-        moved = self._write(record.scope, lambda editor: editor.archive(editor.find(record)))
-        return self._roster().item(moved)
+        record = self._find(self._snapshot(), id, scope)
+        moved = self._write(
+            record.scope, lambda transaction: transaction.archive(transaction.find(record))
+        )
+        return self._snapshot().item(moved)
 
     def restore(self, id: str, *, scope: str | None = None) -> Outcome:
         """Make an entry live again. If it was superseded, a copy supersedes what replaced it."""
-        record = self._find(self._roster(), id, scope)
-        outcome = self._write(record.scope, lambda editor: reconcile.restore(editor, record))
+        record = self._find(self._snapshot(), id, scope)
+        outcome = self._write(record.scope, lambda transaction: plan.restore(transaction, record))
         self._usage.add({record.name: Use(last_used=utc_now())})  # Or it would be cold again.
         return outcome
 
     def forget(self, id: str, *, scope: str | None = None) -> Item:
         """Destroy an entry and purge it from every cache. Git's history is not rewritten."""
-        roster = self._roster()
-        record = self._find(roster, id, scope)
+        snapshot = self._snapshot()
+        record = self._find(snapshot, id, scope)
         if session := self._sessions.holding(record):
             del session.notes[record.id]
         else:
             forgetting.forget(self._index, self._usage, self._history, [record], None)
-        return roster.item(record)
+        return snapshot.item(record)
 
     def forget_all(
         self,
@@ -568,19 +576,19 @@ class Memory:
         if not (session_id or before):
             raise InputError("Say what to forget: a session, or a date to forget before.")
         self.flush()
-        roster, within = self._roster(), _read_scope(scope)
+        snapshot, within = self._snapshot(), _read_scope(scope)
         moment = read_argument("before", read_time, before) if before else None
         records = forgetting.forget_all(
             self._index,
             self._usage,
             self._history,
-            roster,
+            snapshot,
             session=session_id or None,
             before=moment,
             scope=within,
             dry_run=dry_run,
         )
-        return roster.items(records)
+        return snapshot.items(records)
 
     def session(self, session_id: str | None = None) -> Session:
         """A conversation's recent turns, notes and working state, held in this process only."""
@@ -606,7 +614,7 @@ class Memory:
 
     def feedback(self, id: str, *, useful: bool = True, scope: str | None = None) -> Use:
         """Move a memory up or down in this person's ranking."""
-        record = self._find(self._roster(), id, scope)
+        record = self._find(self._snapshot(), id, scope)
         self._usage.add({record.name: Use(feedback=1 if useful else -1)})
         return self._usage.of([record]).get(record.name, Use())
 
@@ -614,14 +622,14 @@ class Memory:
         from claude_mem.upkeep import stats
 
         spent = self._claude.budget.by_day() if self._layout.is_owner else {}
-        return stats.stats(self._roster(), self._usage, spent, self._history.counts())
+        return stats.stats(self._snapshot(), self._usage, spent, self._history.counts())
 
     def log(self, limit: int = 20) -> builtins.list[Logged]:
         """The latest recalls in this project, newest first."""
         from claude_mem.upkeep import stats
 
         _check_limit(limit)
-        return stats.log(self._roster(), self._usage, limit)
+        return stats.log(self._snapshot(), self._usage, limit)
 
     def topics(
         self, count: int | None = None, **filters: Unpack[FilterOptions]
@@ -630,21 +638,21 @@ class Memory:
         from claude_mem.upkeep.topics import topics
 
         _check_limit(count)
-        wanted, roster = Filter.read(filters, self._layout), self._roster()
-        records = [record for record in roster.live if wanted.admits(record, "live")]
-        return topics(self._index, roster, records, count)
+        wanted, snapshot = Filter.read(filters, self._layout), self._snapshot()
+        records = [record for record in snapshot.live if wanted.admits(record, "live")]
+        return topics(self._index, snapshot, records, count)
 
     def revision(self) -> str:
         """Changes whenever a memory or a broken file does. It is cheap enough to poll."""
-        roster, episodes = self._roster(), self._history.revision()
-        return digest_of(repr([roster.revision(), self._index.problems(), episodes]))
+        snapshot, episodes = self._snapshot(), self._history.revision()
+        return digest_of(repr([snapshot.revision(), self._index.problems(), episodes]))
 
     def reindex(self, *, from_scratch: bool = False) -> int:
         """Read every file again and return how many entries there are. Never needed for safety."""
         self._require_open()
         self._index.rebuild(keep_vectors=not from_scratch)
         self._history.rebuild(keep_vectors=not from_scratch)
-        return len(self._roster().distinct)
+        return len(self._snapshot().distinct)
 
     def _cited(self, cites: Any, scope: str | None) -> builtins.list[dict[str, Any]]:
         """A citation that has its hash stays as it is."""
@@ -662,16 +670,16 @@ class Memory:
     def _tidier(self) -> "Tidier":
         from claude_mem.upkeep.tidy import Tidier
 
-        self._roster()
+        self._snapshot()
         return Tidier(self._index, self._usage, self._claude, self._config.settings.capacity)
 
     def _require_open(self) -> None:
         if self._is_closed:
             raise MemError("This Memory is closed. Open another with Memory.open.")
 
-    def _roster(self, *, is_for_addition: bool = False) -> Roster:
+    def _snapshot(self, *, is_for_addition: bool = False) -> Snapshot:
         self._require_open()
-        roster = self._index.recent_roster() if is_for_addition else self._index.roster()
+        snapshot = self._index.recent_snapshot() if is_for_addition else self._index.snapshot()
         problems = self._config.problems + self._index.problems()
         if problems:
             proxy.decline()
@@ -681,12 +689,12 @@ class Memory:
             logger.warning("skipping %s", problem)
         if more := news[PROBLEMS_SHOWN:]:
             logger.warning("%s; `cmem check` lists them", counted(len(more), "more problem"))
-        return roster
+        return snapshot
 
-    def _find(self, roster: Roster, reference: str, scope: str | None) -> Record:
-        return self._sessions.note(reference) or roster.find(reference, _read_scope(scope))
+    def _find(self, snapshot: Snapshot, reference: str, scope: str | None) -> Record:
+        return self._sessions.note(reference) or snapshot.find(reference, _read_scope(scope))
 
-    def _write(self, scope: Scope, job: Callable[[Editor], Result]) -> Result:
+    def _write(self, scope: Scope, job: Callable[[Transaction], Result]) -> Result:
         self._require_open()
         return write(self._index, scope, job)
 

@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 
 from e2e.test_claude_code import tool_call
+from tests.capture.test_transcripts import DENIAL, by_user, read
 from tests.helpers import PATIENCE
-from tests.test_transcripts import DENIAL, by_user, read
 
 STREAMING = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
 ASKING = ["--permission-prompt-tool", "stdio", "--permission-mode", "default"]

@@ -22,7 +22,7 @@ from pathlib import Path
 
 READ_AT_START = ("PYTHON", "LC_", "LANG")
 """If one of these variables differs from the server's, only a new interpreter shows the effect."""
-NOT_LOADED = ("__main__", "encoders.conversion", "encoders.worker", "encoders.onnx_encoder")
+NOT_LOADED = ("__main__", "embedding.conversion", "embedding.worker", "embedding.onnx_encoder")
 """Importing these runs the command, takes seconds, or reads the environment."""
 LOADED_LATE = ("anthropic", "anyascii", "faiss", "pathspec", "phonenumbers", "rich.table", "tqdm")
 LONGEST_REQUEST = 1024 * 1024

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import claude_mem
-from claude_mem import jsonfile
+from claude_mem.core import jsonfile
 from claude_mem.frontends.claude_code import wiring
 from claude_mem.frontends.cli import command_group
 from tests import surface

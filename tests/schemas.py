@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from claude_mem.config import FORMAT, REPO_RANGES, Settings
-from claude_mem.entry import Entry
+from claude_mem.core.entry import Entry
+from claude_mem.core.settings import FORMAT, REPO_RANGES, Settings
 
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 DATE_OR_TIME = r"^\d{4}-\d{2}-\d{2}([T ]\d{2}:\d{2}.*)?$"

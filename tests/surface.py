@@ -9,17 +9,17 @@ import click
 import msgspec
 
 import claude_mem
-from claude_mem import results
-from claude_mem.config import SETTING_FIELDS
-from claude_mem.errors import Problem
+from claude_mem.backends.files.watcher import Change
+from claude_mem.core import results
+from claude_mem.core.errors import Problem
+from claude_mem.core.session import Session, Turn
+from claude_mem.core.settings import SETTING_FIELDS
 from claude_mem.frontends import mcp
 from claude_mem.frontends.cli import command_group
 from claude_mem.frontends.http.app import create_app
 from claude_mem.frontends.http.tokens import Tokens
-from claude_mem.frontends.pool import Pool
-from claude_mem.index.watcher import Change
 from claude_mem.recall.filters import FilterOptions
-from claude_mem.session import Session, Turn
+from claude_mem.service.pool import Pool
 
 FILE = Path(__file__).parents[1] / "fixtures" / "surface.txt"
 PROTOCOLS = ("__enter__", "__exit__", "__aenter__", "__aexit__")

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from claude_mem.config import SETTING_FIELDS
+from claude_mem.core.settings import SETTING_FIELDS
 from tests.helpers import ROOT, cmem
 
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -10,15 +10,16 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
-from claude_mem import InputError, Memory, StoreError, jsonfile
-from claude_mem.capture.readers.recent import recent_turns
-from claude_mem.capture.statements.compare import Relation, relate
-from claude_mem.config import SETTING_FIELDS, load_config
-from claude_mem.fields import READERS, compile_patterns
+from claude_mem import InputError, Memory, StoreError
+from claude_mem.backends.files.entry_files import parse_entry, parse_file
+from claude_mem.backends.files.layout import GLOBAL_FILE
+from claude_mem.capture.sources.recent import recent_turns
+from claude_mem.core import jsonfile
+from claude_mem.core.fields import READERS, compile_patterns
+from claude_mem.core.settings import SETTING_FIELDS, load_config
 from claude_mem.privacy.redaction import redact
 from claude_mem.recall.filters import applies_to
-from claude_mem.store.layout import GLOBAL_FILE
-from claude_mem.store.reading import parse_entry, parse_file
+from claude_mem.write.statements.compare import Relation, relate
 from tests.helpers import PATIENCE, SOAK, write_raw
 
 pytestmark = pytest.mark.soak

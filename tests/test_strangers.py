@@ -13,12 +13,13 @@ import httpx2
 import pytest
 
 from claude_mem import InputError, Memory
-from claude_mem.config import REPO_RANGES, SETTING_FIELDS
+from claude_mem.core.settings import REPO_RANGES, SETTING_FIELDS
+from claude_mem.core.text import digest_of
 from claude_mem.frontends.cli import command_group
 from claude_mem.frontends.mcp import create_server
-from claude_mem.frontends.pool import Pool
-from claude_mem.store import citations
-from claude_mem.text import digest_of
+from claude_mem.repo import citations
+from claude_mem.service.pool import Pool
+from tests.frontends.test_mcp import talk_to
 from tests.helpers import (
     cmem,
     cmem_json,
@@ -36,7 +37,6 @@ from tests.helpers import (
     write_rows,
 )
 from tests.hooks import hook, prompt, read, serving, start
-from tests.test_mcp import talk_to
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links, and any name for a file")
 

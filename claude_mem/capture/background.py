@@ -7,8 +7,8 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
-from claude_mem.errors import ModelError
-from claude_mem.results import Outcome
+from claude_mem.core.errors import ModelError
+from claude_mem.core.results import Outcome
 
 logger = logging.getLogger(__name__)
 

@@ -2,14 +2,14 @@
 
 import msgspec
 
+from claude_mem.capture.extractors.rules import audience
 from claude_mem.capture.kinds import is_hard
-from claude_mem.capture.readers.messages import Message
-from claude_mem.capture.rules import audience
-from claude_mem.capture.stack import names_a_stack
-from claude_mem.entry import Entry, Scope
-from claude_mem.index.terms import terms_of
+from claude_mem.capture.sources.messages import Message
+from claude_mem.core.entry import Entry, Scope
+from claude_mem.core.stack import names_a_stack
+from claude_mem.core.terms import terms_of
+from claude_mem.core.text import shorten
 from claude_mem.privacy.redaction import MARKER, kinds_removed
-from claude_mem.text import shorten
 
 LEAST_CONFIDENCE = 0.7
 HARD_IMPORTANCE = 0.9

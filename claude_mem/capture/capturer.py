@@ -1,4 +1,4 @@
-"""Runs a capture from end to end: new turns, through one of the channels, to the keeper."""
+"""Runs a capture from end to end: new turns, through one of the channels, to the writer."""
 
 import copy
 import logging
@@ -11,27 +11,28 @@ from typing import Any
 import msgspec
 
 from claude_mem.capture.candidate import Candidate
-from claude_mem.capture.claude import consent, extraction
-from claude_mem.capture.claude.batches import Batches
-from claude_mem.capture.claude.client import Claude
 from claude_mem.capture.corrections import with_corrections
+from claude_mem.capture.cursor import TurnCursor, cleaned
 from claude_mem.capture.discretion import Discretion
-from claude_mem.capture.intake import Intake, cleaned
-from claude_mem.capture.keeper import Keeper
+from claude_mem.capture.extractors import claude
+from claude_mem.capture.extractors.batches import Batches
 from claude_mem.capture.progress import Conversations, Progress
-from claude_mem.capture.readers.conversation import Conversation, of_messages
-from claude_mem.capture.readers.messages import Message
-from claude_mem.capture.reconcile import Offer
 from claude_mem.capture.recorder import Recorder, TakeBack
-from claude_mem.capture.rehearsal import Rehearsal
-from claude_mem.config import Config, variable_of
-from claude_mem.entry import Record, Scope, utc_now
+from claude_mem.capture.sources.conversation import Conversation, of_messages
+from claude_mem.capture.sources.messages import Message
+from claude_mem.core.entry import Record, Scope, utc_now
+from claude_mem.core.errors import NotFoundError, UnfinishedError
+from claude_mem.core.results import Outcome, Sighting
+from claude_mem.core.settings import Config, variable_of
+from claude_mem.core.text import both_ends, counted
 from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach
-from claude_mem.errors import NotFoundError, UnfinishedError
 from claude_mem.index.index import Index
-from claude_mem.results import Outcome, Sighting
-from claude_mem.text import both_ends, counted
+from claude_mem.llm import consent
+from claude_mem.llm.client import Claude
+from claude_mem.write.dry_run import DryRun
+from claude_mem.write.plan import WriteRequest
+from claude_mem.write.writer import Writer
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ class Capturer:
         self,
         index: Index,
         config: Config,
-        keeper: Keeper,
+        writer: Writer,
         claude: Claude,
         history: History,
         take_back: TakeBack,
@@ -55,7 +56,7 @@ class Capturer:
         self._index = index
         self._settings = config.settings
         self._is_overridden = config.origins.get("extractor") == variable_of("extractor")
-        self._keeper = keeper
+        self._writer = writer
         self._claude = claude
         self._conversations = Conversations(index.layout)
         # A caller may hand over only the latest turns, so earlier secrets cannot be read again.
@@ -86,11 +87,11 @@ class Capturer:
 
     def capture(self, conversation: Conversation, *, final: bool, dry_run: bool) -> list[Outcome]:
         """If Claude fails, the turns are kept for the next capture, and this raises."""
-        rehearsal = Rehearsal() if dry_run else None
+        rehearsal = DryRun() if dry_run else None
         outcomes: list[Outcome] = []
 
         def made_entry(turn: str) -> bool:
-            return bool(self._index.roster().made_from(conversation.session, [turn]))
+            return bool(self._index.snapshot().made_from(conversation.session, [turn]))
 
         with self._conversations.holding(conversation.session, conversation.first_turn) as stored:
             progress = copy.deepcopy(stored)
@@ -141,8 +142,8 @@ class Capturer:
         while since is None and progress.waiting:
             yield from with_corrections(progress.waiting[0], self._index)
             del progress.waiting[0]
-        intake, too_old = Intake(conversation, progress, is_free=since is None), 0
-        for turn in intake.new_turns():
+        cursor, too_old = TurnCursor(conversation, progress, is_free=since is None), 0
+        for turn in cursor.new_turns():
             withdrawn, may_remember = len(recorder.taken_back), recorder.add(turn)
             if ids := {one.id for _, one in recorder.taken_back[withdrawn:]}:
                 progress.waiting[:] = [one for one in progress.waiting if one.id not in ids]
@@ -154,7 +155,7 @@ class Capturer:
                     turn = msgspec.structs.replace(turn, text=recorder.redacted(turn, turn.text))
                 if (turn := self._cleaned(turn)).text:
                     batches.add(turn)
-                intake.is_paused = batches.is_overfull
+                cursor.is_paused = batches.is_overfull
             elif turn.role == "user":
                 too_old += since is not None
                 yield from with_corrections(self._cleaned(turn), self._index)
@@ -191,14 +192,16 @@ class Capturer:
 
     def _ask_claude(self, turns: Sequence[Message]) -> list[Candidate]:
         index = self._index
-        roster = index.roster()
+        snapshot = index.snapshot()
         words = "\n".join(turn.text for turn in turns if turn.role == "user")
         searched = both_ends(words, SEARCHED_CHARACTERS)
         nearest = index.neighbours(searched, KNOWN_SHOWN, by_meaning=index.encoders.is_at_hand)
-        known = [one.record for one in nearest if roster.status(one.record) in ("live", "pending")]
-        return extraction.extract(self._claude, turns, known[:KNOWN_SHOWN])
+        known = [
+            one.record for one in nearest if snapshot.status(one.record) in ("live", "pending")
+        ]
+        return claude.extract(self._claude, turns, known[:KNOWN_SHOWN])
 
-    def _keep(self, candidate: Candidate, rehearsal: Rehearsal | None) -> Outcome:
+    def _keep(self, candidate: Candidate, rehearsal: DryRun | None) -> Outcome:
         if candidate.scope == "project" and not self._index.layout.is_owner:
             candidate = msgspec.structs.replace(candidate, scope="private")
         entry, turn = candidate.entry, candidate.turn
@@ -214,7 +217,7 @@ class Capturer:
                 scope=candidate.scope,
                 reason=refusal,
             )
-        offer = Offer(
+        offer = WriteRequest(
             entry.replace(source=_source(candidate, turn)),
             candidate.scope,
             is_inferred=not candidate.is_asked,
@@ -222,15 +225,15 @@ class Capturer:
         )
         outdates = list(self._named(candidate.replaces))
         if rehearsal:
-            return self._keeper.rehearse(offer, rehearsal, outdates)
+            return self._writer.rehearse(offer, rehearsal, outdates)
         at = (turn.at or utc_now()).replace(microsecond=0)
         sighting = Sighting(at=at, session=turn.session, turn=turn.id, quote=candidate.quote)
-        return self._keeper.keep(offer, sighting, outdates)
+        return self._writer.keep(offer, sighting, outdates)
 
     def _named(self, ids: Sequence[str]) -> Iterator[Record]:
         for name in ids:
             with suppress(NotFoundError):  # Forgotten since Claude was shown it.
-                yield self._index.roster().find(name)
+                yield self._index.snapshot().find(name)
 
 
 def _may_be_sent(said_at: datetime | None, since: datetime | None) -> bool:

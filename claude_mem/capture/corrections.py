@@ -6,17 +6,27 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from claude_mem.capture.candidate import Candidate, new_candidate
-from claude_mem.capture.neighbours import is_old_news
-from claude_mem.capture.readers.messages import Message
-from claude_mem.capture.rules import signs
-from claude_mem.capture.rules.clauses import clauses_of, extent_of, masked, split, statement_of
-from claude_mem.capture.rules.extraction import LONGEST_CHAT, candidates_of, standing_sentences
-from claude_mem.capture.rules.signs import any_of
-from claude_mem.capture.statements.compare import Relation, contradicts, relate
-from claude_mem.entry import Entry, Record
+from claude_mem.capture.extractors.rules import signs
+from claude_mem.capture.extractors.rules.clauses import (
+    clauses_of,
+    extent_of,
+    masked,
+    split,
+    statement_of,
+)
+from claude_mem.capture.extractors.rules.extraction import (
+    LONGEST_CHAT,
+    candidates_of,
+    standing_sentences,
+)
+from claude_mem.capture.extractors.rules.signs import any_of
+from claude_mem.capture.sources.messages import Message
+from claude_mem.core.entry import Entry, Record
+from claude_mem.core.terms import terms_of
+from claude_mem.core.text import HAS_UNSPACED
 from claude_mem.index.index import Index
-from claude_mem.index.terms import terms_of
-from claude_mem.text import HAS_UNSPACED
+from claude_mem.write.neighbours import is_old_news
+from claude_mem.write.statements.compare import Relation, contradicts, relate
 
 LONGEST_CORRECTION = 300
 NEIGHBOURS = 8
@@ -74,11 +84,11 @@ def _correction(sentence: str, turn: Message, index: Index) -> Candidate | None:
     if not (statement := _plain_statement(sentence)):
         return None
     is_marked = bool(CHANGE.search(masked(sentence)))
-    roster = index.recent_roster()
+    snapshot = index.recent_snapshot()
     near = [one.record for one in index.neighbours(statement, NEIGHBOURS, by_meaning=False)]
-    pending = (one for one in roster.inbox if roster.status(one) == "pending")
+    pending = (one for one in snapshot.inbox if snapshot.status(one) == "pending")
     waiting = {str(one.entry.source.get("corrects")): one for one in pending}
-    live = (one for one in near if roster.status(one) == "live" and one.entry.type != "task")
+    live = (one for one in near if snapshot.status(one) == "live" and one.entry.type != "task")
     corrected = [
         one
         for one in live

@@ -2,7 +2,7 @@
 
 import re
 
-from claude_mem.entry import Kind
+from claude_mem.core.entry import Kind
 
 _CLAUSE_START = r"(?:^|[.!?:;,(—–-]\s*|\b(?:and|but|so|please|we|you|should)\s+)[\W_]{0,4}"
 CODE_SPAN = re.compile(r"`[^`]*`")

@@ -11,23 +11,23 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from claude_mem.backends.files.layout import Layout, NoStoreError, claude_folder
+from claude_mem.capture.cursor import cleaned
 from claude_mem.capture.discretion import Discretion
-from claude_mem.capture.intake import cleaned
+from claude_mem.capture.extractors.rules.extraction import candidates_of
 from claude_mem.capture.progress import Conversations
-from claude_mem.capture.readers.conversation import of_file
-from claude_mem.capture.readers.files import Bookmark
-from claude_mem.capture.readers.messages import Message
 from claude_mem.capture.recorder import Recorder
-from claude_mem.capture.rules.extraction import candidates_of
+from claude_mem.capture.sources.conversation import of_file
+from claude_mem.capture.sources.files import Bookmark
+from claude_mem.capture.sources.messages import Message
+from claude_mem.core import locks
+from claude_mem.core.durable import read_note, write_note
+from claude_mem.core.errors import InputError, MemError
+from claude_mem.core.results import Learned
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.text import digest_of
 from claude_mem.episodes.history import History
-from claude_mem.errors import InputError, MemError
-from claude_mem.results import Learned
-from claude_mem.store import writer
-from claude_mem.store.git import git
-from claude_mem.store.layout import Layout, NoStoreError, claude_folder
-from claude_mem.store.notes import read_note, write_note
-from claude_mem.store.roster import Roster
-from claude_mem.text import digest_of
+from claude_mem.repo.git import git
 
 Stage: TypeAlias = Literal["commits", "transcripts", "meaning"]
 OnProgress: TypeAlias = Callable[[Stage, int, int], object]
@@ -55,9 +55,9 @@ class _Transcripts(msgspec.Struct):
 class Learner:
     """It makes episodes only. An old request may no longer hold, so it becomes no entry unasked."""
 
-    def __init__(self, history: History, roster: Roster, on_progress: OnProgress) -> None:
+    def __init__(self, history: History, snapshot: Snapshot, on_progress: OnProgress) -> None:
         self._history = history
-        self._roster = roster
+        self._snapshot = snapshot
         self._layout = history.layout
         self._on_progress = on_progress
         self._file = history.files.folder / "transcripts.json"
@@ -73,7 +73,7 @@ class Learner:
             raise NoStoreError(
                 "There is no .claude-mem folder here. Run `cmem install` or `cmem init`."
             )
-        with writer.locked(self._history.files.folder.with_name("learn.lock"), WAIT_SECONDS):
+        with locks.locked(self._history.files.folder.with_name("learn.lock"), WAIT_SECONDS):
             commits = self._read_commits()
             files = self._transcripts() if self._history.settings.episode_days else []
             learned = self._read_transcripts(files)
@@ -124,7 +124,7 @@ class Learner:
         with of_file(file, file.stem if SESSION_ID.fullmatch(file.stem) else None) as talk:
 
             def made_entry(turn: str) -> bool:
-                return bool(self._roster.made_from(talk.session, [turn]))
+                return bool(self._snapshot.made_from(talk.session, [turn]))
 
             # A fork is known by the index, which must then have its original.
             is_a_fork = talk.first_turn and talk.first_turn in self._unindexed.values()

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import msgspec
 
+from claude_mem.backends.files.layout import Layout
 from claude_mem.capture.candidate import Candidate
-from claude_mem.capture.readers.files import Bookmark
-from claude_mem.capture.readers.messages import Message
-from claude_mem.entry import Scope
-from claude_mem.errors import failing_as
-from claude_mem.store import writer
-from claude_mem.store.layout import Layout
-from claude_mem.store.notes import read_note, write_note
-from claude_mem.text import digest_of, holds_any
+from claude_mem.capture.sources.files import Bookmark
+from claude_mem.capture.sources.messages import Message
+from claude_mem.core import locks
+from claude_mem.core.durable import read_note, write_note
+from claude_mem.core.entry import Scope
+from claude_mem.core.errors import failing_as
+from claude_mem.core.text import digest_of, holds_any
 
 MOST_SEEN = 20_000
 KEPT_SECONDS = 365 * 24 * 3_600
@@ -89,7 +89,7 @@ class Conversations:
 
     @contextmanager
     def _holding(self, file: Path) -> Iterator[Progress]:
-        with writer.locked(file.with_suffix(".lock"), WAIT_SECONDS):
+        with locks.locked(file.with_suffix(".lock"), WAIT_SECONDS):
             yield read_note(file, Progress)
 
     def _seen_with(self, turn: str) -> list[str]:

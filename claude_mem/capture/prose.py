@@ -2,10 +2,15 @@
 
 import re
 
-from claude_mem.capture.rules.quoting import AWAITS_MORE, LIST_MARKER, is_pasted, lays_down_a_rule
-from claude_mem.capture.rules.signs import request_in
+from claude_mem.capture.extractors.rules.quoting import (
+    AWAITS_MORE,
+    LIST_MARKER,
+    is_pasted,
+    lays_down_a_rule,
+)
+from claude_mem.capture.extractors.rules.signs import request_in
+from claude_mem.core.text import HAS_UNSPACED
 from claude_mem.privacy.redaction import redact, without_private
-from claude_mem.text import HAS_UNSPACED
 
 PASTED = "[pasted]"
 QUOTED_BLOCK = "[pasted block]"

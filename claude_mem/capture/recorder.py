@@ -11,20 +11,21 @@ from typing import TypeAlias
 
 import msgspec
 
+from claude_mem.backends.files.setup import note_identity
 from claude_mem.capture.discretion import Discretion
 from claude_mem.capture.prose import INJECTED
-from claude_mem.capture.readers.conversation import Conversation
-from claude_mem.capture.readers.messages import Message
-from claude_mem.config import FORMAT
-from claude_mem.entry import utc_now
-from claude_mem.episodes import commits, failures
+from claude_mem.capture.sources.conversation import Conversation
+from claude_mem.capture.sources.messages import Message
+from claude_mem.core.entry import utc_now
+from claude_mem.core.errors import InputError
+from claude_mem.core.settings import FORMAT
+from claude_mem.episodes import failures
 from claude_mem.episodes.conversations import Header, Turn, exchange_around
 from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach, Withdrawal, withdrawals_in
 from claude_mem.episodes.withheld import terms_in
 from claude_mem.episodes.words import term_set
-from claude_mem.errors import InputError
-from claude_mem.store.identity import note_identity
+from claude_mem.repo import commits
 
 TakeBack: TypeAlias = Callable[[Sequence[tuple[str, Turn]]], Collection[str]]
 """Forgets the entries that came from these turns, and gives their ids."""

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import msgspec
 
+from claude_mem.backends.files.database import DamagedError, Database
 from claude_mem.episodes.conversations import Stamp
 from claude_mem.episodes.documents import Document
-from claude_mem.store.database import DamagedError, Database
 
 VERSION = 2
 """Raise it when splitting, terms or passages change."""

@@ -14,12 +14,11 @@ from typing import Annotated, BinaryIO, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
-from claude_mem import limits
-from claude_mem.config import FORMAT
-from claude_mem.errors import Problem, StoreError, failing_as
-from claude_mem.store import durable, writer
-from claude_mem.store.layout import Layout
-from claude_mem.text import digest_of
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core import durable, limits, locks
+from claude_mem.core.errors import Problem, StoreError, failing_as
+from claude_mem.core.settings import FORMAT
+from claude_mem.core.text import digest_of
 
 Time: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
 Stamp: TypeAlias = tuple[int, int, int]
@@ -113,7 +112,7 @@ class ConversationFiles:
 
     def locked(self) -> AbstractContextManager[object]:
         """Around every change."""
-        return writer.locked(self.folder.with_suffix(".lock"), limits.LOCK_WAIT_SECONDS)
+        return locks.locked(self.folder.with_suffix(".lock"), limits.LOCK_WAIT_SECONDS)
 
     def folder_stamp(self) -> int:
         """Every change by us moves it, and so does a file that comes or goes."""

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from claude_mem.core.terms import terms_of
+from claude_mem.core.text import both_ends, digest_of, estimate_tokens
 from claude_mem.episodes import signs
-from claude_mem.episodes.commits import Commit
 from claude_mem.episodes.conversations import Header, Turn
 from claude_mem.episodes.jobs import Said, outcome_of
 from claude_mem.episodes.words import (
@@ -22,8 +23,7 @@ from claude_mem.episodes.words import (
     term_set,
     unpack,
 )
-from claude_mem.index.terms import terms_of
-from claude_mem.text import both_ends, digest_of, estimate_tokens
+from claude_mem.repo.commits import Commit
 
 ID_PREFIX = "ep-"
 ID_DIGITS = 10

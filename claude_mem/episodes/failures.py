@@ -2,10 +2,10 @@
 
 import re
 
+from claude_mem.core.terms import terms_of
+from claude_mem.core.text import digest_of
 from claude_mem.episodes.words import substance, term_set
-from claude_mem.index.terms import terms_of
 from claude_mem.privacy.redaction import redact
-from claude_mem.text import digest_of
 
 MOST_LINES = 4
 LONGEST_LINE = 400

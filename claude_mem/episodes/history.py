@@ -13,23 +13,24 @@ from itertools import islice
 import msgspec
 import numpy as np
 
-from claude_mem.config import FORMAT, Settings
-from claude_mem.entry import utc_now
-from claude_mem.episodes import catalog, commits, documents, retention, signs
+from claude_mem.core.durable import change_note, read_note
+from claude_mem.core.entry import utc_now
+from claude_mem.core.errors import InputError, NotFoundError
+from claude_mem.core.results import EpisodeCounts
+from claude_mem.core.settings import FORMAT, Settings
+from claude_mem.episodes import catalog, documents, retention, signs
 from claude_mem.episodes.conversations import ConversationFiles, Header, Line, Turn, exchange_around
 from claude_mem.episodes.documents import ID_PREFIX, Document, Passage
 from claude_mem.episodes.indexer import Following, Indexer
 from claude_mem.episodes.jobs import Said
 from claude_mem.episodes.record import EpisodeRecord
-from claude_mem.episodes.snapshot import Snapshot
+from claude_mem.episodes.snapshot import EpisodeSnapshot
 from claude_mem.episodes.vectors import PassageVectors
 from claude_mem.episodes.withheld import taking_back
 from claude_mem.episodes.words import specificity, term_set
-from claude_mem.errors import InputError, NotFoundError
 from claude_mem.index import haste, proxy
 from claude_mem.index.index import Index
-from claude_mem.results import EpisodeCounts
-from claude_mem.store.notes import change_note, read_note
+from claude_mem.repo import commits
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ class History:
         self._starting = threading.Lock()
         self._closed = threading.Event()
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> EpisodeSnapshot:
         """As the files and git are now, and without what has been kept for too long."""
         is_hurried = haste.is_hurried()
         snapshot = self.indexer.refresh(HURRIED_SECONDS if is_hurried else None)
@@ -72,7 +73,7 @@ class History:
         snapshot = self.snapshot()
         return snapshot.last_key, len(snapshot.live)
 
-    def read(self, snapshot: Snapshot, positions: Iterable[int]) -> list[EpisodeRecord]:
+    def read(self, snapshot: EpisodeSnapshot, positions: Iterable[int]) -> list[EpisodeRecord]:
         """One that has changed since it was indexed is left out, and indexed again."""
         wanted = {int(at): snapshot.documents[at] for at in positions}
         reverts = {
@@ -237,7 +238,7 @@ class History:
     def embed_all(self, on_progress: Callable[[int, int], object] = lambda done, of: None) -> None:
         self.indexer.update()
         if not self._index.encoders.is_off and len((snapshot := self.snapshot()).live):
-            self._index.roster()
+            self._index.snapshot()
             self._index.meaning.catch_up()
             done, total = 0, self.vectors.owed(snapshot)
             for count in self.vectors.embed_owed(snapshot):
@@ -300,7 +301,7 @@ class History:
     def _kept_since(self) -> float:
         return retention.kept_since(self.settings.episode_days)
 
-    def _expire(self, snapshot: Snapshot) -> Snapshot:
+    def _expire(self, snapshot: EpisodeSnapshot) -> EpisodeSnapshot:
         since = self._kept_since()
 
         old = [name for name, one in snapshot.sources.items() if one.captured_at <= since]

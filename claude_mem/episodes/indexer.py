@@ -12,15 +12,16 @@ from functools import partial
 
 import msgspec
 
-from claude_mem.episodes import catalog, commits, documents, jobs
+from claude_mem.backends.files.database import transaction
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core import locks
+from claude_mem.core.durable import read_note
+from claude_mem.core.errors import StoreError
+from claude_mem.episodes import catalog, documents, jobs
 from claude_mem.episodes.catalog import Source
 from claude_mem.episodes.conversations import ConversationFiles, Line
-from claude_mem.episodes.snapshot import Snapshot
-from claude_mem.errors import StoreError
-from claude_mem.store import writer
-from claude_mem.store.database import transaction
-from claude_mem.store.layout import Layout
-from claude_mem.store.notes import read_note
+from claude_mem.episodes.snapshot import EpisodeSnapshot
+from claude_mem.repo import commits
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class Indexer:
     def __init__(self, layout: Layout, files: ConversationFiles) -> None:
         self.database = catalog.open_catalog(layout.episodes_catalog_file)
         self.following_file = files.folder / "commits.json"
-        self.snapshot = Snapshot()
+        self.snapshot = EpisodeSnapshot()
         self._project = layout.project
         self._files = files
         self._lock = threading.RLock()
@@ -80,10 +81,10 @@ class Indexer:
     def distrust(self) -> None:
         self._scanned = None
 
-    def refresh(self, seconds: float | None = None) -> Snapshot:
+    def refresh(self, seconds: float | None = None) -> EpisodeSnapshot:
         """Given `seconds`, it waits for nobody, and leaves for later what it has no time for."""
         if not self._files.folder_stamp() and not self.database.path.exists():
-            self.snapshot, self._state = Snapshot(), None
+            self.snapshot, self._state = EpisodeSnapshot(), None
         elif self._lock.acquire(timeout=-1 if seconds is None else SECONDS_PER_TRANSACTION):
             try:
                 self.update(seconds)
@@ -122,7 +123,7 @@ class Indexer:
     def _look(self, db: sqlite3.Connection, *, is_hurried: bool) -> None:
         stamp, epoch = self._files.folder_stamp(), catalog.state(db)[0]
         if self._state is None or self._state[0] != epoch:
-            self.snapshot, self._state = Snapshot(), (epoch, -1)
+            self.snapshot, self._state = EpisodeSnapshot(), (epoch, -1)
             self._scanned = self._head = None
         if not self._scanned or self._scanned[0] != stamp or (self.is_stale and not is_hurried):
             is_settled = abs(time.time_ns() - stamp) > TICK_NANOSECONDS
@@ -196,7 +197,7 @@ class Indexer:
                 return False
             if state != self._state:
                 if 2 * snapshot.is_stored.sum() < len(snapshot.documents):
-                    snapshot = Snapshot()
+                    snapshot = EpisodeSnapshot()
                 rows = catalog.documents_after(db, snapshot.last_key)
                 snapshot = snapshot.extended(rows, catalog.keys(db))
                 snapshot = replace(snapshot, sources=catalog.sources(db))
@@ -212,5 +213,5 @@ class Indexer:
             is_ours = self.database.is_in_memory
             with suppress(StoreError):
                 lock_file = self.database.path.with_suffix(".lock")
-                is_ours = is_ours or bool(stack.enter_context(writer.locked(lock_file, seconds)))
+                is_ours = is_ours or bool(stack.enter_context(locks.locked(lock_file, seconds)))
             yield is_ours

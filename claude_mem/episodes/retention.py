@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from claude_mem.config import load_config
+from claude_mem.backends.files.layout import Layout
+from claude_mem.backends.files.usage import purge_log
+from claude_mem.core import durable
+from claude_mem.core.results import Logged
+from claude_mem.core.settings import load_config
 from claude_mem.episodes.conversations import ConversationFiles, Turn
-from claude_mem.results import Logged
-from claude_mem.store import durable
-from claude_mem.store.layout import Layout
-from claude_mem.store.usage import purge_log
 
 DAY = 24 * 3_600
 

@@ -6,8 +6,8 @@ They only steer what is quoted first. Nothing is kept or lost by them.
 import re
 from collections.abc import Sequence
 
+from claude_mem.core.text import sentences_of
 from claude_mem.episodes.words import substance, term_set
-from claude_mem.text import sentences_of
 
 LONGEST_PERSONAL_TURN = 3_000
 LONGEST_STATEMENT = 400

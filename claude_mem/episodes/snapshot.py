@@ -39,7 +39,7 @@ PASSAGE_COLUMNS = np.dtype(
 
 
 @dataclass(frozen=True, eq=False)
-class Snapshot:
+class EpisodeSnapshot:
     """Documents and turns are known by their positions. Those that have gone are masked."""
 
     documents: Sequence[Document] = ()
@@ -147,7 +147,7 @@ class Snapshot:
 
     def extended(
         self, rows: Iterable[tuple[int, Document, bytes]], stored_keys: Sequence[int]
-    ) -> "Snapshot":
+    ) -> "EpisodeSnapshot":
         documents, columns, passages, terms = [], [], [], bytearray()
         first_new = turn = len(self.turn_lengths)
         for key, one, data in rows:

@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
+from claude_mem.backends.files.database import Database, transaction
+from claude_mem.embedding.embedder import Embedder, sound_vectors
+from claude_mem.embedding.encoder import Vectors
 from claude_mem.episodes import catalog
 from claude_mem.episodes.documents import Document, Passage
-from claude_mem.episodes.snapshot import Floats, Ints, Snapshot
-from claude_mem.index.embedding import Embedder, sound_vectors
-from claude_mem.index.encoders.base import Vectors
+from claude_mem.episodes.snapshot import EpisodeSnapshot, Floats, Ints
 from claude_mem.index.meaning import Meaning
-from claude_mem.store.database import Database, transaction
 
 MOST_STATEMENTS = 2_000
 MOST_PASSAGES = 4_000
@@ -36,28 +36,28 @@ class PassageVectors:
         self._model = ""
         self._known: dict[int, Vectors] = {}
         self._unreadable: set[int] = set()
-        self._table: tuple[Snapshot, Ints, Ints, Vectors] | None = None
+        self._table: tuple[EpisodeSnapshot, Ints, Ints, Vectors] | None = None
         """For one snapshot: the passages that lack a vector, those that have one, and theirs."""
 
-    def owed(self, snapshot: Snapshot) -> int:
+    def owed(self, snapshot: EpisodeSnapshot) -> int:
         embedder = self._meaning.embedder
         return len(self._table_for(snapshot, embedder)[0]) if embedder else 0
 
-    def is_behind(self, snapshot: Snapshot) -> bool:
+    def is_behind(self, snapshot: EpisodeSnapshot) -> bool:
         """Like `owed`, but with no work of its own."""
         table = self._table
         is_done = table and table[0] is snapshot and not len(table[1])
         return bool(snapshot.documents and self._meaning.has_model and not is_done)
 
-    def similarities(self, snapshot: Snapshot, query: Vectors | None) -> Floats:
-        """By passage, on the scale of Space. Not a number where there is no vector."""
+    def similarities(self, snapshot: EpisodeSnapshot, query: Vectors | None) -> Floats:
+        """By passage, on the scale of Calibration. Not a number where there is no vector."""
         found, embedder = np.full(len(snapshot.passages), np.nan), self._meaning.embedder
         if embedder and query is not None:
             _, embedded, matrix = self._table_for(snapshot, embedder)
             found[embedded] = embedder.space.scaled(np.einsum("ij,j->i", matrix, query))
         return found
 
-    def embed_owed(self, snapshot: Snapshot, most: int | None = None) -> Iterator[int]:
+    def embed_owed(self, snapshot: EpisodeSnapshot, most: int | None = None) -> Iterator[int]:
         """Personal statements first, then the newest. Gives the size of each batch when done."""
         if (embedder := self._meaning.embedder) is None:
             return
@@ -101,7 +101,9 @@ class PassageVectors:
                 self._known |= zip(found, embedder.space.place(vectors, "document"), strict=True)
         return True
 
-    def _table_for(self, snapshot: Snapshot, embedder: Embedder) -> tuple[Ints, Ints, Vectors]:
+    def _table_for(
+        self, snapshot: EpisodeSnapshot, embedder: Embedder
+    ) -> tuple[Ints, Ints, Vectors]:
         with self._lock:
             model, width = embedder.encoder.identity, embedder.space.width
             if self._model != model:
@@ -124,7 +126,7 @@ class PassageVectors:
             return self._table[1:]
 
 
-def _wanted(snapshot: Snapshot) -> Ints:
+def _wanted(snapshot: EpisodeSnapshot) -> Ints:
     owners = snapshot.owner_of_passage
     newest = np.argsort(snapshot.at[owners], kind="stable")[::-1]
     newest = newest[snapshot.is_live[owners[newest]]]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from claude_mem.core.text import sentences_of
 from claude_mem.episodes.words import term_set
-from claude_mem.text import sentences_of
 
 
 class Reach(Enum):

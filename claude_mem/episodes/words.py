@@ -7,9 +7,9 @@ from functools import cache
 
 import numpy as np
 
-from claude_mem.index.everyday import everyday_characters, everyday_terms
-from claude_mem.index.terms import characters_of, terms_of
-from claude_mem.text import HAS_UNSPACED
+from claude_mem.core.terms import characters_of, terms_of
+from claude_mem.core.text import HAS_UNSPACED
+from claude_mem.embedding.everyday import everyday_characters, everyday_terms
 
 CACHED_WORDS = 150_000
 LONGEST_CACHED = 60

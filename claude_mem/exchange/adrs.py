@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from claude_mem.errors import InputError
+from claude_mem.core.errors import InputError
+from claude_mem.core.fields import read_time
+from claude_mem.core.text import estimate_tokens, sentences_of, shorten
 from claude_mem.exchange import markdown
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.markdown import Node, text_of
 from claude_mem.exchange.passages import Cutter, Passage, sections_of
 from claude_mem.exchange.rule_files import entry_of
-from claude_mem.fields import read_time
-from claude_mem.text import estimate_tokens, sentences_of, shorten
 
 DECISION = re.compile(
     r"(?:the )?decisions?(?: outcome| made)?|outcome|决策(?:结果|内容)?|决定|结论", re.I

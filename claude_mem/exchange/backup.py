@@ -12,21 +12,21 @@ from typing import Any, Literal
 
 import msgspec
 
-from claude_mem.config import FORMAT
-from claude_mem.entry import Entry, Record, Scope, Shelf
-from claude_mem.errors import InputError, Problem
-from claude_mem.fields import READERS, read_entry
+from claude_mem.backends.files.entry_files import SAFE_ID
+from claude_mem.backends.files.store import write
+from claude_mem.backends.files.usage import Usage
+from claude_mem.core.entry import Entry, Record, Scope, Shelf
+from claude_mem.core.errors import InputError, Problem
+from claude_mem.core.fields import READERS, read_entry
+from claude_mem.core.lineage import Name
+from claude_mem.core.results import Outcome, Sighting, Use
+from claude_mem.core.settings import FORMAT
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.text import printable
 from claude_mem.index.index import Index
-from claude_mem.index.writing import write
 from claude_mem.privacy.redaction import redact, secret_in
-from claude_mem.results import Outcome, Sighting, Use
-from claude_mem.store.editor import Editor
-from claude_mem.store.lineage import Name
-from claude_mem.store.reading import SAFE_ID
-from claude_mem.store.roster import Roster
-from claude_mem.store.sightings import Sightings
-from claude_mem.store.usage import Usage
-from claude_mem.text import printable
+from claude_mem.write.sources import Sources
+from claude_mem.write.transaction import Transaction
 
 logger = logging.getLogger(__name__)
 
@@ -53,11 +53,11 @@ class Saved:
     entry: Entry
 
 
-def lines(roster: Roster, usage: Usage, scopes: Collection[Scope]) -> Iterator[bytes]:
+def lines(snapshot: Snapshot, usage: Usage, scopes: Collection[Scope]) -> Iterator[bytes]:
     """Use and quotes go only with personal entries, so an export of the project can be shared."""
-    records = sorted((r for r in roster.distinct if r.scope in scopes), key=lambda r: r.file)
+    records = sorted((r for r in snapshot.distinct if r.scope in scopes), key=lambda r: r.file)
     personal = [record for record in records if record.scope != "project"]
-    uses, sightings = usage.of(personal), Sightings(roster.layout)
+    uses, sightings = usage.of(personal), Sources(snapshot.layout)
     for record in records:
         place = _Place(
             FORMAT,
@@ -112,21 +112,21 @@ def restore(index: Index, usage: Usage, saved: Sequence[Saved], *, dry_run: bool
     for scope in scopes:
         index.layout.require_writable(scope)
     if dry_run:
-        return _outcomes(saved, index.roster())
+        return _outcomes(saved, index.snapshot())
     outcomes = []
     for scope in scopes:
         of_scope = [one for one in saved if one.place.scope == scope]
         outcomes += write(index, scope, partial(_put_back, of_scope))
     held = {(one.scope, one.id) for one in outcomes if one.action != "rejected"}
     places = [one.place for one in saved if (one.place.scope, one.place.id) in held]
-    _put_back_notes(places, index.roster(), usage)
+    _put_back_notes(places, index.snapshot(), usage)
     return outcomes
 
 
-def _put_back_notes(places: Sequence[_Place], roster: Roster, usage: Usage) -> None:
+def _put_back_notes(places: Sequence[_Place], snapshot: Snapshot, usage: Usage) -> None:
     """For each entry that has none, since an import that was cut short may have put it there."""
     firsts: dict[Name, _Place] = {(p.scope, p.id.casefold()): p for p in reversed(places)}
-    records, sightings = roster.named(firsts), Sightings(roster.layout)
+    records, sightings = snapshot.named(firsts), Sources(snapshot.layout)
     used = usage.of(records)
     usage.add({name: p.use for name, p in firsts.items() if p.use and name not in used})
     for record in records:
@@ -178,15 +178,15 @@ def _length(name: str) -> int:
     return len(name.encode()) if sys.platform == "linux" else len(name)
 
 
-def _put_back(saved: Sequence[Saved], editor: Editor) -> list[Outcome]:
-    outcomes = _outcomes(saved, editor.roster)
+def _put_back(saved: Sequence[Saved], transaction: Transaction) -> list[Outcome]:
+    outcomes = _outcomes(saved, transaction.snapshot)
     for one, outcome in zip(saved, outcomes, strict=True):
         if outcome.action in ("added", "pending"):
-            editor.put(one.place.id, one.entry, one.place.shelf, one.place.folder)
+            transaction.put(one.place.id, one.entry, one.place.shelf, one.place.folder)
     return outcomes
 
 
-def _outcomes(saved: Sequence[Saved], roster: Roster) -> list[Outcome]:
+def _outcomes(saved: Sequence[Saved], snapshot: Snapshot) -> list[Outcome]:
     """Exports overlap, if only in global memory, so each line also meets those before it."""
     outcomes, earlier = [], dict[Name, list[Record]]()
     for one in saved:
@@ -200,17 +200,17 @@ def _outcomes(saved: Sequence[Saved], roster: Roster) -> list[Outcome]:
             if other.entry == record.entry
             or (other.shelf, other.file) == (place.shelf, place.folder)
         ]
-        outcomes.append(_outcome(record, roster.named([record.name]) or rivals, roster))
+        outcomes.append(_outcome(record, snapshot.named([record.name]) or rivals, snapshot))
         namesakes.append(record)
     return outcomes
 
 
-def _outcome(record: Record, holders: Sequence[Record], roster: Roster) -> Outcome:
+def _outcome(record: Record, holders: Sequence[Record], snapshot: Snapshot) -> Outcome:
     if any(holder.entry.to_fields() == record.entry.to_fields() for holder in holders):
         return Outcome.of("duplicate", record)
     if holders:
         return Outcome.of("rejected", record, reason="the store has another version of it")
     reason = "into the archive" if record.shelf == "archive" else None
     return Outcome.of(
-        "pending" if record.is_pending(roster.now) else "added", record, reason=reason
+        "pending" if record.is_pending(snapshot.now) else "added", record, reason=reason
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from claude_mem.entry import Entry
+from claude_mem.core.entry import Entry
 
 
 @dataclass

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from claude_mem.capture.neighbours import Comparison
-from claude_mem.capture.reconcile import MOST_SIMILAR, wording_of
-from claude_mem.capture.statements.compare import Relation
-from claude_mem.entry import Entry, Record, Scope
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core.entry import Entry, Record, Scope
+from claude_mem.core.results import Action, Outcome
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.terms import terms_of
+from claude_mem.core.text import digest_of, printable
 from claude_mem.exchange.document import Document
 from claude_mem.index.index import Index
-from claude_mem.index.terms import terms_of
-from claude_mem.results import Action, Outcome
-from claude_mem.store.editor import Editor
-from claude_mem.store.layout import Layout
-from claude_mem.store.roster import Roster
-from claude_mem.text import digest_of, printable
+from claude_mem.write.neighbours import Comparison
+from claude_mem.write.plan import MOST_SIMILAR, wording_of
+from claude_mem.write.statements.compare import Relation
+from claude_mem.write.transaction import Transaction
 
 LEAST_RESEMBLANCE = 0.5
 
@@ -37,25 +37,25 @@ class Step:
         return self.action == "superseded" and self.reason is not None
 
 
-def plan(documents: Sequence[Document], roster: Roster, scope: Scope) -> list[Step]:
+def plan(documents: Sequence[Document], snapshot: Snapshot, scope: Scope) -> list[Step]:
     """An import retires only entries that came from the same file."""
-    in_scope = [record for record in roster.distinct if record.scope == scope]
+    in_scope = [record for record in snapshot.distinct if record.scope == scope]
     by_origin: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in filter(_mark, in_scope):
         by_origin[_origin(record.entry.source)].append(record)
-    drafted = [(d, _pointer(d, roster.layout, scope)) for d in documents]
+    drafted = [(d, _pointer(d, snapshot.layout, scope)) for d in documents]
     steps: list[Step] = []
     gone: list[tuple[list[Record], list[Entry], Document, str]] = []
     for document, pointer in drafted:
         drafts = {(e := _signed(entry, pointer)).source["hash"]: e for entry in document.entries}
-        settled = _settled(by_origin[_origin(pointer)], set(drafts), roster)
+        settled = _settled(by_origin[_origin(pointer)], set(drafts), snapshot)
         steps += [
             Step("duplicate", e, settled[mark]) for mark, e in drafts.items() if mark in settled
         ]
         outdated = [
             record
             for record in by_origin[_origin(pointer)]
-            if roster.status(record) in ("live", "expired") and _mark(record) not in drafts
+            if snapshot.status(record) in ("live", "expired") and _mark(record) not in drafts
         ]
         fresh = [entry for mark, entry in drafts.items() if mark not in settled]
         gone.append((outdated, fresh, document, pointer["file"]))
@@ -63,7 +63,7 @@ def plan(documents: Sequence[Document], roster: Roster, scope: Scope) -> list[St
     known: dict[object, Record | None] = {
         wording_of(record.entry): record
         for record in in_scope
-        if roster.status(record) == "live" and record.key not in leaving
+        if snapshot.status(record) == "live" and record.key not in leaving
     }
     for outdated, fresh, document, name in gone:
         steps += _changes(outdated, fresh, known, name)
@@ -73,15 +73,15 @@ def plan(documents: Sequence[Document], roster: Roster, scope: Scope) -> list[St
     return steps
 
 
-def compared(steps: Sequence[Step], index: Index, roster: Roster, scope: Scope) -> list[Step]:
+def compared(steps: Sequence[Step], index: Index, snapshot: Snapshot, scope: Scope) -> list[Step]:
     """New rules, set against what came from elsewhere. Words alone decide, and nothing retires."""
     leaving = {step.record.key for step in steps if step.record and step.action == "superseded"}
 
     def compare(step: Step) -> Step:
         others = [
             one
-            for one in Comparison(index, step.entry).neighbours(roster)
-            if roster.status(one.record) == "live" and one.record.key not in leaving
+            for one in Comparison(index, step.entry).neighbours(snapshot)
+            if snapshot.status(one.record) == "live" and one.record.key not in leaving
             if _origin(one.record.entry.source) != _origin(step.entry.source)
         ]
         same = (one.record for one in others if one.relation is Relation.SAME)
@@ -90,28 +90,28 @@ def compared(steps: Sequence[Step], index: Index, roster: Roster, scope: Scope) 
             return Step("duplicate", step.entry, twin)
         return replace(step, similar=tuple(one.record.id for one in others[:MOST_SIMILAR]))
 
-    return [compare(step) if _is_written(step) and roster.live else step for step in steps]
+    return [compare(step) if _is_written(step) and snapshot.live else step for step in steps]
 
 
 def preview(steps: Sequence[Step], scope: Scope) -> list[Outcome]:
     return [_outcome(step, scope, step.record if _keeps_its_id(step) else None) for step in steps]
 
 
-def carry_out(steps: Sequence[Step], editor: Editor) -> list[Outcome]:
+def carry_out(steps: Sequence[Step], transaction: Transaction) -> list[Outcome]:
     outcomes = []
     written: dict[object, Record] = {}
     for step in steps:
         record = step.record
         if record is not None and step.is_removal:
-            editor.move(editor.update(record, _marked_as_removed), "archive")
+            transaction.move(transaction.update(record, _marked_as_removed), "archive")
         elif _is_written(step):
-            record = editor.add(step.entry, replaces=[record] if record else [])
+            record = transaction.add(step.entry, replaces=[record] if record else [])
             written[wording_of(step.entry)] = record
         elif step.action == "duplicate" and record is None:
             record = written[wording_of(step.entry)]
         elif step.action == "duplicate" and record is not None:
             written[wording_of(step.entry)] = record
-        outcomes.append(_outcome(step, editor.scope, record))
+        outcomes.append(_outcome(step, transaction.scope, record))
     return outcomes
 
 
@@ -146,11 +146,11 @@ def _changes(
             yield Step("superseded", record.entry, record, f"{name} no longer says so")
 
 
-def _settled(own: list[Record], marks: set[str], roster: Roster) -> dict[str, Record]:
+def _settled(own: list[Record], marks: set[str], snapshot: Snapshot) -> dict[str, Record]:
     """Rules that need nothing: they are live, or a person has archived or replaced them."""
     settled = {}
     for record in sorted(own, key=lambda record: record.shelf == "entries"):
-        later = roster.named(roster.lineage.successors(record.name))
+        later = snapshot.named(snapshot.lineage.successors(record.name))
         was_reimported = any(_origin(r.entry.source) == _origin(record.entry.source) for r in later)
         was_removed = record.shelf == "archive" and record.entry.source.get("removed")
         if _mark(record) in marks and not was_reimported and not was_removed:

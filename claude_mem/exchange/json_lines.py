@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from claude_mem import jsonfile, limits
-from claude_mem.errors import InputError, Problem
+from claude_mem.core import jsonfile, limits
+from claude_mem.core.errors import InputError, Problem
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
 SPREAD_OUT = re.compile(r"\s*(?:\[|\{[ \t\r]*\n)")

@@ -6,15 +6,15 @@ from typing import Any
 
 import msgspec
 
-from claude_mem import limits
 from claude_mem.capture.kinds import kind_of
-from claude_mem.entry import Entry
-from claude_mem.errors import InputError, Problem
+from claude_mem.core import limits
+from claude_mem.core.entry import Entry
+from claude_mem.core.errors import InputError, Problem
+from claude_mem.core.fields import read_entry
+from claude_mem.core.text import printable
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.passages import LEANS_ON_PREVIOUS
-from claude_mem.fields import read_entry
 from claude_mem.privacy.redaction import redact
-from claude_mem.text import printable
 
 
 class _Entity(msgspec.Struct, tag="entity", rename="camel"):

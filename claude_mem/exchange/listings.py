@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from claude_mem.core.text import shorten
 from claude_mem.exchange.markdown import LABEL_CHARACTERS, Node, code_text
-from claude_mem.text import shorten
 
 COMMAND_LANGUAGES = frozenset(
     {"", "bash", "sh", "shell", "zsh", "fish", "console", "powershell", "ps1", "cmd", "bat"}

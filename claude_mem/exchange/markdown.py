@@ -11,9 +11,9 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from claude_mem import limits
-from claude_mem.jsonfile import BrokenFileError
-from claude_mem.text import UNSPACED, shorten
+from claude_mem.core import limits
+from claude_mem.core.jsonfile import BrokenFileError
+from claude_mem.core.text import UNSPACED, shorten
 
 Node: TypeAlias = SyntaxTreeNode
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from claude_mem.capture.kinds import is_hard, kind_of
+from claude_mem.core.text import HAS_UNSPACED, estimate_tokens, sentences_of, shorten
 from claude_mem.exchange import markdown
 from claude_mem.exchange.listings import packed, pieces_of
 from claude_mem.exchange.markdown import CODE, LABEL_CHARACTERS, LISTS, Node, text_of
-from claude_mem.text import HAS_UNSPACED, estimate_tokens, sentences_of, shorten
 
 MOST_TOKENS = 260
 UNCUT_TOKENS = 400

@@ -9,14 +9,14 @@ from typing import Any
 
 import bracex
 
-from claude_mem import limits
 from claude_mem.capture.kinds import is_hard, kind_of
-from claude_mem.entry import Entry, Kind
+from claude_mem.core import limits
+from claude_mem.core.entry import Entry, Kind
+from claude_mem.core.fields import READERS, read_argument, read_entry
+from claude_mem.core.jsonfile import BrokenFileError
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.markdown import Node, text_of
 from claude_mem.exchange.passages import Cutter, Passage
-from claude_mem.fields import READERS, read_argument, read_entry
-from claude_mem.jsonfile import BrokenFileError
 
 PROJECT_WIDE_NAME = re.compile(
     r"(?:^|[\W_])(?:claude\.md|agents\.md|memory\.md|cursorrules|copilot-instructions\.md)$",

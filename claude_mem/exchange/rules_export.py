@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from claude_mem import jsonfile, limits
-from claude_mem.entry import KINDS
-from claude_mem.errors import InputError, MemError, Problem, failing_as
-from claude_mem.results import Item
-from claude_mem.store import durable
-from claude_mem.text import digest_of, one_line, shorten
+from claude_mem.core import durable, jsonfile, limits
+from claude_mem.core.entry import KINDS
+from claude_mem.core.errors import InputError, MemError, Problem, failing_as
+from claude_mem.core.results import Item
+from claude_mem.core.text import digest_of, one_line, shorten
 
 BEGIN = "<!-- claude-mem:begin (made by `cmem export`; edit .claude-mem/ instead) -->"
 END = "<!-- claude-mem:end -->"

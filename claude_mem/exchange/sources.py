@@ -6,17 +6,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from claude_mem import jsonfile, limits
-from claude_mem.errors import InputError, Problem
+from claude_mem.backends.files.layout import Layout, claude_folder
+from claude_mem.core import jsonfile, limits
+from claude_mem.core.errors import InputError, Problem
+from claude_mem.core.fields import compile_patterns
+from claude_mem.core.text import counted, printable
 from claude_mem.exchange import auto_memory, markdown
 from claude_mem.exchange.adrs import is_adr, read_adr
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.rule_files import is_rule_file, read_rules
 from claude_mem.exchange.rules_export import around_block
-from claude_mem.fields import compile_patterns
 from claude_mem.privacy.redaction import has_unclosed_private, kinds_removed, redact
-from claude_mem.store.layout import Layout, claude_folder
-from claude_mem.text import counted, printable
 
 logger = logging.getLogger(__name__)
 

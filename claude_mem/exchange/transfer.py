@@ -7,20 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from claude_mem.entry import Scope
-from claude_mem.errors import InputError
+from claude_mem.backends.files.store import write
+from claude_mem.backends.files.usage import Usage
+from claude_mem.core import durable
+from claude_mem.core.entry import Scope
+from claude_mem.core.errors import InputError
+from claude_mem.core.results import Outcome
+from claude_mem.core.snapshot import Snapshot
 from claude_mem.exchange import backup, importer, json_lines, rules_export, sources
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.knowledge_graph import read_graph
 from claude_mem.exchange.rule_files import is_rule_file
 from claude_mem.index.index import Index
-from claude_mem.index.writing import write
 from claude_mem.privacy.redaction import secret_in
-from claude_mem.results import Outcome
-from claude_mem.store import durable
-from claude_mem.store.git import git
-from claude_mem.store.roster import Roster
-from claude_mem.store.usage import Usage
+from claude_mem.repo.git import git
 
 logger = logging.getLogger(__name__)
 
@@ -54,28 +54,32 @@ def import_files(
 def _import(
     index: Index, documents: Sequence[Document], scope: Scope, *, dry_run: bool
 ) -> list[Outcome]:
-    def plan(roster: Roster) -> list[importer.Step]:
-        return importer.compared(importer.plan(documents, roster, scope), index, roster, scope)
+    def plan(snapshot: Snapshot) -> list[importer.Step]:
+        return importer.compared(importer.plan(documents, snapshot, scope), index, snapshot, scope)
 
     if dry_run:
-        return importer.preview(plan(index.roster()), scope)
-    return write(index, scope, lambda editor: importer.carry_out(plan(editor.roster), editor))
+        return importer.preview(plan(index.snapshot()), scope)
+    return write(
+        index,
+        scope,
+        lambda transaction: importer.carry_out(plan(transaction.snapshot), transaction),
+    )
 
 
 def export(
-    roster: Roster, usage: Usage, to: str | os.PathLike[str] | BinaryIO, scopes: Sequence[Scope]
+    snapshot: Snapshot, usage: Usage, to: str | os.PathLike[str] | BinaryIO, scopes: Sequence[Scope]
 ) -> int:
     """How many entries it wrote. No `scopes` means all that the format may hold."""
     path = Path(to).expanduser() if isinstance(to, str | os.PathLike) else None
     if path and not json_lines.is_json_lines(path):
-        return _export_rules(roster, path, scopes, str(to).endswith(("/", os.sep)))
-    lines = list(backup.lines(roster, usage, scopes or roster.layout.scopes))
+        return _export_rules(snapshot, path, scopes, str(to).endswith(("/", os.sep)))
+    lines = list(backup.lines(snapshot, usage, scopes or snapshot.layout.scopes))
     if path:
-        target = _unless_led_away(roster, path)
+        target = _unless_led_away(snapshot, path)
         _require_replaceable(target, lines)
         durable.sweep(target.parent)
         durable.write_file(target, b"".join(lines), private=True)
-        _warn_if_committable(roster, target, scopes or roster.layout.scopes)
+        _warn_if_committable(snapshot, target, scopes or snapshot.layout.scopes)
     elif not isinstance(to, str | os.PathLike):
         to.writelines(lines)
     return len(lines)
@@ -95,15 +99,15 @@ def _require_replaceable(file: Path, lines: Sequence[bytes]) -> None:
         raise InputError(f"There is nothing to export, so {file} was kept. To read it, import it.")
 
 
-def _warn_if_committable(roster: Roster, file: Path, scopes: Sequence[Scope]) -> None:
-    project, inside = roster.layout.project, roster.layout.in_repo(file)
-    is_personal = any(r.scope in scopes and r.scope != "project" for r in roster.distinct)
+def _warn_if_committable(snapshot: Snapshot, file: Path, scopes: Sequence[Scope]) -> None:
+    project, inside = snapshot.layout.project, snapshot.layout.in_repo(file)
+    is_personal = any(r.scope in scopes and r.scope != "project" for r in snapshot.distinct)
     listing = ("ls-files", "--cached", "--others", "--exclude-standard", "--")
     if project and inside and is_personal and git(project, *listing, inside):
         logger.warning("%s holds personal memories, and git does not ignore it", inside)
 
 
-def _export_rules(roster: Roster, path: Path, scopes: Sequence[Scope], has_slash: bool) -> int:
+def _export_rules(snapshot: Snapshot, path: Path, scopes: Sequence[Scope], has_slash: bool) -> int:
     # Any other bare name, such as "backup", is more likely meant for everything.
     is_named_so = has_slash or ("rules" in path.parts[-2:] and not path.suffix)
     is_folder = path.is_dir() or (is_named_so and not path.exists())
@@ -111,10 +115,10 @@ def _export_rules(roster: Roster, path: Path, scopes: Sequence[Scope], has_slash
         raise InputError(f"{path} must end in .jsonl or .md, or be a folder such as .claude/rules.")
     if set(scopes) - {"project"}:
         raise InputError("Markdown is for the team, so it takes only the project's memories.")
-    roster.layout.require_project()
-    target, records = _unless_led_away(roster, path), []
-    inside = roster.layout.in_repo(target)
-    for record in roster.live:
+    snapshot.layout.require_project()
+    target, records = _unless_led_away(snapshot, path), []
+    inside = snapshot.layout.in_repo(target)
+    for record in snapshot.live:
         origin = record.entry.source.get("file") if "origin" not in record.entry.source else None
         is_from_there = inside and origin and f"{origin}/".startswith(f"{inside}/")
         if record.scope == "project" and not is_from_there:
@@ -122,14 +126,14 @@ def _export_rules(roster: Roster, path: Path, scopes: Sequence[Scope], has_slash
                 raise InputError(f"{record.id} holds a secret ({kind}), so nothing was exported.")
             records.append(record)
     writer = rules_export.write_folder if is_folder else rules_export.write_block
-    writer(target, roster.items(records))
+    writer(target, snapshot.items(records))
     return len(records)
 
 
-def _unless_led_away(roster: Roster, path: Path) -> Path:
+def _unless_led_away(snapshot: Snapshot, path: Path) -> Path:
     """A cloned repo's CLAUDE.md may be a link to its AGENTS.md, but not to a file of yours."""
-    project, target = roster.layout.project, path.resolve()
+    project, target = snapshot.layout.project, path.resolve()
     is_in_repo = project and Path(os.path.abspath(path)).is_relative_to(project.root)
-    if is_in_repo and roster.layout.in_repo(target) is None:
+    if is_in_repo and snapshot.layout.in_repo(target) is None:
         raise InputError(f"{path} is a link out of the repo. Name {target} if you mean that.")
     return target

@@ -4,10 +4,10 @@ import uuid
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
-from claude_mem.errors import InputError
+from claude_mem.core.errors import InputError
+from claude_mem.core.text import estimate_tokens
 from claude_mem.memory import Memory
 from claude_mem.privacy.redaction import without_private
-from claude_mem.text import estimate_tokens
 
 if TYPE_CHECKING:
     import anthropic

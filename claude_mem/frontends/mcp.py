@@ -12,13 +12,13 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from claude_mem import __version__
-from claude_mem.entry import Kind
-from claude_mem.errors import MemError, NotFoundError
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core.block import as_data, render_episode, render_turns
+from claude_mem.core.entry import Kind
+from claude_mem.core.errors import MemError, NotFoundError
+from claude_mem.core.results import Item, Outcome
 from claude_mem.frontends.claude_code import notices
-from claude_mem.frontends.pool import Pool
-from claude_mem.recall.block import as_data, render_episode, render_turns
-from claude_mem.results import Item, Outcome
-from claude_mem.store.layout import Layout
+from claude_mem.service.pool import Pool
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory
@@ -116,7 +116,7 @@ class Tools:
         ] = None,
     ) -> str:
         """Keep something for later conversations. Answers with any memories that are like it."""
-        from claude_mem.capture.keeper import BY_CLAUDE
+        from claude_mem.write.writer import BY_CLAUDE
 
         with self._memory() as memory:
             older = [memory.get(id, scope=scope) for id in supersedes or ()]

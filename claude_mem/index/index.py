@@ -7,24 +7,23 @@ from contextlib import closing
 from functools import partial
 from typing import TypeVar
 
-from claude_mem.config import Settings
-from claude_mem.entry import Record, utc_now
-from claude_mem.errors import Problem, failing_as
-from claude_mem.index import catalog, proxy
-from claude_mem.index.encoders.base import Role, Vectors
-from claude_mem.index.encoders.loading import EncoderSource
-from claude_mem.index.last_scan import LastScan
+from claude_mem.backends.files import catalog, scan
+from claude_mem.backends.files.catalog_cache import CatalogCache
+from claude_mem.backends.files.layout import GLOBAL_FILE, Layout
+from claude_mem.backends.files.scan import LastScan
+from claude_mem.backends.files.store import Turns
+from claude_mem.core.entry import Record, utc_now
+from claude_mem.core.errors import Problem, failing_as
+from claude_mem.core.settings import Settings
+from claude_mem.core.snapshot import Records, Snapshot
+from claude_mem.core.terms import terms_of
+from claude_mem.core.text import both_ends
+from claude_mem.embedding.encoder import Role, Vectors
+from claude_mem.embedding.loading import EncoderSource
+from claude_mem.index import proxy
 from claude_mem.index.meaning import Meaning
-from claude_mem.index.mirror import Mirror
 from claude_mem.index.postings import Postings
-from claude_mem.index.terms import terms_of
 from claude_mem.index.view import Match, Matcher, Query, View
-from claude_mem.store import scan
-from claude_mem.store.layout import GLOBAL_FILE, Layout
-from claude_mem.store.records import Records
-from claude_mem.store.roster import Roster
-from claude_mem.store.turns import Turns
-from claude_mem.text import both_ends
 
 Result = TypeVar("Result")
 
@@ -40,8 +39,8 @@ class Index:
         """While true, only the files given to `hint` are compared with the catalog."""
         self._database = catalog.open_catalog(layout.catalog_file, may_use_memory=True)
         self._lock = self._database.lock
-        self._mirror = Mirror()
-        self._roster = Roster(layout, Records(), utc_now())
+        self._mirror = CatalogCache()
+        self._snapshot = Snapshot(layout, Records(), utc_now())
         self._postings = Postings(self._mirror)
         self.meaning = Meaning(self.encoders, self._database, self._mirror)
         self.last_scan = LastScan(layout)
@@ -55,13 +54,13 @@ class Index:
         with self._hints_lock:
             self._hints.add(file)
 
-    def roster(self, *, scan_all: bool = False) -> Roster:
+    def snapshot(self, *, scan_all: bool = False) -> Snapshot:
         """The entries as the files hold them now. Needs no model."""
         if scan_all or proxy.is_on():
             self.hint(None)
         return self._database.run(self._sync)
 
-    def recent_roster(self) -> Roster:
+    def recent_snapshot(self) -> Snapshot:
         """For an addition, which is not to cost more in a large store than in a small one."""
         return self._database.run(partial(self._sync, may_trust_last_scan=True))
 
@@ -82,7 +81,7 @@ class Index:
         return self.meaning.embed(text, role)
 
     def search(self, query: Query, job: Callable[[Matcher], Result]) -> Result:
-        """Run `job` against the last roster, with every entry embedded if the query is."""
+        """Run `job` against the last snapshot, with every entry embedded if the query is."""
 
         def attempt(db: sqlite3.Connection) -> list[Result]:
             view = self._current_view(db)
@@ -102,11 +101,13 @@ class Index:
         query = Query(text, list(dict.fromkeys(terms_of(text))), vector)
 
         def find(matcher: Matcher) -> list[Match]:
-            roster = matcher.view.roster
+            snapshot = matcher.view.snapshot
             others = matcher.view.select(
                 "not live",
                 lambda: (
-                    r for r in roster.not_live.values() if r.is_pending(roster.now) or r.is_rejected
+                    r
+                    for r in snapshot.not_live.values()
+                    if r.is_pending(snapshot.now) or r.is_rejected
                 ),
             )
             keys = [
@@ -135,16 +136,16 @@ class Index:
         if not until.is_set():
             self._database.run(read_ahead)
 
-    def rebuild(self, *, keep_vectors: bool) -> Roster:
+    def rebuild(self, *, keep_vectors: bool) -> Snapshot:
         self.meaning.retry()
         if keep_vectors:
             self._database.run(catalog.distrust)
         else:
-            self.roster()
+            self.snapshot()
             self._database.discard()
-        roster = self.roster(scan_all=True)
+        snapshot = self.snapshot(scan_all=True)
         self.meaning.catch_up()
-        return roster
+        return snapshot
 
     def purge(self, records: Sequence[Record]) -> None:
         """Remove forgotten entries from every catalog: other projects and users cache them too."""
@@ -156,7 +157,7 @@ class Index:
     def close(self) -> None:
         self._database.close()
 
-    def _sync(self, db: sqlite3.Connection, may_trust_last_scan: bool = False) -> Roster:
+    def _sync(self, db: sqlite3.Connection, may_trust_last_scan: bool = False) -> Snapshot:
         with self._hints_lock:
             hints, self._hints = self._hints, set()
         try:
@@ -167,11 +168,11 @@ class Index:
         except BaseException:
             self.hint(None)
             raise
-        now, roster = utc_now(), self._roster
-        has_lapsed = roster.next_change is not None and roster.next_change <= now
-        if roster.records is not self._mirror.records or has_lapsed:
-            self._roster = Roster(self.layout, self._mirror.records, now)
-        return self._roster
+        now, snapshot = utc_now(), self._snapshot
+        has_lapsed = snapshot.next_change is not None and snapshot.next_change <= now
+        if snapshot.records is not self._mirror.records or has_lapsed:
+            self._snapshot = Snapshot(self.layout, self._mirror.records, now)
+        return self._snapshot
 
     def _record_changes(
         self, db: sqlite3.Connection, hints: set[str | None], may_trust_last_scan: bool
@@ -199,13 +200,13 @@ class Index:
     def _current_view(self, db: sqlite3.Connection) -> View:
         mirror = self._mirror
         # They differ after another thread's look at the disk has failed halfway.
-        if not mirror.is_of(db) or self._roster.records is not mirror.records:
+        if not mirror.is_of(db) or self._snapshot.records is not mirror.records:
             self._sync(db)
         view, vectors = self._view, self.meaning.vectors
-        if view is None or view.roster is not self._roster or view.vectors is not vectors:
+        if view is None or view.snapshot is not self._snapshot or view.vectors is not vectors:
             if self._postings.epoch is not mirror.epoch:
                 self._postings = Postings(mirror)
-            view = self._view = View(self._roster, self._postings, mirror, vectors)
+            view = self._view = View(self._snapshot, self._postings, mirror, vectors)
         return view
 
 

@@ -9,9 +9,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from claude_mem.core.text import HAS_UNSPACED
 from claude_mem.index.postings import NOBODY, Postings
 from claude_mem.index.selection import Selection
-from claude_mem.text import HAS_UNSPACED
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -31,7 +31,7 @@ class KeywordScores:
 
 
 class KeywordIndex:
-    """Good for one roster."""
+    """Good for one snapshot."""
 
     def __init__(self, postings: Postings, lengths: NDArray[np.int64], live: Selection) -> None:
         self._postings = postings

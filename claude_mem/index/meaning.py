@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from claude_mem.entry import Record
-from claude_mem.errors import ModelError
-from claude_mem.index import catalog, haste, proxy
-from claude_mem.index.embedding import Embedder
-from claude_mem.index.encoders.base import Role, Vectors
-from claude_mem.index.encoders.loading import EncoderSource
-from claude_mem.index.mirror import Mirror
-from claude_mem.store.database import Database
-from claude_mem.store.records import Records
+from claude_mem.backends.files import catalog
+from claude_mem.backends.files.catalog_cache import CatalogCache
+from claude_mem.backends.files.database import Database
+from claude_mem.core.entry import Record
+from claude_mem.core.errors import ModelError
+from claude_mem.core.snapshot import Records
+from claude_mem.embedding.embedder import Embedder
+from claude_mem.embedding.encoder import Role, Vectors
+from claude_mem.embedding.loading import EncoderSource
+from claude_mem.index import haste, proxy
 
 if TYPE_CHECKING:
     from claude_mem.index.vectors import VectorIndex
@@ -22,7 +23,7 @@ EMBEDDED_IN_HASTE = 16
 
 
 class Meaning:
-    def __init__(self, encoders: EncoderSource, database: Database, mirror: Mirror) -> None:
+    def __init__(self, encoders: EncoderSource, database: Database, mirror: CatalogCache) -> None:
         self._encoders = encoders
         self._database = database
         self._mirror = mirror

@@ -9,10 +9,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from claude_mem.index import catalog
-from claude_mem.index.mirror import Mirror
-from claude_mem.index.terms import terms_of_entry
-from claude_mem.store.database import transaction
+from claude_mem.backends.files import catalog
+from claude_mem.backends.files.catalog_cache import CatalogCache
+from claude_mem.backends.files.database import transaction
+from claude_mem.core.terms import terms_of_entry
 
 Holders: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
 """Keys in rising order, and how often each holds the term."""
@@ -33,7 +33,7 @@ class Postings:
     _holders: dict[str, Holders]
     _is_whole: bool
 
-    def __init__(self, mirror: Mirror) -> None:
+    def __init__(self, mirror: CatalogCache) -> None:
         self.epoch = mirror.epoch
         self._mirror = mirror
         self._last_key = 0

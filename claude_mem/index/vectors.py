@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 import faiss
 import numpy as np
 
-from claude_mem.index.encoders.base import Vectors
-from claude_mem.index.space import Space
+from claude_mem.embedding.calibration import Calibration
+from claude_mem.embedding.encoder import Vectors
 
 
 class VectorIndex:
-    def __init__(self, space: Space, epoch: object) -> None:
+    def __init__(self, space: Calibration, epoch: object) -> None:
         self.space = space
         self.epoch = epoch
         self.keys: set[int] = set()

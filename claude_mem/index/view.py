@@ -1,4 +1,4 @@
-"""Searching one roster: what a query has in common with each record."""
+"""Searching one snapshot: what a query has in common with each record."""
 
 import sqlite3
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -9,16 +9,16 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from claude_mem.entry import Record
-from claude_mem.index.encoders.base import Vectors
-from claude_mem.index.everyday import commonness
+from claude_mem.backends.files.catalog_cache import CatalogCache
+from claude_mem.core.entry import Record
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.terms import terms_of, terms_of_entry
+from claude_mem.embedding.calibration import cosines_of
+from claude_mem.embedding.encoder import Vectors
+from claude_mem.embedding.everyday import commonness
 from claude_mem.index.keywords import KeywordIndex
-from claude_mem.index.mirror import Mirror
 from claude_mem.index.postings import Postings
 from claude_mem.index.selection import Selection
-from claude_mem.index.space import cosines_of
-from claude_mem.index.terms import terms_of, terms_of_entry
-from claude_mem.store.roster import Roster
 
 if TYPE_CHECKING:
     from claude_mem.index.vectors import VectorIndex
@@ -45,16 +45,16 @@ class View:
 
     def __init__(
         self,
-        roster: Roster,
+        snapshot: Snapshot,
         postings: Postings,
-        mirror: Mirror,
+        mirror: CatalogCache,
         vectors: "VectorIndex | None",
     ) -> None:
-        self.roster = roster
+        self.snapshot = snapshot
         self.vectors = vectors
-        self._last_key = roster.records.last_key
+        self._last_key = snapshot.records.last_key
         self._selections: dict[Hashable, Selection] = {}
-        self.live = Selection(roster.records, self._last_key, without=roster.not_live)
+        self.live = Selection(snapshot.records, self._last_key, without=snapshot.not_live)
         self._checksums = mirror.checksums
         postings.follow()
         self.keywords = KeywordIndex(postings, mirror.lengths, self.live)
@@ -90,7 +90,7 @@ class Matcher:
         self._keywords = view.keywords.score(db, query.terms)
         self._similarities: Vectors | None = None
         if view.vectors is not None and query.vector is not None:
-            last_key = view.roster.records.last_key
+            last_key = view.snapshot.records.last_key
             self._similarities = view.vectors.similarities(query.vector, last_key)
 
     @property
@@ -139,7 +139,7 @@ class Matcher:
         similarities: Sequence[float | None] = [None] * len(keys)
         if self._similarities is not None:
             similarities = self._similarities[keys].tolist()
-        records = map(self.view.roster.records.__getitem__, keys)
+        records = map(self.view.snapshot.records.__getitem__, keys)
         return list(map(Match, records, similarities, self._keywords.by_key[keys].tolist()))
 
     def match_unindexed(self, record: Record, vector: Vectors | None) -> Match:

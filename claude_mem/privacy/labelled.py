@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from claude_mem.core.text import UNSPACED
 from claude_mem.privacy import labels
 from claude_mem.privacy.labels import VALUE, span_of, value_of
 from claude_mem.privacy.sketch import Cues, Sketch
 from claude_mem.privacy.spans import Span
 from claude_mem.privacy.values import UUID, is_no_secret, looks_like_key, may_be_password
 from claude_mem.privacy.words import describes, is_shop_talk, passphrase_at
-from claude_mem.text import UNSPACED
 
 _END_OF_NAME = (
     r"(?:[_-]?(?:prod(?:uction)?|stag(?:e|ing)|dev|test|local|admin|root|old|new|\d\d?))?"

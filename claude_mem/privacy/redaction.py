@@ -4,8 +4,8 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from claude_mem.entry import Entry
-from claude_mem.errors import InputError
+from claude_mem.core.entry import Entry
+from claude_mem.core.errors import InputError
 from claude_mem.privacy.contacts import find_contacts
 from claude_mem.privacy.echoes import MOST_REMEMBERED, Echoes
 from claude_mem.privacy.labelled import find_labelled

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeAlias
 
-from claude_mem.session import Turn
+from claude_mem.core.session import Turn
 
 Contradicts: TypeAlias = Callable[[str, str], bool]
 """Whether the second statement changes what the first one says."""

@@ -3,24 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
-from claude_mem.config import Config
-from claude_mem.entry import Record
+from claude_mem.core.block import Block
+from claude_mem.core.entry import Record
+from claude_mem.core.results import Item
+from claude_mem.core.settings import Config
+from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.advice import Contradicts
-from claude_mem.recall.block import Block
 from claude_mem.recall.briefing import Skip
 from claude_mem.recall.gate import needed_beside
 from claude_mem.recall.rerank import Scored, settings_for
 from claude_mem.recall.routes import standing_group
-from claude_mem.results import Item
-from claude_mem.store.roster import Roster
 
 
 class Answer:
     def __init__(
-        self, roster: Roster, config: Config, contradicts: Contradicts, skip: Skip | None
+        self, snapshot: Snapshot, config: Config, contradicts: Contradicts, skip: Skip | None
     ) -> None:
         self._skip = skip
-        self._roster = roster
+        self._snapshot = snapshot
         self._config = config
         self._contradicts = contradicts
         self._seen: set[tuple[str, tuple[str, ...]]] = set()
@@ -92,7 +92,7 @@ class Answer:
     def _offer(self, one: Scored) -> bool:
         if _wording(one) in self._seen:
             return False
-        item = self._items[id(one.record)] = self._roster.item(one.record)
+        item = self._items[id(one.record)] = self._snapshot.item(one.record)
         if (self._skip and self._skip(item)) or not self.block.offer(item):
             return False
         self._seen.add(_wording(one))

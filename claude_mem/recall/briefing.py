@@ -6,12 +6,12 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TypeAlias
 
-from claude_mem.entry import Record
-from claude_mem.recall.block import Block
+from claude_mem.core.block import Block
+from claude_mem.core.entry import Record
+from claude_mem.core.results import Hit, Item, Recall
+from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.filters import applies_to
 from claude_mem.recall.routes import precedence, standing_group
-from claude_mem.results import Hit, Item, Recall
-from claude_mem.store.roster import Roster
 
 Skip: TypeAlias = Callable[[Item], bool]
 """True of a memory that its reader has from elsewhere, and that should leave room for another."""
@@ -19,28 +19,28 @@ Skip: TypeAlias = Callable[[Item], bool]
 MISSES_BEFORE_FULL = 50
 
 
-def brief(roster: Roster, budget: int, skip: Skip | None) -> Recall:
-    records = (r for r in roster.live if standing_group(r) or r.entry.type == "task")
-    hits, text, omitted = _fill(roster, records, budget, skip, "task")
+def brief(snapshot: Snapshot, budget: int, skip: Skip | None) -> Recall:
+    records = (r for r in snapshot.live if standing_group(r) or r.entry.type == "task")
+    hits, text, omitted = _fill(snapshot, records, budget, skip, "task")
     return Recall(relevant=[], standing=hits, text=text, omitted=omitted)
 
 
 def brief_on_file(
-    roster: Roster, file: str | Path, budget: int, skip: Skip | None
+    snapshot: Snapshot, file: str | Path, budget: int, skip: Skip | None
 ) -> tuple[Recall, list[Record]]:
-    path = roster.layout.in_repo(file)
-    records = [r for r in roster.live_with_paths if path and applies_to(r.entry.paths, path)]
-    hits, text, omitted = _fill(roster, records, budget, skip, "path")
-    shown = roster.named((hit.scope, hit.id.casefold()) for hit in hits)
+    path = snapshot.layout.in_repo(file)
+    records = [r for r in snapshot.live_with_paths if path and applies_to(r.entry.paths, path)]
+    hits, text, omitted = _fill(snapshot, records, budget, skip, "path")
+    shown = snapshot.named((hit.scope, hit.id.casefold()) for hit in hits)
     return Recall(relevant=hits, standing=[], text=text, omitted=omitted), shown
 
 
 def _fill(
-    roster: Roster, records: Iterable[Record], budget: int, skip: Skip | None, route: str
+    snapshot: Snapshot, records: Iterable[Record], budget: int, skip: Skip | None, route: str
 ) -> tuple[list[Hit], str, int]:
     queues: dict[tuple[bool, bool], list[Record]] = {}
     for record in records:
-        if not (skip and skip(roster.item(record))):
+        if not (skip and skip(snapshot.item(record))):
             kind = standing_group(record) is None, record.scope == "project"
             queues.setdefault(kind, []).append(record)
     trial, chosen, misses = Block(budget), [], 0
@@ -48,26 +48,26 @@ def _fill(
     def with_total(queue: list[Record]) -> Iterator[tuple[int, Record]]:
         total = 0
         for record in sorted(queue, key=precedence):
-            total += trial.cost(roster.item(record))
+            total += trial.cost(snapshot.item(record))
             yield total, record
 
     # Rules and tasks, personal and shared, get equal room, so that no pile crowds out another.
     piles = (with_total(queues[kind]) for kind in sorted(queues))
     for _, record in heapq.merge(*piles, key=itemgetter(0)):
-        if trial.offer(roster.item(record)):
+        if trial.offer(snapshot.item(record)):
             chosen.append(record)
         elif (misses := misses + 1) > MISSES_BEFORE_FULL:
             break
     block = Block(budget)
     hits = [
         Hit(
-            **roster.describe(record),
+            **snapshot.describe(record),
             score=record.entry.weight,
             parts={"importance": record.entry.weight},
             routes=[standing_group(record) or route],
         )
         for record in sorted(chosen, key=precedence)
-        if block.offer(roster.item(record))
+        if block.offer(snapshot.item(record))
     ]
     omitted = sum(map(len, queues.values())) - len(hits)
     return hits, block.text(omitted), omitted

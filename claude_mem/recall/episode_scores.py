@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from claude_mem.episodes.snapshot import Floats, Ints, Mask, Snapshot
+from claude_mem.episodes.snapshot import EpisodeSnapshot, Floats, Ints, Mask
 from claude_mem.episodes.words import (
     PAIR_WEIGHT,
     as_personal,
@@ -47,7 +47,7 @@ LEAST_MEANING = 0.8
 
 class Scores:
     def __init__(
-        self, snapshot: Snapshot, terms: Iterable[int], similarities: Floats | None = None
+        self, snapshot: EpisodeSnapshot, terms: Iterable[int], similarities: Floats | None = None
     ) -> None:
         """`similarities` are by passage, and not a number where there is no vector."""
         if similarities is None:

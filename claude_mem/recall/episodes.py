@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claude_mem.episodes import commits, failures, signs
+from claude_mem.core.results import Episode
+from claude_mem.episodes import failures, signs
 from claude_mem.episodes.documents import Passage
 from claude_mem.episodes.history import History
 from claude_mem.episodes.record import EpisodeRecord
-from claude_mem.episodes.snapshot import Floats, Ints, Mask, Snapshot
+from claude_mem.episodes.snapshot import EpisodeSnapshot, Floats, Ints, Mask
 from claude_mem.episodes.words import (
     characters_in,
     mark,
@@ -25,7 +26,7 @@ from claude_mem.recall import episode_gate as gate
 from claude_mem.recall import quoting
 from claude_mem.recall.episode_scores import Scores
 from claude_mem.recall.retelling import LEAST_SUBSTANCE, Retelling, gist_of
-from claude_mem.results import Episode
+from claude_mem.repo import commits
 
 QUOTATION_TOKENS, DOUBTFUL_TOKENS = 650, 350
 BEST_SHARE = 0.55
@@ -94,7 +95,7 @@ class EpisodeFinder:
 
     def match(
         self,
-        snapshot: Snapshot,
+        snapshot: EpisodeSnapshot,
         query: Query,
         files: Sequence[str],
         listener: Listener,
@@ -189,7 +190,7 @@ class EpisodeFinder:
                 telling.block.offer(episode)
 
     def last_job(
-        self, snapshot: Snapshot, listener: Listener, telling: Retelling
+        self, snapshot: EpisodeSnapshot, listener: Listener, telling: Retelling
     ) -> EpisodeRecord | None:
         """Closing remarks and chores come with the job that they follow."""
         last: EpisodeRecord | None = None
@@ -202,7 +203,7 @@ class EpisodeFinder:
         return last
 
     def _last_jobs(
-        self, snapshot: Snapshot, listener: Listener, telling: Retelling
+        self, snapshot: EpisodeSnapshot, listener: Listener, telling: Retelling
     ) -> Iterator[EpisodeRecord]:
         """On this branch, in another conversation, and more than a greeting."""
         branch = commits.current_branch(self._history.layout.project)
@@ -220,7 +221,11 @@ class EpisodeFinder:
                     yield record
 
     def carry_on(
-        self, snapshot: Snapshot, subject: Sequence[str], listener: Listener, telling: Retelling
+        self,
+        snapshot: EpisodeSnapshot,
+        subject: Sequence[str],
+        listener: Listener,
+        telling: Retelling,
     ) -> bool:
         """Tells the last job in full, unless the prompt names some other subject."""
         last = self.last_job(snapshot, listener, telling)
@@ -266,7 +271,7 @@ class EpisodeFinder:
             if listener.is_news(record) and listener.is_news(record, "pointer"):
                 telling.point(record, FILE_TOKENS)
 
-    def _scores(self, snapshot: Snapshot, query: Query, files: Iterable[str] = ()) -> Scores:
+    def _scores(self, snapshot: EpisodeSnapshot, query: Query, files: Iterable[str] = ()) -> Scores:
         vectors = self._history.vectors
         if query.vector is not None and vectors.owed(snapshot):
             proxy.decline()
@@ -276,7 +281,7 @@ class EpisodeFinder:
         terms += characters_in(query.text)
         return Scores(snapshot, terms, vectors.similarities(snapshot, query.vector))
 
-    def _allowed(self, snapshot: Snapshot, listener: Listener) -> Mask:
+    def _allowed(self, snapshot: EpisodeSnapshot, listener: Listener) -> Mask:
         """A conversation has its own words before it, until it is compacted."""
         allowed: Mask = snapshot.is_live & snapshot.columns["is_explained"]
         if listener.session:

@@ -7,10 +7,10 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Self, TypedDict, get_args
 
-from claude_mem.entry import KINDS, SCOPES, Kind, Record, Scope, Status
-from claude_mem.errors import InputError
-from claude_mem.fields import compile_patterns, read_argument, read_choice, read_time
-from claude_mem.store.layout import Layout
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core.entry import KINDS, SCOPES, Kind, Record, Scope, Status
+from claude_mem.core.errors import InputError
+from claude_mem.core.fields import compile_patterns, read_argument, read_choice, read_time
 
 LIVE: frozenset[Status] = frozenset({"live"})
 EVERY_STATUS: frozenset[Status] = frozenset(get_args(Status))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from claude_mem.entry import Record
+from claude_mem.core.entry import Record
 from claude_mem.index.view import Matcher
 
 

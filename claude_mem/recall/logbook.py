@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from claude_mem.config import Settings
-from claude_mem.entry import Record, utc_now
+from claude_mem.backends.files.usage import Usage
+from claude_mem.core.entry import Record, utc_now
+from claude_mem.core.results import Logged, Reason, Recall
+from claude_mem.core.settings import Settings
+from claude_mem.core.text import estimate_tokens, one_line, shorten
 from claude_mem.episodes.withdrawals import is_withheld
 from claude_mem.privacy.redaction import redact, without_private
-from claude_mem.results import Logged, Reason, Recall
-from claude_mem.store.usage import Usage
-from claude_mem.text import estimate_tokens, one_line, shorten
 
 REDACTED_CHARACTERS = 1_000
 """Far more than is kept, so that no secret is cut out of its shape before it is looked for."""

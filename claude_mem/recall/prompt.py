@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from claude_mem import limits
-from claude_mem.errors import InputError
-from claude_mem.index.terms import terms_of
-from claude_mem.session import Turn
-from claude_mem.store.layout import Layout
-from claude_mem.text import UNSPACED, both_ends, printable
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core import limits
+from claude_mem.core.errors import InputError
+from claude_mem.core.session import Turn
+from claude_mem.core.terms import terms_of
+from claude_mem.core.text import UNSPACED, both_ends, printable
 
 MOST_FILES = 20
 SHORT_TERMS = 2

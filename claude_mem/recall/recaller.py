@@ -9,30 +9,30 @@ from typing import TypeAlias
 
 import msgspec
 
-from claude_mem.config import Config
-from claude_mem.entry import Record, utc_now
+from claude_mem.backends.files.usage import Usage
+from claude_mem.core.block import Quotations, render
+from claude_mem.core.entry import Record, utc_now
+from claude_mem.core.lineage import Name
+from claude_mem.core.results import Episode, Hit, Item, Recall
+from claude_mem.core.session import Session
+from claude_mem.core.settings import Config
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.embedding.encoder import Vectors
 from claude_mem.episodes.history import History
-from claude_mem.episodes.snapshot import Snapshot
-from claude_mem.index.encoders.base import Vectors
+from claude_mem.episodes.snapshot import EpisodeSnapshot
 from claude_mem.index.index import Index
 from claude_mem.index.view import Matcher, Query
 from claude_mem.recall import gate, prompt
 from claude_mem.recall.advice import Advice, Contradicts
 from claude_mem.recall.answer import Answer
-from claude_mem.recall.block import Quotations, render
 from claude_mem.recall.briefing import Skip, brief, brief_on_file
 from claude_mem.recall.episodes import HAND_OFF_TOKENS, EpisodeFinder, Listener, Match
 from claude_mem.recall.filters import LIVE, Filter
 from claude_mem.recall.logbook import Logbook
+from claude_mem.recall.news import take_news
 from claude_mem.recall.rerank import Scored, rerank
 from claude_mem.recall.retelling import Retelling
 from claude_mem.recall.routes import Candidate, Routes, standing_group
-from claude_mem.results import Episode, Hit, Item, Recall
-from claude_mem.session import Session
-from claude_mem.store.lineage import Name
-from claude_mem.store.news import take_news
-from claude_mem.store.roster import Roster
-from claude_mem.store.usage import Usage
 
 NEAR_MISSES = 5
 CACHED_NOTES = 2_000
@@ -88,8 +88,8 @@ class Recaller:
         self._config = config
         self._note_vectors: dict[tuple[str, int], Vectors | None] = {}
 
-    def search(self, roster: Roster, request: Request, limit: int) -> list[Hit]:
-        if not request.text or not (roster.records or request.session.notes):
+    def search(self, snapshot: Snapshot, request: Request, limit: int) -> list[Hit]:
+        if not request.text or not (snapshot.records or request.session.notes):
             return []
         query, notes = self._index.query(request.text), self._notes(request.session)
         files = prompt.files_named(query.text, request.files, self._index.layout)
@@ -98,16 +98,16 @@ class Recaller:
             routes = Routes(matcher, request.wanted, self._config.settings.weight_keywords)
             found = routes.for_prompt(files, limit) + routes.session(notes)
             ranked = [one for one in self._rank(found) if matcher.has_meaning or _matches(one)]
-            return _hits(matcher.view.roster.item, ranked[:limit])
+            return _hits(matcher.view.snapshot.item, ranked[:limit])
 
         return self._index.search(query, find)
 
-    def recall(self, roster: Roster, request: Request) -> Recall:
+    def recall(self, snapshot: Snapshot, request: Request) -> Recall:
         # Filters are about entries, so a recall with one wants nothing else.
         is_filtered = replace(request.wanted, statuses=LIVE) != Filter()
-        snapshot = Snapshot() if is_filtered else self._history.snapshot()
-        has_entries = bool(roster.records or request.session.notes)
-        if not (has_entries or len(snapshot.live)):
+        episodes = EpisodeSnapshot() if is_filtered else self._history.snapshot()
+        has_entries = bool(snapshot.records or request.session.notes)
+        if not (has_entries or len(episodes.live)):
             return _nothing()
         query = cache(self._index.query)
         recall, shown = self._entries(request, query) if has_entries else (_nothing(), [])
@@ -115,41 +115,43 @@ class Recaller:
         if is_shown := request.is_shown:
             shown = [r for r, hit in zip(shown, recall.relevant, strict=True) if not is_shown(hit)]
             recall = _without(recall, is_shown, self._config.settings.budget)
-        if len(snapshot.live) and request.text:
-            recall = self._with_episodes(recall, known, roster, snapshot, request, query)
+        if len(episodes.live) and request.text:
+            recall = self._with_episodes(recall, known, snapshot, episodes, request, query)
         if not request.dry_run:
             self._logbook.note("prompt", request.text, recall, shown, request.session_id)
         return recall
 
-    def brief(self, roster: Roster, skip: Skip | None, listener: Listener | None) -> Recall:
+    def brief(self, snapshot: Snapshot, skip: Skip | None, listener: Listener | None) -> Recall:
         """With a `listener`, it also says where the last conversation stopped."""
-        budget, snapshot = self._config.settings.briefing_budget, self._history.snapshot()
+        budget, episodes = self._config.settings.briefing_budget, self._history.snapshot()
         last = listener and self._episodes.last_job(
-            snapshot, listener, _telling(roster, _nothing(), 0)
+            episodes, listener, _telling(snapshot, _nothing(), 0)
         )
         kept_free = min(HAND_OFF_TOKENS, budget // 4) if last else 0
-        recall = brief(roster, budget - kept_free, skip)
-        telling = _telling(roster, recall, budget)
+        recall = brief(snapshot, budget - kept_free, skip)
+        telling = _telling(snapshot, recall, budget)
         if last and (last := telling.own_part(last)):
             telling.hand_off(last, HAND_OFF_TOKENS, is_whole=False)
             recall = telling.added_to(recall)
         self._logbook.note("briefing", "", recall, [], None)
-        arrived, changed = map(roster.items, take_news(roster))
+        arrived, changed = map(snapshot.items, take_news(snapshot))
         return msgspec.structs.replace(recall, arrived=arrived, changed=changed)
 
     def brief_on_file(
-        self, roster: Roster, file: str | Path, skip: Skip | None, listener: Listener
+        self, snapshot: Snapshot, file: str | Path, skip: Skip | None, listener: Listener
     ) -> Recall:
-        budget, path = self._config.settings.briefing_budget, roster.layout.in_repo(file)
-        recall, shown = brief_on_file(roster, file, budget, skip)
+        budget, path = self._config.settings.briefing_budget, snapshot.layout.in_repo(file)
+        recall, shown = brief_on_file(snapshot, file, budget, skip)
         if path:
-            self._episodes.tell_of_file(path, listener, telling := _telling(roster, recall, budget))
+            self._episodes.tell_of_file(
+                path, listener, telling := _telling(snapshot, recall, budget)
+            )
             recall = telling.added_to(recall)
         self._logbook.note("file", path or "", recall, shown, None)
         return recall
 
-    def recall_error(self, roster: Roster, output: str, listener: Listener) -> Recall:
-        telling = _telling(roster, _nothing(), self._config.settings.budget)
+    def recall_error(self, snapshot: Snapshot, output: str, listener: Listener) -> Recall:
+        telling = _telling(snapshot, _nothing(), self._config.settings.budget)
         self._episodes.tell_solution(output, listener, telling)
         recall = telling.added_to(_nothing())
         self._logbook.note("error", "", recall, [], listener.session)
@@ -171,32 +173,32 @@ class Recaller:
         self,
         recall: Recall,
         known: list[Hit],
-        roster: Roster,
         snapshot: Snapshot,
+        episodes: EpisodeSnapshot,
         request: Request,
         query: Queries,
     ) -> Recall:
         """`known` are the entries that bear on the prompt, whether told now or before."""
-        episodes, listener, text = self._episodes, request.listener, request.text
+        finder, listener, text = self._episodes, request.listener, request.text
         budget = self._config.settings.budget
         most = request.limit and request.limit - len(recall.relevant) - len(recall.standing)
-        telling = _telling(roster, recall, budget, known, most)
+        telling = _telling(snapshot, recall, budget, known, most)
         if prompt.asks_to_carry_on(text, list(request.session.turns)):
             subject = prompt.subject_beside_carrying_on(text)
-            if episodes.carry_on(snapshot, subject, listener, telling) or not subject:
+            if finder.carry_on(episodes, subject, listener, telling) or not subject:
                 return telling.added_to(recall)
         if not prompt.subject_terms(text):
             return recall
         files = prompt.files_named(text, request.files, self._index.layout)
-        matches, scores = episodes.match(snapshot, query(text), files, listener, telling)
-        saved = [hit for one in matches[:1] for hit in _saved_in(one, telling, roster, request)]
+        matches, scores = finder.match(episodes, query(text), files, listener, telling)
+        saved = [hit for one in matches[:1] for hit in _saved_in(one, telling, snapshot, request)]
         if new := [hit for hit in saved if hit.id not in {one.id for one in known}][:most]:
             relevant = [*recall.relevant, *new]
             notes = render([*relevant, *recall.standing], budget)
             recall = msgspec.structs.replace(recall, relevant=relevant, text=notes)
-            telling = _telling(roster, recall, budget, known + new, most and most - len(new))
-        episodes.tell_statements(scores, listener, telling)
-        episodes.tell(matches, scores, listener, telling)
+            telling = _telling(snapshot, recall, budget, known + new, most and most - len(new))
+        finder.tell_statements(scores, listener, telling)
+        finder.tell(matches, scores, listener, telling)
         return telling.added_to(recall)
 
     def _readings(self, request: Request) -> list[str]:
@@ -224,7 +226,7 @@ class Recaller:
         config = self._config
         if request.limit is not None:
             config = config.but(relevant_limit=request.limit, recall_limit=request.limit)
-        roster, settings = matcher.view.roster, config.settings
+        snapshot, settings = matcher.view.snapshot, config.settings
         routes = Routes(matcher, request.wanted, self._config.settings.weight_keywords)
         session = routes.session(notes)
         found = routes.for_prompt(files, settings.relevant_limit) + session
@@ -233,7 +235,7 @@ class Recaller:
         uses = self._usage.of(candidate.record for candidate in found + standing)
         ranked = rerank(found, self._config, uses, utc_now())
         bar = gate.bar_for(matcher, [one.record for one in ranked])
-        answer = Answer(roster, config, self._contradicts, request.skip)
+        answer = Answer(snapshot, config, self._contradicts, request.skip)
         answer.take_relevant(
             request.allowed(ranked),
             bar,
@@ -247,7 +249,7 @@ class Recaller:
             standing=_hits(answer.item_of, answer.standing),
             text=answer.block.text(),
             gate=round(bar * settings.gate, 4),
-            near_misses=_hits(roster.item, missed[:NEAR_MISSES]),
+            near_misses=_hits(snapshot.item, missed[:NEAR_MISSES]),
         )
         return recall, taken
 
@@ -274,7 +276,7 @@ def _nothing() -> Recall:
 
 
 def _telling(
-    roster: Roster,
+    snapshot: Snapshot,
     recall: Recall,
     budget: int,
     known: Sequence[Item] = (),
@@ -282,16 +284,16 @@ def _telling(
 ) -> Retelling:
     items = known or [*recall.relevant, *recall.standing]
     told = [one.content for item in items for one in (item, item.correction) if one]
-    return Retelling(roster, Quotations(recall.text, budget, most), told)
+    return Retelling(snapshot, Quotations(recall.text, budget, most), told)
 
 
-def _saved_in(match: Match, telling: Retelling, roster: Roster, request: Request) -> list[Hit]:
+def _saved_in(match: Match, telling: Retelling, snapshot: Snapshot, request: Request) -> list[Hit]:
     """The prompts that led Claude to save an entry are its cues, and stay out of git."""
     saved = telling.entries_of(match.record)
-    live = (r for old in saved for r in (old, *roster.heads(old)) if roster.status(r) == "live")
+    live = (r for old in saved for r in (old, *snapshot.heads(old)) if snapshot.status(r) == "live")
     score = round(match.relevance, 4)
     hits = {
-        r.id: Hit(**roster.describe(r), score=score, parts={"episode": score}, routes=["episode"])
+        r.id: Hit(**snapshot.describe(r), score=score, parts={"episode": score}, routes=["episode"])
         for r in live
     }
     tests = [test for test in (request.skip, request.is_shown) if test]

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from claude_mem.config import Config, Settings
-from claude_mem.entry import Kind, Record
+from claude_mem.core.entry import Kind, Record
+from claude_mem.core.lineage import Name
+from claude_mem.core.results import Use
+from claude_mem.core.settings import Config, Settings
 from claude_mem.recall.routes import Candidate
-from claude_mem.results import Use
-from claude_mem.store.lineage import Name
 
 CUE_DISCOUNT = 0.14
 """Cues are worded like prompts, which makes their entry a little closer to every prompt."""

@@ -6,17 +6,11 @@ from typing import Any
 
 import msgspec
 
-from claude_mem.entry import Record
-from claude_mem.episodes.conversations import Turn
-from claude_mem.episodes.record import EpisodeRecord
-from claude_mem.episodes.words import substance, term_set
-from claude_mem.recall import quoting
-from claude_mem.recall.block import SHORT_HASH, Quotations
-from claude_mem.recall.quoting import Excerpt, Weights
-from claude_mem.results import Episode, Recall
-from claude_mem.store.roster import Roster
-from claude_mem.store.sightings import Sightings
-from claude_mem.text import (
+from claude_mem.core.block import SHORT_HASH, Quotations
+from claude_mem.core.entry import Record
+from claude_mem.core.results import Episode, Recall
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.text import (
     estimate_tokens,
     one_line,
     sentences_of,
@@ -24,6 +18,12 @@ from claude_mem.text import (
     speaker_of,
     within_tokens,
 )
+from claude_mem.episodes.conversations import Turn
+from claude_mem.episodes.record import EpisodeRecord
+from claude_mem.episodes.words import substance, term_set
+from claude_mem.recall import quoting
+from claude_mem.recall.quoting import Excerpt, Weights
+from claude_mem.write.sources import Sources
 
 LABEL_TOKENS = 40
 LEAST_TOKENS = 40
@@ -36,10 +36,10 @@ LEAST_SUBSTANCE = 2
 
 
 class Retelling:
-    def __init__(self, roster: Roster, block: Quotations, told: Iterable[str]) -> None:
+    def __init__(self, snapshot: Snapshot, block: Quotations, told: Iterable[str]) -> None:
         """`told` are the notes that stand before the quotations."""
         self.block = block
-        self._roster = roster
+        self._snapshot = snapshot
         self._told = list(map(term_set, told))
 
     def added_to(self, recall: Recall) -> Recall:
@@ -49,7 +49,7 @@ class Retelling:
 
     def entries_of(self, record: EpisodeRecord) -> list[Record]:
         """Those that Claude saved during the job."""
-        return self._roster.with_ids(id for turn in record.turns for id in turn.saved)
+        return self._snapshot.with_ids(id for turn in record.turns for id in turn.saved)
 
     def own_part(self, record: EpisodeRecord) -> EpisodeRecord | None:
         """An entry may have been changed or retired since, so it alone speaks for its words."""
@@ -108,9 +108,11 @@ class Retelling:
         return record.episode(text, turn, told_as="statement", score=score)
 
     def _taken_over(self, record: EpisodeRecord) -> list[set[int]]:
-        roster, ids = self._roster, {turn.id for turn in (*record.turns, record.reply) if turn}
-        made = [r for r in roster.made_from(record.session, ids) if roster.status(r) != "pending"]
-        quotes = (seen.quote or "" for one in made for seen in Sightings(roster.layout).of(one))
+        snapshot, ids = self._snapshot, {turn.id for turn in (*record.turns, record.reply) if turn}
+        made = [
+            r for r in snapshot.made_from(record.session, ids) if snapshot.status(r) != "pending"
+        ]
+        quotes = (seen.quote or "" for one in made for seen in Sources(snapshot.layout).of(one))
         texts = [*quotes, *(one.entry.content for one in (*made, *self.entries_of(record)))]
         return [*map(term_set, texts), *self._told]
 

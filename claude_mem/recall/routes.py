@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
-from claude_mem.entry import Record
-from claude_mem.index.encoders.base import Vectors
+from claude_mem.core.entry import Record
+from claude_mem.embedding.encoder import Vectors
 from claude_mem.index.selection import Selection
 from claude_mem.index.view import Match, Matcher
 from claude_mem.recall.filters import Filter, applies_to
@@ -77,11 +77,11 @@ class Routes:
         return self._candidates(found)
 
     def session(self, notes: Iterable[tuple[Record, Vectors | None]]) -> list[Candidate]:
-        roster = self._view.roster
+        snapshot = self._view.snapshot
         matches = (
             self._matcher.match_unindexed(note, vector)
             for note, vector in notes
-            if self._wanted.admits(note, roster.status(note))
+            if self._wanted.admits(note, snapshot.status(note))
         )
         return [Candidate(match, ["session"]) for match in matches]
 
@@ -89,23 +89,23 @@ class Routes:
         """One hop. An id that has been superseded leads to what replaced it."""
         if not record.entry.related:
             return []
-        roster = self._view.roster
-        named = roster.named({(record.scope, name.casefold()) for name in record.entry.related})
-        return self._beside("related", (r for old in named for r in (old, *roster.heads(old))))
+        snapshot = self._view.snapshot
+        named = snapshot.named({(record.scope, name.casefold()) for name in record.entry.related})
+        return self._beside("related", (r for old in named for r in (old, *snapshot.heads(old))))
 
     def rivals(self, record: Record) -> list[Candidate]:
-        sides = self._view.roster.rivals.get(record.name, ()) if record.entry.supersedes else ()
+        sides = self._view.snapshot.rivals.get(record.name, ()) if record.entry.supersedes else ()
         return self._beside("dispute", sides)
 
     def _beside(self, route: str, records: Iterable[Record]) -> list[Candidate]:
         return self._candidates({route: [r.key for r in records if r.key in self._allowed]})
 
     def _admitted(self) -> Iterable[Record]:
-        roster = self._view.roster
-        return (r for r in roster.distinct if self._wanted.admits(r, roster.status(r)))
+        snapshot = self._view.snapshot
+        return (r for r in snapshot.distinct if self._wanted.admits(r, snapshot.status(r)))
 
     def _records(self, selection: Selection) -> Iterable[Record]:
-        return map(self._view.roster.records.__getitem__, selection.keys.tolist())
+        return map(self._view.snapshot.records.__getitem__, selection.keys.tolist())
 
     def _subset(self, name: object, test: Callable[[Record], bool]) -> Selection:
         return self._view.select(

@@ -4,25 +4,26 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from claude_mem.entry import Entry, Record
-from claude_mem.errors import InputError
-from claude_mem.store.editor import CONFIRMED, is_edited_since_replaced
-from claude_mem.store.git import git, read_blobs
-from claude_mem.store.layout import Project
-from claude_mem.store.reading import parse_entry
-from claude_mem.store.roster import Roster
+from claude_mem.backends.files.entry_files import parse_entry
+from claude_mem.backends.files.layout import Project
+from claude_mem.core.entry import Entry, Record
+from claude_mem.core.errors import InputError
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.repo.git import git, read_blobs
+from claude_mem.write.transaction import CONFIRMED, is_edited_since_replaced
 
 
-def buried_edits(roster: Roster) -> list[Record]:
-    archived = [r for r in roster.distinct if (r.scope, r.shelf) == ("project", "archive")]
+def buried_edits(snapshot: Snapshot) -> list[Record]:
+    archived = [r for r in snapshot.distinct if (r.scope, r.shelf) == ("project", "archive")]
     unconfirmed = [r for r in archived if r.entry.source.get(CONFIRMED) != r.entry.gist]
     if not unconfirmed:
         return []
-    merged = dict(_written_by_a_merge(roster.layout.require_project()))
+    merged = dict(_written_by_a_merge(snapshot.layout.require_project()))
     return [
         record
         for record in sorted(unconfirmed, key=lambda record: record.file)
-        if merged.get(record.file) == record.entry.gist or is_edited_since_replaced(roster, record)
+        if merged.get(record.file) == record.entry.gist
+        or is_edited_since_replaced(snapshot, record)
     ]
 
 

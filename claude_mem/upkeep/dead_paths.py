@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from claude_mem.entry import Record
+from claude_mem.backends.files.layout import Layout, Project
+from claude_mem.core.entry import Record
 from claude_mem.recall.filters import applies_to
-from claude_mem.store.git import git
-from claude_mem.store.layout import Layout, Project
+from claude_mem.repo.git import git
 
 
 def dead_paths(layout: Layout, live: Sequence[Record]) -> Iterator[tuple[Record, list[str]]]:

@@ -9,18 +9,18 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from claude_mem import __version__
-from claude_mem.capture.claude.spending import Budget
+from claude_mem.backends.files.layout import Layout
+from claude_mem.backends.files.setup import identify, read_identity
 from claude_mem.capture.progress import Conversations
-from claude_mem.config import SETTING_FIELDS, load_config, variable_of
+from claude_mem.core.errors import MemError
+from claude_mem.core.results import Finding
+from claude_mem.core.settings import SETTING_FIELDS, load_config, variable_of
+from claude_mem.core.text import counted
+from claude_mem.embedding.loading import is_off, is_url
+from claude_mem.embedding.prepared import PreparedModel
 from claude_mem.episodes.history import History
-from claude_mem.errors import MemError
-from claude_mem.index.encoders.loading import is_off, is_url
-from claude_mem.index.encoders.prepared import PreparedModel
 from claude_mem.index.index import Index
-from claude_mem.results import Finding
-from claude_mem.store.identity import identify, read_identity
-from claude_mem.store.layout import Layout
-from claude_mem.text import counted
+from claude_mem.llm.spending import Budget
 from claude_mem.upkeep.check import problems_among
 
 LIBRARIES = ("faiss", "onnxruntime", "tokenizers", "sentence_transformers", "watchdog")
@@ -79,8 +79,8 @@ def _settings(layout: Layout) -> Iterator[Finding]:
 def _store(layout: Layout) -> Iterator[Finding]:
     settings = load_config(layout.home_config_files, layout.repo_config_file).settings
     with closing(Index(layout, settings)) as index:
-        roster = index.roster()
-        problems = index.problems() + problems_among(roster, layout.scopes)
+        snapshot = index.snapshot()
+        problems = index.problems() + problems_among(snapshot, layout.scopes)
     if problems:
         yield Finding("store", "warning", f"{counted(len(problems), 'problem')}. Run `cmem check`.")
     elif not layout.has_store:
@@ -88,7 +88,7 @@ def _store(layout: Layout) -> Iterator[Finding]:
             "store", "warning", "None here, so only global memory is read. Run `cmem init`."
         )
     else:
-        live = counted(len(roster.live), "live memory", "live memories")
+        live = counted(len(snapshot.live), "live memory", "live memories")
         yield Finding("store", "ok", f"{layout.folder_of('project')}, {live}")
 
 

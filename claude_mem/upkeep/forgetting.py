@@ -7,31 +7,31 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from claude_mem.capture import inbox
+from claude_mem.backends.files.layout import Layout
+from claude_mem.backends.files.store import write
+from claude_mem.backends.files.usage import Usage
 from claude_mem.capture.progress import Conversations
-from claude_mem.entry import Record, Scope
+from claude_mem.core import durable
+from claude_mem.core.entry import Record, Scope
+from claude_mem.core.results import Logged
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.terms import terms_of
+from claude_mem.core.text import holds_any, sentences_of
 from claude_mem.episodes.conversations import ConversationFiles, Turn, exchange_around
 from claude_mem.episodes.history import History
 from claude_mem.episodes.record import EpisodeRecord
 from claude_mem.episodes.words import mark, term_set
 from claude_mem.index.index import Index
-from claude_mem.index.terms import terms_of
-from claude_mem.index.writing import write
-from claude_mem.results import Logged
-from claude_mem.store import durable
-from claude_mem.store.editor import Editor
-from claude_mem.store.layout import Layout
-from claude_mem.store.roster import Roster
-from claude_mem.store.sightings import Sightings
-from claude_mem.store.usage import Usage
-from claude_mem.text import holds_any, sentences_of
+from claude_mem.write import inbox
+from claude_mem.write.sources import Sources
+from claude_mem.write.transaction import Transaction
 
 TIDY_ADVICE = "-tidy-advice.json"
 LEAST_TERMS_TO_KNOW_AGAIN = 2
 
 
 def select(
-    roster: Roster, session: str | None, before: datetime | None, scope: Scope | None
+    snapshot: Snapshot, session: str | None, before: datetime | None, scope: Scope | None
 ) -> list[Record]:
     """Age alone takes nothing that is pinned, and nothing of the team's unless that is named."""
 
@@ -45,14 +45,14 @@ def select(
         is_spared = entry.pinned or (record.scope == "project" and scope is None)
         return is_old and (session is not None or not is_spared)
 
-    return list(filter(is_meant, roster.distinct))
+    return list(filter(is_meant, snapshot.distinct))
 
 
 def forget_all(
     index: Index,
     usage: Usage,
     history: History,
-    roster: Roster,
+    snapshot: Snapshot,
     *,
     session: str | None,
     before: datetime | None,
@@ -60,11 +60,11 @@ def forget_all(
     dry_run: bool,
 ) -> list[Record]:
     """With a `scope`, only entries go, and conversations stay."""
-    records = select(roster, session, before, scope)
+    records = select(snapshot, session, before, scope)
     whole_session = None if before or scope else session
     if whole_session:
         turns = history.files.turns(history.files.name_of(whole_session))
-        records = _with_saved(records, roster, turns)
+        records = _with_saved(records, snapshot, turns)
     if dry_run:
         return records
     if records or whole_session:
@@ -77,9 +77,9 @@ def forget_all(
     return records
 
 
-def _with_saved(records: list[Record], roster: Roster, turns: Iterable[Turn]) -> list[Record]:
+def _with_saved(records: list[Record], snapshot: Snapshot, turns: Iterable[Turn]) -> list[Record]:
     """And the entries that Claude saved during these turns."""
-    saved = roster.with_ids(id for turn in turns for id in turn.saved)
+    saved = snapshot.with_ids(id for turn in turns for id in turn.saved)
     return records + [record for record in saved if record not in records]
 
 
@@ -87,13 +87,13 @@ def take_back(
     index: Index, usage: Usage, history: History, turns: Sequence[tuple[str, Turn]]
 ) -> list[str]:
     """Forgets the entries from turns that the user took back. What they replaced holds again."""
-    roster, sessions = index.roster(), {session for session, _ in turns}
+    snapshot, sessions = index.snapshot(), {session for session, _ in turns}
     made = [
         record
         for session in sessions
-        for record in roster.made_from(session, {turn.id for of, turn in turns if of == session})
+        for record in snapshot.made_from(session, {turn.id for of, turn in turns if of == session})
     ]
-    records = _with_saved(made, roster, (turn for _, turn in turns))
+    records = _with_saved(made, snapshot, (turn for _, turn in turns))
     records = [r for r in records if r.scope != "project" or index.layout.is_owner]
     for record in records:
         write(index, record.scope, partial(inbox.bring_back_replaced, record=record))
@@ -107,7 +107,7 @@ def forget_episode(index: Index, usage: Usage, history: History, episode: Episod
     """With any suggestion that quotes it. Entries that somebody meant to keep stay."""
     suggested = [
         record
-        for record in index.roster().not_live.values()
+        for record in index.snapshot().not_live.values()
         if record.entry.source.get("episode") == episode.document.id and record.scope != "project"
     ]
     if suggested:
@@ -120,7 +120,7 @@ def forget_episode(index: Index, usage: Usage, history: History, episode: Episod
 def _purge_notes(layout: Layout, usage: Usage, sessions: set[str], turns: set[str]) -> None:
     """The log and the entries' sources may quote these turns too."""
     usage.purge([], lambda logged: logged.session in sessions and bool(logged.subject))
-    Sightings(layout).unquote(sessions, turns)
+    Sources(layout).unquote(sessions, turns)
 
 
 def forget(
@@ -129,11 +129,11 @@ def forget(
     """With `session`, also all that was noted of that conversation."""
     for scope in {record.scope for record in records}:
         index.layout.require_writable(scope)
-    roster = index.roster()
+    snapshot = index.snapshot()
     # Whatever an entry leads to goes before it does, or a second try could not find it.
-    shared = _originals(roster, records, "shared_as")
-    reworded = _originals(roster, [*records, *shared], "reworded_as")
-    groups = [group for some in (reworded, shared, records) for group in _groups(roster, some)]
+    shared = _originals(snapshot, records, "shared_as")
+    reworded = _originals(snapshot, [*records, *shared], "reworded_as")
+    groups = [group for some in (reworded, shared, records) for group in _groups(snapshot, some)]
     records = [*records, *shared, *reworded]
     texts = {record.entry.content for record in records}
     for folder in index.layout.notes_folders(
@@ -143,7 +143,7 @@ def forget(
     history.indexer.distrust()
     for record in records:
         _remove_from_episodes(history, record)
-    Sightings(index.layout).purge(records, texts, session)
+    Sources(index.layout).purge(records, texts, session)
     Conversations(index.layout).purge(texts, session)
     usage.purge(records, partial(_tells_of, records, session))
     for folder in index.layout.notes_folders(of_everyone=True) if records else ():
@@ -168,7 +168,7 @@ def _remove_notices(layout: Layout, ids: Collection[str]) -> None:
 def _remove_from_episodes(history: History, record: Record) -> None:
     """The exchanges that it came from, and any sentence that repeats it."""
     source, content = record.entry.source, record.entry.content
-    said = [(one.session, one.turn) for one in Sightings(history.layout).of(record)]
+    said = [(one.session, one.turn) for one in Sources(history.layout).of(record)]
     places = {
         (history.files.name_of(session), turn)
         for session, turn in (*said, (source.get("session"), source.get("turn")))
@@ -217,10 +217,12 @@ def _without(content: str, turn: Turn) -> Turn:
     return replace(turn, text=text) if text and not holds_any(text, [content]) else turn.blanked()
 
 
-def _groups(roster: Roster, records: Sequence[Record]) -> list[list[Record]]:
+def _groups(snapshot: Snapshot, records: Sequence[Record]) -> list[list[Record]]:
     """Forgetting a link of a chain changes its neighbours, so each needs a turn of its own."""
-    chained = [r for r in records if r.entry.supersedes or roster.lineage.successors(r.name)]
-    rest = [[r for r in records if r.scope == s and r not in chained] for s in roster.layout.scopes]
+    chained = [r for r in records if r.entry.supersedes or snapshot.lineage.successors(r.name)]
+    rest = [
+        [r for r in records if r.scope == s and r not in chained] for s in snapshot.layout.scopes
+    ]
     return [[record] for record in chained] + list(filter(None, rest))
 
 
@@ -236,19 +238,19 @@ def _tells_of(records: Sequence[Record], session: str | None, logged: Logged) ->
     return (session is not None and logged.session == session) or any(map(is_told, records))
 
 
-def _forget_all(index: Index, records: Sequence[Record], editor: Editor) -> None:
-    editor.sweep()
+def _forget_all(index: Index, records: Sequence[Record], transaction: Transaction) -> None:
+    transaction.sweep()
     index.purge(records)
     for record in records:
-        editor.forget(editor.find(record))
+        transaction.forget(transaction.find(record))
 
 
-def _originals(roster: Roster, records: Sequence[Record], key: str) -> list[Record]:
+def _originals(snapshot: Snapshot, records: Sequence[Record], key: str) -> list[Record]:
     """The archived copies that sharing or rewording left behind."""
     names = {(record.scope, record.id) for record in records}
     return [
         r
-        for r in roster.distinct
+        for r in snapshot.distinct
         if ("project" if key == "shared_as" else r.scope, str(r.entry.source.get(key))) in names
         if r.scope != "project" and r not in records
     ]

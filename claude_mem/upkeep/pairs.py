@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from claude_mem.capture.statements.compare import Relation, relate
-from claude_mem.entry import Record, Scope
+from claude_mem.core.entry import Record, Scope
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.terms import terms_of
 from claude_mem.index.index import Index
-from claude_mem.index.terms import terms_of
 from claude_mem.index.view import Query
-from claude_mem.store.roster import Roster
+from claude_mem.write.statements.compare import Relation, relate
 
 NEIGHBOURS = 5
 
@@ -24,9 +24,9 @@ class Pair:
         return self.relation is not Relation.UPDATE
 
 
-def likely_pairs(index: Index, roster: Roster, scopes: Collection[Scope]) -> list[Pair]:
+def likely_pairs(index: Index, snapshot: Snapshot, scopes: Collection[Scope]) -> list[Pair]:
     """The index only brings them together. As for any add, their words decide."""
-    records = sorted((record for record in roster.live if record.scope in scopes), key=age_of)
+    records = sorted((record for record in snapshot.live if record.scope in scopes), key=age_of)
     order = {record.key: at for at, record in enumerate(records)}
     near = {
         (min(at, order[key]), max(at, order[key]))

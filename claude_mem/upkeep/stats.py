@@ -6,20 +6,20 @@ from datetime import date
 
 import msgspec
 
-from claude_mem.entry import KINDS
+from claude_mem.backends.files.usage import Usage
+from claude_mem.core.entry import KINDS
+from claude_mem.core.results import Day, EpisodeCounts, Logged, Stats, Use, Used
+from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.routes import standing_group
-from claude_mem.results import Day, EpisodeCounts, Logged, Stats, Use, Used
-from claude_mem.store.roster import Roster
-from claude_mem.store.usage import Usage
 from claude_mem.upkeep.pairs import age_of
 
 LISTED = 10
 
 
 def stats(
-    roster: Roster, usage: Usage, spent: Mapping[date, int], episodes: EpisodeCounts
+    snapshot: Snapshot, usage: Usage, spent: Mapping[date, int], episodes: EpisodeCounts
 ) -> Stats:
-    live, uses = roster.live, usage.of(roster.live)
+    live, uses = snapshot.live, usage.of(snapshot.live)
     counts = {record.name: uses.get(record.name, Use()).count for record in live}
     used = sorted((r for r in live if counts[r.name]), key=lambda r: (-counts[r.name], r.id))
     # A standing memory is given in every briefing, which counts as no use.
@@ -31,10 +31,10 @@ def stats(
     return Stats(
         live=len(live),
         by_type={kind: types[kind] for kind in KINDS},
-        by_scope={scope: scopes[scope] for scope in roster.layout.scopes},
-        by_status=dict(Counter(map(roster.status, roster.distinct)).most_common()),
-        most_used=[Used(**roster.describe(r), use=uses[r.name]) for r in used[:LISTED]],
-        never_used=list(map(roster.item, unused[:LISTED])),
+        by_scope={scope: scopes[scope] for scope in snapshot.layout.scopes},
+        by_status=dict(Counter(map(snapshot.status, snapshot.distinct)).most_common()),
+        most_used=[Used(**snapshot.describe(r), use=uses[r.name]) for r in used[:LISTED]],
+        never_used=list(map(snapshot.item, unused[:LISTED])),
         never_used_count=len(unused),
         tokens_injected=sum(day.tokens for day in days.values()),
         tokens_spent=sum(spent.values()),
@@ -43,14 +43,14 @@ def stats(
     )
 
 
-def log(roster: Roster, usage: Usage, limit: int) -> list[Logged]:
+def log(snapshot: Snapshot, usage: Usage, limit: int) -> list[Logged]:
     """The log holds ids only, so the words are those that each memory has now."""
 
     def with_words(logged: Logged) -> Logged:
         reasons = [
             msgspec.structs.replace(reason, content=named[0].entry.content if named else None)
             for reason in logged.memories
-            for named in [roster.named([(reason.scope, reason.id.casefold())])]
+            for named in [snapshot.named([(reason.scope, reason.id.casefold())])]
         ]
         return msgspec.structs.replace(logged, memories=reasons)
 

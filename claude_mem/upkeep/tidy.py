@@ -7,24 +7,24 @@ from typing import TypeAlias
 
 import msgspec
 
-from claude_mem.capture.claude.client import Claude
+from claude_mem.backends.files.store import write
+from claude_mem.backends.files.usage import Usage
 from claude_mem.capture.progress import Conversations
-from claude_mem.capture.reconcile import reinforced
-from claude_mem.entry import Entry, Record, Scope, Shelf, utc_now
-from claude_mem.errors import NotFoundError
+from claude_mem.core import locks
+from claude_mem.core.durable import change_note, read_note
+from claude_mem.core.entry import Entry, Record, Scope, Shelf, utc_now
+from claude_mem.core.errors import NotFoundError
+from claude_mem.core.lineage import Name
+from claude_mem.core.results import Item, Proposal, Use
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.text import digest_of
 from claude_mem.index.index import Index
-from claude_mem.index.writing import write
-from claude_mem.results import Item, Proposal, Use
-from claude_mem.store import writer
-from claude_mem.store.editor import Editor
-from claude_mem.store.lineage import Name
-from claude_mem.store.notes import change_note, read_note
-from claude_mem.store.roster import Roster
-from claude_mem.store.usage import Usage
-from claude_mem.text import digest_of
+from claude_mem.llm.client import Claude
 from claude_mem.upkeep import check, tidy_advice, tidy_rules
 from claude_mem.upkeep.pairs import likely_pairs
 from claude_mem.upkeep.tidy_rules import Step
+from claude_mem.write.plan import reinforced
+from claude_mem.write.transaction import Transaction
 
 RUNS_KEPT = 20
 MERGED = {"via": "tidy"}
@@ -45,8 +45,8 @@ class Tidier:
         self._capacity = capacity
 
     def tidy(self, scopes: Sequence[Scope], *, apply: bool, compare: bool) -> list[Proposal]:
-        roster = self._index.roster()
-        steps = [step for scope in scopes for step in self._steps(roster, scope, compare)]
+        snapshot = self._index.snapshot()
+        steps = [step for scope in scopes for step in self._steps(snapshot, scope, compare)]
         changes = [step for step in steps if step.action != "flag"] if apply else []
         for scope in {step.records[0].scope for step in changes}:
             self._index.layout.require_writable(scope)
@@ -64,13 +64,13 @@ class Tidier:
                 self._usage.add(
                     {done[id(step)].name: _total(self._usage.of(step.records).values())}
                 )
-        return [_proposal(roster, step, done.get(id(step))) for step in steps]
+        return [_proposal(snapshot, step, done.get(id(step))) for step in steps]
 
     def undo(self) -> list[Item]:
         """Brings back what the last run put away, as far as nobody has built on it since."""
-        roster = self._index.roster()
-        records = {_mark(record.name): record for record in roster.distinct}
-        away = {m for m, r in records.items() if r.shelf == "archive" or _is_half_back(roster, r)}
+        snapshot = self._index.snapshot()
+        records = {_mark(record.name): record for record in snapshot.distinct}
+        away = {m for m, r in records.items() if r.shelf == "archive" or _is_half_back(snapshot, r)}
         runs = read_note(self._journal(), _Journal).runs
         if not (last := next((run for run in reversed(runs) if away & run.keys()), None)):
             raise NotFoundError(f"There is no tidying to undo{' on this branch' * bool(runs)}.")
@@ -81,16 +81,16 @@ class Tidier:
         settled = away | {mark for mark, record in records.items() if record.scope != "project"}
         rest = {mark: shelf for mark, shelf in last.items() if mark not in settled}
         self._change_journal(lambda now: [*filter(None, (rest if r == last else r for r in now))])
-        return self._index.roster().items(back)
+        return self._index.snapshot().items(back)
 
-    def _steps(self, roster: Roster, scope: Scope, compare: bool) -> list[Step]:
-        uses = self._usage.of(record for record in roster.distinct if record.scope == scope)
-        steps = list(tidy_rules.to_archive(roster, uses, scope, self._capacity))
+    def _steps(self, snapshot: Snapshot, scope: Scope, compare: bool) -> list[Step]:
+        uses = self._usage.of(record for record in snapshot.distinct if record.scope == scope)
+        steps = list(tidy_rules.to_archive(snapshot, uses, scope, self._capacity))
         if compare:
-            pairs = likely_pairs(self._index, roster, [scope])
+            pairs = likely_pairs(self._index, snapshot, [scope])
             steps += tidy_rules.by_their_words(pairs, _leaving(steps))
         leaving = _leaving(steps)
-        staying = [r for r in roster.live if r.scope == scope and r.name not in leaving]
+        staying = [r for r in snapshot.live if r.scope == scope and r.name not in leaving]
         if compare and staying and self._claude.is_on:
             folder = self._index.layout.notes_folder(scope)
             for step in tidy_advice.advised(self._claude, self._index, staying, folder):
@@ -103,7 +103,7 @@ class Tidier:
             journal.runs = change(journal.runs)
 
         file = self._journal()
-        writer.write(file.with_suffix(".lock"), lambda: change_note(file, _Journal, replace))
+        locks.write(file.with_suffix(".lock"), lambda: change_note(file, _Journal, replace))
 
     def _journal(self) -> Path:
         layout = self._index.layout
@@ -120,17 +120,17 @@ def _spared(step: Step) -> Step:
     return Step("flag", step.records, step.reason) if has_pin else step
 
 
-def _carry_out(steps: Sequence[Step], editor: Editor) -> dict[int, Record]:
+def _carry_out(steps: Sequence[Step], transaction: Transaction) -> dict[int, Record]:
     """What was edited since it was looked at is left alone."""
     done = {}
     for step in steps:
-        current = editor.roster.named(record.name for record in step.records)
+        current = transaction.snapshot.named(record.name for record in step.records)
         if not all(record in current for record in step.records):
             continue
         if step.content is None:
-            done[id(step)] = editor.move(step.records[0], "archive")
+            done[id(step)] = transaction.move(step.records[0], "archive")
         else:
-            done[id(step)] = editor.add(_merged(step, step.content), step.records)
+            done[id(step)] = transaction.add(_merged(step, step.content), step.records)
     return done
 
 
@@ -164,32 +164,34 @@ def _is_as_merged(record: Record) -> bool:
     return (source.get("via"), source.get("gist")) == ("tidy", gist)
 
 
-def _is_half_back(roster: Roster, record: Record) -> bool:
+def _is_half_back(snapshot: Snapshot, record: Record) -> bool:
     """An undoing that was cut short has moved it, and has yet to unlink its merge."""
-    later = roster.named(roster.lineage.successors(record.name))
+    later = snapshot.named(snapshot.lineage.successors(record.name))
     return record.shelf != "archive" and bool(later) and all(map(_is_as_merged, later))
 
 
-def _undo(shelves: Run, editor: Editor) -> list[Record]:
-    roster, back, merges = editor.roster, [], dict[int, Record]()
-    for record in roster.distinct:
-        shelf = shelves.get(_mark(record.name)) if record.scope == editor.scope else None
-        later = roster.named(roster.lineage.successors(record.name)) if shelf else []
+def _undo(shelves: Run, transaction: Transaction) -> list[Record]:
+    snapshot, back, merges = transaction.snapshot, [], dict[int, Record]()
+    for record in snapshot.distinct:
+        shelf = shelves.get(_mark(record.name)) if record.scope == transaction.scope else None
+        later = snapshot.named(snapshot.lineage.successors(record.name)) if shelf else []
         is_untouched = all(one.shelf == "entries" and _is_as_merged(one) for one in later)
         is_away = record.shelf == "archive" and is_untouched
-        if shelf and (is_away or _is_half_back(roster, record)):
-            back.append(editor.move(record, shelf))
+        if shelf and (is_away or _is_half_back(snapshot, record)):
+            back.append(transaction.move(record, shelf))
             merges |= {merge.key: merge for merge in later}
     for merge in merges.values():
-        moved = editor.move(merge, "archive")  # First, so that it is never live beside its parts.
-        editor.update(moved, lambda entry: entry.replace(supersedes=(), source=MERGED))
+        moved = transaction.move(
+            merge, "archive"
+        )  # First, so that it is never live beside its parts.
+        transaction.update(moved, lambda entry: entry.replace(supersedes=(), source=MERGED))
     return back
 
 
-def _proposal(roster: Roster, step: Step, result: Record | None) -> Proposal:
+def _proposal(snapshot: Snapshot, step: Step, result: Record | None) -> Proposal:
     return Proposal(
         action=step.action,
-        memories=list(map(roster.item, step.records)),
+        memories=list(map(snapshot.item, step.records)),
         reason=step.reason,
         content=step.content,
         is_done=result is not None,

@@ -8,18 +8,18 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from claude_mem.capture.claude.call import INTEGER, TEXT, array_of, object_of, one_of
-from claude_mem.capture.claude.client import Claude, well_formed
-from claude_mem.capture.statements.compare import figures_in
-from claude_mem.entry import Record, utc_now
-from claude_mem.errors import ModelError
+from claude_mem.core.durable import read_note, write_note
+from claude_mem.core.entry import Record, utc_now
+from claude_mem.core.errors import ModelError
+from claude_mem.core.text import digest_of, one_line, printable, shorten
 from claude_mem.index.index import Index
+from claude_mem.llm.call import INTEGER, TEXT, array_of, object_of, one_of
+from claude_mem.llm.client import Claude, well_formed
 from claude_mem.privacy.redaction import kinds_removed, redact
-from claude_mem.store.notes import read_note, write_note
-from claude_mem.text import digest_of, one_line, printable, shorten
 from claude_mem.upkeep.forgetting import TIDY_ADVICE
 from claude_mem.upkeep.tidy_rules import Step
 from claude_mem.upkeep.topics import clusters
+from claude_mem.write.statements.compare import figures_in
 
 logger = logging.getLogger(__name__)
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from claude_mem.capture.statements.compare import Relation
-from claude_mem.entry import Record, Scope
+from claude_mem.core.entry import Record, Scope
+from claude_mem.core.lineage import Name
+from claude_mem.core.results import Use
+from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.routes import standing_group
-from claude_mem.results import Use
-from claude_mem.store.lineage import Name
-from claude_mem.store.roster import Roster
 from claude_mem.upkeep.pairs import Pair
+from claude_mem.write.statements.compare import Relation
 
 COLD_AFTER = timedelta(days=90)
 FEW_USES = 3
@@ -28,11 +28,11 @@ class Step:
 
 
 def to_archive(
-    roster: Roster, uses: Mapping[Name, Use], scope: Scope, capacity: int
+    snapshot: Snapshot, uses: Mapping[Name, Use], scope: Scope, capacity: int
 ) -> Iterator[Step]:
     """Use is one person's, so it says nothing about an entry of the team's."""
-    records = [r for r in roster.distinct if r.scope == scope and r.shelf != "archive"]
-    statuses = {record.key: roster.status(record) for record in records}
+    records = [r for r in snapshot.distinct if r.scope == scope and r.shelf != "archive"]
+    statuses = {record.key: snapshot.status(record) for record in records}
     for record in records:
         if statuses[record.key] == "expired" and not record.entry.pinned:
             yield Step("archive", [record], f"it expired on {record.entry.expires_at:%Y-%m-%d}")
@@ -42,7 +42,7 @@ def to_archive(
     for record in records:
         use, status = uses.get(record.name, Use()), statuses[record.key]
         if status in ("live", "pending") and not _is_kept(record):
-            if days := _days_cold(record, use, roster.now):
+            if days := _days_cold(record, use, snapshot.now):
                 held -= status == "live"
                 yield Step("archive", [record], f"it has not been used for {days} days")
             elif status == "live":

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from claude_mem.entry import Record
-from claude_mem.index.encoders.base import Vectors, unit_rows
+from claude_mem.core.entry import Record
+from claude_mem.core.results import Topic
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.terms import TOKEN, terms_of
+from claude_mem.embedding.encoder import Vectors, unit_rows
 from claude_mem.index.index import Index
-from claude_mem.index.terms import TOKEN, terms_of
-from claude_mem.results import Topic
-from claude_mem.store.roster import Roster
 
 MOST_TOPICS = 24
 HASHED_WIDTH = 512
@@ -28,7 +28,7 @@ PLAIN_TERMS = frozenset(
 
 
 def topics(
-    index: Index, roster: Roster, records: Sequence[Record], count: int | None
+    index: Index, snapshot: Snapshot, records: Sequence[Record], count: int | None
 ) -> list[Topic]:
     groups = clusters(index, records, count)
     words = {record.key: _words(record) for record in records}
@@ -36,7 +36,7 @@ def topics(
     return [
         Topic(
             _label([words[record.key] for record in group], holders, len(records)),
-            list(map(roster.item, group)),
+            list(map(snapshot.item, group)),
         )
         for group in groups
     ]

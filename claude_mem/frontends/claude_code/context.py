@@ -2,14 +2,14 @@
 
 from msgspec.structs import replace
 
+from claude_mem.core.block import TAG
+from claude_mem.core.results import Recall
 from claude_mem.frontends.claude_code.event import Event
 from claude_mem.frontends.claude_code.loaded import LoadedRules
 from claude_mem.frontends.claude_code.shown import Shown
 from claude_mem.memory import Memory
-from claude_mem.recall.block import TAG
 from claude_mem.recall.briefing import Skip
 from claude_mem.recall.prompt import RESUMES, is_short
-from claude_mem.results import Recall
 
 MOST_POINTERS = 5
 """After so many, reading another file brings no commit with it."""
@@ -60,7 +60,7 @@ def _briefing(event: Event, memory: Memory, is_loaded: Skip) -> Recall:
 def _bring_turns_up_to_date(event: Event, memory: Memory) -> None:
     """Only a prompt such as "continue" needs them."""
     if event.transcript and (is_short(event.prompt) or RESUMES.search(event.prompt)):
-        from claude_mem.capture.readers.recent import recent_turns
+        from claude_mem.capture.sources.recent import recent_turns
 
         turns = [turn for turn in recent_turns(event.transcript) if turn != ("user", event.prompt)]
         session = memory.session(event.session or None)

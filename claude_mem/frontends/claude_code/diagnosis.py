@@ -9,15 +9,15 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from claude_mem.errors import MemError
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core.errors import MemError
+from claude_mem.core.results import Finding
+from claude_mem.core.text import counted, one_line, shorten
 from claude_mem.frontends.claude_code import jobs, wiring
 from claude_mem.frontends.claude_code.installer import Place
 from claude_mem.frontends.claude_code.settings_file import SettingsFile
 from claude_mem.frontends.claude_code.shown import last_start
 from claude_mem.frontends.service import control, starting
-from claude_mem.results import Finding
-from claude_mem.store.layout import Layout
-from claude_mem.text import counted, one_line, shorten
 
 PLUGIN = "cmem@"
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from claude_mem.config import Config, load_config
-from claude_mem.store.layout import GLOBAL_FILE, Layout
-from claude_mem.text import printable
+from claude_mem.backends.files.layout import GLOBAL_FILE, Layout
+from claude_mem.core.settings import Config, load_config
+from claude_mem.core.text import printable
 
 CAPTURING = ("Stop", "PreCompact", "SessionEnd")
 MOST_TOKENS = 3_000

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Mapping
 
+from claude_mem.backends.files.layout import Layout
 from claude_mem.frontends.claude_code.hook import VARIABLES
 from claude_mem.frontends.service import starting
-from claude_mem.store.layout import Layout
 
 RULE_FILES = (
     "CLAUDE.md",

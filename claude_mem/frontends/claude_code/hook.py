@@ -8,7 +8,7 @@ import json
 import os
 import sys
 
-from claude_mem import link
+from claude_mem.core import service_client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,14 +53,14 @@ class _Hook:
 
     def answer(self) -> None:
         patience, _ = SECONDS[self.request["hook_event_name"]]
-        message = {"hook": self.request, "build": link.build()}
-        answer = link.ask(link.home_folder(), message, patience)
+        message = {"hook": self.request, "build": service_client.build()}
+        answer = service_client.ask(service_client.home_folder(), message, patience)
         if answer and "reply" in answer:
             _print(answer["reply"])
             return
-        from claude_mem.frontends.claude_code import alone
+        from claude_mem.frontends.claude_code import fallback
 
-        alone.respond(self.request, _print, self._note_starter)
+        fallback.respond(self.request, _print, self._note_starter)
 
     def _note_starter(self, start: "Callable[[], None]") -> None:
         self.start_service = start
@@ -84,7 +84,7 @@ def _attempt(step: "Callable[[], None]", seconds: float) -> None:
         try:
             step()
         except Exception as error:  # noqa: BLE001 - the process's edge.
-            from claude_mem.text import one_line
+            from claude_mem.core.text import one_line
 
             os.write(2, f"cmem: {type(error).__name__}: {one_line(str(error))}\n".encode())
         finally:
@@ -125,5 +125,5 @@ def _shortened(text: str) -> str:
 def _print(reply: "dict[str, Any]") -> None:
     """In ASCII, whatever the console's encoding."""
     if reply:
-        sys.stdout.buffer.write(link.encoded(reply))
+        sys.stdout.buffer.write(service_client.encoded(reply))
         sys.stdout.buffer.flush()

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from claude_mem import link
-from claude_mem.errors import InputError, failing_as
+from claude_mem.backends.files.layout import Layout, Project, claude_folder
+from claude_mem.backends.files.setup import create_store, require_known_format
+from claude_mem.core import durable, service_client
+from claude_mem.core.errors import InputError, failing_as
 from claude_mem.frontends.claude_code import wiring
 from claude_mem.frontends.claude_code.settings_file import Action, Originals, SettingsFile
 from claude_mem.frontends.service.starting import CMEM
-from claude_mem.store import durable
-from claude_mem.store.layout import Layout, Project, claude_folder
-from claude_mem.store.setup import create_store, require_known_format
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def uninstall(place: Place) -> dict[Path, Action]:
     settings, servers = place.open()
     settings.apply(wiring.remove_hooks)
     servers.apply(wiring.remove_server)
-    originals = Originals(Path(link.home_folder()))
+    originals = Originals(Path(service_client.home_folder()))
     done = {file.path: originals.put_back(file) for file in (settings, servers)}
     if place.project and done[settings.path] == "removed":
         with suppress(OSError):  # It holds something else.

@@ -12,17 +12,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from claude_mem import link
-from claude_mem.config import Config
-from claude_mem.errors import InputError
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core import durable, service_client
+from claude_mem.core.errors import InputError
+from claude_mem.core.settings import Config
+from claude_mem.core.text import digest_of
 from claude_mem.frontends.claude_code.event import Event, hook_config
-from claude_mem.store import durable
-from claude_mem.store.layout import Layout
-from claude_mem.text import digest_of
 
 if TYPE_CHECKING:
+    from claude_mem.core.results import Outcome
     from claude_mem.memory import Memory
-    from claude_mem.results import Outcome
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +87,7 @@ class Batch:
         return hook_config(self.layout(), dict(self.job.settings))
 
     def run(self, memory: "Memory") -> list["Outcome"]:
-        from claude_mem.capture.readers.conversation import Beginning
+        from claude_mem.capture.sources.conversation import Beginning
 
         job, outcomes = self.job, []
         try:
@@ -121,14 +120,14 @@ def enqueue(event: Event) -> None:
     size = os.path.getsize(job.transcript) if os.path.isfile(job.transcript) else 0
     ending = "final" if event.name != "Stop" else "early" if _lacks_answer(event) else "ongoing"
     name = f"{time.time_ns()}-{size}-{os.urandom(3).hex()}-{ending}.json"
-    data = link.encoded(msgspec.to_builtins(job))
+    data = service_client.encoded(msgspec.to_builtins(job))
     durable.write_file(_folder(event.layout.base_home) / name, data, private=True)
 
 
 def _lacks_answer(event: Event) -> bool:
     if not (event.last_words and event.transcript):
         return False
-    from claude_mem.capture.readers.recent import recent_turns
+    from claude_mem.capture.sources.recent import recent_turns
 
     last = recent_turns(event.transcript)[-1:]
     return not any(role == "assistant" and text.endswith(event.last_words) for role, text in last)
@@ -169,4 +168,4 @@ def waiting_in(layout: Layout) -> list[Batch]:
 
 
 def _folder(home: Path) -> Path:
-    return Path(link.service_file(home, "queue"))
+    return Path(service_client.service_file(home, "queue"))

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from claude_mem import limits
-from claude_mem.errors import InputError
+from claude_mem.backends.files.layout import Layout, claude_folder
+from claude_mem.core import limits
+from claude_mem.core.errors import InputError
+from claude_mem.core.jsonfile import read_limited
+from claude_mem.core.results import Item
 from claude_mem.exchange.rules_export import OWN_FILES, exported_lines, line_of
-from claude_mem.jsonfile import read_limited
-from claude_mem.results import Item
-from claude_mem.store.layout import Layout, claude_folder
 
 LOADED_FILES = ("CLAUDE.md", "CLAUDE.local.md")
 INCLUDE = re.compile(r"(?<!\S)@([\w./-]{1,200}\w)")

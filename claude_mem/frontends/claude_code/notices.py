@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from claude_mem.frontends.inert import undo_command
-from claude_mem.store import durable
-from claude_mem.store.layout import Layout
-from claude_mem.text import counted, one_line, shorten
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core import durable
+from claude_mem.core.text import counted, one_line, shorten
+from claude_mem.frontends.escaping import undo_command
 
 if TYPE_CHECKING:
-    from claude_mem.results import Outcome, Recall
+    from claude_mem.core.results import Outcome, Recall
 
 MOST_AT_ONCE = 5
 PLACES = {

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from claude_mem.config import Config
-from claude_mem.errors import MemError
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core.errors import MemError
+from claude_mem.core.settings import Config
+from claude_mem.core.text import one_line, shorten
 from claude_mem.frontends.claude_code import jobs, notices
 from claude_mem.frontends.claude_code.event import CAPTURING, Event
 from claude_mem.frontends.claude_code.shown import Shown
 from claude_mem.index.haste import hurried
-from claude_mem.store.layout import Layout
-from claude_mem.text import one_line, shorten
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory

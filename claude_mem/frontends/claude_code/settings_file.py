@@ -9,12 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from claude_mem import jsonfile
-from claude_mem.errors import InputError, Problem, StoreError, failing_as
+from claude_mem.backends.files.layout import Project
+from claude_mem.core import durable, jsonfile
+from claude_mem.core.errors import InputError, Problem, StoreError, failing_as
+from claude_mem.core.text import digest_of
 from claude_mem.privacy.redaction import redact
-from claude_mem.store import durable
-from claude_mem.store.layout import Project
-from claude_mem.text import digest_of
 
 Result = TypeVar("Result")
 Action: TypeAlias = Literal["created", "updated", "unchanged", "removed"]

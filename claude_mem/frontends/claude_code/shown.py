@@ -6,15 +6,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from claude_mem import link
-from claude_mem.errors import failing_as
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core import durable, service_client
+from claude_mem.core.errors import failing_as
+from claude_mem.core.text import digest_of
 from claude_mem.frontends.claude_code.event import Event
-from claude_mem.store import durable
-from claude_mem.store.layout import Layout
-from claude_mem.text import digest_of
 
 if TYPE_CHECKING:
-    from claude_mem.results import Episode, Item, Recall
+    from claude_mem.core.results import Episode, Item, Recall
 
 LOCK_SECONDS = 2
 KEPT_SECONDS = 30 * 24 * 3_600
@@ -31,13 +30,13 @@ class Shown:
     @contextmanager
     def of(cls, event: Event) -> Iterator[Self]:
         """Locked, because Claude reads several files at once."""
-        from claude_mem.store import writer
+        from claude_mem.core import locks
 
         if event.canary or not event.session:
             yield cls(None)
             return
         file = _folder(event.layout) / digest_of(f"{event.session} {event.agent}", 20)
-        with writer.locked(file.with_suffix(".lock"), LOCK_SECONDS):
+        with locks.locked(file.with_suffix(".lock"), LOCK_SECONDS):
             with failing_as(f"read {file}"):
                 if event.name == "SessionStart":
                     _begin(event, file)
@@ -90,7 +89,7 @@ def _episode_mark(episode: "Episode") -> bytes:
 
 
 def _folder(layout: Layout) -> Path:
-    return Path(link.service_file(layout.base_home, "shown"))
+    return Path(service_client.service_file(layout.base_home, "shown"))
 
 
 def _start_file(layout: Layout) -> Path:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from claude_mem.errors import InputError
+from claude_mem.core.errors import InputError
 from claude_mem.frontends.claude_code.hook import OWN_TOOLS, SECONDS
 
 SERVER = "cmem"

@@ -54,7 +54,7 @@ def _run_command() -> None:
     import io
     import logging
 
-    from claude_mem.errors import MemError
+    from claude_mem.core.errors import MemError
     from claude_mem.frontends.cli.output import NoticeHandler, complain
 
     for stream in (sys.stdout, sys.stderr):

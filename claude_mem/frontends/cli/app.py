@@ -9,8 +9,8 @@ import click
 from click.shell_completion import CompletionItem, get_completion_class
 
 from claude_mem import __version__
-from claude_mem.entry import KINDS, SCOPES
-from claude_mem.errors import MemError
+from claude_mem.core.entry import KINDS, SCOPES
+from claude_mem.core.errors import MemError
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory
@@ -54,8 +54,8 @@ def _print_completion(context: click.Context, option: click.Parameter, shell: st
 def complete_id(
     context: click.Context, argument: click.Parameter, start: str
 ) -> list[CompletionItem]:
+    from claude_mem.core.text import one_line, shorten
     from claude_mem.memory import Memory
-    from claude_mem.text import one_line, shorten
 
     try:
         with Memory.open(".") as memory:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from claude_mem.errors import ModelError, UnfinishedError
+from claude_mem.core.errors import ModelError, UnfinishedError
+from claude_mem.core.text import counted, printable
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import filter_options, open_memory, shared_options, wants_json
-from claude_mem.text import counted, printable
 
 if TYPE_CHECKING:
+    from claude_mem.core.results import Outcome
     from claude_mem.memory import Memory
-    from claude_mem.results import Outcome
 
 
 @click.command()
@@ -79,10 +79,10 @@ def chat(model: str | None, system: str) -> None:
     Needs an API key, in ANTHROPIC_API_KEY or the setting claude_key.
     With --json, prints each answer as a line of JSON.
     """
-    from claude_mem.capture.claude.api import failing_plainly, new_client
-    from claude_mem.config import load_config
+    from claude_mem.backends.files.layout import Layout
+    from claude_mem.core.settings import load_config
     from claude_mem.frontends.chat import CHAT_MODEL, Chat
-    from claude_mem.store.layout import Layout
+    from claude_mem.llm.api import failing_plainly, new_client
 
     memory = open_memory()
     with failing_plainly():
@@ -108,8 +108,8 @@ def chat(model: str | None, system: str) -> None:
 
 
 def _retry(memory: "Memory") -> list["Outcome"]:
+    from claude_mem.backends.files.layout import Layout
     from claude_mem.frontends.claude_code import jobs
-    from claude_mem.store.layout import Layout
 
     batches = jobs.waiting_in(Layout.find(Path()))
     return [one for batch in batches for one in batch.run(memory)] + memory.flush(retry=True)

@@ -10,6 +10,8 @@ from typing import Any
 
 import click
 
+from claude_mem.backends.files.layout import Layout, NoStoreError
+from claude_mem.core.text import counted, one_line, shorten
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import (
     KIND,
@@ -22,9 +24,7 @@ from claude_mem.frontends.cli.app import (
     wants_json,
 )
 from claude_mem.frontends.cli.episodes import episode_named
-from claude_mem.frontends.inert import escaped, undo_command
-from claude_mem.store.layout import Layout, NoStoreError
-from claude_mem.text import counted, one_line, shorten
+from claude_mem.frontends.escaping import escaped, undo_command
 
 
 def _from_the_root(
@@ -65,7 +65,7 @@ field_options = stacked(
 @click.argument("text")
 @field_options
 @click.option("--scope", type=SCOPE, help="Who it is for; the project by default.")
-@click.option("--pin", "pinned", is_flag=True, help="Offer it for every prompt.")
+@click.option("--pin", "pinned", is_flag=True, help="WriteRequest it for every prompt.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
 @shared_options
 def add(text: str, **fields: Any) -> None:
@@ -117,7 +117,9 @@ def export(to: str, scope: tuple[str, ...]) -> None:
 @id_argument
 @click.option("--content", help="Its new wording.")
 @field_options
-@click.option("--pin/--unpin", "pinned", default=None, help="Offer it for every prompt, or stop.")
+@click.option(
+    "--pin/--unpin", "pinned", default=None, help="WriteRequest it for every prompt, or stop."
+)
 @click.option("--confirm", is_flag=True, help="It still holds for the code that it cites.")
 @shared_options
 def edit(id: str, scope: str | None, confirm: bool, **fields: Any) -> None:

@@ -74,7 +74,7 @@ def mcp() -> None:
     The project is the one in -C, else in CLAUDE_PROJECT_DIR, else in the working folder.
     """
     from claude_mem.frontends.mcp import create_server
-    from claude_mem.frontends.pool import Pool
+    from claude_mem.service.pool import Pool
 
     is_given = click.get_current_context().meta.get(FOLDER_IS_GIVEN)
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR", "") if not is_given else "").absolute()
@@ -86,10 +86,10 @@ def mcp() -> None:
 
 
 def _begin(*, no_learn: bool) -> None:
-    from claude_mem.config import load_config
+    from claude_mem.backends.files.layout import Layout
+    from claude_mem.backends.files.setup import change_setting
+    from claude_mem.core.settings import load_config
     from claude_mem.frontends.claude_code import first_run
-    from claude_mem.store.layout import Layout
-    from claude_mem.store.setup import change_setting
 
     layout = Layout.find(Path())
     if no_learn:

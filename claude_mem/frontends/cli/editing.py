@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 import msgspec
 
-from claude_mem import jsonfile, limits
-from claude_mem.errors import InputError, MemError, Problem
-from claude_mem.fields import READERS, read_entry
+from claude_mem.backends.files.entry_files import parse_entry
+from claude_mem.core import jsonfile, limits
+from claude_mem.core.errors import InputError, MemError, Problem
+from claude_mem.core.fields import READERS, read_entry
+from claude_mem.core.results import Item
 from claude_mem.memory import Memory
-from claude_mem.results import Item
-from claude_mem.store.reading import parse_entry
 
 
 def edit_in_editor(memory: Memory, id: str, scope: str | None) -> Item:

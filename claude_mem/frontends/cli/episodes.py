@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from claude_mem.errors import NotFoundError
+from claude_mem.core.errors import NotFoundError
+from claude_mem.core.results import Episode
+from claude_mem.core.text import counted, one_line, shorten, speaker_of
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import open_memory, shared_options, wants_json
-from claude_mem.results import Episode
-from claude_mem.text import counted, one_line, shorten, speaker_of
 
 if TYPE_CHECKING:
     from tqdm import tqdm

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from claude_mem.core.text import counted, one_line
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import open_memory, shared_options, wants_json
-from claude_mem.text import counted, one_line
 
 if TYPE_CHECKING:
-    from claude_mem.index.watcher import Change
+    from claude_mem.backends.files.watcher import Change
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"
 
@@ -21,7 +21,7 @@ SCHEMAS = Path(__file__).parents[2] / "schemas"
 @shared_options
 def init() -> None:
     """Create this project's .claude-mem folder."""
-    from claude_mem.store.setup import create_store
+    from claude_mem.backends.files.setup import create_store
 
     store, is_new = create_store(Path())
     advice = "Next: `cmem import CLAUDE.md` or `cmem add TEXT`, then commit the folder."
@@ -44,9 +44,9 @@ def config(
     name: str | None, value: str | None, unset: bool, repo: bool, schema: str | None
 ) -> None:
     """Show the settings and where each comes from, or change one."""
-    from claude_mem.config import load_config, read_setting, require_setting
-    from claude_mem.store.layout import Layout
-    from claude_mem.store.setup import change_setting
+    from claude_mem.backends.files.layout import Layout
+    from claude_mem.backends.files.setup import change_setting
+    from claude_mem.core.settings import load_config, read_setting, require_setting
 
     if schema:
         click.echo((SCHEMAS / f"{schema}.schema.json").read_bytes(), nl=False)
@@ -57,7 +57,7 @@ def config(
     if name is not None and (unset or value is not None):
         file = change_setting(layout, name, value, in_repo=repo)
         if name == "extractor":
-            from claude_mem.capture.claude.consent import note_switch
+            from claude_mem.llm.consent import note_switch
 
             note_switch(layout, is_on=read_setting(name, value or "rules") != "rules")
         if name == "episode_days" and value is not None:
@@ -118,8 +118,8 @@ def watch() -> None:
 @shared_options
 def doctor() -> None:
     """Examine the installation, and send a canary through the hook. Exits with 1 on a failure."""
+    from claude_mem.backends.files.layout import Layout
     from claude_mem.frontends.claude_code import diagnosis
-    from claude_mem.store.layout import Layout
     from claude_mem.upkeep.doctor import examine
 
     layout = Layout.find(Path())

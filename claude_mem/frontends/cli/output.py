@@ -10,10 +10,10 @@ from collections.abc import Iterable, Mapping, Sequence
 import click
 import msgspec
 
+from claude_mem.core.results import Hit, Item, Outcome
+from claude_mem.core.text import one_line, printable, shorten
 from claude_mem.frontends.cli.app import wants_json
-from claude_mem.frontends.inert import escaped, undo_command
-from claude_mem.results import Hit, Item, Outcome
-from claude_mem.text import one_line, printable, shorten
+from claude_mem.frontends.escaping import escaped, undo_command
 
 SHORT_ID = 6
 GENERATED_ID = re.compile(rf"\d{{8}}-.+-[a-z0-9]{{{SHORT_ID}}}")

@@ -5,6 +5,8 @@ from typing import Any
 import click
 import msgspec
 
+from claude_mem.core.results import Hit, Recall, Revision, Sighting
+from claude_mem.core.text import one_line
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import (
     filter_options,
@@ -15,8 +17,6 @@ from claude_mem.frontends.cli.app import (
 )
 from claude_mem.frontends.cli.episodes import episode_named, print_episode
 from claude_mem.frontends.service import lookups
-from claude_mem.results import Hit, Recall, Revision, Sighting
-from claude_mem.text import one_line
 
 explain_option = click.option("--explain", is_flag=True, help="Show the parts of each score.")
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from claude_mem.errors import InputError
+from claude_mem.core.errors import InputError
+from claude_mem.core.results import Item, Outcome
+from claude_mem.core.text import one_line
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import open_memory, shared_options, wants_json
-from claude_mem.frontends.inert import undo_command
-from claude_mem.results import Item, Outcome
-from claude_mem.text import one_line
+from claude_mem.frontends.escaping import undo_command
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from claude_mem.core.results import Logged, Topic
+from claude_mem.core.text import counted, one_line, shorten
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import filter_options, open_memory, shared_options, wants_json
-from claude_mem.results import Logged, Topic
-from claude_mem.text import counted, one_line, shorten
 
 ON_A_CARD = 4
 CARD_WIDTH = 48

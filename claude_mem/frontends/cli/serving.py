@@ -10,8 +10,8 @@ from typing import NoReturn
 
 import click
 
-from claude_mem import link
-from claude_mem.errors import MemError
+from claude_mem.core import service_client
+from claude_mem.core.errors import MemError
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import shared_options, wants_json
 
@@ -36,7 +36,7 @@ def serve(port: int, host: str, names: Sequence[str], stop: bool, on_demand: boo
     if stop:
         from claude_mem.frontends.service import control
 
-        was_running = control.stop(Path(link.home_folder()))
+        was_running = control.stop(Path(service_client.home_folder()))
         output.report({"stopped": was_running}, "Stopped." if was_running else "None was running.")
         return
     if on_demand:
@@ -66,7 +66,7 @@ def ui(port: int, no_browser: bool) -> None:
     from claude_mem.frontends.http.tokens import Tokens
     from claude_mem.frontends.service import control
 
-    home, folder = Path(link.home_folder()), Path.cwd()
+    home, folder = Path(service_client.home_folder()), Path.cwd()
 
     def show(url: str, token_file: Path | None = None) -> None:
         address = page.address_of(url, Tokens(home).owners(), folder)
@@ -80,7 +80,7 @@ def ui(port: int, no_browser: bool) -> None:
     if (running := control.status(home)) and running["url"]:
         show(running["url"])
     else:
-        _serve_by_hand(link.LOOPBACK, port, (), show)
+        _serve_by_hand(service_client.LOOPBACK, port, (), show)
 
 
 @click.command()
@@ -94,8 +94,8 @@ def token(user: str | None, write: bool, revoke: bool, lists: bool) -> None:
 
     A user's token is shown once, and replaces that user's last one.
     """
+    from claude_mem.backends.files.layout import Layout
     from claude_mem.frontends.http.tokens import Grant, Tokens
-    from claude_mem.store.layout import Layout
 
     if write + revoke + lists > 1 or (lists if user is not None else write or revoke):
         raise click.UsageError("Give a USER, with --write or --revoke, or else --list.")
@@ -117,13 +117,13 @@ def token(user: str | None, write: bool, revoke: bool, lists: bool) -> None:
 
 
 def _serve_on_demand() -> NoReturn:
-    from claude_mem.config import load_config
+    from claude_mem.backends.files.layout import Layout
+    from claude_mem.core.settings import load_config
     from claude_mem.frontends.service.running import Service
-    from claude_mem.store.layout import Layout
 
     layout = Layout.find(Path())
     settings = load_config(layout.home_config_files, None).settings
-    if not link.is_listening(layout.base_home):
+    if not service_client.is_listening(layout.base_home):
         Service(layout, url=None, idle_seconds=settings.idle_seconds).run(nullcontext())
     _exit()
 
@@ -131,11 +131,11 @@ def _serve_on_demand() -> NoReturn:
 def _serve_by_hand(
     host: str, port: int, names: Sequence[str], announce: Callable[[str, Path], None]
 ) -> NoReturn:
+    from claude_mem.backends.files.layout import Layout
     from claude_mem.frontends.http.server import HttpServer
     from claude_mem.frontends.http.tokens import Tokens
     from claude_mem.frontends.service import control
     from claude_mem.frontends.service.running import Service
-    from claude_mem.store.layout import Layout
 
     folder = Path.cwd()
     layout = Layout.find(folder)

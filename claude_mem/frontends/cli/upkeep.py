@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import click
 
-from claude_mem.errors import Problem
+from claude_mem.core.errors import Problem
+from claude_mem.core.results import Proposal
+from claude_mem.core.text import counted, one_line, shorten
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import SCOPE, id_argument, open_memory, shared_options, wants_json
 from claude_mem.frontends.cli.capturing import showing_spend
-from claude_mem.results import Proposal
-from claude_mem.text import counted, one_line, shorten
 
 scopes_option = click.option("--scope", type=SCOPE, multiple=True, help="Only these scopes.")
 

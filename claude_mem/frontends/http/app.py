@@ -9,8 +9,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 
-from claude_mem import __version__, limits
-from claude_mem.errors import (
+from claude_mem import __version__
+from claude_mem.core import limits
+from claude_mem.core.errors import (
     ConflictError,
     InputError,
     MemError,
@@ -18,12 +19,12 @@ from claude_mem.errors import (
     NotFoundError,
     ReadOnlyError,
 )
+from claude_mem.core.text import printable, shorten
 from claude_mem.frontends.http import caller, episode_routes, routes, upkeep_routes
 from claude_mem.frontends.http.guard import STATIC, Guard
 from claude_mem.frontends.http.page import add_page
 from claude_mem.frontends.http.tokens import Tokens
-from claude_mem.frontends.pool import Pool
-from claude_mem.text import printable, shorten
+from claude_mem.service.pool import Pool
 
 STATUSES = {
     InputError: 400,

@@ -11,12 +11,9 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.security import HTTPBearer
 
-from claude_mem.errors import InputError, NotFoundError, Problem
-from claude_mem.frontends.http import bodies
-from claude_mem.frontends.http.tokens import Access, Grant
-from claude_mem.frontends.inert import escaped
-from claude_mem.memory import Memory
-from claude_mem.results import (
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core.errors import InputError, NotFoundError, Problem
+from claude_mem.core.results import (
     Episode,
     Item,
     Logged,
@@ -28,7 +25,10 @@ from claude_mem.results import (
     Topic,
     Use,
 )
-from claude_mem.store.layout import Layout
+from claude_mem.frontends.escaping import escaped
+from claude_mem.frontends.http import bodies
+from claude_mem.frontends.http.tokens import Access, Grant
+from claude_mem.memory import Memory
 
 RESULTS = (
     Access,

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from claude_mem.errors import InputError, NotFoundError
+from claude_mem.core.errors import InputError, NotFoundError
+from claude_mem.core.results import Episode, Item, Outcome
 from claude_mem.frontends.http import bodies
 from claude_mem.frontends.http.caller import Caller, gives, new_router
 from claude_mem.memory import Memory
-from claude_mem.results import Episode, Item, Outcome
 
 router = new_router()
 

@@ -11,8 +11,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from claude_mem import link
-from claude_mem.store import durable
+from claude_mem.core import durable, service_client
 
 PAGE = "/ui"
 FOLDER = Path(__file__).parents[1] / "web"
@@ -46,7 +45,7 @@ def address_of(url: str, token: str, project: Path) -> str:
 
 def open_in_browser(address: str, home: Path) -> None:
     """By way of a private file, because other users can read a command's arguments."""
-    file = Path(link.service_file(home, "open.html"))
+    file = Path(service_client.service_file(home, "open.html"))
     page = f'<meta http-equiv="refresh" content="0; url={html.escape(address)}">\n'
     durable.write_file(file, page.encode(), private=True)
     webbrowser.open(file.as_uri())

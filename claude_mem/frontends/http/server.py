@@ -9,10 +9,10 @@ from pathlib import Path
 
 import uvicorn
 
-from claude_mem.errors import MemError
+from claude_mem.core.errors import MemError
 from claude_mem.frontends.http.app import create_app
 from claude_mem.frontends.http.tokens import Tokens
-from claude_mem.frontends.pool import Pool
+from claude_mem.service.pool import Pool
 
 CLOSING_SECONDS = 5
 

@@ -10,12 +10,11 @@ from typing import Self
 
 import msgspec
 
-from claude_mem import link
-from claude_mem.errors import NotFoundError, failing_as
-from claude_mem.store import durable, writer
-from claude_mem.store.layout import Layout, Project
-from claude_mem.store.notes import change_note, read_note
-from claude_mem.text import digest_of
+from claude_mem.backends.files.layout import Layout, Project
+from claude_mem.core import durable, locks, service_client
+from claude_mem.core.durable import change_note, read_note
+from claude_mem.core.errors import NotFoundError, failing_as
+from claude_mem.core.text import digest_of
 
 LOCK_SECONDS = 10
 CLONE_FILE = "claude-mem-clone"
@@ -45,7 +44,7 @@ class Grant(msgspec.Struct, frozen=True):
 
     def without_places(self, message: str) -> str:
         """Where the server keeps its files is the owner's business."""
-        return message.replace(link.home_folder(), "HOME").replace(self.project, "REPO")
+        return message.replace(service_client.home_folder(), "HOME").replace(self.project, "REPO")
 
 
 class Access(msgspec.Struct, frozen=True):
@@ -66,13 +65,13 @@ class Tokens:
     """The files are read for each request, so a revoked token is refused at once."""
 
     def __init__(self, home: Path) -> None:
-        self.owners_file = Path(link.service_file(home, "token"))
-        self._grants_file = Path(link.service_file(home, "grants.json"))
-        self._lock_file = Path(link.service_file(home, "tokens.lock"))
+        self.owners_file = Path(service_client.service_file(home, "token"))
+        self._grants_file = Path(service_client.service_file(home, "grants.json"))
+        self._lock_file = Path(service_client.service_file(home, "tokens.lock"))
 
     def owners(self) -> str:
         """Made when it is first needed, so deleting its file replaces it."""
-        with writer.locked(self._lock_file, LOCK_SECONDS):
+        with locks.locked(self._lock_file, LOCK_SECONDS):
             if not self._read_owners():
                 durable.write_file(self.owners_file, f"{_new_token()}\n".encode(), private=True)
             return self._read_owners()
@@ -102,7 +101,7 @@ class Tokens:
             others = {key: one for key, one in grants.by_digest.items() if not must_go(one)}
             grants.by_digest = others | new
 
-        with writer.locked(self._lock_file, LOCK_SECONDS):
+        with locks.locked(self._lock_file, LOCK_SECONDS):
             change_note(self._grants_file, _Grants, change)
 
     def _read_owners(self) -> str:

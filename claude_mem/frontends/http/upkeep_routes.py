@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from fastapi import Query, Response
 
-from claude_mem.errors import Problem
+from claude_mem.core.errors import Problem
+from claude_mem.core.results import Item, Logged, Outcome, Revision, Sighting, Stats, Topic, Use
 from claude_mem.frontends.http.caller import Caller, Within, gives, named, new_router
 from claude_mem.frontends.http.tokens import Access
-from claude_mem.results import Item, Logged, Outcome, Revision, Sighting, Stats, Topic, Use
 
 router = new_router()
 

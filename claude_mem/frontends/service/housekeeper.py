@@ -4,12 +4,12 @@ import logging
 import time
 from pathlib import Path
 
-from claude_mem.config import Config
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core.errors import MemError
+from claude_mem.core.settings import Config
 from claude_mem.episodes import retention
-from claude_mem.errors import MemError
 from claude_mem.frontends.claude_code import notices
-from claude_mem.frontends.pool import Pool
-from claude_mem.store.layout import Layout
+from claude_mem.service.pool import Pool
 
 logger = logging.getLogger(__name__)
 

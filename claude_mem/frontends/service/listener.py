@@ -12,8 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
-from claude_mem import link
-from claude_mem.store import durable
+from claude_mem.core import durable, service_client
 
 logger = logging.getLogger(__name__)
 
@@ -29,18 +28,18 @@ class Listener:
 
     def __init__(self, home: Path, handle: Handler) -> None:
         self._handle = handle
-        self._address_file = Path(link.service_file(home, "address.json"))
-        self._socket_file = Path(link.service_file(home, "socket"))
+        self._address_file = Path(service_client.service_file(home, "address.json"))
+        self._socket_file = Path(service_client.service_file(home, "socket"))
         self._secret = ""
         self._is_closed = False
         address: dict[str, Any] = {"pid": os.getpid()}
         try:
             self._socket = self._listen_in_home()
         except (OSError, AttributeError):  # Windows, a very long path, or an unusual file system.
-            self._socket = socket.create_server((link.LOOPBACK, 0))
+            self._socket = socket.create_server((service_client.LOOPBACK, 0))
             self._secret = secrets.token_hex(24)
             address |= {"port": self._socket.getsockname()[1], "secret": self._secret}
-        self._address = link.encoded(address)
+        self._address = service_client.encoded(address)
         durable.write_file(self._address_file, self._address, private=True)
         threading.Thread(target=self._accept, name="cmem-listener", daemon=True).start()
 
@@ -77,13 +76,17 @@ class Listener:
                 line.settimeout(CLIENT_SECONDS)
                 is_owner = not self._secret or self._shake_hands(line, incoming)
                 if is_owner and (request := incoming.readline(LONGEST_REQUEST)):
-                    self._handle(json.loads(request), lambda a: line.sendall(link.encoded(a)))
+                    self._handle(
+                        json.loads(request), lambda a: line.sendall(service_client.encoded(a))
+                    )
             except (ConnectionError, TimeoutError):
                 pass  # The client has given up, and does without.
             except Exception as error:  # noqa: BLE001 - the edge; the client does without.
                 logger.error("a request failed: %r", error)
 
     def _shake_hands(self, line: socket.socket, incoming: BinaryIO) -> bool:
-        line.sendall(link.proof(self._secret, incoming.readline(link.LONGEST_HANDSHAKE)))
-        given = incoming.readline(link.LONGEST_HANDSHAKE).strip()
+        line.sendall(
+            service_client.proof(self._secret, incoming.readline(service_client.LONGEST_HANDSHAKE))
+        )
+        given = incoming.readline(service_client.LONGEST_HANDSHAKE).strip()
         return hmac.compare_digest(given, self._secret.encode())

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import msgspec
 
-from claude_mem import link
-from claude_mem.errors import MemError
+from claude_mem.core import service_client
+from claude_mem.core.errors import MemError
 
 if TYPE_CHECKING:
-    from claude_mem.frontends.pool import Pool
+    from claude_mem.service.pool import Pool
 
 Result = TypeVar("Result")
 
@@ -34,16 +34,18 @@ def ask(
         "cwd": os.getcwd(),
     }
     lookup |= {"variables": variables, "start_by": time.time() + START_SECONDS}
-    answer = link.ask(
-        link.home_folder(), {"lookup": lookup, "build": link.build()}, PATIENCE_SECONDS
+    answer = service_client.ask(
+        service_client.home_folder(),
+        {"lookup": lookup, "build": service_client.build()},
+        PATIENCE_SECONDS,
     )
     return msgspec.convert(answer["result"], kind) if answer else None
 
 
 def answer(request: Mapping[str, Any], pool: "Pool") -> dict[str, Any]:
-    from claude_mem.config import load_config
+    from claude_mem.backends.files.layout import Layout
+    from claude_mem.core.settings import load_config
     from claude_mem.index import proxy
-    from claude_mem.store.layout import Layout
 
     with suppress(MemError):
         layout = Layout.find(Path(request["cwd"]))

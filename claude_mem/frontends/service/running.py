@@ -11,18 +11,19 @@ from pathlib import Path
 from typing import Any
 
 import claude_mem.frontends.claude_code.context  # noqa: F401 - or the first hook would wait for it.
-from claude_mem import __version__, link
-from claude_mem.errors import MemError
+from claude_mem import __version__
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core import service_client
+from claude_mem.core.errors import MemError
+from claude_mem.embedding import shared
+from claude_mem.embedding.child import end_children
 from claude_mem.frontends.claude_code import responding
 from claude_mem.frontends.claude_code.event import CAPTURING, Event, hook_config
-from claude_mem.frontends.pool import Pool
 from claude_mem.frontends.service import control, lookups, starting
 from claude_mem.frontends.service.housekeeper import Housekeeper
 from claude_mem.frontends.service.listener import Listener, Send
 from claude_mem.frontends.service.worker import Worker
-from claude_mem.index.encoders import shared
-from claude_mem.index.encoders.child import end_children
-from claude_mem.store.layout import Layout
+from claude_mem.service.pool import Pool
 
 TICK_SECONDS = 0.1
 ROUND_SECONDS = 2
@@ -36,7 +37,7 @@ class Service:
         self._layout = layout
         self._url = url
         self._idle_seconds = idle_seconds
-        self._build = link.build()
+        self._build = service_client.build()
         self._is_ending = False
         """Not an Event, whose lock a signal's handler could find taken by its own thread."""
         self._used_at = time.monotonic()

@@ -9,9 +9,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from claude_mem import link
-from claude_mem.store import durable
-from claude_mem.store.layout import Layout
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core import durable, service_client
 
 START_SECONDS = 20
 """If it is not up by then, the next hook tries again."""
@@ -24,7 +23,7 @@ def start(layout: Layout) -> None:
     home = layout.base_home
     if not _claim(home):
         return
-    if link.is_listening(home):
+    if service_client.is_listening(home):
         note_started(home)
         return
     spawn(layout, ["serve", "--on-demand"], os.environ)
@@ -63,7 +62,7 @@ def note_started(home: Path) -> None:
 
 
 def log_file(home: Path) -> Path:
-    return Path(link.service_file(home, "log"))
+    return Path(service_client.service_file(home, "log"))
 
 
 def _claim(home: Path) -> bool:
@@ -80,4 +79,4 @@ def _claim(home: Path) -> bool:
 
 
 def _marker(home: Path) -> Path:
-    return Path(link.service_file(home, "starting"))
+    return Path(service_client.service_file(home, "starting"))

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import msgspec
 
-from claude_mem.errors import ModelError
+from claude_mem.core.errors import ModelError
+from claude_mem.core.results import Outcome
 from claude_mem.frontends.claude_code import jobs, notices
 from claude_mem.frontends.claude_code.hook import VARIABLES
-from claude_mem.frontends.pool import Pool
 from claude_mem.frontends.service.starting import CMEM
 from claude_mem.index.haste import hurried
-from claude_mem.results import Outcome
+from claude_mem.service.pool import Pool
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""The default store: JSON files in the repo and in HOME, with SQLite caches over them."""

@@ -1,0 +1,143 @@
+"""This process's copy of the catalog's files and records."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Collection, Mapping
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from claude_mem.backends.files import catalog
+from claude_mem.backends.files.database import DamagedError, transaction
+from claude_mem.backends.files.layout import GLOBAL_FILE, SHELVES
+from claude_mem.core.entry import Record
+from claude_mem.core.errors import Problem
+from claude_mem.core.snapshot import Records
+
+MOST_KEYS = 2**26
+"""Arrays are as long as the last key is high."""
+FILE_PREFIXES = tuple(f"{scope}/" for scope in SHELVES)
+
+
+class CatalogCache:
+    _generation: int
+
+    def __init__(self) -> None:
+        self._clear(None, "")
+
+    def is_of(self, db: sqlite3.Connection) -> bool:
+        state = db.execute("SELECT identity, generation >= ? FROM state", [self._generation])
+        return state.fetchall() == [(self._identity, True)] and db is self._db
+
+    def pull(self, db: sqlite3.Connection) -> set[str | None]:
+        """Take in what any process has recorded. Returns the files that went, or None for any."""
+        if db is self._db and self._is_level_with(db):
+            return set()
+        try:
+            with transaction(db, write=False):
+                [(identity, generation)] = db.execute("SELECT * FROM state").fetchall()
+                if is_new := not self.is_of(db):
+                    self._clear(db, identity)
+                lost = self._pull_files(db)
+                self._pull_records(db)
+                self._generation = msgspec.convert(generation, int)
+        except BaseException as error:
+            self._clear(None, "")  # Half a pull would look like damage to the next one.
+            if isinstance(error, ValueError | TypeError):
+                raise DamagedError(str(error)) from error
+            raise
+        return {None} if is_new else {*lost}
+
+    def dropped(self, db: sqlite3.Connection) -> list[Record]:
+        """The records that another process has taken out of the catalog since the last pull."""
+        if self._is_level_with(db):
+            return []
+        if not self.is_of(db):
+            raise DamagedError("it was replaced")
+        return [self.records[key] for key in self._gone(db)]
+
+    def _is_level_with(self, db: sqlite3.Connection) -> bool:
+        return db.execute("SELECT * FROM state").fetchall() == [(self._identity, self._generation)]
+
+    def _clear(self, db: sqlite3.Connection | None, identity: str) -> None:
+        self.epoch = object()
+        """Keys mean the same only for as long as this is. A backup has its original's identity."""
+        self.stamps: dict[str, int] = {}
+        self.problems: dict[str, list[Problem]] = {}
+        self.records = Records()
+        self.lengths: NDArray[np.int64] = np.zeros(1, np.int64)
+        self.checksums: NDArray[np.int64] = np.zeros(1, np.int64)
+        """Both by key, up to the last one ever seen."""
+        self._in_global_file: list[int] = []
+        self._db = db
+        self._identity = identity
+        self._generation = -1
+
+    def _pull_files(self, db: sqlite3.Connection) -> set[str]:
+        newer = "SELECT name, stamp, problems FROM files WHERE generation > ?"
+        for name, stamp, problems in db.execute(newer, (self._generation,)):
+            file = os.fsdecode(name)
+            self.stamps[file] = stamp
+            self.problems.pop(file, None)
+            if problems:
+                _require(file == GLOBAL_FILE or file.startswith(FILE_PREFIXES))
+                _require("\0" not in file)
+                self.problems[file] = [Problem(file, at, text) for at, text in json.loads(problems)]
+        if db.execute("SELECT count(*) FROM files").fetchone() == (len(self.stamps),):
+            return set()
+        present = {os.fsdecode(name) for (name,) in db.execute("SELECT name FROM files")}
+        _require(present <= self.stamps.keys())
+        lost = self.stamps.keys() - present
+        for file in lost:
+            del self.stamps[file]
+            self.problems.pop(file, None)
+        return lost
+
+    def _pull_records(self, db: sqlite3.Connection) -> None:
+        added, lengths, checksums = {}, [], []
+        last_key = len(self.lengths) - 1
+        newer = "SELECT key, length, body FROM records WHERE key > ? ORDER BY key"
+        for key, length, body in db.execute(newer, (last_key,)):
+            record, checksum = catalog.read_record(key, length, body)
+            _require(last_key < key < MOST_KEYS and record.file in self.stamps)
+            added[key], last_key = record, key
+            lengths.append(length)
+            checksums.append(checksum)
+        (count,) = db.execute("SELECT count(*) FROM records").fetchone()
+        gone = self._gone(db) if count != len(self.records) + len(added) else set()
+        if added:
+            self.lengths = _extended(self.lengths, list(added), lengths)
+            self.checksums = _extended(self.checksums, list(added), checksums)
+        if added or gone:
+            self.records = self.records.changed(added, gone)
+        _require(len(self.records) == count)
+        self._check_against_files(added, gone)
+
+    def _gone(self, db: sqlite3.Connection) -> set[int]:
+        (keys,) = db.execute("SELECT json_group_array(key) FROM records").fetchone()
+        return self.records.keys() - msgspec.json.decode(keys, type=list[int])
+
+    def _check_against_files(self, added: Mapping[int, Record], gone: Collection[int]) -> None:
+        """A record that damage has cut loose from its file would outlive every edit to it."""
+        kept = [key for key in self._in_global_file if key not in gone]
+        new = [key for key, record in added.items() if record.file == GLOBAL_FILE]
+        has_global = GLOBAL_FILE in self.stamps
+        _require(not kept or (has_global and not new and kept == self._in_global_file))
+        self._in_global_file = kept or new
+        with_one_record = len(self.stamps) - len(self.problems)
+        with_one_record -= has_global and GLOBAL_FILE not in self.problems
+        _require(len(self.records) == with_one_record + len(self._in_global_file))
+
+
+def _extended(by_key: NDArray[np.int64], keys: list[int], values: list[int]) -> NDArray[np.int64]:
+    longer = np.zeros(keys[-1] + 1, np.int64)
+    longer[: len(by_key)] = by_key
+    longer[keys] = values
+    return longer
+
+
+def _require(holds: bool) -> None:
+    if not holds:
+        raise DamagedError("its files and records disagree")

@@ -1,0 +1,259 @@
+"""The entry files: reading them into records, and writing, moving and removing them."""
+
+import itertools
+import re
+import stat
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, cast
+
+import msgspec
+
+from claude_mem.backends.files.layout import GLOBAL_FILE, Layout
+from claude_mem.core import durable, jsonfile, limits
+from claude_mem.core.entry import Entry, Record, Scope, Shelf
+from claude_mem.core.errors import InputError, Problem, StoreError, failing_as
+from claude_mem.core.fields import FieldError, read_entry
+from claude_mem.core.jsonfile import BrokenFileError
+from claude_mem.core.text import digest_of, printable
+from claude_mem.recall import news
+
+# A global id becomes a file's name when its entry is archived.
+SAFE_ID = re.compile(r'(?!\.)[^\x00-\x1f/\\:*?"<>|\ud800-\udfff]{1,80}')
+
+
+@dataclass
+class Contents:
+    records: list[Record] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def read_bytes(layout: Layout, file: str) -> bytes:
+    """Raises BrokenFileError, or FileNotFoundError if the file has gone."""
+    path = layout.path_of(file)
+    is_global = file == GLOBAL_FILE
+    try:
+        mode = path.stat(follow_symlinks=is_global).st_mode
+        if stat.S_ISLNK(mode) or (file.startswith("project/") and path.resolve() != path):
+            raise BrokenFileError("is a link, and links in a store are not followed")
+        if not stat.S_ISREG(mode):
+            raise BrokenFileError("cannot be read: check its kind and its permissions")
+        return jsonfile.read_limited(path, limits.GLOBAL_BYTES if is_global else limits.ENTRY_BYTES)
+    except FileNotFoundError:
+        raise
+    except (OSError, RuntimeError) as error:  # Before Python 3.13, a loop of links is the latter.
+        raise BrokenFileError(f"cannot be read: {getattr(error, 'strerror', error)}") from error
+
+
+def parse_file(file: str, data: bytes) -> Contents:
+    try:
+        if file == GLOBAL_FILE:
+            return parse_global(data)[1]
+        if file.count("/") < 2:
+            raise BrokenFileError("must be a folder")
+        if printable(file) != file:
+            raise BrokenFileError("has a name that cannot be an id; rename it")
+        scope, shelf, *_, name = file.split("/")
+        record = Record(name[:-5], cast(Scope, scope), cast(Shelf, shelf), file, parse_entry(data))
+        return Contents([record])
+    except BrokenFileError as error:
+        return Contents(problems=[Problem(file, error.line, str(error))])
+
+
+def parse_entry(data: bytes) -> Entry:
+    text = jsonfile.decode(data)
+    fields = jsonfile.parse(text)
+    try:
+        return read_entry(fields)
+    except FieldError as error:
+        raise BrokenFileError(
+            str(error), jsonfile.key_lines(text)[0].get(error.field, 1)
+        ) from error
+
+
+def parse_global(data: bytes) -> tuple[list[Any], Contents]:
+    """The array as it stands, and what it holds. One bad item does not hide the others."""
+    text = jsonfile.decode(data)
+    items = jsonfile.parse(text) if text.strip() else []
+    if not isinstance(items, list):
+        raise BrokenFileError('must hold an array: [{"content": "..."}]', 1)
+    contents = Contents()
+    lines: list[dict[str | None, int]] = []
+    for position, item in enumerate(items):
+        try:
+            contents.records.append(_global_record(item))
+        except FieldError as error:
+            lines = lines or jsonfile.key_lines(text)
+            of_item = lines[position] if position < len(lines) else {}
+            line = of_item.get(error.field) or of_item.get(None, 1)
+            contents.problems.append(Problem(GLOBAL_FILE, line, f"item {position + 1}: {error}"))
+    return items, contents
+
+
+def _global_record(item: object) -> Record:
+    entry = read_entry(item)
+    unknown = dict(entry.unknown)
+    given = unknown.pop("id", None)
+    name = "" if given is None else str(given).strip()
+    if name and not (isinstance(given, str | int) and SAFE_ID.fullmatch(name)):
+        raise FieldError("id", "must be usable as a file's name, with 80 characters at most")
+    name = name or f"global-{digest_of(entry.content, 10)}"
+    return Record(name, "global", "entries", GLOBAL_FILE, entry.replace(unknown=unknown))
+
+
+class EntryFiles:
+    def __init__(self, layout: Layout, scope: Scope, on_change: Callable[[str], None]) -> None:
+        self.scope = scope
+        self._layout = layout
+        self._on_change = on_change
+        # In the git dir, `git add` cannot take the draft of a writer that was killed.
+        self._drafts = layout.require_project().git_dir if scope == "project" else None
+
+    def create(self, name: str, entry: Entry, shelf: Shelf = "entries", folder: str = "") -> Record:
+        data = _within_limit(entry)
+        if (self.scope, shelf) == ("global", "entries"):
+            items, _ = self._read_global()
+            self._write_global([*items, {"id": name} | entry.to_fields()])
+            return Record(name, self.scope, shelf, GLOBAL_FILE, entry)
+        news.note_met(self._layout, [Record(name, self.scope, shelf, "", entry)])
+        file = self._place(shelf, f"{folder}/{name}.json".lstrip("/"), data)
+        return Record(name, self.scope, shelf, file, entry)
+
+    def update(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
+        """Apply `change` to the entry as it is on disk now, because editors take no lock."""
+        if record.file == GLOBAL_FILE:
+            items, at, before = self._find_global(record)
+        else:
+            before = self._read(record)[1]
+        after = change(before)
+        if after != before:
+            data = _within_limit(after)
+            if record.file == GLOBAL_FILE:
+                items[at] = {"id": record.id} | after.to_fields()
+                self._write_global(items)
+            else:
+                if after.gist != before.gist:
+                    news.note_met(self._layout, [msgspec.structs.replace(record, entry=after)])
+                self._write(record.file, data)
+        return Record(record.id, record.scope, record.shelf, record.file, after, record.key)
+
+    def move(self, record: Record, shelf: Shelf) -> Record:
+        """The destination is written first, so a crash leaves two copies and never none."""
+        if record.file == GLOBAL_FILE:
+            items, at, entry = self._find_global(record)
+            fields = {key: value for key, value in items[at].items() if key != "id"}
+            file = self._place(shelf, f"{record.id}.json", jsonfile.dump(fields))
+        else:
+            data, entry = self._read(record)
+            if (self.scope, shelf) == ("global", "entries"):
+                file = self.create(record.id, entry).file
+            else:
+                file = self._place(shelf, record.file.split("/", 2)[2], data)
+        if self._current(record) != entry:
+            raise StoreError(f"{record.id} was edited while it was being moved. Try again.")
+        self.remove(record)
+        return Record(record.id, record.scope, shelf, file, entry)
+
+    def remove(self, record: Record) -> None:
+        if record.file == GLOBAL_FILE:
+            items, at, _ = self._find_global(record)
+            self._write_global(items[:at] + items[at + 1 :])
+            return
+        path = self._path(record.file)
+        if self.scope == "project" and _is_alone(path):
+            # Git would take the move of a last file for a renamed folder, and send new files along.
+            durable.write_file(path.with_name(".gitkeep"), b"", private=False, drafts=self._drafts)
+        durable.remove_file(path)
+        self._on_change(record.file)
+
+    def sweep(self) -> None:
+        durable.sweep(self._layout.folder_of(self.scope), deep=True)
+        if self.scope == "global":
+            durable.sweep(self._layout.path_of(GLOBAL_FILE).resolve().parent)
+        elif self._drafts:
+            durable.sweep(self._drafts)
+
+    def require_writable(self) -> None:
+        """Fail before a change of several steps takes its first."""
+        if self.scope == "global":
+            self._read_global()
+
+    def _current(self, record: Record) -> Entry:
+        return self._find_global(record)[2] if record.file == GLOBAL_FILE else self._read(record)[1]
+
+    def _place(self, shelf: Shelf, name: str, data: bytes) -> str:
+        """Never overwrite: if the name is taken, a numbered subfolder keeps the id as it is."""
+        for attempt in itertools.count(1):
+            file = f"{self.scope}/{shelf}/{f'{attempt}/' if attempt > 1 else ''}{name}"
+            path = self._path(file)
+            with failing_as(f"read {path}"):
+                # An equal file is written again: whoever left it may not have lived to sync it.
+                if not path.exists() or (path.is_file() and path.read_bytes() == data):
+                    self._write(file, data)
+                    break
+        return file
+
+    def _path(self, file: str) -> Path:
+        path = self._layout.path_of(file)
+        if self.scope == "project" and path.resolve() != path:
+            raise StoreError(f"{path} is behind a link, and links in a store are not followed.")
+        return path
+
+    def _write(self, file: str, data: bytes) -> None:
+        path = self._path(file)
+        target = path.resolve() if file == GLOBAL_FILE else path
+        durable.write_file(target, data, private=self.scope != "project", drafts=self._drafts)
+        self._on_change(file)
+
+    def _read(self, record: Record) -> tuple[bytes, Entry]:
+        try:
+            data = read_bytes(self._layout, record.file)
+            return data, parse_entry(data)
+        except FileNotFoundError as error:
+            raise StoreError(f"{record.id} was removed meanwhile.") from error
+        except BrokenFileError as error:
+            raise self._refusal(Problem(record.file, error.line, str(error))) from error
+
+    def _read_global(self) -> tuple[list[dict[str, Any]], list[Record]]:
+        try:
+            items, contents = parse_global(read_bytes(self._layout, GLOBAL_FILE))
+        except FileNotFoundError:
+            return [], []
+        except BrokenFileError as error:
+            raise self._refusal(Problem(GLOBAL_FILE, error.line, str(error))) from error
+        if contents.problems:
+            raise self._refusal(contents.problems[0])
+        pairs = zip(items, contents.records, strict=True)
+        return [{"id": r.id} | item | {"id": r.id} for item, r in pairs], contents.records
+
+    def _find_global(self, record: Record) -> tuple[list[dict[str, Any]], int, Entry]:
+        items, records = self._read_global()
+        named = [at for at, other in enumerate(records) if other.id == record.id]
+        if not named:
+            raise StoreError(f"{record.id} was removed meanwhile.")
+        at = next((at for at in named if records[at].entry == record.entry), named[0])
+        return items, at, records[at].entry
+
+    def _write_global(self, items: list[dict[str, Any]]) -> None:
+        data = jsonfile.dump(items)
+        if len(data) > limits.GLOBAL_BYTES:
+            raise StoreError(f"{GLOBAL_FILE} is full. Archive or forget some global memories.")
+        self._write(GLOBAL_FILE, data)
+
+    def _refusal(self, problem: Problem) -> StoreError:
+        located = Problem(str(self._layout.path_of(problem.file)), problem.line, problem.message)
+        return StoreError(f"{located}. Fix that file first; it was left as it is.")
+
+
+def _within_limit(entry: Entry) -> bytes:
+    data = jsonfile.dump(entry.to_fields())
+    if len(data) > limits.ENTRY_BYTES:
+        raise InputError(f"An entry may take {limits.ENTRY_BYTES // 1024} KB, and this is larger.")
+    return data
+
+
+def _is_alone(path: Path) -> bool:
+    with failing_as(f"list {path.parent}"):
+        others = (other.name for other in path.parent.iterdir() if other != path)
+        return not any(name == ".gitkeep" or name.endswith(".json") for name in others)

@@ -1,0 +1,1 @@
+"""What finds statements worth keeping in the turns of a conversation."""

@@ -1,0 +1,119 @@
+"""What Claude's calls to tools did, and what was said through them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, TypeAlias
+
+from claude_mem.capture.sources.blocks import texts_in
+from claude_mem.core.text import both_ends, printable
+
+Role: TypeAlias = Literal["user", "assistant"]
+
+EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+REMEMBERING = ("mcp__cmem__remember", "mcp__plugin_cmem_cmem__remember")
+FOLLOWED = ("Bash", "AskUserQuestion", "ExitPlanMode", *EDITORS, *REMEMBERING)
+REMEMBERED = re.compile(r"Remembered as (\S{1,200}) \(")
+FAILED = re.compile(r"Exit code \d")
+INTERRUPTED = "[Request interrupted by user"
+DENIED = "The user doesn't want to proceed with this tool use."
+BEFORE_THE_REASON = re.compile(r"the user said:\n|reason for the rejection:")
+LONGEST_FAILURE = 2_000
+LONGEST_PATH = 4_096
+MOST_FACTS = 200
+
+
+class Calls:
+    """Pairs each call with its result, which comes in a later row."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, tuple[str, Mapping[str, Any]]] = {}
+        self._facts: dict[str, dict[str, None]] = {}
+
+    @property
+    def is_settled(self) -> bool:
+        return not (self._open or self._facts)
+
+    def begin(self, call: Mapping[str, Any]) -> None:
+        if (name := call.get("name")) in FOLLOWED:
+            self._open[str(call.get("id"))] = str(name), _fields(call.get("input"))
+            if len(self._open) > MOST_FACTS:
+                del self._open[next(iter(self._open))]
+
+    def end(self, result: Mapping[str, Any], row: Mapping[str, Any]) -> list[tuple[Role, str]]:
+        """The turns that the result holds."""
+        name, given = self._open.pop(str(result.get("tool_use_id")), ("", {}))
+        if result.get("is_error"):
+            output = _output(result)
+            if reason := _reason_for_denial(output, row):
+                return [("user", reason)]
+            if name == "Bash" and FAILED.match(output) and INTERRUPTED not in output:
+                self._note("failures", both_ends(output, LONGEST_FAILURE - 1))
+        elif name in EDITORS:
+            path = _text(given.get("file_path") or given.get("notebook_path"))
+            if 0 < len(path) <= LONGEST_PATH:
+                self._note("edited", printable(path))
+        elif name in REMEMBERING and (found := REMEMBERED.match(_output(result))):
+            self._note("saved", found[1])
+        elif name == "ExitPlanMode":
+            # The result has the plan as the user may have edited it.
+            plan = _fields(row.get("toolUseResult")).get("plan") or given.get("plan")
+            return [("assistant", _text(plan))]
+        elif name == "AskUserQuestion" and _decider(row) != "hook":
+            return list(_interview(_fields(row.get("toolUseResult"))))
+        return []
+
+    def abandon(self) -> None:
+        self._open.clear()
+
+    def take_facts(self) -> dict[str, Any]:
+        facts, self._facts = self._facts, {}
+        return {field: tuple(values) for field, values in facts.items()}
+
+    def _note(self, field: str, value: str) -> None:
+        if len(values := self._facts.setdefault(field, {})) < MOST_FACTS:
+            values[value] = None
+
+
+def _reason_for_denial(output: str, row: Mapping[str, Any]) -> str:
+    """A tool can print the words of a denial, but then its row says that it was allowed to run."""
+    if _decider(row) not in (None, "user_reject"):
+        return ""
+    if feedback := _text(row.get("userFeedback")):
+        return feedback
+    if output.startswith(DENIED):
+        return "".join(BEFORE_THE_REASON.split(output, maxsplit=1)[1:])
+    return output if _decider(row) and row.get("holdsPersonsWords") else ""
+
+
+def _decider(row: Mapping[str, Any]) -> object:
+    """Who allowed or denied the call. Older clients do not say."""
+    return _fields(row.get("permissionDecision")).get("source")
+
+
+def _interview(result: Mapping[str, Any]) -> Iterator[tuple[Role, str]]:
+    answers, notes = _fields(result.get("answers")), _fields(result.get("annotations"))
+    for asked in _each(result.get("questions")):
+        question = _text(asked.get("question"))
+        if answer := _text(answers.get(question)):
+            options = (
+                f"- {_text(one.get('label'))}: {_text(one.get('description'))}".removesuffix(": ")
+                for one in _each(asked.get("options"))
+            )
+            yield "assistant", "\n".join([question, *options])
+            yield "user", f"{answer}\n{_text(_fields(notes.get(question)).get('notes'))}"
+
+
+def _output(result: Mapping[str, Any]) -> str:
+    return "\n".join(texts_in(result.get("content")))
+
+
+def _fields(value: object) -> Mapping[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _each(value: object) -> Iterator[Mapping[str, Any]]:
+    return map(_fields, value if isinstance(value, list) else ())
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""

@@ -1,0 +1,132 @@
+"""File changes that survive a crash, wholly or not at all."""
+
+import errno
+import os
+import re
+import secrets
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from claude_mem.core import jsonfile
+from claude_mem.core.errors import StoreError, failing_as
+
+OWNER_ONLY_FOLDER, OWNER_ONLY_FILE = 0o700, 0o600
+DRAFT_NAME = re.compile(r"\.cmem-[0-9a-f]{12}\.tmp")
+
+
+def make_folder(folder: Path, *, private: bool) -> None:
+    with failing_as(f"create {folder}"):
+        if not folder.is_dir():
+            make_folder(folder.parent, private=private)
+            folder.mkdir(OWNER_ONLY_FOLDER if private else 0o777, exist_ok=True)
+            _sync_folder(folder.parent)
+
+
+def write_file(path: Path, data: bytes, *, private: bool, drafts: Path | None = None) -> None:
+    """The draft is made in `drafts` if that is on the same file system, or else beside `path`."""
+    make_folder(path.parent, private=private)
+    mode = OWNER_ONLY_FILE if private else 0o666
+    with failing_as(f"write {path}"):
+        try:
+            _replace(path, data, mode, drafts or path.parent)
+        except OSError as error:
+            if error.errno not in (errno.EXDEV, errno.ENOENT):  # The latter: a sweep took it.
+                raise
+            _replace(path, data, mode, path.parent)
+        _sync_folder(path.parent)
+
+
+def for_its_owner(name: str, flags: int) -> int:
+    """An `opener`, for a file that is appended to and need not survive a crash."""
+    return os.open(name, flags, OWNER_ONLY_FILE)
+
+
+def remove_file(path: Path) -> None:
+    with failing_as(f"remove {path}"):
+        path.unlink(missing_ok=True)
+        _sync_folder(path.parent)
+
+
+def sweep(folder: Path, *, deep: bool = False) -> None:
+    """Remove the drafts of writers that were killed, and sync what they had renamed.
+
+    It needs no lock, since a writer that is still alive makes its draft again.
+    """
+    with failing_as(f"clear the drafts from {folder}"), suppress(FileNotFoundError):
+        with os.scandir(folder) as listing:
+            children = list(listing)
+        for child in children:
+            if child.is_dir(follow_symlinks=False):
+                if deep:
+                    sweep(Path(child), deep=True)
+            elif DRAFT_NAME.fullmatch(child.name):
+                _remove_draft(Path(child))
+        _sync_folder(folder)
+
+
+def _remove_draft(draft: Path) -> None:
+    try:
+        draft.unlink(missing_ok=True)
+    except PermissionError as error:
+        # It is another user's in a folder such as /tmp or, on Windows, its writer has it open.
+        if error.errno != errno.EPERM and os.name != "nt":
+            raise
+
+
+def _replace(path: Path, data: bytes, mode: int, drafts: Path) -> None:
+    draft = drafts / f".cmem-{secrets.token_hex(6)}.tmp"
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if path.is_file():
+                draft.chmod(stat.S_IMODE(path.stat().st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "nt":  # Windows cannot open a folder, and journals renames by itself.
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some shared folders have no way to.
+            raise
+    finally:
+        os.close(descriptor)
+
+
+Note = TypeVar("Note")
+
+
+def read_note(file: Path, kind: type[Note]) -> Note:
+    """A file that is not there yet reads as `kind()`."""
+    with failing_as(f"read {file}"):
+        try:
+            return msgspec.json.decode(file.read_bytes().decode("utf-8-sig"), type=kind)
+        except FileNotFoundError:
+            return kind()
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise StoreError(f"{file} is damaged ({error}). Mend or delete it.") from error
+
+
+def write_note(file: Path, note: object) -> None:
+    write_file(file, jsonfile.dump(msgspec.to_builtins(note)), private=True)
+
+
+def change_note(file: Path, kind: type[Note], change: Callable[[Note], object]) -> None:
+    """`change` alters the note in place. The caller holds the lock that guards the file."""
+    note = read_note(file, kind)
+    before = msgspec.json.encode(note)
+    change(note)
+    if msgspec.json.encode(note) != before:
+        write_note(file, note)

@@ -1,0 +1,151 @@
+"""One memory, as its file holds it."""
+
+import re
+import secrets
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal, TypeAlias, get_args
+
+import msgspec
+from msgspec import Meta
+
+from claude_mem.core import limits
+from claude_mem.core.text import digest_of
+
+Kind: TypeAlias = Literal["constraint", "preference", "decision", "fact", "task"]
+Scope: TypeAlias = Literal["project", "private", "global", "session"]
+Shelf: TypeAlias = Literal["entries", "archive", "inbox"]
+Status: TypeAlias = Literal["live", "pending", "superseded", "archived", "expired"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+SCOPES: tuple[Scope, ...] = get_args(Scope)
+DEFAULT_IMPORTANCE: dict[Kind, float] = dict(zip(KINDS, (0.9, 0.6, 0.7, 0.5, 0.5), strict=True))
+TASK_LIFETIME = timedelta(days=14)
+COOLING_OFF = timedelta(hours=1)
+SURE_ENOUGH = 0.8
+ID_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
+SLUG_CHARACTERS = 40
+
+Label: TypeAlias = Annotated[str, Meta(max_length=limits.LABEL_CHARACTERS)]
+Labels: TypeAlias = Annotated[tuple[Label, ...], Meta(max_length=limits.LABELS_PER_FIELD)]
+
+
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """A memory. Its id is its file's name without .json."""
+
+    content: Annotated[
+        str,
+        Meta(
+            min_length=1,
+            max_length=limits.CONTENT_CHARACTERS,
+            description="What holds, and why. It should make sense on its own.",
+        ),
+    ]
+    type: Annotated[Kind, Meta(description="A task is work in progress.")] = "fact"
+    cues: Annotated[
+        Labels, Meta(description="Situations in which it matters, in other words than its own.")
+    ] = ()
+    tags: Annotated[Labels, Meta(description="Entities and topics.")] = ()
+    paths: Annotated[
+        Labels, Meta(description="The files it applies to: gitignore patterns from the root.")
+    ] = ()
+    importance: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None, Meta(description="By default, set by its type.")
+    ] = None
+    pinned: Annotated[bool, Meta(description="Always offered, and never archived.")] = False
+    supersedes: Annotated[Labels, Meta(description="Ids in this scope that it replaces.")] = ()
+    related: Annotated[Labels, Meta(description="Ids in this scope to recall with it.")] = ()
+    created_at: Annotated[datetime | None, Meta(description="When it was learned.")] = None
+    expires_at: Annotated[datetime | None, Meta(description="Not recalled after this.")] = None
+    cites: Annotated[tuple[dict[str, Any], ...], Meta(description="Code that it rests on.")] = ()
+    source: Annotated[dict[str, Any], Meta(description="Where it was first said.")] = {}
+    metadata: Annotated[dict[str, Any], Meta(description="Your own data.")] = {}
+    unknown: dict[str, Any] = {}
+    """Fields that this version does not know. They are written back beside the others."""
+
+    @property
+    def weight(self) -> float:
+        return DEFAULT_IMPORTANCE[self.type] if self.importance is None else self.importance
+
+    @property
+    def indexed_text(self) -> str:
+        return "\n".join((self.content, *self.cues))
+
+    @property
+    def gist(self) -> str:
+        """A digest of what it tells Claude, and where. Cues and tags are no part of that."""
+        return digest_of("\n".join((self.type, self.content, *self.paths)), 10)
+
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
+    def replace(self, **changes: Any) -> "Entry":
+        return msgspec.structs.replace(self, **changes)
+
+    def dated(self, now: datetime) -> "Entry":
+        """This entry as it is first written."""
+        now = now.replace(microsecond=0)
+        lapses = self.type == "task" and not self.pinned
+        return self.replace(
+            created_at=self.created_at or now,
+            expires_at=self.expires_at or (now + TASK_LIFETIME if lapses else None),
+        )
+
+    def to_fields(self) -> dict[str, Any]:
+        """What its file holds: known fields in a stable order, without defaults, then the rest."""
+        fields: dict[str, Any] = msgspec.to_builtins(self)
+        unknown: dict[str, Any] = fields.pop("unknown", {})
+        if self.importance == DEFAULT_IMPORTANCE[self.type]:
+            del fields["importance"]
+        return {name: value for name, value in fields.items() if value != ()} | unknown
+
+
+class Record(msgspec.Struct, frozen=True, gc=False):
+    """An entry, and where it was found."""
+
+    id: str
+    scope: Scope
+    shelf: Shelf
+    file: str
+    """A name that Layout.path_of turns into a path."""
+    entry: Entry
+    key: int = 0
+    """Its number in the index. Ids will not do, because they can clash."""
+
+    @property
+    def name(self) -> tuple[Scope, str]:
+        return self.scope, self.id.casefold()
+
+    @property
+    def live_from(self) -> datetime | None:
+        """When an entry in the inbox goes live by itself, if it does."""
+        confidence, created = self.entry.source.get("confidence"), self.entry.created_at
+        is_sure = isinstance(confidence, int | float) and confidence >= SURE_ENOUGH
+        ripens = (self.scope, self.shelf) == ("private", "inbox") and is_sure
+        return created + COOLING_OFF if ripens and created and created.year < 9999 else None
+
+    @property
+    def is_rejected(self) -> bool:
+        return self.shelf == "archive" and bool(self.entry.source.get("rejected"))
+
+    def is_pending(self, now: datetime) -> bool:
+        return self.shelf == "inbox" and not (self.live_from and self.live_from <= now)
+
+
+def new_id(content: str, now: datetime) -> str:
+    from anyascii import anyascii
+
+    # Transliteration capitalises each Chinese syllable, which is where the hyphens go.
+    spelled = "".join(c if c.isascii() else _spell(anyascii(c)) for c in content[:120])
+    words = "-".join(re.findall(r"[a-z0-9]+", spelled.lower().replace("'", "")))
+    if len(words) > SLUG_CHARACTERS:
+        words = words[: SLUG_CHARACTERS + 1].rpartition("-")[0]
+    suffix = "".join(secrets.choice(ID_ALPHABET) for _ in range(6))
+    return f"{now:%Y%m%d}-{words or 'memory'}-{suffix}"
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _spell(letters: str) -> str:
+    return f" {letters} " if len(letters) > 1 and letters.istitle() else letters

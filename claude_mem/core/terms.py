@@ -1,0 +1,94 @@
+"""Text to search terms: stems, identifiers whole and in parts, paths, and unspaced scripts."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+import Stemmer
+
+from claude_mem.core.entry import Entry
+from claude_mem.core.text import UNSPACED
+
+LONGEST_TERM = 80
+WORD = rf"[^\W{UNSPACED}]+"
+TOKEN = re.compile(rf"([{UNSPACED}]+)|({WORD}(?:(?:[./\\-]|::){WORD})*(?:\+\+|#(?!\w))?)")
+HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002fa1f]")
+IDENTIFIER_BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b", re.IGNORECASE)
+
+STOP_WORDS = frozenset(
+    """
+    a about after again all also am an and any are aren as at be because been before being both but
+    by can could couldn did didn do does doesn doing don each for from had has have having he her
+    here him his how i if in into is isn it its just let me might more most must my no nor not of
+    on once only or other our out over own please same shall she should shouldn so some such than
+    that the their them then there these they this those through to too us very was wasn we were
+    what when where which while who whom why will with won would wouldn you your
+    """.split()  # noqa: SIM905
+)
+# A pair that holds one of these spans a word's edge, or is itself a function word.
+PARTICLES = re.compile(
+    "为什么|怎么样|怎么|什么|如何|是否|可以|我们|你们|他们|咱们|这个|那个|一下|一个|帮我"
+    "|多少|多久|哪[个些里儿]?|怎样|能不能|有没有|要不要"
+    "|[的了吗呢吧啊呀嘛啥把是和我你他她它这那]"
+)
+
+_stemmer = Stemmer.Stemmer("english")
+_stemmer_lock = threading.Lock()
+
+
+def terms_of(text: str) -> list[str]:
+    terms: list[str] = []
+    text = CONTRACTION.sub("", unicodedata.normalize("NFKC", text))
+    for unspaced, token in TOKEN.findall(text):
+        terms.extend(_character_pairs(unspaced) if unspaced else _token_terms(token[:400]))
+    return terms
+
+
+def characters_of(text: str) -> list[str]:
+    """Each means something alone, so it links words that share no pair, such as 掉线 and 离线."""
+    return [] if text.isascii() else HAN.findall(PARTICLES.sub("", text))
+
+
+def terms_of_entry(entry: Entry) -> list[str]:
+    return terms_of(" ".join((entry.indexed_text, *entry.tags)))
+
+
+def _character_pairs(run: str) -> Iterator[str]:
+    """Overlapping pairs find any word, also one that no dictionary lists."""
+    for piece in PARTICLES.split(run):
+        if len(piece) == 1:
+            yield piece
+        yield from (piece[at : at + 2] for at in range(len(piece) - 1))
+
+
+@lru_cache(maxsize=20_000)
+def _token_terms(token: str) -> tuple[str, ...]:
+    if token.endswith(("++", "#")):
+        return (_joined(token) + ("sharp" if token.endswith("#") else "plusplus"),)
+    parts = [part.casefold() for part in IDENTIFIER_BREAK.split(token) if part]
+    terms = [stem(_joined(part)) for part in parts if part not in STOP_WORDS]
+    if len(parts) > 1:
+        # The whole, and each step of a path, in one spelling for userId, user_id and user-id.
+        wholes = [token, *re.split(r"[/\\]", token), *re.split(r"[/\\.:]", token)]
+        terms.extend(
+            dict.fromkeys(
+                term
+                for whole in wholes
+                if (term := stem(_joined(whole))) not in terms and term not in STOP_WORDS
+            )
+        )
+    return tuple(term for term in terms if term)
+
+
+def _joined(token: str) -> str:
+    decomposed = unicodedata.normalize("NFD", token.casefold())
+    return "".join(filter(str.isalnum, decomposed))[:LONGEST_TERM]
+
+
+def stem(word: str) -> str:
+    with _stemmer_lock:
+        stemmed: str = _stemmer.stemWord(word)
+    return stemmed

@@ -1,0 +1,1 @@
+"""From text to vectors: the encoders, building the model, and calibration."""

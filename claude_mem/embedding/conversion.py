@@ -1,0 +1,147 @@
+"""Converts a sentence-transformers model to int8 ONNX. Imports torch, so only the child may."""
+
+import shutil
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import onnx
+import torch
+from sentence_transformers import SentenceTransformer
+from transformers.utils.logging import disable_progress_bar
+
+from claude_mem.core.errors import ModelError
+from claude_mem.embedding.encoder import unit_rows
+from claude_mem.embedding.manifest import (
+    GRAPH_FILE,
+    ORIGINAL_FOLDER,
+    TOKENIZER_FILE,
+    VOCABULARY_FILE,
+    WEIGHTS_FILE,
+    Manifest,
+)
+from claude_mem.embedding.onnx_encoder import OnnxEncoder
+from claude_mem.embedding.probes import PROBES
+from claude_mem.embedding.vocabulary import write_vocabulary
+
+MAX_TOKENS = 512
+LEAST_AGREEMENT = 0.985
+COMPUTE_IN_INT8 = 4
+# Several lengths and scripts, so that a shape frozen into the graph cannot pass.
+CHECK_TEXTS = (
+    "ok",
+    "Retries back off exponentially and stop after the fifth attempt.",
+    "发布之前要先在预发环境验证数据库迁移。",
+    "Call load_settings() from src/app/boot.py before the first request. " * 6,
+    "When the queue is full, the oldest job is dropped and an alert is raised. " * 12,
+)
+
+
+def load_original(folder: Path) -> SentenceTransformer:
+    disable_progress_bar()
+    model: SentenceTransformer = SentenceTransformer(
+        str(folder),
+        device="cpu",
+        local_files_only=True,
+        model_kwargs={"dtype": torch.float32, "attn_implementation": "eager"},
+    )
+    model.max_seq_length = min(model.max_seq_length or MAX_TOKENS, MAX_TOKENS)
+    return model.eval()
+
+
+def describe(model: SentenceTransformer, identity: str) -> Manifest:
+    prompts = model.prompts
+    default = prompts.get(model.default_prompt_name or "") or ""
+    return Manifest(
+        identity=identity,
+        max_tokens=model.max_seq_length or MAX_TOKENS,
+        pad_token=getattr(model.tokenizer, "pad_token_id", None) or 0,
+        prefixes={
+            "query": prompts.get("query") or default,
+            "document": prompts.get("document") or prompts.get("passage") or default,
+        },
+        lowercase=bool(getattr(model[0], "do_lower_case", False)),
+    )
+
+
+def convert(model: SentenceTransformer, manifest: Manifest, folder: Path) -> None:
+    """Fill `folder` with a graph that agrees with `model`, or raise."""
+    texts = [*CHECK_TEXTS, *(text for pair in PROBES for text in pair)]
+    expected = unit_rows(model.encode(texts, prompt=manifest.prefixes["document"]))
+    model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
+    write_vocabulary(folder)
+    _quantize(_export(model), graph := folder / GRAPH_FILE)
+    # Weights in a file of their own are mapped instead of read, and shared between processes.
+    onnx.save(onnx.load(graph), graph, save_as_external_data=True, location=WEIGHTS_FILE)
+    shutil.copymode(graph, folder / WEIGHTS_FILE)
+    encoder = OnnxEncoder(folder, manifest)
+    # Entries are embedded in padded batches, and prompts alone.
+    together = encoder.encode(texts, "document")
+    alone = np.vstack([encoder.encode([text], "document") for text in texts])
+    agreement = float(np.min(np.sum(expected * np.stack([together, alone]), axis=-1)))
+    if not agreement >= LEAST_AGREEMENT:
+        raise ModelError(f"the converted model agrees with the original only to {agreement:.3f}")
+    manifest.write(folder)
+
+
+def keep_original(source: Path, manifest: Manifest, folder: Path, failure: str) -> None:
+    """Fill `folder` with the model as it came, for a child process to serve."""
+    for leftover in (GRAPH_FILE, WEIGHTS_FILE, TOKENIZER_FILE, VOCABULARY_FILE):
+        (folder / leftover).unlink(missing_ok=True)
+    shutil.copytree(source, folder / ORIGINAL_FOLDER, ignore=shutil.ignore_patterns(".*"))
+    identity = f"{manifest.identity}-original"
+    msgspec.structs.replace(manifest, identity=identity, conversion_failure=failure).write(folder)
+
+
+class _WholePipeline(torch.nn.Module):  # type: ignore[misc]
+    """Pooling and any dense layers go into the graph, so serving knows nothing about them."""
+
+    def __init__(self, model: SentenceTransformer) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        features = self.model({"input_ids": tokens, "attention_mask": mask})
+        embedding: torch.Tensor = features["sentence_embedding"]
+        return embedding
+
+
+def _export(model: SentenceTransformer) -> onnx.ModelProto:
+    sample = model.tokenizer(list(CHECK_TEXTS[:3]), padding=True, return_tensors="pt")
+    axes = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
+    program = torch.onnx.export(
+        _WholePipeline(model).eval(),
+        (sample["input_ids"], sample["attention_mask"]),
+        input_names=["tokens", "mask"],
+        dynamic_shapes=(axes, axes),
+        dynamo=True,
+        verbose=False,
+    )
+    if program is None:
+        raise ModelError("the exporter returned no graph")
+    graph: onnx.ModelProto = program.model_proto
+    # The exporter's shape notes contradict those that the quantiser infers.
+    del graph.graph.value_info[:]
+    return graph
+
+
+def _quantize(model: onnx.ModelProto, destination: Path) -> None:
+    """In small blocks. One scale for a whole batch would make a vector depend on its neighbours."""
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+    from onnxruntime.quantization.matmul_nbits_quantizer import (
+        DefaultWeightOnlyQuantConfig,
+        MatMulNBitsQuantizer,
+    )
+
+    blocks = DefaultWeightOnlyQuantConfig(
+        bits=8, block_size=64, is_symmetric=True, accuracy_level=COMPUTE_IN_INT8
+    )
+    products = MatMulNBitsQuantizer(model, bits=8, algo_config=blocks)
+    products.process()
+    quantize_dynamic(
+        products.model.model,
+        destination,
+        op_types_to_quantize=["Gather"],  # The table of tokens.
+        weight_type=QuantType.QInt8,
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+    )

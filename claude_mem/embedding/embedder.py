@@ -1,0 +1,144 @@
+"""Gives texts their vectors, and embeds only those that the catalog has not seen."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import partial
+from itertools import compress
+from typing import TypeVar
+
+import numpy as np
+
+from claude_mem.backends.files import catalog
+from claude_mem.backends.files.database import Database
+from claude_mem.core.errors import StoreError
+from claude_mem.core.locks import locked
+from claude_mem.core.text import digest_of
+from claude_mem.embedding.calibration import Calibration, embed_landmarks
+from claude_mem.embedding.encoder import Encoder, Role, Vectors
+
+Key = TypeVar("Key")
+
+RECENT_TEXTS = 64
+TURN_SECONDS = 5
+LENGTH_TOLERANCE = 1e-4
+LOADED_AT_ONCE = 2_000
+EMBEDDED_AT_ONCE = 128
+"""Each batch is saved as it is done, so an interrupted first indexing carries on from there."""
+
+
+class Embedder:
+    def __init__(self, encoder: Encoder, database: Database) -> None:
+        self.encoder = encoder
+        self._database = database
+        self._recent: dict[str, Vectors] = {}
+        """A new entry is embedded to be compared, and need not be again to be indexed."""
+        self._width: int | None = None
+        landmarks = encoder.landmarks()
+        self.space = Calibration(embed_landmarks(self._all) if landmarks is None else landmarks)
+        self._width = self.space.width
+
+    def placed(self, text: str, role: Role) -> Vectors:
+        """For prompts and session notes, which are never written to disk."""
+        vectors = self._encode([text], role)
+        if role == "document":
+            kept = self._recent if len(self._recent) < RECENT_TEXTS else {}
+            self._recent = kept | {digest_of(text): vectors}
+        vector: Vectors = self.space.place(vectors, role)[0]
+        return vector
+
+    def all_placed(self, texts: Sequence[str]) -> Vectors:
+        return self.space.place(self._all(texts, "document"), "document")
+
+    def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
+        """Positions in `texts` with their vectors, until each has been given once."""
+        return self._batches(texts, "document")
+
+    def _encode(self, texts: Sequence[str], role: Role) -> Vectors:
+        is_lone_note = len(texts) == 1 and role == "document"
+        known = self._recent.get(digest_of(texts[0])) if is_lone_note else None
+        return self.encoder.encode(texts, role) if known is None else known
+
+    def _all(self, texts: Sequence[str], role: Role) -> Vectors:
+        rows: dict[int, Vectors] = {}
+        for positions, vectors in self._batches(texts, role):
+            rows.update(zip(positions, vectors, strict=True))
+        return np.stack([rows[at] for at in range(len(texts))])
+
+    def _batches(self, texts: Sequence[str], role: Role) -> Iterator[tuple[list[int], Vectors]]:
+        missing: dict[str, list[int]] = {}
+        for start in range(0, len(texts), LOADED_AT_ONCE):
+            digests = list(map(digest_of, texts[start : start + LOADED_AT_ONCE]))
+            known, positions = self._load(digests, role), []
+            for at, digest in enumerate(digests, start):
+                if digest in known:
+                    positions.append(at)
+                else:
+                    missing.setdefault(digest, []).append(at)
+            if positions:
+                yield positions, _rows([known[digests[at - start]] for at in positions])
+        for batch in _with_progress(sorted(missing, key=lambda d: len(texts[missing[d][0]]))):
+            with self._turn() if len(missing) > EMBEDDED_AT_ONCE else nullcontext():
+                known = self._load(batch, role)
+                left = {d: texts[missing[d][0]] for d in batch if d not in known}
+                known |= self._embed(left, role)
+            places = [(at, known[digest]) for digest in batch for at in missing[digest]]
+            yield [at for at, _ in places], _rows([vector for _, vector in places])
+
+    def _load(self, digests: Sequence[str], role: Role) -> dict[str, bytes]:
+        model = f"{self.encoder.identity} {role}"
+        known = self._database.run(partial(catalog.load_vectors, model=model, digests=digests))
+        return sound_vectors(known, self._width)
+
+    def _embed(self, texts: dict[str, str], role: Role) -> dict[str, bytes]:
+        if not texts:
+            return {}
+        model, vectors = f"{self.encoder.identity} {role}", self._encode([*texts.values()], role)
+        saved = dict(zip(texts, map(np.ndarray.tobytes, vectors), strict=True))
+        self._database.run(partial(catalog.save_vectors, model=model, vectors=saved))
+        return saved
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Two processes that index one store share the work. It is only a saving, so not a must."""
+        with ExitStack() as stack:
+            with suppress(StoreError):
+                if not self._database.is_in_memory:
+                    lock_file = self._database.path.with_suffix(".lock")
+                    stack.enter_context(locked(lock_file, TURN_SECONDS))
+            yield
+
+
+def sound_vectors(vectors: dict[Key, bytes], width: int | None) -> dict[Key, bytes]:
+    """Damage shows in a vector's length, which is 1. The others are left to be embedded again."""
+    if not vectors:
+        return {}
+    size = 4 * (width or Counter(map(len, vectors.values())).most_common(1)[0][0] // 4)
+    whole = [digest for digest, data in vectors.items() if len(data) == size]
+    if not (whole and size):
+        return {}
+    rows = _rows([vectors[digest] for digest in whole])
+    with np.errstate(all="ignore"):
+        is_unit = abs(np.einsum("ij,ij->i", rows, rows) - 1) < LENGTH_TOLERANCE
+    return {digest: vectors[digest] for digest in compress(whole, is_unit)}
+
+
+def _rows(vectors: Sequence[bytes]) -> Vectors:
+    return np.frombuffer(b"".join(vectors), dtype=np.float32).reshape(len(vectors), -1)
+
+
+def _with_progress(digests: list[str]) -> Iterator[list[str]]:
+    with ExitStack() as stack:
+        bar = None
+        if len(digests) > EMBEDDED_AT_ONCE:
+            from tqdm import tqdm
+
+            interval = 0.2 if sys.stderr and sys.stderr.isatty() else 5
+            bar = tqdm(total=len(digests), desc="cmem: indexing", unit="", mininterval=interval)
+            stack.enter_context(bar)
+        for start in range(0, len(digests), EMBEDDED_AT_ONCE):
+            batch = digests[start : start + EMBEDDED_AT_ONCE]
+            yield batch
+            if bar is not None:
+                bar.update(len(batch))

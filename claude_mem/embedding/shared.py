@@ -1,0 +1,75 @@
+"""One copy of a model: the service's while that is up, and otherwise one in this process."""
+
+import atexit
+import base64
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from claude_mem.core import service_client
+from claude_mem.embedding.encoder import Encoder, Role, Vectors
+from claude_mem.embedding.prepared import PreparedModel
+
+PATIENCE_SECONDS = 15
+"""The service may still be loading it."""
+SECONDS_PER_TEXT = 0.5
+
+_loaded: dict[Path, Encoder] = {}
+_loading = threading.Lock()
+
+
+class SharedEncoder(Encoder):
+    def __init__(self, name: str, model: PreparedModel, home: Path) -> None:
+        self._name = name
+        self._model = model
+        self._home = home
+        is_ready = model.is_ready
+        if not is_ready:
+            self.close()  # This process may have loaded it before it was damaged or deleted.
+        is_lent = is_ready and service_client.is_listening(home)
+        self.identity = (model.manifest() if is_lent else _load(model)).identity
+
+    def encode(self, texts: Sequence[str], role: Role) -> Vectors:
+        if self._model.folder not in _loaded:
+            request = {"model": self._name, "identity": self.identity, "role": role, "texts": texts}
+            seconds = PATIENCE_SECONDS + SECONDS_PER_TEXT * len(texts)
+            answer = service_client.ask(self._home, {"encode": request}, seconds)
+            if answer and "vectors" in answer:
+                data = base64.b64decode(answer["vectors"])
+                return np.frombuffer(data, dtype=np.float32).reshape(len(texts), -1)
+        return _load(self._model).encode(texts, role)
+
+    def landmarks(self) -> Vectors:
+        return self._model.landmarks()
+
+    def warm_up(self) -> None:
+        if encoder := _loaded.get(self._model.folder):
+            encoder.warm_up()
+
+    def close(self) -> None:
+        """After a failure, so that the next use loads it afresh."""
+        with _loading:
+            if encoder := _loaded.pop(self._model.folder, None):
+                encoder.close()
+
+
+def lend(request: Mapping[str, Any]) -> dict[str, str]:
+    """The service's side of `SharedEncoder.encode`."""
+    model = PreparedModel.named(request["model"])
+    if not model.is_ready or model.manifest().identity != request["identity"]:
+        return {}
+    vectors = _load(model).encode(request["texts"], request["role"])
+    return {"vectors": base64.b64encode(vectors.tobytes()).decode()}
+
+
+def _load(model: PreparedModel) -> Encoder:
+    if encoder := _loaded.get(model.folder):
+        return encoder
+    with _loading:
+        if model.folder not in _loaded:
+            _loaded[model.folder] = model.open()
+            atexit.register(_loaded[model.folder].close)
+        return _loaded[model.folder]

@@ -1,0 +1,1 @@
+"""The resident service, one for each HOME: the warm model, the watchers, queued capture."""

@@ -1,0 +1,73 @@
+"""Keeps a Memory open for each project, user and set of settings that a server is asked about."""
+
+import threading
+import time
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core.settings import Config, load_config
+
+if TYPE_CHECKING:
+    from claude_mem.memory import Memory
+
+MOST_WATCHED = 12
+"""Each takes a few of the 128 inotify instances that Linux gives a person."""
+MOST_UNWATCHED = 64
+
+
+@dataclass
+class _Slot:
+    opened_with: tuple[Layout, Config]
+    is_watched: bool
+    memory: "Memory | None" = None
+    opening: threading.Lock = field(default_factory=threading.Lock)
+    borrowers: int = 0
+    used_at: float = 0
+
+
+class Pool:
+    def __init__(self, *, watch: bool) -> None:
+        """`watch` holds for the owner's memory. A team's users are too many to watch for each."""
+        self._watch = watch
+        self._slots: dict[Hashable, _Slot] = {}
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def borrow(self, layout: Layout, config: Config | None = None) -> Iterator["Memory"]:
+        """Settings are read for each request, so a change needs no restart."""
+        from claude_mem.memory import Memory
+
+        config = config or load_config(layout.home_config_files, layout.repo_config_file)
+        new = _Slot((layout, config), self._watch and layout.is_owner)
+        with self._lock:
+            slot = self._slots.setdefault((layout, config.settings, config.personal), new)
+            slot.borrowers += 1
+        try:
+            with slot.opening:
+                slot.memory = slot.memory or Memory(layout, config, slot.is_watched)
+            yield slot.memory
+        finally:
+            with self._lock:
+                slot.borrowers -= 1
+                slot.used_at = time.monotonic()
+
+    def opened(self) -> list[tuple[Layout, Config]]:
+        with self._lock:
+            return [slot.opened_with for slot in self._slots.values() if slot.memory]
+
+    def trim(self, unused_seconds: float) -> None:
+        """Close those that were not used for so long, and the oldest of too many."""
+        room = {True: MOST_WATCHED, False: MOST_UNWATCHED}
+        leaving = []
+        with self._lock:
+            for key, slot in sorted(self._slots.items(), key=lambda pair: -pair[1].used_at):
+                room[slot.is_watched] -= 1
+                is_old = time.monotonic() - slot.used_at >= unused_seconds
+                if not slot.borrowers and (is_old or room[slot.is_watched] < 0):
+                    leaving.append(self._slots.pop(key))
+        for slot in leaving:
+            if slot.memory:
+                slot.memory.close()

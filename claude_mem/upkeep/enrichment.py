@@ -1,0 +1,84 @@
+"""Has Claude write cues and tags for the entries that lack them."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import msgspec
+
+from claude_mem.backends.files.store import write
+from claude_mem.core.entry import Entry, Record
+from claude_mem.core.errors import InputError, ModelError
+from claude_mem.core.text import one_line, shorten
+from claude_mem.index.index import Index
+from claude_mem.llm.call import INTEGER, TEXT, array_of, object_of
+from claude_mem.llm.client import Claude, well_formed
+from claude_mem.privacy.redaction import kinds_removed, redact
+from claude_mem.write.transaction import Transaction
+
+BATCH = 15
+LONGEST_LABEL = 200
+CUES = """three short requests or symptoms for which someone would need this memory
+  without knowing of it, in its language but in other words than its own."""
+INSTRUCTIONS = f"""\
+You get numbered `memories` about a person's work. They are found again by what people ask an
+assistant. Give one item for each memory:
+- number: the memory's.
+- cues: {CUES}
+- tags: up to five entities or topics."""
+SCHEMA = object_of(number=INTEGER, cues=array_of(TEXT), tags=array_of(TEXT))
+
+
+class _Labels(msgspec.Struct):
+    number: int
+    cues: list[str] = []
+    tags: list[str] = []
+
+
+def lacks_labels(record: Record) -> bool:
+    return not (record.entry.cues and record.entry.tags)
+
+
+def tidy_labels(labels: Sequence[str], most: int) -> tuple[str, ...]:
+    lines = (one_line(redact(label)) for label in labels if len(label) <= LONGEST_LABEL)
+    return tuple(dict.fromkeys(line for line in lines if line and not kinds_removed(line)))[:most]
+
+
+def enrich(claude: Claude, index: Index, records: Sequence[Record]) -> list[Record]:
+    """Each batch is written as it is answered, so a failure loses none that was paid for."""
+    if not claude.is_on:
+        raise InputError("Claude is off. `cmem config extractor api` or `claude-cli` turns it on.")
+    done: list[Record] = []
+    try:
+        done.extend(_enriched(claude, index, records))
+    except ModelError as error:
+        progress = f"{len(done):,} of {len(records):,} are done; run it again for the rest"
+        raise ModelError(f"{error}. {progress}.") from error
+    return done
+
+
+def _enriched(claude: Claude, index: Index, records: Sequence[Record]) -> Iterator[Record]:
+    for start in range(0, len(records), BATCH):
+        batch = dict(enumerate(records[start : start + BATCH], 1))
+        memories = [
+            {"number": n, "content": shorten(r.entry.content, 1_000)} for n, r in batch.items()
+        ]
+        for labels in well_formed(
+            claude.ask(INSTRUCTIONS, {"memories": memories}, SCHEMA), _Labels
+        ):
+            if record := batch.pop(labels.number, None):
+                yield from write(index, record.scope, partial(_label, record, labels))
+
+
+def _label(record: Record, labels: _Labels, transaction: Transaction) -> list[Record]:
+    def fill(entry: Entry) -> Entry:
+        if entry.content != record.entry.content:
+            return entry
+        return entry.replace(
+            cues=entry.cues or tidy_labels(labels.cues, 3),
+            tags=entry.tags or tidy_labels(labels.tags, 5),
+        )
+
+    still_there = [r for r in transaction.snapshot.named([record.name]) if r.entry == record.entry][
+        :1
+    ]
+    return [new for old in still_there if (new := transaction.update(old, fill)).entry != old.entry]

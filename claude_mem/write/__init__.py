@@ -1,0 +1,1 @@
+"""The one way to write an entry: compare, plan, apply."""

@@ -1,0 +1,172 @@
+"""What a new memory does to the ones like it."""
+
+import pytest
+
+from benchmarks import reconcile as benchmark
+from benchmarks.stores import FIXTURES, read_json_lines
+from claude_mem.write.statements.compare import Relation, relate
+from tests.helpers import actions, contents, ids, read_json, user, write_entry
+
+TRAPS = read_json_lines(FIXTURES / "coding/reconcile-traps.jsonl")
+"""Model-labelled pairs that look more alike, or less, than they are."""
+RIGHT = {
+    "distinct": {Relation.UNCLEAR, Relation.APART},
+    "changed": set(Relation) - {Relation.SAME},
+    "duplicate": {Relation.SAME, Relation.RESTATED},
+    "update": {Relation.UPDATE},
+}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("The timeout is 30 seconds.", "the timeout is 30s"),
+        ("Don't commit lock files.", "Do not commit lock files"),
+        ("The queue runs on PostgreSQL.", "The queue runs on Postgres."),
+        ("超时时间是30秒。", "超时时间是 30 秒"),
+    ],
+)
+def test_a_duplicate_reinforces_the_entry_and_records_its_source(memory, old, new):
+    first = memory.add(old, cues=["one"])
+    again = memory.add(new, cues=["two"], source={"ticket": 7})
+    assert (again.action, again.id) == ("duplicate", first.id)
+    assert [(item.content, item.cues) for item in memory.list()] == [(old, ["one", "two"])]
+    assert [one.source for one in memory.sources(first.id)] == [{"ticket": 7}]
+
+
+def test_hearing_a_team_memory_again_changes_no_file_and_makes_no_copy(memory, repo):
+    file = write_entry(repo, "db", "The ledger DB is read-only.")
+    before = file.read_bytes()
+    (outcome,) = memory.capture([user("Remember that the ledger DB is read-only")], "s1")
+    assert (outcome.action, outcome.id, file.read_bytes()) == ("duplicate", "db", before)
+    assert [one.session for one in memory.sources("db")] == ["s1"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Telemetry is enabled.", "Telemetry is not enabled."),
+        ("Use npm for installing packages.", "Use pnpm for installing packages."),
+        ("Run lint before tests.", "Run tests before lint."),
+        ("Sessions are stored in Redis.", "We moved sessions from Redis to Postgres."),
+        ("日志保留 7 天。", "日志保留 30 天。"),
+        ("日志保留 7 天。", "我们决定日志保留 30 天。"),
+        ("We agreed that the timeout is 30 s.", "From now on, the timeout is 60 s."),
+    ],
+)
+def test_a_change_of_mind_supersedes_and_can_be_undone(memory, old, new):
+    first, second = memory.add(old), memory.add(new)
+    assert (second.action, second.retired) == ("superseded", [first.id])
+    memory.restore(first.id)
+    assert contents(memory.list()) == [old]
+
+
+def test_only_the_last_value_is_recalled_and_history_has_all(memory):
+    added = [memory.add(f"The timeout is {seconds} s.") for seconds in (30, 60, 90)]
+    assert ids(memory.recall("what is the timeout").relevant) == [added[-1].id]
+    assert ids(memory.history(added[-1].id)) == ids(added)
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        ["API uses Postgres", "API tests use SQLite", "API caches in Redis"],
+        ["The timeout in staging is 30 s.", "The timeout in production is 60 s."],
+        ["Never log tokens.", "Never log passwords."],
+        ["Worker 1 wrote note 3.", "Worker 1 wrote note 4.", "Worker 2 wrote note 4."],
+        ["Feature flag 4 controls checkout.", "Feature flag 5 controls checkout."],
+        ["测试环境超时是 30 秒。", "生产环境超时是 60 秒。"],
+        ["服务4的负责人是小王", "服务5的负责人是小王"],
+        ["第4条规则：不要提交密钥", "第5条规则：不要提交密钥"],
+        ["Use tabs in Makefiles", "Use spaces instead of tabs"],
+        ["The app is available in French", "The app is available in German"],
+        ["Only admins can delete users", "Admins can only delete users"],
+        ["Clean up with rm -r", "Clean up with rm -R"],
+    ],
+)
+def test_facts_that_can_all_hold_all_stay(memory, facts):
+    assert {memory.add(fact).action for fact in facts} == {"added"}
+    assert len(memory.list()) == len(facts)
+
+
+@pytest.mark.parametrize("kind", sorted({pair["kind"] for pair in TRAPS}))
+def test_pairs_that_mislead_are_read_rightly(kind):
+    pairs = [pair for pair in TRAPS if pair["kind"] == kind]
+    assert [p for p in pairs if relate(p["old"], p["new"]) not in RIGHT[p["relation"]]] == []
+
+
+@pytest.mark.model
+@pytest.mark.parametrize(
+    "facts",
+    [
+        ["The CLI runs on Linux", "The CLI runs on Windows"],
+        ["只有管理员能删除用户", "管理员只能删除用户"],
+        ["Never log passwords", "Never log password resets"],
+        ["订单需要审核", "退款订单需要审核"],
+    ],
+)
+def test_closeness_in_meaning_retires_nothing(memory, facts):
+    memory.add(facts[0])
+    memory.reindex()
+    assert memory.add(facts[1]).action == "added"
+
+
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [
+        ("We decided to use Kafka for events.", "We settled on Kafka for events."),
+        ("We chose Kafka for events.", "We settled on Kafka for events."),
+        ("我们决定用 Kafka 处理事件。", "我们最终选了 Kafka 处理事件。"),
+    ],
+)
+def test_a_rejected_decision_does_not_come_back_in_other_words(memory, first, again):
+    (pending,) = memory.capture([user(first)], "s1")
+    memory.reject(pending.id)
+    assert actions(memory.capture([user(again)], "s2")) == ["rejected"]
+
+
+def test_an_import_keeps_rules_that_differ_in_the_case_of_a_flag(memory, repo):
+    (repo / "CLAUDE.md").write_text("- Never run git branch -d.\n- Never run git branch -D.\n")
+    assert actions(memory.import_files(repo / "CLAUDE.md")) == ["added", "added"]
+
+
+def test_entries_for_other_files_are_no_rivals(memory):
+    memory.add("The indent is 2 spaces.", paths=["web/"])
+    outcome = memory.add("The indent is 4 spaces.", paths=["api/"])
+    assert (outcome.action, outcome.similar) == ("added", [])
+
+
+def test_what_is_unclear_is_kept_and_reported(memory):
+    old = memory.add("Releases are cut on Tuesday by the release captain.")
+    memory.add("The office is in Leeds.")
+    new = memory.add("The release captain announces releases in the channel.")
+    assert (new.action, new.similar) == ("added", [old.id])
+
+
+def test_a_private_entry_is_shown_beside_the_teams_that_it_contradicts(memory):
+    team = memory.add("The timeout is 30 s.", type="constraint")
+    own = memory.add("The timeout is 60 s.", type="constraint", scope="private")
+    assert (own.action, own.similar) == ("added", [team.id])
+    for rule in ("Never log tokens.", "Never skip review.", "Never rebase main."):
+        memory.add(rule, type="constraint", importance=1)
+    assert ids(memory.recall("write a poem").standing)[:2] == [own.id, team.id]
+
+
+def test_an_import_repeats_nothing_and_retires_nothing_from_elsewhere(memory, repo):
+    same, other = memory.add("Don't commit lock files."), memory.add("The timeout is 30 s.")
+    (repo / "CLAUDE.md").write_text("- Do not commit lock files.\n- The timeout is 60 s.\n")
+    outcomes = memory.import_files(repo / "CLAUDE.md")
+    assert (actions(outcomes), outcomes[0].id) == (["duplicate", "added"], same.id)
+    assert outcomes[1].similar == [other.id]
+    assert "supersedes" not in read_json(memory.get(outcomes[1].id).file)
+
+
+@pytest.mark.parametrize("file", benchmark.SETS.values())
+def test_the_pairs_reach_their_targets_without_a_model(file):
+    counts = benchmark.measure(read_json_lines(FIXTURES / file))
+    duplicate, update, distinct = (counts[name] for name in ("duplicate", "update", "distinct"))
+    assert update["duplicate"] == 0
+    assert update["superseded"] >= 0.55 * update.total()
+    assert update["superseded"] + update["similar"] >= 0.9 * update.total()
+    assert duplicate["duplicate"] + duplicate["superseded"] >= 0.5 * duplicate.total()
+    assert distinct["duplicate"] + distinct["superseded"] <= 2
