@@ -65,7 +65,7 @@ field_options = stacked(
 @click.argument("text")
 @field_options
 @click.option("--scope", type=SCOPE, help="Who it is for; the project by default.")
-@click.option("--pin", "pinned", is_flag=True, help="WriteRequest it for every prompt.")
+@click.option("--pin", "pinned", is_flag=True, help="Offer it for every prompt.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
 @shared_options
 def add(text: str, **fields: Any) -> None:
@@ -118,7 +118,7 @@ def export(to: str, scope: tuple[str, ...]) -> None:
 @click.option("--content", help="Its new wording.")
 @field_options
 @click.option(
-    "--pin/--unpin", "pinned", default=None, help="WriteRequest it for every prompt, or stop."
+    "--pin/--unpin", "pinned", default=None, help="Offer it for every prompt, or stop."
 )
 @click.option("--confirm", is_flag=True, help="It still holds for the code that it cites.")
 @shared_options
