@@ -1,0 +1,310 @@
+"""How a new statement stands to an old one, judged by their words alone.
+
+Keeping both is the cheap error, so a sentence that these few rules miss is left as alike.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import takewhile
+
+from claude_mem.core.terms import HAN, stem, terms_of
+from claude_mem.core.text import UNSPACED
+
+LEAST_LIKENESS = 0.2
+"""Reached by one shared word between statements of up to seven, or by a fifth of long ones."""
+USUAL_TERMS = 10
+MOST_WORDS = 60
+"""A longer text says several things, and is never retired for its words."""
+
+Words = tuple[str, ...]
+
+
+class Relation(Enum):
+    """What a new statement is to an old one."""
+
+    SAME = auto()
+    REPLACES = auto()
+    ALIKE = auto()
+    """It may repeat or contradict the old one, so both are kept and told together."""
+    APART = auto()
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def _table(rows: str) -> dict[str, str]:
+    """Reads "to: from from; to: from"."""
+    split = (row.split(":") for row in rows.split(";"))
+    return {word: to.strip() for to, words in split for word in words.split()}
+
+
+UNITS = _table(
+    """ms: millisecond milliseconds 毫秒; s: sec secs second seconds 秒 秒钟;
+    min: mins minute minutes 分钟; h: hr hrs hour hours 小时 个小时; d: day days 天;
+    week: weeks 周; month: months 个月; year: years; %: percent"""
+)
+DIMENSIONS = _table(
+    """time: ms s min h d week month year; size: KB MB GB TB KiB MiB GiB kb mb gb tb; share: %;
+    times: times retries attempts 次; length: characters chars lines rows spaces px 条 行 个 位"""
+)
+DIGITS = _table(
+    """1: one 一; 2: two 二 两; 3: three 三; 4: four 四; 5: five 五; 6: six 六; 7: seven 七;
+    8: eight 八; 9: nine 九; 10: ten 十"""
+)
+CONTRACTIONS = _table("can not: can't cannot; will not: won't; it is: it's; that is: that's")
+ENDINGS = {"n't": " not", "'re": " are", "'ve": " have", "'ll": " will", "'m": " am"}
+# Both languages are read into one vocabulary, so that one set of rules serves them.
+GLOSSES = _table(
+    """is: are 是 为; use: uses using 用 使用 采用; not: 不; never: 不再 不要 禁止; can: 能 可以;
+    allowed: 允许; need: 需要; support: supports 支持; from: 从 由; in: 在; because: 因为;
+    changed: switched moved migrated renamed upgraded raised lowered increased reduced;
+    changed to: 改成 改为 改用 改到 换成 换到 切换到 迁移到 升级到 调整为; instead of: 代替 取代;
+    if: 如果 时 就 则; some: 有些 有的 部分; also: 也 还 提供; and: 和 但; ?: 吗;
+    timeout: 超时; time: 时间; kept: 保留 保存; valid: 有效; limit: 最多 最少 至少 上限 超过;
+    every: 每; enabled: 开启 启用; disabled: 关闭 禁用; default: 默认; version: 版本; owner: 负责人;
+    language: 语言; level: 级别; name: 名称; address: 地址; database: 数据库; framework: 框架;
+    : we now currently anymore always do does has have been 我们 现在 已经 把 了"""
+)
+PREPOSITIONS = _set("in on at for with by as to under during per")
+CONDITIONS = _set("if when unless while until before after where who which that whose except")
+ONE_OF_MANY = _set("some sometimes also too another can may support offer offers come comes 第")
+LINKS = PREPOSITIONS | CONDITIONS | _set(", and or but not never only")
+AUXILIARIES = _set("is am was were can must should will do does use need support allowed")
+PLACING = PREPOSITIONS | _set("is was were use run runs live lives hosted stored written kept")
+BOUNDS = _set(
+    "timeout limit max maximum minimum most least default kept keep expire expires valid every"
+)
+"""Without one of these or "is", an amount may be one of several: "Warn at 80%"."""
+LABELS = _set("version owner language level name address region")
+SETTINGS = LABELS | _set("database framework manager")
+"""What has one value at a time. Only a label is unlikely to be described instead."""
+SWITCHES = _table(
+    "state: enabled disabled; switch: on off; truth: true false; need: required optional"
+)
+ACRONYMS = _set("api ci cli css csv db html http id json pr sdk sql ui url utc xml yaml")
+COMMON_TERMS = frozenset(
+    terms_of("use never always now every 用 在 使用 一律 统一 必须 不能 不要 禁止")
+)
+PROSE = LINKS | AUXILIARIES | ACRONYMS | _set("the an no all always")
+
+FULL_WIDTH = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    dict.fromkeys("，。、；：！", "\0") | dict.fromkeys("“”「」", '"') | dict.fromkeys("‘’", "'")
+)
+CHINESE = "|".join(sorted(filter(HAN.match, GLOSSES | UNITS), key=len, reverse=True))
+NUMERALS = "一二两三四五六七八九十百千万"
+TOKEN = re.compile(rf"`([^`]+)`|({CHINESE}|[{NUMERALS}]+|[{UNSPACED}()?\0]|[^\s{UNSPACED}()?\0`]+)")
+AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)([A-Za-z%]*)")
+NUMBER = re.compile(rf"\d+(?:\.\d+)*|[{NUMERALS}]+")
+MOVE = re.compile(r"(.*?)(?:(?<!is )\bchanged (.*?)from (.+?)|from (.+?) changed) to (.+)")
+SWAP = re.compile(r"(.+?) (?:was replaced (?:by|with)|replaced (?:by|with)|changed to) (.+)")
+INSTEAD = re.compile(r" (?:, )?(?:instead of|rather than) | , not ")
+ASSIGNMENT = re.compile(
+    r" (?:(?:is |was )?changed to|is (?:set to|pinned to|limited to|capped at)|defaults to|is) "
+)
+
+
+def relate(old: str, new: str) -> Relation:
+    if wording(old) == wording(new):
+        return Relation.SAME
+    if likeness(old, new) < LEAST_LIKENESS:
+        return Relation.APART
+    return Relation.REPLACES if _replaces(old, new) else Relation.ALIKE
+
+
+@lru_cache(maxsize=4_096)
+def wording(text: str) -> Words:
+    """A key that is equal exactly for texts that are the same."""
+    words = _words(text)
+    if words.count(",") == 1 and words[0] in PREPOSITIONS | CONDITIONS:
+        comma = words.index(",")
+        if LINKS.isdisjoint(words[comma + 1 :]):  # Or the opening might govern only a part.
+            words = words[comma + 1 :] + words[:comma]
+    return tuple(
+        word
+        for before, word in zip(("", *words), words, strict=False)
+        if word != "," or before in {"no", "not", "不"}
+    ) or (text.strip(),)
+
+
+def likeness(old: str, new: str) -> float:
+    """Shared terms over length, from 0 up. Short statements, which can share little, gain."""
+    (one, one_size), (other, other_size) = _terms(old), _terms(new)
+    size = math.sqrt(one_size * other_size) or 1
+    return len(one & other) / size * max(1, USUAL_TERMS / size)
+
+
+def figures_in(text: str) -> set[str]:
+    return {figure for word in _words(text) for figure in NUMBER.findall(word)}
+
+
+def is_covered(text: str, *, by: str) -> bool:
+    """True if `by` has every term of the text, and both are negated or neither is."""
+    own, other = ({"not", "never", "no"}.isdisjoint(_glossed(one).split()) for one in (text, by))
+    return own == other and set(terms_of(text)) - COMMON_TERMS <= set(terms_of(by))
+
+
+@lru_cache(maxsize=4_096)
+def _terms(text: str) -> tuple[frozenset[str], float]:
+    terms = frozenset(terms_of(text))
+    if len(terms) > 2:  # "Use npm" has nothing else in common with "Use pnpm".
+        terms -= COMMON_TERMS
+    # Chinese has about two overlapping pairs of characters for each word.
+    return terms, sum(0.5 if HAN.match(term) else 1 for term in terms)
+
+
+@lru_cache(maxsize=4_096)
+def _words(text: str) -> Words:
+    """The words in one spelling, with a comma for every break between clauses."""
+    text = unicodedata.normalize("NFC", text).translate(FULL_WIDTH)
+    is_shouted = text.isupper() and not PROSE.isdisjoint(set(text.lower().split()) - ACRONYMS)
+    words: list[str] = []
+    for match in TOKEN.finditer(text):
+        code, token = match.groups()
+        if code or text.startswith("()", match.end()):
+            words += (code or token).split()
+            continue
+        bare = token.lstrip("\"'").rstrip("\"'.,;:!\0")
+        if not bare and token != "\0" and text[match.start() - 1].isspace():
+            words.append(repr(token))  # A mark that stands alone is meant, as in "git add .".
+            continue
+        is_article = token in {"a", "an", "the"} and match.end() < len(text)
+        if bare and not is_article and not (match.start() == 0 and token == "A"):
+            for word in _spelled(bare, is_shouted=is_shouted):
+                follows_number = words and NUMBER.fullmatch(words[-1])
+                if word not in {"the", "an"}:
+                    words.append(UNITS.get(word, word) if follows_number else word)
+        if token.rstrip("\"'").endswith(tuple(".,;:!\0")) and words and words[-1] != ",":
+            words.append(",")
+    return tuple(words[:-1] if words[-1:] == [","] else words)
+
+
+def _spelled(word: str, *, is_shouted: bool) -> list[str]:
+    if amount := AMOUNT.fullmatch(word):
+        return [amount[1].replace(",", ""), *amount[2].split()]
+    lower = word.lower()
+    if not word.replace("'", "").replace("-", "").isalpha() or word[0] == "-":
+        return [word]
+    if is_shouted or word[1:].islower() or lower in PROSE or "'" in word:
+        word = lower
+    word = CONTRACTIONS.get(word, word)
+    for ending, full in ENDINGS.items():
+        if word.endswith(ending):
+            word = word.removesuffix(ending) + full
+    return DIGITS.get(word, word).split()
+
+
+@lru_cache(maxsize=4_096)
+def _glossed(text: str) -> str:
+    line = " ".join(_words(text)).replace("no longer", "never")
+    for auxiliary in ("do", "does"):
+        line = f" {line} ".replace(f" {auxiliary} not ", " never ")
+    return " ".join(GLOSSES.get(word, word) for word in line.split())
+
+
+def _replaces(old: str, new: str) -> bool:
+    if max(len(_words(old)), len(_words(new))) > MOST_WORDS:
+        return False
+    before, after = _glossed(old).split(), _glossed(new).split()
+    if "?" in after or not before:
+        return False
+    # The reason for a change, or what is used in its place, does not narrow it.
+    claim = " ".join(after).split(" because ")[0].split(" , changed to ")[0].removesuffix(" ,")
+    return any(
+        _is_negated(before, words)
+        or _is_negated(words, before)
+        or _names_as_former(before, " ".join(words))
+        or _changes_value(before, words, old, new)
+        for words in (after, claim.split())
+    )
+
+
+def _is_negated(plain: list[str], negated: list[str]) -> bool:
+    """The same words but for one negation, of the main verb and not of a condition."""
+    at = next((at for at, word in enumerate(negated) if word in {"not", "never"}), None)
+    if at is None or not (CONDITIONS | _set("some sometimes may")).isdisjoint(negated[:at]):
+        return False
+    head, rest = negated[:at], negated[at + 1 :]
+    is_of_verb = negated[at] == "never" or not AUXILIARIES.isdisjoint(head[-1:] + rest[:1])
+    # Chinese puts a condition or a relative clause before the word that marks it.
+    is_in_clause = "的" in rest[:-1] or ("if" in rest and any(map(HAN.match, rest)))
+    return is_of_verb and not is_in_clause and _verbs_alike(plain) == _verbs_alike(head + rest)
+
+
+def _verbs_alike(words: list[str]) -> list[str]:
+    return [stem(word) if word.isalpha() and word.endswith("s") else word for word in words]
+
+
+def _names_as_former(old: list[str], new: str) -> bool:
+    """The new statement says what held before, and the old one says that and no more."""
+    own = [word for word in old if word not in PLACING]
+    return bool(own) and any(
+        own == [word for word in former if word not in PLACING] for former in _formers(new)
+    )
+
+
+def _formers(new: str) -> Iterator[list[str]]:
+    if move := MOVE.fullmatch(new):
+        yield " ".join(filter(None, move.groups()[:4])).split() + _scope(move[5].split())
+    elif (swap := SWAP.fullmatch(new)) and not swap[1].endswith(" is"):
+        yield swap[1].split() + _scope(swap[2].split())
+    elif len(sides := INSTEAD.split(new)) == 2:
+        chosen, dropped = (side.split() for side in sides)
+        for at in range(1, len(chosen)):
+            if chosen[at - 1] in PLACING and chosen[at] not in LINKS and "never" not in chosen:
+                yield chosen[:at] + dropped + _scope(chosen[at:])
+
+
+def _scope(words: list[str]) -> list[str]:
+    """What follows the name that the words start with, or all of them if they start with none."""
+    name = list(takewhile(lambda word: word not in LINKS, words))
+    is_name = len(name) <= 2 and PLACING.isdisjoint(name) and len(set(map(str.isascii, name))) == 1
+    return words[len(name) :] if is_name else words
+
+
+def _changes_value(before: list[str], after: list[str], old: str, new: str) -> bool:
+    if new.startswith(("A ", "An ", "a ", "an ")) and "is" in after:
+        return False  # "A reserved port is 80" names one of several.
+    is_announced = "changed" in after and "changed" not in before
+    one, other = set(_values(before, old, is_announced)), set(_values(after, new, is_announced))
+    return not one & other and bool({slot for slot, _ in one} & {slot for slot, _ in other})
+
+
+def _values(words: list[str], text: str, is_announced: bool) -> Iterator[tuple[Words, Words]]:
+    """Each value that the statement sets, after a key of its kind and all the other words."""
+    words = ASSIGNMENT.sub(" = ", " ".join(words)).split()
+    if words[-1:] == ["的"] and not SWITCHES.keys().isdisjoint(words[-2:]):
+        words.pop()
+    for at in range(1, len(words)):
+        last, word = words[at - 1], words[at]
+        if words[0] == "1" or last in ONE_OF_MANY or (last in CONDITIONS and last != "after"):
+            return
+        is_assigned = last == "=" or (is_announced and last == "use")
+        subject = words[: at - is_assigned]
+        kind, end = None, at + 1
+        if NUMBER.fullmatch(word):
+            unit = "".join(words[end : end + 1])
+            if unit in DIMENSIONS and (is_assigned or not BOUNDS.isdisjoint(subject)):
+                kind, end = DIMENSIONS[unit], end + 1
+            elif is_assigned:
+                kind = "number"
+        elif is_assigned and word in SWITCHES:
+            kind = SWITCHES[word]
+        elif is_assigned and (is_announced or not SETTINGS.isdisjoint(subject[-1:])):
+            kind, end = _name_kind(words[at:], text, subject), len(words)
+        rest = words[end:]
+        if kind and subject and (not rest or rest[0] in PREPOSITIONS | {",", "and", "because"}):
+            yield (kind, *subject, "=", *rest), tuple(words[at:end])
+
+
+def _name_kind(words: list[str], text: str, subject: list[str]) -> str | None:
+    """A short name, as against a description such as "slow"."""
+    if all(map(HAN.match, words)):
+        is_name = len(words) <= 3 and "的" not in words and not LABELS.isdisjoint(subject[-1:])
+        return "chinese name" if is_name else None
+    is_capitalised = words[0] != words[0].lower() or words[0].capitalize() in text
+    return "name" if is_capitalised and all(map(NUMBER.fullmatch, words[1:])) else None
