@@ -19,7 +19,7 @@ FROZEN = ROOT / "fixtures" / "format-1"
 EXPECTED = read_json(FROZEN / "expected.json")
 
 
-def test_nothing_that_was_public_has_gone_or_changed():
+def test_what_the_manual_has_shown_is_still_in_the_manual_and_the_code():
     assert sorted(surface.recorded() - surface.current()) == []
 
 
