@@ -18,10 +18,10 @@ from benchmarks import histories
 from benchmarks.histories import START, Past
 from benchmarks.stores import FIXTURES, read_json_lines
 from claude_mem import Memory
+from claude_mem.core.conversation import Line, Turn
 from claude_mem.core.settings import Settings
 from claude_mem.core.text import estimate_tokens, within_tokens
 from claude_mem.episodes import jobs
-from claude_mem.episodes.conversations import Line, Turn
 
 Rank = Callable[[dict[str, str], list[str]], list[list[str]]]
 RANKED = 20

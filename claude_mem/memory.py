@@ -1,68 +1,65 @@
-"""Memory, the one class that programs and front ends use. It wires the parts together."""
+"""Memory, the one class that programs and front ends use."""
 
 import builtins
 import logging
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, Unpack
 
-from claude_mem.backends.files.layout import Layout
-from claude_mem.backends.files.setup import create_store
-from claude_mem.backends.files.store import write
-from claude_mem.backends.files.usage import Usage
-from claude_mem.capture.queue import CaptureQueue, Talk
+from claude_mem import factory
+from claude_mem.capture.queue import Talk
 from claude_mem.core.block import render
 from claude_mem.core.entry import SCOPES, Record, Scope, utc_now
 from claude_mem.core.errors import ConflictError, InputError, MemError, Problem, UnfinishedError
 from claude_mem.core.fields import read_argument, read_changes, read_choice, read_entry, read_time
 from claude_mem.core.results import (
+    Change,
     Episode,
+    FilterOptions,
+    Finding,
     Hit,
     Item,
     Learned,
     Logged,
+    OnProgress,
     Outcome,
     Proposal,
     Recall,
     Retrieved,
     Revision,
     Sighting,
+    Skip,
     Spending,
     Stats,
     Topic,
     Use,
 )
-from claude_mem.core.session import Session, Sessions
-from claude_mem.core.settings import Config, load_config
+from claude_mem.core.session import Session
+from claude_mem.core.settings import read_setting
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import counted, digest_of
-from claude_mem.episodes.history import History
-from claude_mem.index import proxy
-from claude_mem.index.index import Index
-from claude_mem.llm.advice import Adviser
-from claude_mem.llm.client import Claude
+from claude_mem.core.wait import Wait
+from claude_mem.core.workspace import Workspace
+from claude_mem.factory import Parts
 from claude_mem.privacy.redaction import admitted
-from claude_mem.recall.briefing import Skip
 from claude_mem.recall.episodes import GIST_TOKENS, EpisodeFinder, Listener
-from claude_mem.recall.filters import EVERY_STATUS, Filter, FilterOptions
+from claude_mem.recall.filters import EVERY_STATUS, Filter
 from claude_mem.recall.prompt import read_prompt
-from claude_mem.recall.recaller import Recaller, Request
+from claude_mem.recall.recaller import Request
 from claude_mem.recall.retelling import gist_of
 from claude_mem.repo.authors import revisions
 from claude_mem.repo.citations import fingerprint
 from claude_mem.upkeep import enrichment, forgetting
-from claude_mem.write import inbox, plan
+from claude_mem.write import plan
 from claude_mem.write.sources import Sources
-from claude_mem.write.statements.compare import contradicts
-from claude_mem.write.transaction import Transaction
-from claude_mem.write.writer import Writer
+from claude_mem.write.transaction import Transaction, write
 
 if TYPE_CHECKING:
-    from claude_mem.backends.files.watcher import Change, Watcher
     from claude_mem.capture.background import LaterOutcomes
-    from claude_mem.capture.learning import OnProgress
+    from claude_mem.core.results import Change, OnProgress
     from claude_mem.upkeep.tidy import Tidier
 
 logger = logging.getLogger(__name__)
@@ -75,36 +72,10 @@ PROBLEMS_SHOWN = 5
 class Memory:
     """One person's memory of one project. Get one from `Memory.open`; threads may share it."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        config: Config,
-        watch: bool = False,
-        on_change: "Callable[[Change], None] | None" = None,
-    ) -> None:
-        self._layout = layout
-        self._config = config
-        self._index = Index(layout, config.settings)
-        self._usage = Usage(layout)
-        self._sessions = Sessions()
-        self._claude = Claude(layout, config.settings)
-        adviser = Adviser(self._claude) if self._claude.is_on else None
-        self._history = history = History(self._index, config.settings)
-        self._recaller = Recaller(self._index, history, self._usage, config, contradicts, adviser)
-        self._writer = Writer(
-            self._index, config.settings.model, adviser.judge if adviser else None
-        )
-        take_back = partial(forgetting.take_back, self._index, self._usage, history)
-        self._captures = CaptureQueue(
-            self._index, config, self._writer, self._claude, history, take_back, self._sessions
-        )
-        self._watcher: Watcher | None = None
-        self._reported: set[Problem] = set()
-        self._is_closed = False
-        if watch:
-            from claude_mem.backends.files import watcher
-
-            self._watcher = watcher.Watcher(self._index, on_change, history.keep_up)
+    def __init__(self, parts: Parts, wait: Wait = Wait.ALWAYS) -> None:
+        self._parts = parts
+        self._store = parts.store
+        self._wait = wait
 
     @classmethod
     def open(
@@ -113,35 +84,51 @@ class Memory:
         user: str | None = None,
         watch: bool = False,
         *,
-        on_change: "Callable[[Change], None] | None" = None,
+        on_change: Callable[[Change], None] | None = None,
     ) -> Self:
         """Open the store nearest to `path`, with the private and global memory of `user`.
 
         With `watch`, files are reindexed as they are saved, and `on_change` hears of each.
         Without it, every read first compares the files with the index.
         """
-        layout = Layout.find(Path(path), user, await_store=watch)
-        config = load_config(layout.home_config_files, layout.repo_config_file)
-        return cls(layout, config, watch, on_change)
+        workspace = Workspace.find(Path(path), user, await_store=watch)
+        parts = factory.assemble(factory.open_store(workspace), workspace.load_config())
+        if watch:
+            parts.watch(on_change)
+        return cls(parts)
 
     @staticmethod
     def init(path: str | Path = ".") -> Path:
         """Create the project's store unless it has one, and return it."""
-        return create_store(Path(path))[0]
+        return factory.init_store(Path(path))
+
+    @staticmethod
+    def configure(workspace: Workspace, name: str, value: str | None, *, in_repo: bool) -> Path:
+        """Change a setting, or with None remove it, and return its file. It holds at once."""
+        from claude_mem.llm.consent import note_switch
+
+        file = workspace.change_setting(name, value, in_repo=in_repo)
+        if name == "extractor":
+            with closing(factory.open_store(workspace)) as store:
+                note_switch(store, is_on=read_setting(name, value or "rules") != "rules")
+        if name == "episode_days" and value is not None:
+            factory.expire_conversations(workspace.home, is_ordered=True)
+        return file
+
+    @staticmethod
+    def examine(workspace: Workspace) -> builtins.list[Finding]:
+        """The doctor's report, which needs nothing to be in working order."""
+        from claude_mem.doctor import examine
+
+        return examine(workspace)
 
     def close(self, *, final: bool = True) -> None:
         """Finish background captures first and, if `final`, those that wait for more turns."""
-        was_closed, self._is_closed = self._is_closed, True
-        try:
-            if not was_closed:
-                self._captures.close(final=final)
-        finally:
-            if self._watcher is not None:
-                self._watcher.stop()
-                self._watcher = None
-            self._history.close()
-            self._index.close()
-            self._usage.close()
+        self._parts.close(final=final)
+
+    def waiting(self, wait: Wait) -> Self:
+        """The same memory, for a caller who cannot wait for the model. Close only the original."""
+        return type(self)(self._parts, wait)
 
     def __enter__(self) -> Self:
         return self
@@ -189,7 +176,7 @@ class Memory:
                 "paths": paths,
                 "importance": importance,
                 "pinned": pinned,
-                "cites": self._cited(cites, scope or self._layout.default_scope),
+                "cites": self._cited(cites, scope or self._store.default_scope),
                 "supersedes": supersedes,
                 "related": related,
                 "expires_at": expires_at,
@@ -202,14 +189,14 @@ class Memory:
             return self.session(session_id).add_note(entry)
         snapshot = self._snapshot(is_for_addition=not (entry.supersedes or entry.related))
         replaces = snapshot.find_together(entry.supersedes, target)
-        target = target or (replaces[0].scope if replaces else self._layout.default_scope)
-        if target == "project" and scope is None and not self._layout.is_owner:
+        target = target or (replaces[0].scope if replaces else self._store.default_scope)
+        if target == "project" and scope is None and not self._store.workspace.is_owner:
             raise InputError(
                 f'{replaces[0].id} is the team\'s. To replace it for all, give the scope "project".'
             )
         entry = entry.replace(supersedes=(), related=snapshot.spell_out(entry.related, target))
-        return self._writer.keep(
-            plan.WriteRequest(entry, target, replaces, is_typed=type is not None)
+        return self._parts.writer.keep(
+            plan.WriteRequest(entry, target, replaces, is_typed=type is not None), wait=self._wait
         )
 
     def capture(
@@ -226,25 +213,29 @@ class Memory:
         it is `final`, turns for Claude may wait until a few have gathered.
         """
         self._require_open()
-        job = self._captures.prepare(conversation, session_id, final=final, dry_run=dry_run)
-        return self._captures.now(job)
+        job = self._parts.captures.prepare(
+            conversation, session_id, final=final, dry_run=dry_run, wait=self._wait
+        )
+        return self._parts.captures.now(job)
 
     def capture_later(
         self, conversation: Talk, session_id: str | None = None, *, final: bool = False
     ) -> "LaterOutcomes":
         """`capture` on another thread. The result is a Future, which can also be awaited."""
         self._require_open()
-        return self._captures.later(self._captures.prepare(conversation, session_id, final=final))
+        return self._parts.captures.later(
+            self._parts.captures.prepare(conversation, session_id, final=final)
+        )
 
     def flush(self, *, retry: bool = False) -> builtins.list[Outcome]:
         """Wait for background captures. `retry` then captures all turns that wait for Claude."""
         self._require_open()
-        return self._captures.flush(retry=retry)
+        return self._parts.captures.flush(retry=retry)
 
     def end_session(self, session_id: str) -> builtins.list[Outcome]:
         """Capture its last turns, and drop its notes and working state."""
         self._require_open()
-        return self._captures.end(session_id)
+        return self._parts.captures.end(session_id)
 
     def retrieve(self, session_id: str | None = None, user_input: str = "") -> builtins.list[Hit]:
         """The entries that `recall` finds, as one list. `build_prompt` adds its episodes."""
@@ -256,7 +247,7 @@ class Memory:
             return memories.text
         if isinstance(memories, Retrieved) and memories.is_unchanged:
             return memories.recall.text
-        return render(memories, self._config.settings.budget)
+        return render(memories, self._parts.config.settings.budget)
 
     def extract_and_store(
         self, session_id: str | None = None, conversation: Talk = ()
@@ -277,40 +268,38 @@ class Memory:
         """Make a pending memory live now, in other words if `content` gives them."""
         record = self._find(self._snapshot(), id, scope)
         words = None if content is None else admitted(read_entry({"content": content})).content
-        return self._write(
-            record.scope, lambda transaction: inbox.accept(transaction, record, words)
-        )
+        return self._parts.writer.accept(record, words)
 
     def reject(self, id: str, *, scope: str | None = None) -> Item:
         """Archive a personal memory so that it is never inferred again. `restore` undoes it."""
         record = self._find(self._snapshot(), id, scope)
-        rejected = self._write(record.scope, lambda transaction: inbox.reject(transaction, record))
+        rejected = self._parts.writer.reject(record)
         return self._snapshot().item(rejected)
 
     def share(self, id: str, *, scope: str | None = None) -> Outcome:
         """Move a private memory, pending or live, into the project's store."""
         record = self._find(self._snapshot(), id, scope)
-        return inbox.share(self._index, self._writer, record, admitted(record.entry))
+        return self._parts.writer.share(record)
 
     def sources(self, id: str, *, scope: str | None = None) -> builtins.list[Sighting]:
         """When it was said to this person's Claude and in what words, the first time first."""
-        return Sources(self._layout).of(self._find(self._snapshot(), id, scope))
+        return Sources(self._store).of(self._find(self._snapshot(), id, scope))
 
     def enrich(
         self, *, limit: int | None = None, dry_run: bool = False, **filters: Unpack[FilterOptions]
     ) -> builtins.list[Item]:
         """Have Claude write cues and tags for the live entries that lack them."""
-        wanted, snapshot = Filter.read(filters, self._layout), self._snapshot()
+        wanted, snapshot = Filter.read(filters, self._store.workspace), self._snapshot()
         records = [
             r for r in snapshot.live if enrichment.lacks_labels(r) and wanted.admits(r, "live")
         ]
         if dry_run:
             return snapshot.items(records[:limit])
-        return snapshot.items(enrichment.enrich(self._claude, self._index, records[:limit]))
+        return snapshot.items(enrichment.enrich(self._parts.claude, self._store, records[:limit]))
 
     def spending(self) -> Spending:
         """What has been asked of Claude today, by all projects and users of this HOME."""
-        return self._claude.budget.today()
+        return self._parts.claude.budget.today()
 
     def import_files(
         self, *paths: str | Path, scope: str | None = None, dry_run: bool = False
@@ -325,7 +314,7 @@ class Memory:
         self._snapshot()
         files = [Path(path).expanduser() for path in paths]
         target = next(iter(_stored_scopes(scope)), None)
-        return transfer.import_files(self._index, self._usage, files, target, dry_run=dry_run)
+        return transfer.import_files(self._store, self._parts.index, files, target, dry_run=dry_run)
 
     def export(self, to: str | Path | BinaryIO, *, scope: Labels | None = None) -> int:
         """Write the entries out, and return how many.
@@ -335,7 +324,7 @@ class Memory:
         """
         from claude_mem.exchange import transfer
 
-        return transfer.export(self._snapshot(), self._usage, to, _stored_scopes(scope))
+        return transfer.export(self._store, self._snapshot(), to, _stored_scopes(scope))
 
     def search(
         self,
@@ -350,9 +339,12 @@ class Memory:
         _check_limit(limit)
         also = EVERY_STATUS - {"pending"} if archived else ()
         request = Request(
-            read_prompt(query), Filter.read(filters, self._layout, also), self.session(session_id)
+            read_prompt(query),
+            Filter.read(filters, self._store.workspace, also),
+            self.session(session_id),
+            wait=self._wait,
         )
-        return self._recaller.search(self._snapshot(), request, limit)
+        return self._parts.recaller.search(self._snapshot(), request, limit)
 
     def recall(
         self,
@@ -378,7 +370,7 @@ class Memory:
         _check_limit(limit)
         request = Request(
             read_prompt(prompt),
-            Filter.read(filters, self._layout, ["archived"] if archived else []),
+            Filter.read(filters, self._store.workspace, ["archived"] if archived else []),
             self.session(session_id),
             [str(file) for file in ([files] if isinstance(files, str | Path) else files)],
             explain,
@@ -389,11 +381,9 @@ class Memory:
             dry_run,
             session_id,
             is_quoted,
+            self._wait,
         )
-        recall = self._recaller.recall(self._snapshot(), request)
-        if not dry_run:
-            quoted = request.session.quoted if session_id else set()
-            inbox.suggest_episodes(self._index, self._history, self._usage, recall, quoted)
+        recall = self._parts.recaller.recall(self._snapshot(), request)
         if session_id is not None and not dry_run:
             request.session.add_turn("user", request.text)
         return recall
@@ -411,10 +401,10 @@ class Memory:
 
         With `file`, the memories whose paths match it, and its last commit. Needs no model.
         """
-        snapshot, listener = self._snapshot(), Listener(session_id, is_quoted)
+        snapshot, listener = self._snapshot(), Listener(session_id, is_quoted, self._wait)
         if file is not None:
-            return self._recaller.brief_on_file(snapshot, file, skip, listener)
-        return self._recaller.brief(snapshot, skip, listener if hand_off else None)
+            return self._parts.recaller.brief_on_file(snapshot, file, skip, listener)
+        return self._parts.recaller.brief(snapshot, skip, listener, hand_off=hand_off)
 
     def recall_error(
         self,
@@ -424,8 +414,8 @@ class Memory:
         is_quoted: Callable[[Episode], bool] | None = None,
     ) -> Recall:
         """How an earlier job dealt with the error in a command's `output`, if one did."""
-        listener = Listener(session_id, is_quoted)
-        return self._recaller.recall_error(self._snapshot(), read_prompt(output), listener)
+        listener = Listener(session_id, is_quoted, self._wait)
+        return self._parts.recaller.recall_error(self._snapshot(), read_prompt(output), listener)
 
     def episodes(
         self, query: str = "", limit: int = 10, *, session_id: str | None = None
@@ -435,23 +425,25 @@ class Memory:
         `session_id` lists those of one conversation.
         """
         _check_limit(limit)
-        self._snapshot()
-        finder, text = EpisodeFinder(self._history), read_prompt(query)
+        snapshot = self._snapshot()
+        finder, text = EpisodeFinder(self._parts.history), read_prompt(query)
         if not text:
             return finder.newest(limit, session_id)
-        return finder.search(partial(self._index.query, text), limit, session_id)
+        return finder.search(
+            partial(self._parts.index.query, snapshot, text, self._wait), limit, session_id
+        )
 
     def episode(self, id: str) -> Episode:
         """All of one, turn by turn. Here and below, `id` may be shortened."""
         self._require_open()
-        return self._history.find(id).whole()
+        return self._parts.history.find(id).whole()
 
     def share_episode(
         self, id: str, content: str | None = None, *, scope: str = "project", dry_run: bool = False
     ) -> Outcome:
         """Make an entry for the team of its outcome or, better, of your own words for that."""
         self._require_open()
-        record = self._history.find(id)
+        record = self._parts.history.find(id)
         words = gist_of(record, GIST_TOKENS) if content is None else content
         if dry_run:
             target = _read_scope(scope) or "project"
@@ -461,11 +453,11 @@ class Memory:
     def forget_episode(self, id: str) -> Episode:
         """Destroy its turns. A commit stays in git, and is no longer told."""
         self._require_open()
-        record = self._history.find(id)
-        forgetting.forget_episode(self._index, self._usage, self._history, record)
+        record = self._parts.history.find(id)
+        forgetting.forget_episode(self._parts.history, record)
         return record.whole()
 
-    def learn(self, on_progress: "OnProgress | None" = None) -> Learned:
+    def learn(self, on_progress: OnProgress | None = None) -> Learned:
         """Read what is new in the repo's commits, and in Claude Code's transcripts of it.
 
         From then on, later commits arrive by themselves.
@@ -473,24 +465,24 @@ class Memory:
         from claude_mem.capture.learning import Learner
 
         on_progress = on_progress or (lambda stage, done, total: None)
-        learned = Learner(self._history, self._snapshot(), on_progress).learn()
-        self._history.embed_all(partial(on_progress, "meaning"))
+        learned = Learner(self._parts.history, self._snapshot(), on_progress).learn()
+        self._parts.history.embed_all(partial(on_progress, "meaning"))
         return learned
 
     def has_learned(self) -> bool:
         """Whether a run of `learn` has ever read all that there was."""
-        return self._history.following().has_learned
+        return self._parts.history.following().has_learned
 
     def note_compaction(self, session_id: str) -> None:
         """The conversation has lost its earlier turns, so they may be quoted to it."""
         self._require_open()
-        self._history.note_compaction(session_id)
+        self._parts.history.note_compaction(session_id)
 
     def list(
         self, *, all: bool = False, session_id: str | None = None, **filters: Unpack[FilterOptions]
     ) -> builtins.list[Item]:
         """The live entries, or with `all` those of every status, newest first."""
-        wanted = Filter.read(filters, self._layout, EVERY_STATUS if all else ())
+        wanted = Filter.read(filters, self._store.workspace, EVERY_STATUS if all else ())
         snapshot = self._snapshot()
         records = [*snapshot.distinct, *self.session(session_id).notes.values()]
         return snapshot.items(r for r in records if wanted.admits(r, snapshot.status(r)))
@@ -503,7 +495,11 @@ class Memory:
     def history(self, id: str, *, scope: str | None = None) -> builtins.list[Revision]:
         """The entry with all that it replaced and all that replaced it, oldest first."""
         snapshot = self._snapshot()
-        return revisions(snapshot, snapshot.history(self._find(snapshot, id, scope)))
+        return revisions(
+            self._store.workspace.project,
+            snapshot,
+            snapshot.history(self._find(snapshot, id, scope)),
+        )
 
     def edit(
         self, id: str, *, scope: str | None = None, expect: Item | None = None, **changes: Any
@@ -513,7 +509,7 @@ class Memory:
         if "cites" in changes:
             changes["cites"] = self._cited(changes["cites"] or (), record.scope)
         apply = read_changes(changes, admitted)
-        if session := self._sessions.holding(record):
+        if session := self._parts.sessions.holding(record):
             return self._snapshot().item(session.update_note(record, apply))
 
         def edit(transaction: Transaction) -> Record:
@@ -547,18 +543,18 @@ class Memory:
     def restore(self, id: str, *, scope: str | None = None) -> Outcome:
         """Make an entry live again. If it was superseded, a copy supersedes what replaced it."""
         record = self._find(self._snapshot(), id, scope)
-        outcome = self._write(record.scope, lambda transaction: plan.restore(transaction, record))
-        self._usage.add({record.name: Use(last_used=utc_now())})  # Or it would be cold again.
+        outcome = self._parts.writer.restore(record)
+        self._store.usage.add({record.name: Use(last_used=utc_now())})  # Or it would be cold again.
         return outcome
 
     def forget(self, id: str, *, scope: str | None = None) -> Item:
         """Destroy an entry and purge it from every cache. Git's history is not rewritten."""
         snapshot = self._snapshot()
         record = self._find(snapshot, id, scope)
-        if session := self._sessions.holding(record):
+        if session := self._parts.sessions.holding(record):
             del session.notes[record.id]
         else:
-            forgetting.forget(self._index, self._usage, self._history, [record], None)
+            forgetting.forget(self._parts.history, [record], None)
         return snapshot.item(record)
 
     def forget_all(
@@ -579,9 +575,7 @@ class Memory:
         snapshot, within = self._snapshot(), _read_scope(scope)
         moment = read_argument("before", read_time, before) if before else None
         records = forgetting.forget_all(
-            self._index,
-            self._usage,
-            self._history,
+            self._parts.history,
             snapshot,
             session=session_id or None,
             before=moment,
@@ -592,20 +586,26 @@ class Memory:
 
     def session(self, session_id: str | None = None) -> Session:
         """A conversation's recent turns, notes and working state, held in this process only."""
-        return self._sessions.get(session_id)
+        return self._parts.sessions.get(session_id)
 
     def check(self, *, deep: bool = False, scope: Labels | None = None) -> builtins.list[Problem]:
         """Everything that is wrong with the store. `deep` also compares entries with each other."""
         from claude_mem.upkeep import check
 
         self._require_open()
-        return check.check(self._index, _stored_scopes(scope) or self._layout.scopes, deep=deep)
+        if not self._store.has_project:  # Or CI in the wrong folder would pass without a word.
+            logger.warning(
+                "there is no .claude-mem folder here, so no project's memory was checked"
+            )
+        return check.check(
+            self._store, self._parts.index, _stored_scopes(scope) or self._store.scopes, deep=deep
+        )
 
     def tidy(
         self, *, apply: bool = False, scope: Labels | None = None, compare: bool = True
     ) -> builtins.list[Proposal]:
         """Propose, or `apply`. Without `compare` it only archives, and asks no model."""
-        scopes = _stored_scopes(scope) or self._layout.scopes
+        scopes = _stored_scopes(scope) or self._store.scopes
         return self._tidier().tidy(scopes, apply=apply, compare=compare)
 
     def undo_tidy(self) -> builtins.list[Item]:
@@ -615,21 +615,21 @@ class Memory:
     def feedback(self, id: str, *, useful: bool = True, scope: str | None = None) -> Use:
         """Move a memory up or down in this person's ranking."""
         record = self._find(self._snapshot(), id, scope)
-        self._usage.add({record.name: Use(feedback=1 if useful else -1)})
-        return self._usage.of([record]).get(record.name, Use())
+        self._store.usage.add({record.name: Use(feedback=1 if useful else -1)})
+        return self._store.usage.of([record]).get(record.name, Use())
 
     def stats(self) -> Stats:
         from claude_mem.upkeep import stats
 
-        spent = self._claude.budget.by_day() if self._layout.is_owner else {}
-        return stats.stats(self._snapshot(), self._usage, spent, self._history.counts())
+        spent = self._parts.claude.budget.by_day() if self._store.workspace.is_owner else {}
+        return stats.stats(self._store, self._snapshot(), spent, self._parts.history.counts())
 
     def log(self, limit: int = 20) -> builtins.list[Logged]:
         """The latest recalls in this project, newest first."""
         from claude_mem.upkeep import stats
 
         _check_limit(limit)
-        return stats.log(self._snapshot(), self._usage, limit)
+        return stats.log(self._snapshot(), self._store.usage, limit)
 
     def topics(
         self, count: int | None = None, **filters: Unpack[FilterOptions]
@@ -638,20 +638,22 @@ class Memory:
         from claude_mem.upkeep.topics import topics
 
         _check_limit(count)
-        wanted, snapshot = Filter.read(filters, self._layout), self._snapshot()
+        wanted, snapshot = Filter.read(filters, self._store.workspace), self._snapshot()
         records = [record for record in snapshot.live if wanted.admits(record, "live")]
-        return topics(self._index, snapshot, records, count)
+        return topics(self._parts.index, snapshot, records, count)
 
     def revision(self) -> str:
         """Changes whenever a memory or a broken file does. It is cheap enough to poll."""
-        snapshot, episodes = self._snapshot(), self._history.revision()
-        return digest_of(repr([snapshot.revision(), self._index.problems(), episodes]))
+        snapshot, episodes = self._snapshot(), self._parts.history.revision()
+        return digest_of(repr([snapshot.revision(), self._store.problems(), episodes]))
 
     def reindex(self, *, from_scratch: bool = False) -> int:
         """Read every file again and return how many entries there are. Never needed for safety."""
         self._require_open()
-        self._index.rebuild(keep_vectors=not from_scratch)
-        self._history.rebuild(keep_vectors=not from_scratch)
+        self._parts.index.vectors.retry()
+        self._store.rebuild(keep_vectors=not from_scratch)
+        self._parts.index.vectors.catch_up(self._store.snapshot())
+        self._parts.history.rebuild(keep_vectors=not from_scratch)
         return len(self._snapshot().distinct)
 
     def _cited(self, cites: Any, scope: str | None) -> builtins.list[dict[str, Any]]:
@@ -663,7 +665,7 @@ class Memory:
         return [
             dict(place)
             if isinstance(place, Mapping) and "hash" in place
-            else fingerprint(self._layout, place)
+            else fingerprint(self._store.workspace, place)
             for place in places
         ]
 
@@ -671,20 +673,24 @@ class Memory:
         from claude_mem.upkeep.tidy import Tidier
 
         self._snapshot()
-        return Tidier(self._index, self._usage, self._claude, self._config.settings.capacity)
+        return Tidier(
+            self._store, self._parts.index, self._parts.claude, self._parts.config.settings.capacity
+        )
 
     def _require_open(self) -> None:
-        if self._is_closed:
+        if self._parts.is_closed:
             raise MemError("This Memory is closed. Open another with Memory.open.")
 
     def _snapshot(self, *, is_for_addition: bool = False) -> Snapshot:
         self._require_open()
-        snapshot = self._index.recent_snapshot() if is_for_addition else self._index.snapshot()
-        problems = self._config.problems + self._index.problems()
+        if self._wait is Wait.NEVER:  # It answers for a process that would have read every file.
+            self._store.invalidate()
+        snapshot = self._store.snapshot(may_lag=is_for_addition)
+        problems = self._parts.config.problems + self._store.problems()
         if problems:
-            proxy.decline()
-        news = [problem for problem in problems if problem not in self._reported]
-        self._reported = set(problems)
+            self._wait.accept_less()
+        news = [problem for problem in problems if problem not in self._parts.reported]
+        self._parts.reported = set(problems)
         for problem in news[:PROBLEMS_SHOWN]:
             logger.warning("skipping %s", problem)
         if more := news[PROBLEMS_SHOWN:]:
@@ -692,11 +698,11 @@ class Memory:
         return snapshot
 
     def _find(self, snapshot: Snapshot, reference: str, scope: str | None) -> Record:
-        return self._sessions.note(reference) or snapshot.find(reference, _read_scope(scope))
+        return self._parts.sessions.note(reference) or snapshot.find(reference, _read_scope(scope))
 
     def _write(self, scope: Scope, job: Callable[[Transaction], Result]) -> Result:
         self._require_open()
-        return write(self._index, scope, job)
+        return write(self._store, scope, job)
 
 
 def _check_limit(limit: int | None) -> None:

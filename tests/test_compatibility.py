@@ -10,7 +10,8 @@ import msgspec
 import pytest
 
 from claude_mem import Memory, StoreError
-from claude_mem.backends.files.layout import Layout, Project
+from claude_mem.backends.files.layout import Layout
+from claude_mem.core.workspace import Project
 from tests import surface
 from tests.helpers import ROOT, actions, cmem, new_repo, read_json
 from tests.hooks import hook

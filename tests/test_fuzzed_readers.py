@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
 from claude_mem import InputError, Memory, StoreError
-from claude_mem.backends.files.entry_files import parse_entry, parse_file
-from claude_mem.backends.files.layout import GLOBAL_FILE
+from claude_mem.backends.files.entry_files import parse_file
 from claude_mem.capture.sources.recent import recent_turns
 from claude_mem.core import jsonfile
-from claude_mem.core.fields import READERS, compile_patterns
+from claude_mem.core.fields import READERS, compile_patterns, parse_entry
 from claude_mem.core.settings import SETTING_FIELDS, load_config
+from claude_mem.core.workspace import GLOBAL_FILE
 from claude_mem.privacy.redaction import redact
 from claude_mem.recall.filters import applies_to
 from claude_mem.write.statements.compare import Relation, relate

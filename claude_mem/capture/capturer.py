@@ -16,15 +16,16 @@ from claude_mem.capture.cursor import TurnCursor, cleaned
 from claude_mem.capture.discretion import Discretion
 from claude_mem.capture.extractors import claude
 from claude_mem.capture.extractors.batches import Batches
-from claude_mem.capture.progress import Conversations, Progress
+from claude_mem.capture.progress import Progress, ProgressNotes
 from claude_mem.capture.recorder import Recorder, TakeBack
 from claude_mem.capture.sources.conversation import Conversation, of_messages
 from claude_mem.capture.sources.messages import Message
-from claude_mem.core.entry import Record, Scope, utc_now
+from claude_mem.core.entry import Record, utc_now
 from claude_mem.core.errors import NotFoundError, UnfinishedError
 from claude_mem.core.results import Outcome, Sighting
 from claude_mem.core.settings import Config, variable_of
 from claude_mem.core.text import both_ends, counted
+from claude_mem.core.wait import Wait
 from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach
 from claude_mem.index.index import Index
@@ -51,6 +52,7 @@ class Capturer:
         history: History,
         take_back: TakeBack,
     ) -> None:
+        self._store = history.store
         self._history = history
         self._take_back = take_back
         self._index = index
@@ -58,7 +60,7 @@ class Capturer:
         self._is_overridden = config.origins.get("extractor") == variable_of("extractor")
         self._writer = writer
         self._claude = claude
-        self._conversations = Conversations(index.layout)
+        self._progress = ProgressNotes(history.store)
         # A caller may hand over only the latest turns, so earlier secrets cannot be read again.
         self._discretion_of = lru_cache(OPEN_CONVERSATIONS)(
             lambda session: Discretion(config.settings.redact_contacts)
@@ -83,17 +85,19 @@ class Capturer:
             logger.warning("%s", error)
 
     def retry(self) -> list[Outcome]:
-        return self.finish(self._conversations.with_waiting_turns())
+        return self.finish(self._progress.with_waiting_turns())
 
-    def capture(self, conversation: Conversation, *, final: bool, dry_run: bool) -> list[Outcome]:
+    def capture(
+        self, conversation: Conversation, *, final: bool, dry_run: bool, wait: Wait = Wait.ALWAYS
+    ) -> list[Outcome]:
         """If Claude fails, the turns are kept for the next capture, and this raises."""
         rehearsal = DryRun() if dry_run else None
         outcomes: list[Outcome] = []
 
         def made_entry(turn: str) -> bool:
-            return bool(self._index.snapshot().made_from(conversation.session, [turn]))
+            return bool(self._store.snapshot().made_from(conversation.session, [turn]))
 
-        with self._conversations.holding(conversation.session, conversation.first_turn) as stored:
+        with self._progress.holding(conversation.session, conversation.first_turn) as stored:
             progress = copy.deepcopy(stored)
             batches = Batches(progress, self._ask_claude)
             discretion = self._discretion_of(conversation.session)
@@ -103,18 +107,18 @@ class Capturer:
             try:
                 found = self._candidates(conversation, progress, batches, recorder, final=final)
                 for candidate in found:
-                    outcomes.append(self._keep(candidate, rehearsal))
+                    outcomes.append(self._keep(candidate, rehearsal, wait))
                 # With no store most of it was refused, and is wanted again after `cmem init`.
-                if self._index.layout.has_store and not (dry_run or batches.failure):
+                if self._store.has_project and not (dry_run or batches.failure):
                     progress.answers = {}
             finally:
                 recorder.finish()  # First, so that no turn counts as seen before it is kept.
-                self._conversations.save(_but_answers(stored, progress) if dry_run else progress)
+                self._progress.save(_but_answers(stored, progress) if dry_run else progress)
         gone = self._take_back(recorder.taken_back) if recorder.taken_back and not dry_run else ()
         outcomes = [outcome for outcome in outcomes if outcome.id not in gone]
         if recorder.reaches:
             outcomes.append(self._withdrawal(recorder, len(gone)))
-        if recorder.count and self._index.meaning.has_model:
+        if recorder.count and self._index.vectors.has_model:
             self._history.catch_up_later()
         if progress.waiting and not (dry_run or final):
             self._unfinished.add(conversation.session)
@@ -140,7 +144,7 @@ class Capturer:
             what = counted(progress.waiting_user_turns, "waiting turn")
             logger.info("Claude is off, so the local rules read %s", what)
         while since is None and progress.waiting:
-            yield from with_corrections(progress.waiting[0], self._index)
+            yield from with_corrections(progress.waiting[0], self._store, self._index)
             del progress.waiting[0]
         cursor, too_old = TurnCursor(conversation, progress, is_free=since is None), 0
         for turn in cursor.new_turns():
@@ -158,7 +162,7 @@ class Capturer:
                 cursor.is_paused = batches.is_overfull
             elif turn.role == "user":
                 too_old += since is not None
-                yield from with_corrections(self._cleaned(turn), self._index)
+                yield from with_corrections(self._cleaned(turn), self._store, self._index)
         if too_old:
             what = counted(too_old, "turn")
             logger.info("the local rules read %s from before Claude was turned on", what)
@@ -176,7 +180,7 @@ class Capturer:
             reason += f", and forgot {' and '.join(counts)}"
         elif recorder.reaches - {Reach.CONVERSATION, Reach.THIS_TURN}:
             reason += ", and found nothing earlier to forget"
-        scope: Scope = "private" if self._index.layout.has_store else "global"
+        scope = self._store.personal_scope
         return Outcome(
             action="rejected", id=None, content="", type="fact", scope=scope, reason=reason
         )
@@ -185,28 +189,27 @@ class Capturer:
         is_on = self._claude.is_on
         if self._is_overridden and not is_on:  # For this run only, which turns nothing off.
             return None
-        return consent.note_switch(self._index.layout, is_on=is_on, unseen=consent.UNSEEN_SWITCH)
+        return consent.note_switch(self._store, is_on=is_on, unseen=consent.UNSEEN_SWITCH)
 
     def _cleaned(self, turn: Message) -> Message:
         return cleaned(turn, contacts=self._settings.redact_contacts)
 
     def _ask_claude(self, turns: Sequence[Message]) -> list[Candidate]:
-        index = self._index
-        snapshot = index.snapshot()
+        snapshot = self._store.snapshot()
         words = "\n".join(turn.text for turn in turns if turn.role == "user")
         searched = both_ends(words, SEARCHED_CHARACTERS)
-        nearest = index.neighbours(searched, KNOWN_SHOWN, by_meaning=index.encoders.is_at_hand)
+        nearest = self._index.neighbours(snapshot, searched, KNOWN_SHOWN, Wait.ALWAYS)
         known = [
             one.record for one in nearest if snapshot.status(one.record) in ("live", "pending")
         ]
         return claude.extract(self._claude, turns, known[:KNOWN_SHOWN])
 
-    def _keep(self, candidate: Candidate, rehearsal: DryRun | None) -> Outcome:
-        if candidate.scope == "project" and not self._index.layout.is_owner:
+    def _keep(self, candidate: Candidate, rehearsal: DryRun | None, wait: Wait) -> Outcome:
+        if candidate.scope == "project" and not self._store.workspace.is_owner:
             candidate = msgspec.structs.replace(candidate, scope="private")
         entry, turn = candidate.entry, candidate.turn
         refusal = candidate.refusal(self._settings.importance_floor)
-        if candidate.scope != "global" and not self._index.layout.has_store:
+        if candidate.scope != "global" and not self._store.has_project:
             refusal = refusal or "there is no store here; run `cmem init` and capture again"
         if refusal or turn is None:
             return Outcome(
@@ -228,12 +231,12 @@ class Capturer:
             return self._writer.rehearse(offer, rehearsal, outdates)
         at = (turn.at or utc_now()).replace(microsecond=0)
         sighting = Sighting(at=at, session=turn.session, turn=turn.id, quote=candidate.quote)
-        return self._writer.keep(offer, sighting, outdates)
+        return self._writer.keep(offer, sighting, outdates, wait)
 
     def _named(self, ids: Sequence[str]) -> Iterator[Record]:
         for name in ids:
             with suppress(NotFoundError):  # Forgotten since Claude was shown it.
-                yield self._index.snapshot().find(name)
+                yield self._store.snapshot().find(name)
 
 
 def _may_be_sent(said_at: datetime | None, since: datetime | None) -> bool:

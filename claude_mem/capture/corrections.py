@@ -22,6 +22,7 @@ from claude_mem.capture.extractors.rules.extraction import (
 from claude_mem.capture.extractors.rules.signs import any_of
 from claude_mem.capture.sources.messages import Message
 from claude_mem.core.entry import Entry, Record
+from claude_mem.core.protocols import Store
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import HAS_UNSPACED
 from claude_mem.index.index import Index
@@ -63,7 +64,7 @@ VALUE = re.compile(
 )
 
 
-def with_corrections(turn: Message, index: Index) -> Iterator[Candidate]:
+def with_corrections(turn: Message, store: Store, index: Index) -> Iterator[Candidate]:
     """What the rules find in a cleaned turn, and then what it corrects."""
     found = candidates_of(turn)
     yield from (one for one in found if one.is_asked)
@@ -72,7 +73,7 @@ def with_corrections(turn: Message, index: Index) -> Iterator[Candidate]:
         for sentence in standing_sentences(turn.text):
             is_kept = any(one.is_asked and sentence.text in one.quote for one in found)
             if not (is_kept or sentence.is_item) and (
-                one := _correction(sentence.text, turn, index)
+                one := _correction(sentence.text, turn, store, index)
             ):
                 corrections.append(one)
     quotes = {one.quote for one in corrections}
@@ -80,12 +81,12 @@ def with_corrections(turn: Message, index: Index) -> Iterator[Candidate]:
     yield from corrections
 
 
-def _correction(sentence: str, turn: Message, index: Index) -> Candidate | None:
+def _correction(sentence: str, turn: Message, store: Store, index: Index) -> Candidate | None:
     if not (statement := _plain_statement(sentence)):
         return None
     is_marked = bool(CHANGE.search(masked(sentence)))
-    snapshot = index.recent_snapshot()
-    near = [one.record for one in index.neighbours(statement, NEIGHBOURS, by_meaning=False)]
+    snapshot = store.snapshot(may_lag=True)
+    near = [one.record for one in index.neighbours(snapshot, statement, NEIGHBOURS)]
     pending = (one for one in snapshot.inbox if snapshot.status(one) == "pending")
     waiting = {str(one.entry.source.get("corrects")): one for one in pending}
     live = (one for one in near if snapshot.status(one) == "live" and one.entry.type != "task")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Set
 
 from claude_mem.capture.sources.messages import Message
-from claude_mem.episodes.conversations import Turn
+from claude_mem.core.conversation import Turn
 from claude_mem.episodes.withheld import telling_terms, without_terms
 from claude_mem.privacy.private_tags import TAG, find_private
 from claude_mem.privacy.redaction import Redactor

@@ -3,36 +3,29 @@
 import os
 import re
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Literal, TypeAlias
 
 import msgspec
 
-from claude_mem.backends.files.layout import Layout, NoStoreError, claude_folder
 from claude_mem.capture.cursor import cleaned
 from claude_mem.capture.discretion import Discretion
 from claude_mem.capture.extractors.rules.extraction import candidates_of
-from claude_mem.capture.progress import Conversations
+from claude_mem.capture.progress import ProgressNotes
 from claude_mem.capture.recorder import Recorder
 from claude_mem.capture.sources.conversation import of_file
 from claude_mem.capture.sources.files import Bookmark
 from claude_mem.capture.sources.messages import Message
-from claude_mem.core import locks
-from claude_mem.core.durable import read_note, write_note
 from claude_mem.core.errors import InputError, MemError
-from claude_mem.core.results import Learned
+from claude_mem.core.results import Learned, OnProgress
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import digest_of
+from claude_mem.core.workspace import NoStoreError, Workspace, claude_folder
 from claude_mem.episodes.history import History
 from claude_mem.repo.git import git
 
-Stage: TypeAlias = Literal["commits", "transcripts", "meaning"]
-OnProgress: TypeAlias = Callable[[Stage, int, int], object]
-"""Is told how much of a stage is done, and of how much."""
-
+NOTE = "episodes/transcripts"
 SAVE_SECONDS = 2
 INDEXED_AT_ONCE = 20
 """Conversations. Each transaction costs a lock and several flushes."""
@@ -43,37 +36,41 @@ SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class _Read(msgspec.Struct, array_like=True):
+    """How far one transcript has been read."""
+
     size: int
     changed_ns: int
     bookmark: Bookmark | None = None
 
 
 class _Transcripts(msgspec.Struct):
+    """The note on all transcripts."""
+
     read: dict[str, _Read] = {}
 
 
 class Learner:
-    """It makes episodes only. An old request may no longer hold, so it becomes no entry unasked."""
+    """Makes episodes only. An old request may no longer hold, so it becomes no entry unasked."""
 
     def __init__(self, history: History, snapshot: Snapshot, on_progress: OnProgress) -> None:
         self._history = history
         self._snapshot = snapshot
-        self._layout = history.layout
+        self._workspace = history.workspace
         self._on_progress = on_progress
-        self._file = history.files.folder / "transcripts.json"
+        self._notes = history.store.notes(history.store.personal_scope)
         self._forgotten_before = history.following().forgotten_before
         self._unindexed: dict[str, str | None] = {}
         """The files that were written since the index was, each with its first turn."""
         self._is_ours = cache(self._is_said_here)
 
     def learn(self) -> Learned:
-        if not self._layout.is_owner:
+        if not self._workspace.is_owner:
             raise InputError("Only the owner can learn from this machine's transcripts.")
-        if not self._layout.has_store:
+        if not self._workspace.has_store:
             raise NoStoreError(
                 "There is no .claude-mem folder here. Run `cmem install` or `cmem init`."
             )
-        with locks.locked(self._history.files.folder.with_name("learn.lock"), WAIT_SECONDS):
+        with self._notes.locked("learn", WAIT_SECONDS):
             commits = self._read_commits()
             files = self._transcripts() if self._history.settings.episode_days else []
             learned = self._read_transcripts(files)
@@ -81,19 +78,11 @@ class Learner:
         return msgspec.structs.replace(learned, commits=commits)
 
     def _read_commits(self) -> int:
-        indexer = self._history.indexer
         self._history.follow_commits()
-        indexer.update(seconds=0)
-        total = indexer.owed_commits
-        indexer.update(
-            on_step=lambda: (
-                total and self._on_progress("commits", total - indexer.owed_commits, total)
-            )
-        )
-        return total
+        return self._history.indexer.update(partial(self._on_progress, "commits"))
 
     def _read_transcripts(self, files: list[tuple[Path, os.stat_result]]) -> Learned:
-        before = read_note(self._file, _Transcripts).read
+        before = self._notes.read(NOTE, _Transcripts).read
         note = _Transcripts({n: before[n] for f, _ in files if (n := _name_of(f)) in before})
         new = [
             (file, status, old)
@@ -112,11 +101,11 @@ class Learner:
             note.read[_name_of(file)] = read
             self._on_progress("transcripts", done := done + max(read.size - old.size, 0), total)
             if time.monotonic() - saved_at > SAVE_SECONDS:
-                write_note(self._file, note)
+                self._notes.write(NOTE, note)
                 saved_at = time.monotonic()
         self._index()
         if note.read != before:
-            write_note(self._file, note)
+            self._notes.write(NOTE, note)
         return Learned(conversations=sum(map(bool, counts)), turns=sum(counts), skipped=skipped)
 
     def _read(self, file: Path, read: _Read) -> int:
@@ -132,7 +121,7 @@ class Learner:
                 self._index()
             discretion = Discretion(self._history.settings.redact_contacts)
             recorder = Recorder(self._history, talk, made_entry, discretion)
-            captured = Conversations(self._layout).seen_in(talk.session)
+            captured = ProgressNotes(self._history.store).seen_in(talk.session)
             bookmark, is_checked = read.bookmark, read.bookmark is not None
             for messages, after in (
                 () if recorder.is_forgotten else talk.rows(bookmark, frozenset())
@@ -149,13 +138,13 @@ class Learner:
                     recorder.add(message, is_wanted=not is_unwanted)
                 bookmark = after or bookmark
             recorder.write()
-            self._unindexed[self._history.files.name_of(talk.session)] = talk.first_turn
+            self._unindexed[self._history.conversations.name_of(talk.session)] = talk.first_turn
         read.bookmark = bookmark if is_checked else None
         return recorder.count
 
     def _index(self) -> None:
         if self._unindexed:
-            self._history.indexer.update_files(*self._unindexed)
+            self._history.indexer.index(*self._unindexed)
             self._unindexed.clear()
 
     def _transcripts(self) -> list[tuple[Path, os.stat_result]]:
@@ -169,7 +158,7 @@ class Learner:
         return sorted(found, key=lambda one: one[1].st_mtime_ns)
 
     def _roots(self) -> list[Path]:
-        project = self._layout.require_project()
+        project = self._workspace.require_project()
         listed = (git(project, "worktree", "list", "--porcelain") or b"").splitlines()
         trees = [Path(os.fsdecode(one[9:])) for one in listed if one.startswith(b"worktree ")]
         return [(tree / project.relative_store).parent for tree in {project.root, *trees}]
@@ -179,7 +168,7 @@ class Learner:
         roots, place = self._roots(), Path(cwd or "")
         with suppress(MemError, OSError, ValueError):
             if place.is_absolute() and place.is_dir():
-                other, own = Layout.find(place).project, self._layout.require_project()
+                other, own = Workspace.find(place).project, self._workspace.require_project()
                 if other or any((one / ".git").exists() for one in (place, *place.parents)):
                     return bool(other and other.key == own.key)
         if any(map(place.is_relative_to, roots)):

@@ -1,29 +1,28 @@
 """How far each conversation has been captured, and its turns that are waiting for Claude."""
 
-import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
+from datetime import timedelta
 
 import msgspec
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.capture.candidate import Candidate
 from claude_mem.capture.sources.files import Bookmark
 from claude_mem.capture.sources.messages import Message
-from claude_mem.core import locks
-from claude_mem.core.durable import read_note, write_note
-from claude_mem.core.entry import Scope
-from claude_mem.core.errors import failing_as
+from claude_mem.core.entry import utc_now
+from claude_mem.core.protocols import Notes, Store
 from claude_mem.core.text import digest_of, holds_any
 
+GROUP = "conversations"
 MOST_SEEN = 20_000
-KEPT_SECONDS = 365 * 24 * 3_600
+KEPT_FOR = timedelta(days=365)
 WAIT_SECONDS = 600
 """The holder may be waiting for Claude, several times over."""
 
 
 class Progress(msgspec.Struct, omit_defaults=True):
+    """The note on one conversation."""
+
     session: str = ""
     seen: list[str] = []
     """The ids of the latest turns that were taken in."""
@@ -41,16 +40,19 @@ class Progress(msgspec.Struct, omit_defaults=True):
         return sum(turn.role == "user" for turn in self.waiting)
 
 
-class Conversations:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+class ProgressNotes:
+    """One user's note on each conversation in one project."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     @contextmanager
     def holding(self, session: str, first_turn: str | None = None) -> Iterator[Progress]:
         """One process at a time works on a conversation, so that no turn is taken twice."""
-        with self._holding(self._file(session)) as progress:
-            if self._layout.has_store and not progress.session:
-                progress.answers = read_note(self._file(session, "global"), Progress).answers
+        with self._notes.locked(name := _name(session), WAIT_SECONDS):
+            progress = self._notes.read(name, Progress)
+            if self._store.has_project and not progress.session:
+                progress.answers = self._store.notes("global").read(name, Progress).answers
             if first_turn and not progress.seen:
                 progress.seen = self._seen_with(first_turn)
             progress.session = session
@@ -58,55 +60,45 @@ class Conversations:
 
     def sweep(self) -> None:
         """Claude Code deletes a transcript after a month, so one this old will not come again."""
-        for file in self._folder().glob("*.json"):
-            with failing_as(f"remove {file}"), suppress(FileNotFoundError):
-                is_old = time.time() - file.stat().st_mtime > KEPT_SECONDS
-                if is_old and not read_note(file, Progress).waiting:
-                    file.unlink()
-                    file.with_suffix(".lock").unlink()
+        for name in self._notes.names(GROUP, before=utc_now() - KEPT_FOR):
+            if not self._notes.read(name, Progress).waiting:
+                self._notes.delete(name)
 
     def save(self, progress: Progress) -> None:
         del progress.seen[:-MOST_SEEN]
-        file = self._file(progress.session)
-        if progress != read_note(file, Progress) and progress != Progress(progress.session):
-            write_note(file, progress)
+        name = _name(progress.session)
+        if progress not in (self._notes.read(name, Progress), Progress(progress.session)):
+            self._notes.write(name, progress)
 
     def seen_in(self, session: str) -> set[str]:
-        return set(read_note(self._file(session), Progress).seen)
+        return set(self._notes.read(_name(session), Progress).seen)
 
     def with_waiting_turns(self) -> dict[str, int]:
-        notes = (read_note(file, Progress) for file in sorted(self._folder().glob("*.json")))
-        return {note.session: count for note in notes if (count := note.waiting_user_turns)}
+        found = (self._notes.read(name, Progress) for name in self._notes.names(GROUP))
+        return {one.session: count for one in found if (count := one.waiting_user_turns)}
 
     def purge(self, texts: Collection[str], session: str | None) -> None:
         """What was seen stays seen, so that the same turns do not bring a memory back."""
-        for folder in self._layout.notes_folders():
-            for file in sorted(folder.glob("conversations/*.json")):
-                if _purged(read_note(file, Progress), texts, session):
-                    with self._holding(file) as progress:
-                        _purged(progress, texts, session)
-                        write_note(file, progress)
+        for notes in self._store.all_notes():
+            for name in notes.names(GROUP):
+                if _purged(notes.read(name, Progress), texts, session):
+                    with notes.locked(name, WAIT_SECONDS):
+                        _purged(progress := notes.read(name, Progress), texts, session)
+                        notes.write(name, progress)
 
-    @contextmanager
-    def _holding(self, file: Path) -> Iterator[Progress]:
-        with locks.locked(file.with_suffix(".lock"), WAIT_SECONDS):
-            yield read_note(file, Progress)
+    @property
+    def _notes(self) -> Notes:
+        return self._store.notes(self._store.personal_scope)
 
     def _seen_with(self, turn: str) -> list[str]:
         """A forked conversation repeats turns that were captured, and perhaps forgotten since."""
-        seen: list[str] = []
-        for file in self._folder().glob("*.json"):
-            with failing_as(f"read {file}"), suppress(FileNotFoundError):
-                if f'"{turn}"'.encode() in file.read_bytes():
-                    seen += read_note(file, Progress).seen
+        names = self._notes.names(GROUP, holding=turn)
+        seen = (id for name in names for id in self._notes.read(name, Progress).seen)
         return list(dict.fromkeys(seen))
 
-    def _folder(self, scope: Scope = "private") -> Path:
-        layout = self._layout
-        return layout.notes_folder(scope if layout.has_store else "global") / "conversations"
 
-    def _file(self, session: str, scope: Scope = "private") -> Path:
-        return self._folder(scope) / f"{digest_of(session, 20)}.json"
+def _name(session: str) -> str:
+    return f"{GROUP}/{digest_of(session, 20)}"
 
 
 def _purged(progress: Progress, texts: Collection[str], session: str | None) -> bool:

@@ -12,16 +12,11 @@ from claude_mem.capture.sources.messages import read_messages
 from claude_mem.core.errors import InputError
 from claude_mem.core.results import Outcome
 from claude_mem.core.session import RECENT_TURNS, Sessions
-from claude_mem.core.settings import Config
-from claude_mem.episodes.history import History
-from claude_mem.index.index import Index
-from claude_mem.llm.client import Claude
-from claude_mem.write.writer import Writer
+from claude_mem.core.wait import Wait
 
 if TYPE_CHECKING:
     from claude_mem.capture.background import Background, LaterOutcomes
     from claude_mem.capture.capturer import Capturer
-    from claude_mem.capture.recorder import TakeBack
 
 Talk: TypeAlias = "Iterable[Any] | Mapping[str, Any] | str | os.PathLike[str] | BinaryIO"
 Job: TypeAlias = Callable[[], list[Outcome]]
@@ -33,24 +28,21 @@ IS_FILE_NAME = re.compile(r"\S+\.jsonl?")
 class CaptureQueue:
     """Its parts are loaded on first use, since most commands capture nothing."""
 
-    def __init__(
-        self,
-        index: Index,
-        config: Config,
-        writer: Writer,
-        claude: Claude,
-        history: History,
-        take_back: "TakeBack",
-        sessions: Sessions,
-    ) -> None:
-        self._parts = index, config, writer, claude, history, take_back
+    def __init__(self, make_capturer: Callable[[], "Capturer"], sessions: Sessions) -> None:
+        self._make_capturer = make_capturer
         self._sessions = sessions
         self._lock = threading.Lock()
         self._capturer: Capturer | None = None
         self._background: Background | None = None
 
     def prepare(
-        self, talk: Talk, session_id: str | None, *, final: bool, dry_run: bool = False
+        self,
+        talk: Talk,
+        session_id: str | None,
+        *,
+        final: bool,
+        dry_run: bool = False,
+        wait: Wait = Wait.ALWAYS,
     ) -> Job:
         """Messages are read at once: bad ones are refused now, and the list may change later."""
         if isinstance(talk, io.TextIOBase):
@@ -63,7 +55,9 @@ class CaptureQueue:
 
             def capture_file() -> list[Outcome]:
                 with of_file(cast("BinaryIO", talk), session_id) as conversation:
-                    return self._get_capturer().capture(conversation, final=final, dry_run=dry_run)
+                    return self._get_capturer().capture(
+                        conversation, final=final, dry_run=dry_run, wait=wait
+                    )
 
             return capture_file
         messages = read_messages(talk)
@@ -71,7 +65,9 @@ class CaptureQueue:
         if session_id is not None and not dry_run:
             recent = ((message.role, message.text) for message in messages[-RECENT_TURNS:])
             self._sessions.get(session_id).catch_up(recent)
-        return lambda: self._get_capturer().capture(conversation, final=final, dry_run=dry_run)
+        return lambda: self._get_capturer().capture(
+            conversation, final=final, dry_run=dry_run, wait=wait
+        )
 
     def now(self, job: Job) -> list[Outcome]:
         """After what is queued, or an earlier turn could overrule a later one."""
@@ -103,8 +99,6 @@ class CaptureQueue:
         self.flush()
 
     def _get_capturer(self) -> "Capturer":
-        from claude_mem.capture.capturer import Capturer
-
         with self._lock:
-            self._capturer = self._capturer or Capturer(*self._parts)
+            self._capturer = self._capturer or self._make_capturer()
             return self._capturer

@@ -1,4 +1,4 @@
-"""Writes a conversation's new turns to its file, without what must not be kept."""
+"""Writes a conversation's new turns to the store, without what must not be kept."""
 
 import re
 from collections import Counter
@@ -11,16 +11,15 @@ from typing import TypeAlias
 
 import msgspec
 
-from claude_mem.backends.files.setup import note_identity
 from claude_mem.capture.discretion import Discretion
 from claude_mem.capture.prose import INJECTED
 from claude_mem.capture.sources.conversation import Conversation
 from claude_mem.capture.sources.messages import Message
+from claude_mem.core.conversation import Header, Turn, exchange_around
 from claude_mem.core.entry import utc_now
 from claude_mem.core.errors import InputError
 from claude_mem.core.settings import FORMAT
 from claude_mem.episodes import failures
-from claude_mem.episodes.conversations import Header, Turn, exchange_around
 from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach, Withdrawal, withdrawals_in
 from claude_mem.episodes.withheld import terms_in
@@ -63,13 +62,13 @@ class Recorder:
         self.removed = 0
         """The earlier turns that they took back."""
         self._history = history
-        self._files = files = history.files
+        self._kept = kept = history.conversations
         self._conversation = conversation
         self._made_entry = made_entry
-        self._name = name = files.name_of(conversation.session)
-        self._stamp = files.stamp(name)
-        header = files.header(name)
-        if not header and (problem := files.problem(name)) and problem.line == 1:
+        self._name = name = kept.name_of(conversation.session)
+        self._version = kept.version(name)
+        header = kept.header(name)
+        if not header and (problem := kept.problem(name)) and problem.line == 1:
             raise InputError(f"{problem}. It says whether this conversation may be kept.")
         self._header = header or Header(FORMAT, conversation.session, history.settings.episode_days)
         self._has_words: dict[str, bool] = {}
@@ -77,12 +76,12 @@ class Recorder:
         self._discretion = discretion
         self._new: list[Turn] = []
         self._terms: Counter[int] | None = None
-        for turn in files.turns(name):
+        for turn in kept.turns(name):
             self._note(turn)
-        forks = history.forks_of(conversation.first_turn) if conversation.first_turn else []
+        forks = history.indexer.forks_of(conversation.first_turn) if conversation.first_turn else []
         self._forks = {name, *forks}
-        self._of_forks = {turn.id for one in forks if one != name for turn in files.turns(one)}
-        self._branch = cache(partial(commits.current_branch, history.layout.project))
+        self._of_forks = {turn.id for one in forks if one != name for turn in kept.turns(one)}
+        self._branch = cache(partial(commits.current_branch, history.workspace.project))
         self._size = 0
         self._marks: dict[str, object] = {}
         self._is_out_of_order = False
@@ -142,7 +141,7 @@ class Recorder:
         """The turns are on disk, and keywords find them."""
         self.write()
         if self._has_words and not self._is_dry_run:
-            self._history.indexer.update_files(self._name)
+            self._history.indexer.index(self._name)
 
     def _with_words(self, turn: Turn, message: Message, text: str, now: datetime) -> Turn:
         discretion = self._discretion
@@ -175,7 +174,7 @@ class Recorder:
 
     def _on_disk(self) -> Iterator[Turn]:
         """A fork's first turns are in the file of the conversation that it came from."""
-        return (turn for name in self._forks for turn in self._files.turns(name))
+        return (turn for name in self._forks for turn in self._kept.turns(name))
 
     def _kept_terms(self) -> Set[int]:
         if self._terms is None:
@@ -222,7 +221,7 @@ class Recorder:
             for name, ids in about.items():
                 self._take_back(name, ids)
             return bool(about) or not is_personal
-        turns = list(self._files.turns(self._name))
+        turns = list(self._kept.turns(self._name))
         if turns and reach is not Reach.CONVERSATION:
             turns = turns[exchange_around(turns, len(turns) - 1).start :]
         if reach is Reach.LAST_ENTRY and not any(t.saved or self._made_entry(t.id) for t in turns):
@@ -234,19 +233,19 @@ class Recorder:
         """The turns are on disk, for the caller to have indexed."""
         if not (self._new or self._marks):
             return
-        files, name, new = self._files, self._name, self._new
-        if self._history.layout.has_store and not files.folder_stamp():
-            note_identity(self._history.layout)
-        with files.locked():
-            header = msgspec.structs.replace(files.header(name) or self._header, **self._marks)
-            if files.stamp(name) != self._stamp:  # Another process has added to it, or forgot it.
-                known, since = {turn.id for turn in files.turns(name)}, header.forgotten_at or NEVER
+        kept, name, new = self._kept, self._name, self._new
+        with kept.locked():
+            header = msgspec.structs.replace(kept.header(name) or self._header, **self._marks)
+            if (
+                kept.version(name) != self._version
+            ):  # Another process has added to it, or forgot it.
+                known, since = {turn.id for turn in kept.turns(name)}, header.forgotten_at or NEVER
                 new = [t if t.at > since else t.blanked() for t in new if t.id not in known]
             if self._is_out_of_order:  # It was resumed, and captured, before `learn` came to it.
-                files.write(header, sorted([*files.turns(name), *new], key=attrgetter("at")))
+                kept.write(header, sorted([*kept.turns(name), *new], key=attrgetter("at")))
             else:
-                files.append(header, new)
-            self._header, self._stamp = header, files.stamp(name)
+                kept.append(header, new)
+            self._header, self._version = header, kept.version(name)
         self._new, self._size, self._marks = [], 0, {}
 
 

@@ -37,6 +37,8 @@ FRAME_TAG = re.compile(rf"[<＜﹤](?=(?:[\s/\\]|{FILLER})*+(?:{TAG_NAMES}))", r
 
 
 class Block:
+    """The lines of notes in a block, within a budget of tokens."""
+
     def __init__(self, budget: int) -> None:
         self._room = budget - FRAME_TOKENS
         self._longest_line = max(self._room // 2, min(self._room, 60))

@@ -1,10 +1,11 @@
-"""File changes that survive a crash, wholly or not at all."""
+"""Files on this machine: changes that survive a crash, small JSON notes, and change stamps."""
 
 import errno
 import os
 import re
 import secrets
 import stat
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,10 @@ from claude_mem.core import jsonfile
 from claude_mem.core.errors import StoreError, failing_as
 
 OWNER_ONLY_FOLDER, OWNER_ONLY_FILE = 0o700, 0o600
+UNTRUSTED = 0
+"""A stamp that no file has, so that the file is read again."""
+SECOND = 1_000_000_000
+FINE_CLOCK_TICK, COARSE_CLOCK_TICK = SECOND // 20, 2 * SECOND
 DRAFT_NAME = re.compile(r"\.cmem-[0-9a-f]{12}\.tmp")
 
 
@@ -130,3 +135,18 @@ def change_note(file: Path, kind: type[Note], change: Callable[[Note], object]) 
     change(note)
     if msgspec.json.encode(note) != before:
         write_note(file, note)
+
+
+def trusted_stamp(status: os.stat_result) -> int:
+    """A file as new as the clock's tick could change again and keep its stamp."""
+    tick = FINE_CLOCK_TICK if status.st_mtime_ns % SECOND else COARSE_CLOCK_TICK
+    now = time.time_ns()
+    is_fresh = any(abs(now - at) < tick for at in (status.st_mtime_ns, status.st_ctime_ns))
+    return UNTRUSTED if is_fresh else stamp_of(status)
+
+
+def stamp_of(status: os.stat_result) -> int:
+    # The change time catches an edit that keeps the size and puts the old mtime back.
+    # The inode catches a folder that takes another's name. Windows lists files without theirs.
+    inode = 0 if os.name == "nt" else status.st_ino
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)) or 1

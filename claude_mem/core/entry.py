@@ -22,6 +22,14 @@ DEFAULT_IMPORTANCE: dict[Kind, float] = dict(zip(KINDS, (0.9, 0.6, 0.7, 0.5, 0.5
 TASK_LIFETIME = timedelta(days=14)
 COOLING_OFF = timedelta(hours=1)
 SURE_ENOUGH = 0.8
+BY_CLAUDE = {"via": "mcp"}
+"""The `source` of an entry that Claude wrote with its tool."""
+REPLACED = "replaced"
+"""In `source`: the gist of each entry that it supersedes, so that a later edit to one shows."""
+CONFIRMED = "confirmed"
+"""In an archived entry's `source`: the gist with which someone agreed that it belongs there."""
+SAFE_ID = re.compile(r'(?!\.)[^\x00-\x1f/\\:*?"<>|\ud800-\udfff]{1,80}')
+"""A global id becomes a file's name when its entry is archived."""
 ID_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 SLUG_CHARACTERS = 40
 
@@ -100,16 +108,20 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Record(msgspec.Struct, frozen=True, gc=False):
-    """An entry, and where it was found."""
+    """An entry as a store holds it."""
 
     id: str
     scope: Scope
     shelf: Shelf
-    file: str
-    """A name that Layout.path_of turns into a path."""
+    location: str
+    """Means something to its store alone, which needs it if two entries can have one id."""
     entry: Entry
+    folder: str = ""
+    """What people have filed it under, which an export keeps."""
+    length: int = 0
+    """The number of its search terms, so that ranking need not count them."""
     key: int = 0
-    """Its number in the index. Ids will not do, because they can clash."""
+    """Its number in snapshots. Each new or changed record gets a higher one than any before."""
 
     @property
     def name(self) -> tuple[Scope, str]:

@@ -34,6 +34,10 @@ class ModelError(MemError):
     """A model could not be loaded, or did not answer."""
 
 
+class NotReadyError(MemError):
+    """The answer would need a wait or a warning, and the caller asked for neither."""
+
+
 class UnfinishedError(ModelError):
     """Claude failed partway. `done` is what had been stored by then."""
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from claude_mem.core import limits
+from claude_mem.core import jsonfile, limits
 from claude_mem.core.entry import KINDS, Entry
 from claude_mem.core.errors import InputError
 from claude_mem.core.text import shorten
@@ -232,3 +232,15 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "metadata": _object,
 }
 FIELD_BY_SPELLING = {name.replace("_", ""): name for name in READERS}
+
+
+def parse_entry(data: bytes) -> Entry:
+    """From the bytes of its file. A fault is raised with its line."""
+    text = jsonfile.decode(data)
+    fields = jsonfile.parse(text)
+    try:
+        return read_entry(fields)
+    except FieldError as error:
+        raise jsonfile.BrokenFileError(
+            str(error), jsonfile.key_lines(text)[0].get(error.field, 1)
+        ) from error

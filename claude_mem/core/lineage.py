@@ -14,6 +14,8 @@ Name: TypeAlias = tuple[Scope, str]
 
 
 class Lineage:
+    """The graph of `supersedes` at one moment."""
+
     def __init__(self, records: Iterable[Record], now: datetime) -> None:
         self._parents: dict[Name, set[Name]] = defaultdict(set)
         self._children: dict[Name, set[Name]] = defaultdict(set)

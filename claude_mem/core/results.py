@@ -1,7 +1,9 @@
 """What Memory returns. Attributes here are the keys of the JSON that the front ends print."""
 
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
-from typing import Any, Literal, Self, TypeAlias
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias, TypedDict
 
 from msgspec import Struct
 
@@ -9,6 +11,9 @@ from claude_mem.core.entry import Kind, Record, Scope, Status
 from claude_mem.core.text import counted
 
 Action: TypeAlias = Literal["added", "duplicate", "superseded", "pending", "rejected"]
+Stage: TypeAlias = Literal["commits", "transcripts", "meaning"]
+OnProgress: TypeAlias = Callable[[Stage, int, int], object]
+"""Is told how much of a stage is done, and of how much."""
 
 
 class Correction(Struct, frozen=True):
@@ -50,6 +55,10 @@ class Item(Struct, frozen=True, kw_only=True):
     file: str | None
     """None for a session's note."""
     correction: Correction | None = None
+
+
+Skip: TypeAlias = Callable[[Item], bool]
+"""True of a memory that its reader has from elsewhere, and that should leave room for another."""
 
 
 class Revision(Item, frozen=True, kw_only=True):
@@ -154,6 +163,8 @@ class Learned(Struct, frozen=True, kw_only=True):
 
 
 class EpisodeCounts(Struct, frozen=True):
+    """How much of the past is kept."""
+
     conversations: int = 0
     jobs: int = 0
     commits: int = 0
@@ -233,6 +244,8 @@ class Use(Struct, frozen=True):
 
 
 class Used(Item, frozen=True, kw_only=True):
+    """A memory with its use."""
+
     use: Use
 
 
@@ -250,6 +263,8 @@ class Day(Struct, frozen=True):
 
 
 class Stats(Struct, frozen=True, kw_only=True):
+    """What is kept, and how it has been used."""
+
     live: int
     by_type: dict[Kind, int]
     by_scope: dict[Scope, int]
@@ -294,6 +309,8 @@ class Logged(Struct, frozen=True, kw_only=True):
 
 
 class Topic(Struct, frozen=True):
+    """Memories that are about one thing."""
+
     label: str
     memories: list[Item]
     """The most typical first."""
@@ -318,3 +335,23 @@ class Finding(Struct, frozen=True):
     subject: str
     state: Literal["ok", "warning", "failed"]
     detail: str
+
+
+class Change(Struct, frozen=True):
+    """What a watcher saw happen to an entry's file."""
+
+    kind: Literal["added", "changed", "removed", "broken"]
+    subject: str
+    """The entry's id, or the broken file with its line and fault."""
+    scope: Scope | None = None
+
+
+class FilterOptions(TypedDict, total=False):
+    """Several types or scopes mean any of them, and several tags mean all of them."""
+
+    type: str | Iterable[str] | None
+    scope: str | Iterable[str] | None
+    tag: str | Iterable[str] | None
+    path: str | Path | None
+    since: str | date | None
+    until: str | date | None

@@ -18,12 +18,16 @@ MOST_SESSIONS = 1_000
 
 @dataclass(frozen=True, slots=True)
 class Turn:
+    """One recent message."""
+
     role: str
     text: str
 
 
 @dataclass
 class Session:
+    """One conversation's recent turns, notes and working state."""
+
     turns: deque[Turn] = field(default_factory=lambda: deque(maxlen=RECENT_TURNS))
     notes: dict[str, Record] = field(default_factory=dict)
     quoted: set[str] = field(default_factory=set)

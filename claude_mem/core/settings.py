@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_args
 import msgspec
 from msgspec import Meta
 
-from claude_mem.core import jsonfile, limits
+from claude_mem.core import durable, jsonfile, limits
 from claude_mem.core.errors import InputError, Problem, StoreError, failing_as
 from claude_mem.core.fields import FLAGS
 
@@ -108,6 +108,8 @@ REPO_RANGES: dict[str, tuple[float, float]] = {
 
 @dataclass(frozen=True)
 class Config:
+    """The settings in force, and where each came from."""
+
     settings: Settings
     personal: Settings
     """The settings without the repo's. These judge the memories that are not the repo's."""
@@ -196,6 +198,26 @@ def read_settings_file(file: Path) -> tuple[dict[str, Any], dict[str | None, int
             f"{file} has format {version}, and this claude_mem reads format {FORMAT}. Upgrade it."
         )
     return fields, lines
+
+
+def change_setting(file: Path, name: str, value: str | None, *, in_repo: bool) -> None:
+    if in_repo and file.is_symlink():
+        raise StoreError(f"{file} is a link, and links in a store are not followed.")
+    try:
+        fields, _ = read_settings_file(file)
+    except jsonfile.BrokenFileError as error:
+        problem = Problem(str(file), error.line, str(error))
+        raise StoreError(f"{problem}. Fix that file first; it was left as it is.") from error
+    if value is None:
+        fields.pop(name if name in fields else require_setting(name), None)
+    else:
+        if name == "model" and value.startswith((".", "~")):
+            value = str(Path(value).expanduser().resolve())
+        fields[name] = read_setting(name, value, from_repo=in_repo)
+    if in_repo:
+        fields = {"format": FORMAT} | fields
+    durable.sweep(file.resolve().parent)
+    durable.write_file(file.resolve(), jsonfile.dump(fields), private=not in_repo)
 
 
 def _as_meant(name: str, value: object) -> object:

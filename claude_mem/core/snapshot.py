@@ -1,22 +1,21 @@
 """Every entry at one moment, with what follows from them: status, disputes and ids."""
 
 import copy
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Hashable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import msgspec
 
-from claude_mem.backends.files.layout import Layout
-from claude_mem.core.entry import SCOPES, Record, Scope, Status
+from claude_mem.core.entry import REPLACED, SCOPES, Record, Scope, Status
 from claude_mem.core.errors import InputError, NotFoundError
 from claude_mem.core.lineage import Lineage, Name
 from claude_mem.core.results import Correction, Item
 from claude_mem.core.text import digest_of
-from claude_mem.repo import citations
 
 Label = TypeVar("Label", bound=Hashable)
 Labeller: TypeAlias = Callable[[Record], Label | None]
@@ -26,8 +25,10 @@ Groups: TypeAlias = dict[Label, tuple[Record, ...]]
 class Records(dict[int, Record]):
     """By key, in rising order. Never modified once it is shared: a change makes another."""
 
-    def __init__(self, records: Mapping[int, Record] = {}) -> None:
+    def __init__(self, records: Mapping[int, Record] = {}, epoch: object = None) -> None:
         super().__init__(records)
+        self.epoch = epoch
+        """A key means the same record for as long as this is the same object."""
         self._groupings: dict[Labeller[Any], Groups[Any]] = {}
 
     @property
@@ -41,7 +42,7 @@ class Records(dict[int, Record]):
         return self._groupings[label_of]
 
     def changed(self, added: Mapping[int, Record], gone: Collection[int]) -> "Records":
-        after = Records(self)
+        after = Records(self, self.epoch)
         after.update(added)
         removed = [after.pop(key) for key in gone]
         for label_of, before in self._groupings.copy().items():
@@ -68,13 +69,31 @@ SHORTEST_ID = 3
 CHOICES_SHOWN = 5
 
 
-class Snapshot:
-    """Never changes, so threads share it and each derived value is worked out once."""
+class RecordFiles(Protocol):
+    """What only a store in a checkout can say about a record."""
 
-    def __init__(self, layout: Layout, records: Records, now: datetime) -> None:
-        self.layout = layout
+    def file_of(self, record: Record) -> str: ...
+
+    def staleness(self, record: Record) -> list[str]:
+        """What has happened to the code that it cites."""
+
+
+_serials = itertools.count()
+
+
+class Snapshot:
+    """All entries at one moment. It never changes, so threads share it without a lock."""
+
+    def __init__(self, records: Records, now: datetime, files: RecordFiles | None = None) -> None:
         self.records = records
         self.now = now
+        self.serial = next(_serials)
+        """Higher for a snapshot that was made later."""
+        self._files = files
+
+    def is_current(self, records: Records, now: datetime) -> bool:
+        """Whether it would be made just the same today."""
+        return records is self.records and not (self.next_change and self.next_change <= now)
 
     @cached_property
     def lineage(self) -> Lineage:
@@ -112,7 +131,7 @@ class Snapshot:
     def with_ids(self, ids: Iterable[str]) -> list[Record]:
         """In whichever scope."""
         folded = {id.casefold() for id in ids}
-        return self.named((scope, id) for id in folded for scope in self.layout.scopes)
+        return self.named((scope, id) for id in folded for scope in SCOPES)
 
     @cached_property
     def next_change(self) -> datetime | None:
@@ -200,7 +219,7 @@ class Snapshot:
             )
         if len(found) > 1:
             clash = len({record.name[1] for record in found}) == 1
-            choices = [str(self.layout.path_of(r.file)) if clash else r.id for r in found]
+            choices = [self.place_of(r) if clash else r.id for r in found]
             raise InputError(
                 f'"{reference}" could be any of {len(found)} memories. Name one of '
                 f"{', '.join(sorted(choices)[:CHOICES_SHOWN])}"
@@ -270,14 +289,28 @@ class Snapshot:
             "disputed_with": [rival.id for rival in rivals if rival.name != record.name],
             "stale": self.staleness(record),
             "revision": digest_of(msgspec.json.encode(entry.replace(importance=entry.weight)), 12),
-            "file": self.layout.place_of(record.file) if record.file else None,
+            "file": self.file_of(record),
             "correction": self.corrections.get("/".join(record.name)),
         }
 
+    def file_of(self, record: Record) -> str | None:
+        return self._files.file_of(record) if self._files and record.location else None
+
+    def place_of(self, record: Record) -> str:
+        """For a message, which points to its file if it has one."""
+        return self.file_of(record) or f"{record.scope}/{record.id}"
+
     def staleness(self, record: Record) -> list[str]:
         """Looked at anew each time, since the code is not watched."""
-        cites = record.entry.cites if record.scope != "global" else ()
-        return citations.faults(self.layout, cites) if cites else []
+        may_be_stale = record.entry.cites and record.scope != "global"
+        return self._files.staleness(record) if self._files and may_be_stale else []
+
+    def is_edited_since_replaced(self, record: Record) -> bool:
+        """This needs no history, so it also holds after a rebase and in a shallow clone."""
+        later = self.named(self.lineage.successors(record.name))
+        notes = (successor.entry.source.get(REPLACED) for successor in later)
+        gists = [note[record.id] for note in notes if isinstance(note, dict) and record.id in note]
+        return record.shelf == "archive" and bool(gists) and record.entry.gist not in gists
 
     def revision(self) -> str:
         """Changes whenever any item would."""
@@ -309,7 +342,7 @@ class Snapshot:
         named = [record for record in records if record.name[1] == path.stem.casefold()]
         if path.name == reference:
             return named
-        return [r for r in named if self.layout.path_of(r.file) == path.expanduser().resolve()]
+        return [r for r in named if self.file_of(r) == str(path.expanduser().resolve())]
 
 
 def _name(record: Record) -> Name:
@@ -318,7 +351,7 @@ def _name(record: Record) -> Name:
 
 def _place(record: Record) -> tuple[str, str]:
     """An order that, unlike that of the keys, is the same however the index came about."""
-    return record.id, record.file
+    return record.id, record.location
 
 
 def _wording(record: Record) -> int:

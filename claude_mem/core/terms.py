@@ -3,12 +3,12 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import Stemmer
 
-from claude_mem.core.entry import Entry
+from claude_mem.core.entry import Entry, Record
 from claude_mem.core.text import UNSPACED
 
 LONGEST_TERM = 80
@@ -54,6 +54,18 @@ def characters_of(text: str) -> list[str]:
 
 def terms_of_entry(entry: Entry) -> list[str]:
     return terms_of(" ".join((entry.indexed_text, *entry.tags)))
+
+
+def occurrences_in(
+    records: Iterable[Record], terms: Sequence[str], *, inside: bool
+) -> list[list[int]]:
+    """For each term, a record's key for each time that it has the term, or one with it `inside`."""
+    found: list[list[int]] = [[] for _ in terms]
+    for record in records:
+        own = terms_of_entry(record.entry)
+        for term, keys in zip(terms, found, strict=True):
+            keys += [record.key] * (sum(term in one for one in own) if inside else own.count(term))
+    return found
 
 
 def _character_pairs(run: str) -> Iterator[str]:

@@ -1,19 +1,15 @@
-"""Gives texts their vectors, and embeds only those that the catalog has not seen."""
+"""Gives texts their vectors, and embeds only those that the cache has not seen."""
 
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import partial
+from contextlib import ExitStack, nullcontext
 from itertools import compress
 from typing import TypeVar
 
 import numpy as np
 
-from claude_mem.backends.files import catalog
-from claude_mem.backends.files.database import Database
-from claude_mem.core.errors import StoreError
-from claude_mem.core.locks import locked
+from claude_mem.core.protocols import VectorCache
 from claude_mem.core.text import digest_of
 from claude_mem.embedding.calibration import Calibration, embed_landmarks
 from claude_mem.embedding.encoder import Encoder, Role, Vectors
@@ -21,7 +17,6 @@ from claude_mem.embedding.encoder import Encoder, Role, Vectors
 Key = TypeVar("Key")
 
 RECENT_TEXTS = 64
-TURN_SECONDS = 5
 LENGTH_TOLERANCE = 1e-4
 LOADED_AT_ONCE = 2_000
 EMBEDDED_AT_ONCE = 128
@@ -29,15 +24,19 @@ EMBEDDED_AT_ONCE = 128
 
 
 class Embedder:
-    def __init__(self, encoder: Encoder, database: Database) -> None:
+    """An encoder with its calibration and a cache."""
+
+    def __init__(self, encoder: Encoder, cache: VectorCache) -> None:
         self.encoder = encoder
-        self._database = database
+        self._cache = cache
         self._recent: dict[str, Vectors] = {}
         """A new entry is embedded to be compared, and need not be again to be indexed."""
         self._width: int | None = None
         landmarks = encoder.landmarks()
-        self.space = Calibration(embed_landmarks(self._all) if landmarks is None else landmarks)
-        self._width = self.space.width
+        self.calibration = Calibration(
+            embed_landmarks(self._all) if landmarks is None else landmarks
+        )
+        self._width = self.calibration.width
 
     def placed(self, text: str, role: Role) -> Vectors:
         """For prompts and session notes, which are never written to disk."""
@@ -45,11 +44,11 @@ class Embedder:
         if role == "document":
             kept = self._recent if len(self._recent) < RECENT_TEXTS else {}
             self._recent = kept | {digest_of(text): vectors}
-        vector: Vectors = self.space.place(vectors, role)[0]
+        vector: Vectors = self.calibration.place(vectors, role)[0]
         return vector
 
     def all_placed(self, texts: Sequence[str]) -> Vectors:
-        return self.space.place(self._all(texts, "document"), "document")
+        return self.calibration.place(self._all(texts, "document"), "document")
 
     def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
         """Positions in `texts` with their vectors, until each has been given once."""
@@ -79,7 +78,7 @@ class Embedder:
             if positions:
                 yield positions, _rows([known[digests[at - start]] for at in positions])
         for batch in _with_progress(sorted(missing, key=lambda d: len(texts[missing[d][0]]))):
-            with self._turn() if len(missing) > EMBEDDED_AT_ONCE else nullcontext():
+            with self._cache.embedding() if len(missing) > EMBEDDED_AT_ONCE else nullcontext():
                 known = self._load(batch, role)
                 left = {d: texts[missing[d][0]] for d in batch if d not in known}
                 known |= self._embed(left, role)
@@ -88,7 +87,7 @@ class Embedder:
 
     def _load(self, digests: Sequence[str], role: Role) -> dict[str, bytes]:
         model = f"{self.encoder.identity} {role}"
-        known = self._database.run(partial(catalog.load_vectors, model=model, digests=digests))
+        known = self._cache.load(model, digests)
         return sound_vectors(known, self._width)
 
     def _embed(self, texts: dict[str, str], role: Role) -> dict[str, bytes]:
@@ -96,18 +95,8 @@ class Embedder:
             return {}
         model, vectors = f"{self.encoder.identity} {role}", self._encode([*texts.values()], role)
         saved = dict(zip(texts, map(np.ndarray.tobytes, vectors), strict=True))
-        self._database.run(partial(catalog.save_vectors, model=model, vectors=saved))
+        self._cache.save(model, saved)
         return saved
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Two processes that index one store share the work. It is only a saving, so not a must."""
-        with ExitStack() as stack:
-            with suppress(StoreError):
-                if not self._database.is_in_memory:
-                    lock_file = self._database.path.with_suffix(".lock")
-                    stack.enter_context(locked(lock_file, TURN_SECONDS))
-            yield
 
 
 def sound_vectors(vectors: dict[Key, bytes], width: int | None) -> dict[Key, bytes]:

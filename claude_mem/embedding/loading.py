@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import msgspec
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core import durable
 from claude_mem.core.errors import ModelError, StoreError
 from claude_mem.core.settings import Settings
+from claude_mem.core.workspace import Workspace
 from claude_mem.embedding.encoder import Encoder
 from claude_mem.embedding.prepared import PreparedModel
 from claude_mem.embedding.shared import SharedEncoder
@@ -22,6 +22,8 @@ SLOW_RETRY_SECONDS = 600
 
 
 class Failure(msgspec.Struct):
+    """Why a model could not be opened, and when to try again."""
+
     model: str
     reason: str
     retry_at: float
@@ -36,10 +38,12 @@ def is_url(model: str) -> bool:
 
 
 class EncoderSource:
-    def __init__(self, settings: Settings, layout: Layout) -> None:
+    """Opens the encoder on first use, and holds off for a while after a failure."""
+
+    def __init__(self, settings: Settings, workspace: Workspace) -> None:
         self._settings = settings
-        self._home = layout.base_home
-        self._failure_file = layout.index_folder / "model-failure.json"
+        self._home = workspace.base_home
+        self._failure_file = workspace.cache_folder / "model-failure.json"
         self._encoder: Encoder | None = None
         self._failure: Failure | None = None
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
+from claude_mem.core.conversation import Header, Turn
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import both_ends, digest_of, estimate_tokens
 from claude_mem.episodes import signs
-from claude_mem.episodes.conversations import Header, Turn
 from claude_mem.episodes.jobs import Said, outcome_of
 from claude_mem.episodes.words import (
     as_personal,

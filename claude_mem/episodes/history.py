@@ -2,7 +2,6 @@
 
 import atexit
 import logging
-import os
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -13,22 +12,28 @@ from itertools import islice
 import msgspec
 import numpy as np
 
-from claude_mem.core.durable import change_note, read_note
+from claude_mem.core.conversation import (
+    Header,
+    Line,
+    Turn,
+    exchange_around,
+    kept_since,
+    without_older,
+)
 from claude_mem.core.entry import utc_now
 from claude_mem.core.errors import InputError, NotFoundError
+from claude_mem.core.protocols import Store
 from claude_mem.core.results import EpisodeCounts
 from claude_mem.core.settings import FORMAT, Settings
-from claude_mem.episodes import catalog, documents, retention, signs
-from claude_mem.episodes.conversations import ConversationFiles, Header, Line, Turn, exchange_around
+from claude_mem.core.wait import Wait
+from claude_mem.episodes import documents, signs
 from claude_mem.episodes.documents import ID_PREFIX, Document, Passage
-from claude_mem.episodes.indexer import Following, Indexer
 from claude_mem.episodes.jobs import Said
 from claude_mem.episodes.record import EpisodeRecord
 from claude_mem.episodes.snapshot import EpisodeSnapshot
 from claude_mem.episodes.vectors import PassageVectors
 from claude_mem.episodes.withheld import taking_back
 from claude_mem.episodes.words import specificity, term_set
-from claude_mem.index import haste, proxy
 from claude_mem.index.index import Index
 from claude_mem.repo import commits
 
@@ -40,27 +45,42 @@ SHORTEST_ID = 4
 MOST_NAMED = 5
 
 
+FOLLOWING = "episodes/commits"
+
+
+class Following(msgspec.Struct, omit_defaults=True):
+    """The note on what `learn` has done. Commits are read only for someone who has run it."""
+
+    is_on: bool = False
+    has_learned: bool = False
+    forgotten: list[commits.Authorship] = []
+    forgotten_before: float = 0
+    """`learn` keeps no turn that is older."""
+
+
 class History:
-    def __init__(self, index: Index, settings: Settings) -> None:
-        self.layout = index.layout
+    """The episodes of one user in one project."""
+
+    def __init__(self, store: Store, index: Index, settings: Settings) -> None:
+        self.store = store
+        self.workspace = store.workspace
         self.settings = settings
-        self.files = ConversationFiles.of(index.layout)
-        self.indexer = Indexer(index.layout, self.files)
-        self.vectors = PassageVectors(index.meaning, self.indexer.database, self._passages_of)
-        self.in_repo = lru_cache(maxsize=10_000)(index.layout.in_repo)
+        self.conversations = store.conversations
+        self.indexer = store.episodes
+        self.vectors = PassageVectors(index.vectors, store.episodes, self._passages_of)
+        self.in_repo = lru_cache(maxsize=10_000)(store.workspace.in_repo)
         self._index = index
         self._worker: threading.Thread | None = None
         self._is_stirred = False
         self._starting = threading.Lock()
         self._closed = threading.Event()
 
-    def snapshot(self) -> EpisodeSnapshot:
+    def snapshot(self, wait: Wait = Wait.ALWAYS) -> EpisodeSnapshot:
         """As the files and git are now, and without what has been kept for too long."""
-        is_hurried = haste.is_hurried()
-        snapshot = self.indexer.refresh(HURRIED_SECONDS if is_hurried else None)
+        snapshot = self.indexer.refresh(None if wait is Wait.ALWAYS else HURRIED_SECONDS)
         if self.indexer.owed:
             self.catch_up_later()
-            proxy.decline()
+            wait.accept_less()
         return snapshot if snapshot.oldest_capture > self._kept_since() else self._expire(snapshot)
 
     def counts(self) -> EpisodeCounts:
@@ -92,13 +112,13 @@ class History:
                 records.append(EpisodeRecord(one, [turn], commit=commit, reverted_by=revert))
             elif not one.is_commit and (job := self._job(one)):
                 turns = [line.turn for line in job]
-                header, reply = self.files.header(one.source), self._reply_to(one, job)
+                header, reply = self.conversations.header(one.source), self._reply_to(one, job)
                 records.append(EpisodeRecord(one, turns, header, reply=reply))
         return records
 
     def find(self, reference: str) -> EpisodeRecord:
         """By its id or the start of it. A commit's hash does too."""
-        self.indexer.distrust()
+        self.indexer.invalidate()
         snapshot, start = self.snapshot(), reference.strip().lower().removeprefix(ID_PREFIX)
         named = [
             at
@@ -114,14 +134,8 @@ class History:
             raise NotFoundError(f'No episode has the id "{reference}". `cmem episodes` lists them.')
         return records[0]
 
-    def forks_of(self, first_turn: str) -> list[str]:
-        """The conversations that begin with this turn."""
-        if not self.files.folder_stamp():
-            return []
-        return self.indexer.database.run(partial(catalog.forks, first_turn=first_turn))
-
     def following(self) -> Following:
-        return read_note(self.indexer.following_file, Following)
+        return self.store.notes(self.store.personal_scope).read(FOLLOWING, Following)
 
     def follow_commits(self) -> None:
         self._change_following(lambda following: setattr(following, "is_on", True))
@@ -130,48 +144,50 @@ class History:
         self._change_following(lambda following: setattr(following, "has_learned", True))
 
     def note_compaction(self, session: str) -> None:
-        with self.files.locked():
-            if header := self.files.header(name := self.files.name_of(session)):
+        with self.conversations.locked():
+            if header := self.conversations.header(name := self.conversations.name_of(session)):
                 compacted = msgspec.structs.replace(header, compacted_at=utc_now())
-                self.files.write(compacted, self.files.turns(name))
-        self.indexer.distrust()
+                self.conversations.write(compacted, self.conversations.turns(name))
+        self.indexer.invalidate()
 
     def revise(self, name: str, change: Callable[[list[Turn]], list[Turn]]) -> None:
         """Whatever `change` takes out of the conversation has left the index when this returns."""
-        with self.files.locked():
-            self.files.revise(name, change)
-        self.indexer.update_files(name)
+        with self.conversations.locked():
+            self.conversations.revise(name, change)
+        self.indexer.index(name)
 
     def remove_turns(self, name: str, ids: Collection[str]) -> None:
         """Also from the conversation's forks, which may repeat them."""
-        first = next(self.files.turns(name), None)
+        first = next(self.conversations.turns(name), None)
 
         def blank(turns: list[Turn]) -> list[Turn]:
             return [t.blanked(is_withheld=True) if t.id in ids else t for t in turns]
 
-        for one in dict.fromkeys([*(self.forks_of(first.id) if first else ()), name]):
+        for one in dict.fromkeys([*(self.indexer.forks_of(first.id) if first else ()), name]):
             self.revise(one, blank)
 
     def take_back(self, name: str, ids: Collection[str]) -> list[tuple[str, Turn]]:
         """Removes turns, and gives each as it was, with its session, for its entries to go too."""
-        header = self.files.header(name)
-        taken = [(header.session, t) for t in self.files.turns(name) if header and t.id in ids]
+        header = self.conversations.header(name)
+        taken = [
+            (header.session, t) for t in self.conversations.turns(name) if header and t.id in ids
+        ]
         self.revise(name, partial(taking_back, ids))
         return taken
 
     def turns_about(
         self, subject: str, current: str, before: datetime, *, is_personal: bool
     ) -> dict[str, set[str]]:
-        """By file: the exchanges in which the user said all of these words.
+        """By conversation: the exchanges in which the user said all of these words.
 
-        Words that fit many exchanges name none of them, so then only the `current` file counts.
+        Words that fit many exchanges name none of them, so then only the `current` one counts.
         """
-        self.indexer.distrust()
+        self.indexer.invalidate()
         terms = term_set(subject)
         terms = {term for term in terms if specificity(term) > 0.5} or terms
         found: list[tuple[str, set[str]]] = []
-        for name in self.files_holding(terms):
-            turns = list(self.files.turns(name))
+        for name in self.conversations_holding(terms):
+            turns = list(self.conversations.turns(name))
             for at, turn in enumerate(turns):
                 if turn.role == "user" and turn.at <= before and terms <= term_set(turn.text):
                     exchange = [turns[n] for n in exchange_around(turns, at)]
@@ -179,18 +195,18 @@ class History:
                     said = signs.personal_statements(turn.text, is_about_code=is_code)
                     if not is_personal or terms <= term_set(" ".join(said)):
                         found.append((name, {one.id for one in exchange}))
-        by_file: dict[str, set[str]] = {
+        by_name: dict[str, set[str]] = {
             name: set()
-            for name in (self.files.stamps() if terms else ())
-            for line in self.files.broken_lines(name)
-            if terms <= term_set(line.data.decode(errors="replace"))
+            for name in (self.conversations.names() if terms else ())
+            for text in self.conversations.unreadable(name)
+            if terms <= term_set(text)
         }
         for name, ids in found:
             if len(found) <= MOST_NAMED or name == current:
-                by_file.setdefault(name, set()).update(ids)
-        return by_file
+                by_name.setdefault(name, set()).update(ids)
+        return by_name
 
-    def files_holding(self, terms: Collection[int]) -> set[str]:
+    def conversations_holding(self, terms: Collection[int]) -> set[str]:
         """The conversations in which one turn has all these terms."""
         snapshot = self.indexer.refresh()
         if not terms:
@@ -209,12 +225,12 @@ class History:
     def forget_session(self, session: str) -> None:
         """It is marked even if nothing of it is kept yet, so that `learn` never reads it."""
         self.snapshot()
-        files, name = self.files, self.files.name_of(session)
-        with files.locked():
-            header = files.header(name) or Header(FORMAT, session)
+        conversations, name = self.conversations, self.conversations.name_of(session)
+        with conversations.locked():
+            header = conversations.header(name) or Header(FORMAT, session)
             forgotten = msgspec.structs.replace(header, folder=None, forgotten_at=utc_now())
-            files.write(forgotten, files.turns(name))
-        self.remove_turns(name, {turn.id for turn in files.turns(name)})
+            conversations.write(forgotten, conversations.turns(name))
+        self.remove_turns(name, {turn.id for turn in conversations.turns(name)})
 
     def forget_before(self, moment: datetime, session: str | None) -> None:
         snapshot = self.snapshot()
@@ -223,23 +239,23 @@ class History:
             self._change_following(lambda following: setattr(following, "forgotten_before", until))
         jobs = (snapshot.documents[at] for at in snapshot.live.tolist())
         names = {j.source for j in jobs if not j.is_commit and j.began < moment.timestamp()}
-        names |= {name for name in self.files.stamps() if any(self.files.broken_lines(name))}
-        for name in names & {self.files.name_of(session)} if session else names:
+        names |= {
+            name for name in self.conversations.names() if any(self.conversations.unreadable(name))
+        }
+        for name in names & {self.conversations.name_of(session)} if session else names:
             self.revise(name, lambda turns: [t.blanked() if t.at < moment else t for t in turns])
 
     def rebuild(self, *, keep_vectors: bool) -> None:
         if not keep_vectors:
-            self.snapshot()
-            self.indexer.database.discard()
-        self.indexer.distrust()
+            self.indexer.discard()
+        self.indexer.invalidate()
         self.vectors.forget_all()
         self.embed_all()
 
     def embed_all(self, on_progress: Callable[[int, int], object] = lambda done, of: None) -> None:
         self.indexer.update()
-        if not self._index.encoders.is_off and len((snapshot := self.snapshot()).live):
-            self._index.snapshot()
-            self._index.meaning.catch_up()
+        if not self._index.vectors.encoders.is_off and len((snapshot := self.snapshot()).live):
+            self._index.vectors.catch_up(self.store.snapshot())
             done, total = 0, self.vectors.owed(snapshot)
             for count in self.vectors.embed_owed(snapshot):
                 on_progress(done := done + count, total)
@@ -260,16 +276,12 @@ class History:
                     target=self._work, name="cmem-episodes", daemon=True
                 )
                 # A thread that is inside the encoder as Python ends would crash the process.
-                atexit.register(self._stop)
+                atexit.register(self.close)
                 self._worker.start()
 
     def close(self) -> None:
-        self._stop()
-        self.indexer.database.close()
-
-    def _stop(self) -> None:
         self._closed.set()
-        atexit.unregister(self._stop)
+        atexit.unregister(self.close)
         if worker := self._worker:
             worker.join()
 
@@ -278,7 +290,7 @@ class History:
             with self._starting:
                 if self._closed.is_set() or not self._is_stirred:
                     self._worker = None
-                    atexit.unregister(self._stop)
+                    atexit.unregister(self.close)
                     return
                 self._is_stirred = False
             try:
@@ -288,8 +300,7 @@ class History:
 
     def _catch_up(self) -> None:
         indexer = self.indexer
-        if indexer.is_stale:
-            indexer.distrust()
+        indexer.invalidate()
         snapshot = indexer.refresh(HURRIED_SECONDS)
         while indexer.owed and not self._closed.wait(HURRIED_SECONDS / 5):
             snapshot = indexer.refresh(HURRIED_SECONDS)
@@ -299,34 +310,37 @@ class History:
         self.vectors.owed(snapshot)
 
     def _kept_since(self) -> float:
-        return retention.kept_since(self.settings.episode_days)
+        return kept_since(self.settings.episode_days)
 
     def _expire(self, snapshot: EpisodeSnapshot) -> EpisodeSnapshot:
         since = self._kept_since()
 
         old = [name for name, one in snapshot.sources.items() if one.captured_at <= since]
-        if not os.access(self.files.folder, os.W_OK):  # Then they are at least not told.
+        if not self.conversations.is_writable:  # Then they are at least not told.
             is_old = reduce(np.logical_or, map(snapshot.of_source, old))
             return replace(snapshot, is_stored=snapshot.is_stored & ~is_old)
         for name in old:
-            self.revise(name, retention.without_older(since))
-        retention.purge_prompts(self.files.folder.parent, since)
+            self.revise(name, without_older(since))
+        self.store.usage.expire_prompts(since)
         return self.indexer.refresh()
 
     def _change_following(self, change: Callable[[Following], object]) -> None:
-        with self.files.locked():
-            change_note(self.indexer.following_file, Following, change)
-        self.indexer.distrust()
+        self.store.notes(self.store.personal_scope).change(FOLLOWING, Following, change)
+        self.indexer.invalidate()
 
     def _commits(self, hashes: Sequence[str]) -> dict[str, commits.Commit]:
-        project = self.layout.project
+        project = self.workspace.project
         return {c.hash: c for c in commits.read(project, hashes)} if project and hashes else {}
 
     def _job(self, document: Document) -> list[Line] | None:
-        worded = (one for one in self.files.lines(document.source, document.start) if one.turn.text)
+        worded = (
+            one
+            for one in self.conversations.lines(document.source, document.start)
+            if one.turn.text
+        )
         lines = list(islice(worded, len(document.sizes)))
         if documents.checksum_of(line.data for line in lines) != document.checksum:
-            self.indexer.distrust()
+            self.indexer.invalidate()
             return None
         return lines
 
@@ -334,7 +348,7 @@ class History:
         last = job[-1]
         if any(line.turn.edited for line in job) or not signs.awaits_a_reply(last.turn.text):
             return None
-        after = next(self.files.lines(document.source, last.start + len(last.data)), None)
+        after = next(islice(self.conversations.lines(document.source, last.start), 1, None), None)
         return after.turn if after and not signs.ASKS.search(after.turn.text) else None
 
     def _passages_of(self, wanted: Sequence[Document]) -> Iterator[tuple[Document, Passage]]:
@@ -344,5 +358,5 @@ class History:
                 yield one, documents.passage_of_commit(commit)
             elif not one.is_commit and (job := self._job(one)):
                 said = list(map(Said.of, job))
-                passages = documents.passages_of_job(self.files.header(one.source), said)
+                passages = documents.passages_of_job(self.conversations.header(one.source), said)
                 yield from ((one, passage) for passage in passages)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from datetime import timedelta
 from typing import NamedTuple
 
+from claude_mem.core.conversation import Line, Turn
 from claude_mem.episodes import signs
-from claude_mem.episodes.conversations import Line, Turn
 from claude_mem.episodes.words import (
     is_like,
     likeness,

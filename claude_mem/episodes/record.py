@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from claude_mem.core.conversation import Header, Turn
 from claude_mem.core.results import Episode, Utterance
 from claude_mem.core.text import shorten, speaker_of
-from claude_mem.episodes.conversations import Header, Turn
 from claude_mem.episodes.documents import Document
 from claude_mem.repo.commits import Commit
 

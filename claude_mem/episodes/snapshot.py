@@ -1,16 +1,16 @@
 """The episodes' index in memory: which turns hold each term. A change makes a new one."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from claude_mem.episodes.catalog import Source
 from claude_mem.episodes.documents import Document, subject_name
 
 Ints: TypeAlias = NDArray[np.int64]
@@ -38,9 +38,17 @@ PASSAGE_COLUMNS = np.dtype(
 )
 
 
+class Source(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """What the index knows of one conversation as a whole, as Unix times."""
+
+    compacted_at: float
+    captured_at: float
+    """Of its oldest turn that still has words."""
+
+
 @dataclass(frozen=True, eq=False)
 class EpisodeSnapshot:
-    """Documents and turns are known by their positions. Those that have gone are masked."""
+    """All episodes at one moment, known by their positions. Those that have gone are masked."""
 
     documents: Sequence[Document] = ()
     columns: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, DOCUMENT_COLUMNS))
@@ -184,3 +192,50 @@ class EpisodeSnapshot:
     def _slices(self, term: int) -> list[Postings]:
         bounds = np.array([term << 32, term << 32 | 2**32 - 1], np.uint64)
         return [one[slice(*one.searchsorted(bounds))] for one in (self.settled, self.recent)]
+
+
+class EpisodeIndex(Protocol):
+    """A store's cache of the episodes in its conversations and, if it has a repo, its commits.
+
+    `jobs.split` and `documents.of_job` say what goes into it. A method with a body is optional.
+    """
+
+    snapshot: EpisodeSnapshot
+    """The last one that `refresh` gave."""
+
+    def refresh(self, seconds: float | None = None) -> EpisodeSnapshot:
+        """Given `seconds`, it waits for nobody, and what it has no time for is `owed`."""
+
+    def forks_of(self, first_turn: str) -> list[str]:
+        """The conversations that begin with this turn."""
+
+    def load_vectors(self, model: str, digests: Collection[int]) -> dict[int, bytes]: ...
+
+    def save_vectors(self, model: str, vectors: Mapping[int, tuple[str, bytes]]) -> None:
+        """Each with its conversation, so that it can go when its words do."""
+
+    def index(self, *names: str) -> None:
+        """After a write to these conversations. What they have lost must leave the index."""
+        self.refresh()
+
+    def update(self, on_commits: Callable[[int, int], object] = lambda done, of: None) -> int:
+        """Indexes all that is new, if possible without loading it. Gives the commits read."""
+        self.refresh()
+        return 0
+
+    @property
+    def owed(self) -> int:
+        return 0
+
+    @property
+    def is_behind(self) -> bool:
+        """A quick guess at whether `refresh` would have work to do."""
+        return False
+
+    def invalidate(self) -> None:
+        """The next refresh may rely on no earlier look at the conversations."""
+        return
+
+    def discard(self) -> None:
+        """Drops everything, vectors too."""
+        return

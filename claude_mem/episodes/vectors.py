@@ -1,19 +1,15 @@
 """The vectors of the newest episodes' passages. Older ones are found by their words alone."""
 
-import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
-from claude_mem.backends.files.database import Database, transaction
 from claude_mem.embedding.embedder import Embedder, sound_vectors
 from claude_mem.embedding.encoder import Vectors
-from claude_mem.episodes import catalog
 from claude_mem.episodes.documents import Document, Passage
-from claude_mem.episodes.snapshot import EpisodeSnapshot, Floats, Ints
-from claude_mem.index.meaning import Meaning
+from claude_mem.episodes.snapshot import EpisodeIndex, EpisodeSnapshot, Floats, Ints
+from claude_mem.index.vectors import VectorSync
 
 MOST_STATEMENTS = 2_000
 MOST_PASSAGES = 4_000
@@ -23,14 +19,16 @@ EMBEDDED_AT_ONCE = 16
 
 
 class PassageVectors:
+    """Embeds the passages, and scores them against a query."""
+
     def __init__(
         self,
-        meaning: Meaning,
-        database: Database,
+        sync: VectorSync,
+        cache: EpisodeIndex,
         passages_of: Callable[[Sequence[Document]], Iterator[tuple[Document, Passage]]],
     ) -> None:
-        self._meaning = meaning
-        self._database = database
+        self._sync = sync
+        self._cache = cache
         self._passages_of = passages_of
         self._lock = threading.Lock()
         self._model = ""
@@ -40,26 +38,26 @@ class PassageVectors:
         """For one snapshot: the passages that lack a vector, those that have one, and theirs."""
 
     def owed(self, snapshot: EpisodeSnapshot) -> int:
-        embedder = self._meaning.embedder
+        embedder = self._sync.embedder
         return len(self._table_for(snapshot, embedder)[0]) if embedder else 0
 
     def is_behind(self, snapshot: EpisodeSnapshot) -> bool:
         """Like `owed`, but with no work of its own."""
         table = self._table
         is_done = table and table[0] is snapshot and not len(table[1])
-        return bool(snapshot.documents and self._meaning.has_model and not is_done)
+        return bool(snapshot.documents and self._sync.has_model and not is_done)
 
     def similarities(self, snapshot: EpisodeSnapshot, query: Vectors | None) -> Floats:
         """By passage, on the scale of Calibration. Not a number where there is no vector."""
-        found, embedder = np.full(len(snapshot.passages), np.nan), self._meaning.embedder
+        found, embedder = np.full(len(snapshot.passages), np.nan), self._sync.embedder
         if embedder and query is not None:
             _, embedded, matrix = self._table_for(snapshot, embedder)
-            found[embedded] = embedder.space.scaled(np.einsum("ij,j->i", matrix, query))
+            found[embedded] = embedder.calibration.scaled(np.einsum("ij,j->i", matrix, query))
         return found
 
     def embed_owed(self, snapshot: EpisodeSnapshot, most: int | None = None) -> Iterator[int]:
         """Personal statements first, then the newest. Gives the size of each batch when done."""
-        if (embedder := self._meaning.embedder) is None:
+        if (embedder := self._sync.embedder) is None:
             return
         owed = snapshot.passages[self._table_for(snapshot, embedder)[0][:most]]
         try:
@@ -87,36 +85,32 @@ class PassageVectors:
         self._unreadable |= wanted - found.keys()
         if not found:
             return True
-        if (vectors := self._meaning.encode([text for _, text in found.values()])) is None:
+        if (vectors := self._sync.encode([text for _, text in found.values()])) is None:
             return False
         rows = {d: (found[d][0], row.tobytes()) for d, row in zip(found, vectors, strict=True)}
-
-        def save(db: sqlite3.Connection) -> None:
-            with transaction(db):
-                catalog.save_vectors(db, embedder.encoder.identity, rows)
-
-        self._database.run(save)
+        self._cache.save_vectors(embedder.encoder.identity, rows)
         with self._lock:
             if self._model == embedder.encoder.identity:
-                self._known |= zip(found, embedder.space.place(vectors, "document"), strict=True)
+                self._known |= zip(
+                    found, embedder.calibration.place(vectors, "document"), strict=True
+                )
         return True
 
     def _table_for(
         self, snapshot: EpisodeSnapshot, embedder: Embedder
     ) -> tuple[Ints, Ints, Vectors]:
         with self._lock:
-            model, width = embedder.encoder.identity, embedder.space.width
+            model, width = embedder.encoder.identity, embedder.calibration.width
             if self._model != model:
                 self._model, self._known, self._unreadable, self._table = model, {}, set(), None
             if (table := self._table) and table[0] is snapshot:
                 return table[1:]
             wanted = _wanted(snapshot)
             digests: list[int] = snapshot.passages["digest"][wanted].tolist()
-            if missing := set(digests) - self._known.keys():
-                load = partial(catalog.load_vectors, model=model, digests=missing)
-                if saved := sound_vectors(self._database.run(load), width):
-                    rows = np.frombuffer(b"".join(saved.values()), np.float32).reshape(-1, width)
-                    self._known |= zip(saved, embedder.space.place(rows, "document"), strict=True)
+            missing = set(digests) - self._known.keys()
+            if saved := missing and sound_vectors(self._cache.load_vectors(model, missing), width):
+                rows = np.frombuffer(b"".join(saved.values()), np.float32).reshape(-1, width)
+                self._known |= zip(saved, embedder.calibration.place(rows, "document"), strict=True)
             has = np.array([digest in self._known for digest in digests], np.bool_)
             lacks = ~has & ~np.isin(digests, list(self._unreadable))
             kept = [digest for digest in digests if digest in self._known]

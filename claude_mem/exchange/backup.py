@@ -12,21 +12,18 @@ from typing import Any, Literal
 
 import msgspec
 
-from claude_mem.backends.files.entry_files import SAFE_ID
-from claude_mem.backends.files.store import write
-from claude_mem.backends.files.usage import Usage
-from claude_mem.core.entry import Entry, Record, Scope, Shelf
+from claude_mem.core.entry import SAFE_ID, Entry, Record, Scope, Shelf
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.fields import READERS, read_entry
 from claude_mem.core.lineage import Name
+from claude_mem.core.protocols import Store
 from claude_mem.core.results import Outcome, Sighting, Use
 from claude_mem.core.settings import FORMAT
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import printable
-from claude_mem.index.index import Index
 from claude_mem.privacy.redaction import redact, secret_in
 from claude_mem.write.sources import Sources
-from claude_mem.write.transaction import Transaction
+from claude_mem.write.transaction import Transaction, write
 
 logger = logging.getLogger(__name__)
 
@@ -53,18 +50,18 @@ class Saved:
     entry: Entry
 
 
-def lines(snapshot: Snapshot, usage: Usage, scopes: Collection[Scope]) -> Iterator[bytes]:
+def lines(store: Store, snapshot: Snapshot, scopes: Collection[Scope]) -> Iterator[bytes]:
     """Use and quotes go only with personal entries, so an export of the project can be shared."""
-    records = sorted((r for r in snapshot.distinct if r.scope in scopes), key=lambda r: r.file)
+    records = sorted((r for r in snapshot.distinct if r.scope in scopes), key=lambda r: r.location)
     personal = [record for record in records if record.scope != "project"]
-    uses, sightings = usage.of(personal), Sources(snapshot.layout)
+    uses, sightings = store.usage.of(personal), Sources(store)
     for record in records:
         place = _Place(
             FORMAT,
             record.id,
             record.scope,  # type: ignore[arg-type]
             record.shelf,
-            "/".join(record.file.split("/")[2:-1]),
+            record.folder,
             record.entry.unknown,
             uses.get(record.name),
             sightings.of(record) if record.scope != "project" else [],
@@ -100,35 +97,35 @@ def read(
     return saved
 
 
-def restore(index: Index, usage: Usage, saved: Sequence[Saved], *, dry_run: bool) -> list[Outcome]:
+def restore(store: Store, saved: Sequence[Saved], *, dry_run: bool) -> list[Outcome]:
     """An id that is taken keeps the entry that it has: the store is newer than its backup."""
     scopes = dict.fromkeys(one.place.scope for one in saved)
-    if scopes.keys() - {"global"} and not index.layout.has_store:
+    if scopes.keys() - {"global"} and not store.has_project:
         # The usual advice, --scope global, would make them hold in every project.
         raise InputError(
             "The export holds a project's memories, and there is no .claude-mem folder here. "
             "Import it in that project, after `cmem init`."
         )
     for scope in scopes:
-        index.layout.require_writable(scope)
+        store.require_writable(scope)
     if dry_run:
-        return _outcomes(saved, index.snapshot())
+        return _outcomes(saved, store.snapshot())
     outcomes = []
     for scope in scopes:
         of_scope = [one for one in saved if one.place.scope == scope]
-        outcomes += write(index, scope, partial(_put_back, of_scope))
+        outcomes += write(store, scope, partial(_put_back, of_scope))
     held = {(one.scope, one.id) for one in outcomes if one.action != "rejected"}
     places = [one.place for one in saved if (one.place.scope, one.place.id) in held]
-    _put_back_notes(places, index.snapshot(), usage)
+    _put_back_notes(places, store)
     return outcomes
 
 
-def _put_back_notes(places: Sequence[_Place], snapshot: Snapshot, usage: Usage) -> None:
+def _put_back_notes(places: Sequence[_Place], store: Store) -> None:
     """For each entry that has none, since an import that was cut short may have put it there."""
     firsts: dict[Name, _Place] = {(p.scope, p.id.casefold()): p for p in reversed(places)}
-    records, sightings = snapshot.named(firsts), Sources(snapshot.layout)
-    used = usage.of(records)
-    usage.add({name: p.use for name, p in firsts.items() if p.use and name not in used})
+    records, sightings = store.snapshot().named(firsts), Sources(store)
+    used = store.usage.of(records)
+    store.usage.add({name: p.use for name, p in firsts.items() if p.use and name not in used})
     for record in records:
         if (said := firsts[record.name].said) and not sightings.of(record):
             sightings.add(record, said)
@@ -191,14 +188,14 @@ def _outcomes(saved: Sequence[Saved], snapshot: Snapshot) -> list[Outcome]:
     outcomes, earlier = [], dict[Name, list[Record]]()
     for one in saved:
         place = one.place
-        record = Record(place.id, place.scope, place.shelf, place.folder, one.entry)
+        record = Record(place.id, place.scope, place.shelf, "", one.entry, place.folder)
         namesakes = earlier.setdefault(record.name, [])
         # Two files with one id were in the store like that, and both come back.
         rivals = [
             other
             for other in namesakes
             if other.entry == record.entry
-            or (other.shelf, other.file) == (place.shelf, place.folder)
+            or (other.shelf, other.folder) == (place.shelf, place.folder)
         ]
         outcomes.append(_outcome(record, snapshot.named([record.name]) or rivals, snapshot))
         namesakes.append(record)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core.entry import Entry, Record, Scope
 from claude_mem.core.results import Action, Outcome
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import digest_of, printable
+from claude_mem.core.workspace import Workspace
 from claude_mem.exchange.document import Document
 from claude_mem.index.index import Index
 from claude_mem.write.neighbours import Comparison
@@ -37,13 +37,15 @@ class Step:
         return self.action == "superseded" and self.reason is not None
 
 
-def plan(documents: Sequence[Document], snapshot: Snapshot, scope: Scope) -> list[Step]:
+def plan(
+    documents: Sequence[Document], workspace: Workspace, snapshot: Snapshot, scope: Scope
+) -> list[Step]:
     """An import retires only entries that came from the same file."""
     in_scope = [record for record in snapshot.distinct if record.scope == scope]
     by_origin: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in filter(_mark, in_scope):
         by_origin[_origin(record.entry.source)].append(record)
-    drafted = [(d, _pointer(d, snapshot.layout, scope)) for d in documents]
+    drafted = [(d, _pointer(d, workspace, scope)) for d in documents]
     steps: list[Step] = []
     gone: list[tuple[list[Record], list[Entry], Document, str]] = []
     for document, pointer in drafted:
@@ -185,9 +187,9 @@ def _own_terms(entry: Entry) -> list[str]:
     )
 
 
-def _pointer(document: Document, layout: Layout, scope: Scope) -> dict[str, str]:
+def _pointer(document: Document, workspace: Workspace, scope: Scope) -> dict[str, str]:
     """A tracked file names no path of this machine, so files from elsewhere go by a digest."""
-    in_repo = layout.in_repo(document.path)
+    in_repo = workspace.in_repo(document.path)
     if in_repo is not None and scope != "global":
         return {"file": printable(in_repo)}
     return {"file": printable(document.path.name), "origin": digest_of(str(document.path), 10)}

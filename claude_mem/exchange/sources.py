@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from claude_mem.backends.files.layout import Layout, claude_folder
 from claude_mem.core import jsonfile, limits
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.fields import compile_patterns
 from claude_mem.core.text import counted, printable
+from claude_mem.core.workspace import Workspace, claude_folder
 from claude_mem.exchange import auto_memory, markdown
 from claude_mem.exchange.adrs import is_adr, read_adr
 from claude_mem.exchange.document import Document
@@ -25,20 +25,20 @@ TOOL_FOLDERS = (".claude", ".cursor", ".github")
 OTHERS_CODE = ("node_modules", "vendor", "third_party", "site-packages", "venv")
 
 
-def read_documents(paths: Iterable[Path], layout: Layout) -> list[Document]:
+def read_documents(paths: Iterable[Path], workspace: Workspace) -> list[Document]:
     documents: dict[Path, Document] = {}
     for path in paths:
         is_index = path.name == auto_memory.INDEX_FILE and path.is_file()
         if is_index or ((path / auto_memory.INDEX_FILE).is_file() and not _is_a_project(path)):
             notes = sorted((path.parent if is_index else path).glob("*.md"))
             named = [path] if is_index and _is_a_project(path.parent) else notes
-            found = [d for file in named if (d := _read(file, layout, named=True))]
+            found = [d for file in named if (d := _read(file, workspace, named=True))]
         elif path.is_dir():
-            found = [d for file in _candidates(path) if (d := _read(file, layout, named=False))]
+            found = [d for file in _candidates(path) if (d := _read(file, workspace, named=False))]
             if not found:
                 raise InputError(f"{path} holds no rule files or ADRs. Name a file to import it.")
         else:
-            found = list(filter(None, [_read(path, layout, named=True)]))
+            found = list(filter(None, [_read(path, workspace, named=True)]))
         documents |= {document.path: document for document in found}
     for document in list(documents.values()):
         for old in map(documents.get, document.replaces):
@@ -50,10 +50,10 @@ def read_documents(paths: Iterable[Path], layout: Layout) -> list[Document]:
     return list(documents.values())
 
 
-def _read(given: Path, layout: Layout, *, named: bool) -> Document | None:
+def _read(given: Path, workspace: Workspace, *, named: bool) -> Document | None:
     path = given.resolve()
-    in_repo = layout.in_repo(path)
-    if in_repo is None and layout.in_repo(given.parent.resolve()) is not None:
+    in_repo = workspace.in_repo(path)
+    if in_repo is None and workspace.in_repo(given.parent.resolve()) is not None:
         raise InputError(f"{given} is a link out of the repo. Name {path} if you mean that file.")
     if not path.is_file():
         raise InputError(f"{given} is not a file or a folder.")

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from claude_mem.backends.files.store import write
-from claude_mem.backends.files.usage import Usage
 from claude_mem.core import durable
 from claude_mem.core.entry import Scope
 from claude_mem.core.errors import InputError
+from claude_mem.core.protocols import Store
 from claude_mem.core.results import Outcome
 from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.workspace import Workspace
 from claude_mem.exchange import backup, importer, json_lines, rules_export, sources
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.knowledge_graph import read_graph
@@ -21,15 +21,16 @@ from claude_mem.exchange.rule_files import is_rule_file
 from claude_mem.index.index import Index
 from claude_mem.privacy.redaction import secret_in
 from claude_mem.repo.git import git
+from claude_mem.write.transaction import write
 
 logger = logging.getLogger(__name__)
 
 
 def import_files(
-    index: Index, usage: Usage, paths: Sequence[Path], scope: Scope | None, *, dry_run: bool
+    store: Store, index: Index, paths: Sequence[Path], scope: Scope | None, *, dry_run: bool
 ) -> list[Outcome]:
     """Everything is read before anything is written, so one bad file stops the whole import."""
-    default, graphs, saved = index.layout.default_scope, [], []
+    default, graphs, saved = store.default_scope, [], []
     for path in filter(json_lines.is_json_lines, paths):
         rows = json_lines.read_rows(path)
         if rows and backup.is_ours(rows[0][1]):
@@ -40,46 +41,50 @@ def import_files(
             logger.warning("%s is empty", path)
     others = [path for path in paths if not json_lines.is_json_lines(path)]
     if others or graphs:
-        index.layout.require_writable(scope or default)
+        store.require_writable(scope or default)
     by_scope: dict[Scope, list[Document]] = {}
-    for document in sources.read_documents(others, index.layout) + graphs:
+    for document in sources.read_documents(others, store.workspace) + graphs:
         is_kept_back = document.is_personal and default == "project"
         by_scope.setdefault(scope or ("private" if is_kept_back else default), []).append(document)
-    outcomes = backup.restore(index, usage, saved, dry_run=dry_run)
+    outcomes = backup.restore(store, saved, dry_run=dry_run)
     for target, documents in by_scope.items():
-        outcomes += _import(index, documents, target, dry_run=dry_run)
+        outcomes += _import(store, index, documents, target, dry_run=dry_run)
     return outcomes
 
 
 def _import(
-    index: Index, documents: Sequence[Document], scope: Scope, *, dry_run: bool
+    store: Store, index: Index, documents: Sequence[Document], scope: Scope, *, dry_run: bool
 ) -> list[Outcome]:
     def plan(snapshot: Snapshot) -> list[importer.Step]:
-        return importer.compared(importer.plan(documents, snapshot, scope), index, snapshot, scope)
+        return importer.compared(
+            importer.plan(documents, store.workspace, snapshot, scope), index, snapshot, scope
+        )
 
     if dry_run:
-        return importer.preview(plan(index.snapshot()), scope)
+        return importer.preview(plan(store.snapshot()), scope)
     return write(
-        index,
+        store,
         scope,
         lambda transaction: importer.carry_out(plan(transaction.snapshot), transaction),
     )
 
 
 def export(
-    snapshot: Snapshot, usage: Usage, to: str | os.PathLike[str] | BinaryIO, scopes: Sequence[Scope]
+    store: Store, snapshot: Snapshot, to: str | os.PathLike[str] | BinaryIO, scopes: Sequence[Scope]
 ) -> int:
     """How many entries it wrote. No `scopes` means all that the format may hold."""
     path = Path(to).expanduser() if isinstance(to, str | os.PathLike) else None
     if path and not json_lines.is_json_lines(path):
-        return _export_rules(snapshot, path, scopes, str(to).endswith(("/", os.sep)))
-    lines = list(backup.lines(snapshot, usage, scopes or snapshot.layout.scopes))
+        return _export_rules(
+            store.workspace, snapshot, path, scopes, str(to).endswith(("/", os.sep))
+        )
+    lines = list(backup.lines(store, snapshot, scopes or store.scopes))
     if path:
-        target = _unless_led_away(snapshot, path)
+        target = _unless_led_away(store.workspace, path)
         _require_replaceable(target, lines)
         durable.sweep(target.parent)
         durable.write_file(target, b"".join(lines), private=True)
-        _warn_if_committable(snapshot, target, scopes or snapshot.layout.scopes)
+        _warn_if_committable(store.workspace, snapshot, target, scopes or store.scopes)
     elif not isinstance(to, str | os.PathLike):
         to.writelines(lines)
     return len(lines)
@@ -99,15 +104,19 @@ def _require_replaceable(file: Path, lines: Sequence[bytes]) -> None:
         raise InputError(f"There is nothing to export, so {file} was kept. To read it, import it.")
 
 
-def _warn_if_committable(snapshot: Snapshot, file: Path, scopes: Sequence[Scope]) -> None:
-    project, inside = snapshot.layout.project, snapshot.layout.in_repo(file)
+def _warn_if_committable(
+    workspace: Workspace, snapshot: Snapshot, file: Path, scopes: Sequence[Scope]
+) -> None:
+    project, inside = workspace.project, workspace.in_repo(file)
     is_personal = any(r.scope in scopes and r.scope != "project" for r in snapshot.distinct)
     listing = ("ls-files", "--cached", "--others", "--exclude-standard", "--")
     if project and inside and is_personal and git(project, *listing, inside):
         logger.warning("%s holds personal memories, and git does not ignore it", inside)
 
 
-def _export_rules(snapshot: Snapshot, path: Path, scopes: Sequence[Scope], has_slash: bool) -> int:
+def _export_rules(
+    workspace: Workspace, snapshot: Snapshot, path: Path, scopes: Sequence[Scope], has_slash: bool
+) -> int:
     # Any other bare name, such as "backup", is more likely meant for everything.
     is_named_so = has_slash or ("rules" in path.parts[-2:] and not path.suffix)
     is_folder = path.is_dir() or (is_named_so and not path.exists())
@@ -115,9 +124,9 @@ def _export_rules(snapshot: Snapshot, path: Path, scopes: Sequence[Scope], has_s
         raise InputError(f"{path} must end in .jsonl or .md, or be a folder such as .claude/rules.")
     if set(scopes) - {"project"}:
         raise InputError("Markdown is for the team, so it takes only the project's memories.")
-    snapshot.layout.require_project()
-    target, records = _unless_led_away(snapshot, path), []
-    inside = snapshot.layout.in_repo(target)
+    workspace.require_project()
+    target, records = _unless_led_away(workspace, path), []
+    inside = workspace.in_repo(target)
     for record in snapshot.live:
         origin = record.entry.source.get("file") if "origin" not in record.entry.source else None
         is_from_there = inside and origin and f"{origin}/".startswith(f"{inside}/")
@@ -130,10 +139,10 @@ def _export_rules(snapshot: Snapshot, path: Path, scopes: Sequence[Scope], has_s
     return len(records)
 
 
-def _unless_led_away(snapshot: Snapshot, path: Path) -> Path:
+def _unless_led_away(workspace: Workspace, path: Path) -> Path:
     """A cloned repo's CLAUDE.md may be a link to its AGENTS.md, but not to a file of yours."""
-    project, target = snapshot.layout.project, path.resolve()
+    project, target = workspace.project, path.resolve()
     is_in_repo = project and Path(os.path.abspath(path)).is_relative_to(project.root)
-    if is_in_repo and snapshot.layout.in_repo(target) is None:
+    if is_in_repo and workspace.in_repo(target) is None:
         raise InputError(f"{path} is a link out of the repo. Name {target} if you mean that.")
     return target

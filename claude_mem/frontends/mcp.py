@@ -12,11 +12,11 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from claude_mem import __version__
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core.block import as_data, render_episode, render_turns
 from claude_mem.core.entry import Kind
 from claude_mem.core.errors import MemError, NotFoundError
 from claude_mem.core.results import Item, Outcome
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code import notices
 from claude_mem.service.pool import Pool
 
@@ -116,7 +116,7 @@ class Tools:
         ] = None,
     ) -> str:
         """Keep something for later conversations. Answers with any memories that are like it."""
-        from claude_mem.write.writer import BY_CLAUDE
+        from claude_mem.core.entry import BY_CLAUDE
 
         with self._memory() as memory:
             older = [memory.get(id, scope=scope) for id in supersedes or ()]
@@ -133,7 +133,7 @@ class Tools:
                 supersedes=[old.id for old in older if old not in spared],
                 source=BY_CLAUDE,
             )
-            notices.leave_captured(Layout.find(self._folder), [outcome], "Claude saved")
+            notices.leave_captured(Workspace.find(self._folder), [outcome], "Claude saved")
             verb = "Already known" if outcome.action == "duplicate" else "Remembered"
             lines = [f"{verb} as {as_data(str(outcome.id))} ({outcome.type}, {outcome.scope})."]
             lines += _retired(memory, outcome)
@@ -168,7 +168,7 @@ class Tools:
         """Opened late: by the first call, a hook has started the service and its model."""
         try:
             self._pool.trim(UNUSED_SECONDS)
-            with self._pool.borrow(Layout.find(self._folder)) as memory:
+            with self._pool.borrow(Workspace.find(self._folder)) as memory:
                 yield memory
         except MemError as error:
             raise ToolError(as_data(str(error))) from error

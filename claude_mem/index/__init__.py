@@ -1,1 +1,1 @@
-"""Caches over the files: the catalog, keywords, vectors, and what keeps them current."""
+"""Searching a snapshot of the entries, by keywords and by vectors."""

@@ -1,214 +1,218 @@
-"""Keeps the catalog and the in-memory indexes equal to the files."""
+"""Searches a snapshot: what a query has in common with each of its entries."""
 
-import sqlite3
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from functools import partial
-from typing import TypeVar
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 
-from claude_mem.backends.files import catalog, scan
-from claude_mem.backends.files.catalog_cache import CatalogCache
-from claude_mem.backends.files.layout import GLOBAL_FILE, Layout
-from claude_mem.backends.files.scan import LastScan
-from claude_mem.backends.files.store import Turns
-from claude_mem.core.entry import Record, utc_now
-from claude_mem.core.errors import Problem, failing_as
-from claude_mem.core.settings import Settings
-from claude_mem.core.snapshot import Records, Snapshot
-from claude_mem.core.terms import terms_of
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from claude_mem.core.entry import Record
+from claude_mem.core.protocols import Store
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.terms import terms_of, terms_of_entry
 from claude_mem.core.text import both_ends
-from claude_mem.embedding.encoder import Role, Vectors
-from claude_mem.embedding.loading import EncoderSource
-from claude_mem.index import proxy
-from claude_mem.index.meaning import Meaning
-from claude_mem.index.postings import Postings
-from claude_mem.index.view import Match, Matcher, Query, View
+from claude_mem.core.wait import Wait
+from claude_mem.embedding.calibration import cosines_of
+from claude_mem.embedding.encoder import Vectors
+from claude_mem.embedding.everyday import commonness
+from claude_mem.index.keywords import KeywordIndex, KeywordScores, Postings, Selection
+from claude_mem.index.vectors import VectorIndex, VectorSync
 
-Result = TypeVar("Result")
-
-FILES_PER_TRANSACTION = 500
 QUERY_CHARACTERS = 2_000
+CACHED_SELECTIONS = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """A text as its terms and its vector."""
+
+    text: str
+    terms: list[str]
+    vector: Vectors | None
+    """None without a model."""
+
+    @classmethod
+    def of(cls, text: str, vector: Vectors | None = None) -> "Query":
+        return cls(text, list(dict.fromkeys(terms_of(text))), vector)
+
+
+class Match(Struct, frozen=True):
+    """What one record has in common with a query."""
+
+    record: Record
+    similarity: float | None
+    keywords: float
+
+
+class View:
+    """One snapshot, with what all searches of it share."""
+
+    def __init__(self, snapshot: Snapshot, postings: Postings) -> None:
+        self.snapshot = snapshot
+        self._last_key = snapshot.records.last_key
+        self._selections: dict[Hashable, Selection] = {}
+        self.live = Selection(snapshot.records, self._last_key, without=snapshot.not_live)
+        postings.follow(snapshot.records)
+        self._tie_breakers = postings.tie_breakers
+        self.keywords = KeywordIndex(postings, snapshot, self.live)
+
+    def select(self, name: Hashable, records: Callable[[], Iterable[Record]]) -> Selection:
+        """`records` is called only the first time that `name` is asked for."""
+        if (selection := self._selections.get(name)) is None:
+            if len(self._selections) >= CACHED_SELECTIONS:
+                self._selections = {}
+            keys = (record.key for record in records())
+            selection = self._selections[name] = Selection(keys, self._last_key)
+        return selection
+
+    def best(self, keys: NDArray[np.int64], scores: NDArray[np.floating], limit: int) -> list[int]:
+        if len(keys) <= limit:
+            return list(keys.tolist())
+        order = np.argpartition(-scores, limit)
+        best, cut = order[:limit], scores[order[limit]]
+        if cut not in scores[best]:
+            return list(keys[best].tolist())
+        above, tied = keys[best[scores[best] > cut]], keys[scores == cut]
+        room = limit - len(above)
+        drawn = tied[np.argpartition(self._tie_breakers[tied], room)[:room]]
+        return [*above.tolist(), *drawn.tolist()]
+
+
+class Matcher:
+    """One query's scores against one snapshot. It holds no lock, and reads nothing more."""
+
+    def __init__(
+        self, view: View, query: Query, keywords: KeywordScores, vectors: VectorIndex | None
+    ) -> None:
+        self.view = view
+        self.query = query
+        self.vectors = vectors
+        self._keywords = keywords
+        self._similarities: Vectors | None = None
+        if vectors is not None and query.vector is not None:
+            self._similarities = vectors.similarities(query.vector)
+
+    @property
+    def has_meaning(self) -> bool:
+        return self._similarities is not None
+
+    @property
+    def full_keyword_score(self) -> float:
+        """What an entry of usual length gets for holding every term of the query."""
+        return sum(self._keywords.term_weights.values())
+
+    def spread(self) -> float:
+        """How unevenly the query is like the live entries, against one that is about none."""
+        if self._similarities is None or self.vectors is None or not self.view.live:
+            return 0.0
+        spread = float(self._similarities[self.view.live.keys].std())
+        return spread - self.vectors.calibration.usual_spread
+
+    def blandness(self, records: Iterable[Record]) -> float:
+        keys, vectors = [r.key for r in records if r.scope != "session"], self.vectors
+        return vectors.calibration.blandness(vectors.get(keys)) if keys and vectors else 0.0
+
+    def everyday_keywords(self, record: Record) -> float:
+        """About how much of its keyword score comes from words that any prompt might have."""
+        weights = self._keywords.term_weights
+        matched = weights.keys() & terms_of_entry(record.entry)
+        return sum(weights[term] * commonness(term) for term in sorted(matched))
+
+    def by_meaning(self, selection: Selection, limit: int) -> list[int]:
+        if self._similarities is None:
+            return []
+        return self.view.best(selection.keys, self._similarities[selection.keys], limit)
+
+    def by_keywords(self, selection: Selection, limit: int) -> list[int]:
+        scores = self._keywords.by_key[selection.keys]
+        return self.view.best(selection.keys[scores > 0], scores[scores > 0], limit)
+
+    def by_both(self, selection: Selection, limit: int, keyword_weight: float) -> list[int]:
+        if self._similarities is None:
+            return self.by_keywords(selection, limit)
+        keys = selection.keys
+        scores = self._similarities[keys] + keyword_weight * self._keywords.by_key[keys]
+        return self.view.best(keys, scores, limit)
+
+    def match(self, keys: list[int]) -> list[Match]:
+        similarities: Sequence[float | None] = [None] * len(keys)
+        if self._similarities is not None:
+            similarities = self._similarities[keys].tolist()
+        records = map(self.view.snapshot.records.__getitem__, keys)
+        return list(map(Match, records, similarities, self._keywords.by_key[keys].tolist()))
+
+    def match_unindexed(self, record: Record, vector: Vectors | None) -> Match:
+        keywords = self._keywords.of_terms(terms_of(record.entry.indexed_text))
+        if self.vectors is None or self.query.vector is None or vector is None:
+            return Match(record, None, keywords)
+        cosine = cosines_of(vector[None], self.query.vector[None])
+        return Match(record, self.vectors.calibration.scaled(cosine).item(), keywords)
 
 
 class Index:
-    def __init__(self, layout: Layout, settings: Settings) -> None:
-        self.layout = layout
-        self.encoders = EncoderSource(settings, layout)
-        self.is_watched: Callable[[], bool] = lambda: False
-        """While true, only the files given to `hint` are compared with the catalog."""
-        self._database = catalog.open_catalog(layout.catalog_file, may_use_memory=True)
-        self._lock = self._database.lock
-        self._mirror = CatalogCache()
-        self._snapshot = Snapshot(layout, Records(), utc_now())
-        self._postings = Postings(self._mirror)
-        self.meaning = Meaning(self.encoders, self._database, self._mirror)
-        self.last_scan = LastScan(layout)
-        self.turns = Turns()
+    """Keeps the postings and the vectors from one snapshot to the next."""
+
+    def __init__(self, store: Store, vectors: VectorSync) -> None:
+        self.vectors = vectors
+        self._store = store
+        self._postings = Postings(store, None)
         self._view: View | None = None
-        self._hints: set[str | None] = {None}
-        self._hints_lock = threading.Lock()
+        self._lock = threading.Lock()
 
-    def hint(self, file: str | None) -> None:
-        """`file` may have changed. None stands for any file."""
-        with self._hints_lock:
-            self._hints.add(file)
-
-    def snapshot(self, *, scan_all: bool = False) -> Snapshot:
-        """The entries as the files hold them now. Needs no model."""
-        if scan_all or proxy.is_on():
-            self.hint(None)
-        return self._database.run(self._sync)
-
-    def recent_snapshot(self) -> Snapshot:
-        """For an addition, which is not to cost more in a large store than in a small one."""
-        return self._database.run(partial(self._sync, may_trust_last_scan=True))
-
-    def problems(self) -> list[Problem]:
-        """The broken files that the last look at the disk found."""
-        with self._lock:
-            found = [problem for of_file in self._mirror.problems.values() for problem in of_file]
-        return [
-            Problem(str(self.layout.path_of(problem.file)), problem.line, problem.message)
-            for problem in sorted(found, key=lambda problem: problem.file)
-        ]
-
-    def query(self, text: str) -> Query:
+    def query(self, snapshot: Snapshot, text: str, wait: Wait) -> Query:
         text = both_ends(text.strip(), QUERY_CHARACTERS)
-        return Query(text, list(dict.fromkeys(terms_of(text))), self.embed(text, "query"))
+        return Query.of(text, self.vectors.embed(snapshot, text, "query", wait))
 
-    def embed(self, text: str, role: Role) -> Vectors | None:
-        return self.meaning.embed(text, role)
+    def match(self, snapshot: Snapshot, query: Query) -> Matcher:
+        """Against this snapshot, or a later one that another thread has brought."""
+        with self._lock:
+            view = self._view_of(snapshot)
+            keywords = view.keywords.score(query.terms)
+        vectors = None if query.vector is None else self.vectors.catch_up(view.snapshot)
+        return Matcher(view, query, keywords, vectors)
 
-    def search(self, query: Query, job: Callable[[Matcher], Result]) -> Result:
-        """Run `job` against the last snapshot, with every entry embedded if the query is."""
+    def neighbours(
+        self, snapshot: Snapshot, text: str, limit: int, wait: Wait | None = None
+    ) -> list[Match]:
+        """The entries that hold, wait or were rejected and are like a statement, closest first.
 
-        def attempt(db: sqlite3.Connection) -> list[Result]:
-            view = self._current_view(db)
-            # First, or damaged keywords would fail only every other try, and never be replaced.
-            matcher = Matcher(view, db, query)
-            if query.vector is not None and self.meaning.has_model and view.vectors is None:
-                return []
-            return [job(matcher)]
+        Given how long to `wait`, also by meaning, if that needs no download.
+        """
+        vector = None
+        if wait and self.vectors.encoders.is_at_hand:
+            vector = self.vectors.embed(snapshot, text, "document", wait)
+        matcher = self.match(snapshot, Query.of(text, vector))
+        view, now = matcher.view, matcher.view.snapshot.now
+        not_live = view.snapshot.not_live.values()
+        others = view.select(
+            "not live", lambda: (r for r in not_live if r.is_pending(now) or r.is_rejected)
+        )
+        keys = [
+            key
+            for selection in (view.live, others)
+            for route in (matcher.by_keywords, matcher.by_meaning)
+            for key in route(selection, limit)
+        ]
+        return sorted(matcher.match(list(dict.fromkeys(keys))), key=_closest_first)
 
-        while not (results := self._database.run(attempt)):
-            self.meaning.catch_up()
-        return results[0]
-
-    def neighbours(self, text: str, limit: int, *, by_meaning: bool) -> list[Match]:
-        """The entries that hold, wait or were rejected and are like a statement, closest first."""
-        vector = self.embed(text, "document") if by_meaning else None
-        query = Query(text, list(dict.fromkeys(terms_of(text))), vector)
-
-        def find(matcher: Matcher) -> list[Match]:
-            snapshot = matcher.view.snapshot
-            others = matcher.view.select(
-                "not live",
-                lambda: (
-                    r
-                    for r in snapshot.not_live.values()
-                    if r.is_pending(snapshot.now) or r.is_rejected
-                ),
-            )
-            keys = [
-                key
-                for selection in (matcher.view.live, others)
-                for route in (matcher.by_keywords, matcher.by_meaning)
-                for key in route(selection, limit)
-            ]
-            matches = matcher.match(list(dict.fromkeys(keys)))
-            return sorted(matches, key=_closest_first)
-
-        return self.search(query, find)
-
-    def vectors_of(self, records: Sequence[Record]) -> Vectors | None:
-        """None without a model. This never downloads one."""
-        return self.meaning.vectors_of(records)
-
-    def warm_up(self, until: threading.Event) -> None:
+    def warm_up(self, snapshot: Snapshot, until: threading.Event) -> None:
         """Do in the background all that the next prompt would have to."""
-
-        def read_ahead(db: sqlite3.Connection) -> None:
-            self._current_view(db)
-            self._postings.read_ahead(db)
-
-        self.meaning.catch_up(until)
+        self.vectors.catch_up(snapshot, until)
         if not until.is_set():
-            self._database.run(read_ahead)
+            with self._lock:
+                view = self._view_of(snapshot)
+                self._postings.read_ahead(view.snapshot)
 
-    def rebuild(self, *, keep_vectors: bool) -> Snapshot:
-        self.meaning.retry()
-        if keep_vectors:
-            self._database.run(catalog.distrust)
-        else:
-            self.snapshot()
-            self._database.discard()
-        snapshot = self.snapshot(scan_all=True)
-        self.meaning.catch_up()
-        return snapshot
-
-    def purge(self, records: Sequence[Record]) -> None:
-        """Remove forgotten entries from every catalog: other projects and users cache them too."""
-        for file in self.layout.all_catalog_files():
-            with closing(catalog.open_catalog(file)) as database:
-                database.run(partial(catalog.purge, records=records))
-        self.hint(None)
-
-    def close(self) -> None:
-        self._database.close()
-
-    def _sync(self, db: sqlite3.Connection, may_trust_last_scan: bool = False) -> Snapshot:
-        with self._hints_lock:
-            hints, self._hints = self._hints, set()
-        try:
-            # A catalog that was replaced or purged has lost files that no event names.
-            hints |= self._mirror.pull(db)
-            while hints := self._record_changes(db, hints, may_trust_last_scan):
-                pass
-        except BaseException:
-            self.hint(None)
-            raise
-        now, snapshot = utc_now(), self._snapshot
-        has_lapsed = snapshot.next_change is not None and snapshot.next_change <= now
-        if snapshot.records is not self._mirror.records or has_lapsed:
-            self._snapshot = Snapshot(self.layout, self._mirror.records, now)
-        return self._snapshot
-
-    def _record_changes(
-        self, db: sqlite3.Connection, hints: set[str | None], may_trust_last_scan: bool
-    ) -> set[str | None]:
-        """Returns the files that another process dropped from the catalog meanwhile."""
-        mirror = self._mirror
-        with failing_as("list the memories"):
-            is_current = self.is_watched()
-            if may_trust_last_scan:
-                is_current = self.last_scan.holds(len(mirror.stamps), is_watched=is_current)
-            if None in hints or not is_current:
-                with self.last_scan.renewed():
-                    on_disk = scan.scan_all(self.layout)
-                if on_disk == mirror.stamps:
-                    return set()
-                files = on_disk.keys() | mirror.stamps.keys()
-            else:
-                files = {GLOBAL_FILE, *filter(None, hints)}
-                on_disk = scan.scan_files(self.layout, files)
-        changed = sorted(file for file in files if on_disk.get(file) != mirror.stamps.get(file))
-        for start in range(0, len(changed), FILES_PER_TRANSACTION):
-            catalog.record_files(db, self.layout, changed[start : start + FILES_PER_TRANSACTION])
-        return mirror.pull(db).difference(changed) if changed else set()
-
-    def _current_view(self, db: sqlite3.Connection) -> View:
-        mirror = self._mirror
-        # They differ after another thread's look at the disk has failed halfway.
-        if not mirror.is_of(db) or self._snapshot.records is not mirror.records:
-            self._sync(db)
-        view, vectors = self._view, self.meaning.vectors
-        if view is None or view.snapshot is not self._snapshot or view.vectors is not vectors:
-            if self._postings.epoch is not mirror.epoch:
-                self._postings = Postings(mirror)
-            view = self._view = View(self._snapshot, self._postings, mirror, vectors)
-        return view
+    def _view_of(self, snapshot: Snapshot) -> View:
+        """Postings only move forwards."""
+        if self._view is None or self._view.snapshot.serial < snapshot.serial:
+            if self._postings.epoch is not snapshot.records.epoch:
+                self._postings = Postings(self._store, snapshot.records.epoch)
+            self._view = View(snapshot, self._postings)
+        return self._view
 
 
 def _closest_first(match: Match) -> tuple[float, str, str]:
-    return -(match.similarity or 0) - match.keywords, match.record.id, match.record.file
+    return -(match.similarity or 0) - match.keywords, match.record.id, match.record.location

@@ -1,18 +1,32 @@
 """BM25 over the live entries, scaled so that prompts of any length can be compared."""
 
 import math
-import sqlite3
-from collections.abc import Sequence
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from claude_mem.core.protocols import Store
+from claude_mem.core.snapshot import Records, Snapshot
+from claude_mem.core.terms import terms_of_entry
 from claude_mem.core.text import HAS_UNSPACED
-from claude_mem.index.postings import NOBODY, Postings
-from claude_mem.index.selection import Selection
 
+Holders: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64]]
+"""Keys in rising order, and how often each holds the term."""
+
+NOBODY: Holders = np.zeros(0, np.int64), np.zeros(0, np.int64)
+CACHED_KEYS = 2_000_000
+COST_OF_A_TERM = 50
+"""In keys, so that terms which nothing holds cannot pile up either."""
+MOST_READ_AHEAD = 20_000
+"""Records. With more, reading ahead would hold up a prompt for longer than it ever saves."""
+MOST_FOLLOWED = 100
+"""After more new records than this, asking the store again is quicker than following them."""
 Floats: TypeAlias = NDArray[np.float64]
 
 SATURATION, LENGTH_EFFECT = 1.2, 0.5
@@ -20,8 +34,99 @@ UNSEEN_ENTRIES = 20
 """Counted into every store, so that in a tiny one a word is not common for being in two entries."""
 
 
+class Selection:
+    """The records that a search may return, as a mask and as keys."""
+
+    def __init__(self, keys: Iterable[int], last_key: int, without: Iterable[int] = ()) -> None:
+        self.mask = np.zeros(last_key + 1, dtype=np.bool_)
+        self.mask[np.fromiter(keys, dtype=np.int64)] = True
+        self.mask[np.fromiter(without, dtype=np.int64)] = False
+        self.keys = np.flatnonzero(self.mask)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __contains__(self, key: int) -> bool:
+        return bool(self.mask[key])
+
+
+class Postings:
+    """Which records hold each term that has been asked for. It outlives changes to the store.
+
+    Keys of records that have gone stay in it: every search masks them out.
+    """
+
+    _holders: dict[str, Holders]
+    _is_whole: bool
+
+    def __init__(self, store: Store, epoch: object) -> None:
+        self.epoch = epoch
+        self.lengths = self.tie_breakers = np.zeros(1, np.int64)
+        """Both by key. Keys tell in what order entries were met, which must decide nothing."""
+        self._store = store
+        self._last_key = 0
+        self._clear()
+
+    def follow(self, records: Records) -> None:
+        keys = list(takewhile(lambda key: key > self._last_key, reversed(records)))[::-1]
+        if keys:
+            new, self._last_key = [records[key] for key in keys], keys[-1]
+            self.lengths = _extended(self.lengths, keys, [record.length for record in new])
+            draws = [zlib.crc32(record.id.encode(errors="replace")) for record in new]
+            self.tie_breakers = _extended(self.tie_breakers, keys, draws)
+        if len(keys) > MOST_FOLLOWED:
+            self._clear()
+        for key in keys if self._holders or self._is_whole else ():
+            for term, count in Counter(terms_of_entry(records[key].entry)).items():
+                if term in self._holders or self._is_whole:
+                    holders, counts = self._holders.get(term, NOBODY)
+                    self._holders[term] = np.append(holders, key), np.append(counts, count)
+
+    def read_ahead(self, snapshot: Snapshot) -> None:
+        """So that no prompt has to wait for the store."""
+        is_worth_it = not self._is_whole and len(snapshot.records) <= MOST_READ_AHEAD
+        if is_worth_it and (found := self._store.all_occurrences(snapshot)) is not None:
+            self._holders = {term: self._counted(keys) for term, keys in found.items()}
+            self._is_whole = True
+
+    def of(self, snapshot: Snapshot, terms: Sequence[str], *, inside: bool) -> list[Holders]:
+        if inside:
+            return list(map(self._counted, self._store.occurrences(snapshot, terms, inside=True)))
+        if self._is_whole:
+            return [self._holders.get(term, NOBODY) for term in terms]
+        if self._size > CACHED_KEYS:
+            self._clear()
+        if new := [term for term in terms if term not in self._holders]:
+            for term, keys in zip(
+                new, self._store.occurrences(snapshot, new, inside=False), strict=True
+            ):
+                self._holders[term] = self._counted(keys)
+                self._size += len(keys) + COST_OF_A_TERM
+        return [self._holders[term] for term in terms]
+
+    def _counted(self, occurrences: Sequence[int]) -> Holders:
+        if not occurrences:
+            return NOBODY
+        keys = np.fromiter(occurrences, np.int64, len(occurrences))
+        keys.sort()
+        # Another process may be ahead of this one. Its records are followed when they arrive.
+        first, end = keys.searchsorted((1, self._last_key + 1))
+        keys = keys[first:end]
+        is_edge = np.ones(len(keys) + 1, np.bool_)
+        is_edge[1:-1] = keys[1:] != keys[:-1]
+        (edges,) = is_edge.nonzero()
+        return keys[edges[:-1]], edges[1:] - edges[:-1]
+
+    def _clear(self) -> None:
+        self._holders = {}
+        self._size = 0
+        self._is_whole = False
+
+
 @dataclass(frozen=True, slots=True)
 class KeywordScores:
+    """One query's scores."""
+
     by_key: Floats
     term_weights: dict[str, float]
 
@@ -31,19 +136,20 @@ class KeywordScores:
 
 
 class KeywordIndex:
-    """Good for one snapshot."""
+    """Scores queries against one snapshot."""
 
-    def __init__(self, postings: Postings, lengths: NDArray[np.int64], live: Selection) -> None:
+    def __init__(self, postings: Postings, snapshot: Snapshot, live: Selection) -> None:
         self._postings = postings
+        self._snapshot = snapshot
         self._live = live
-        by_key = lengths[: len(live.mask)]
+        by_key = postings.lengths[: len(live.mask)]
         usual = max(1.0, float(by_key[live.keys].mean())) if len(live) else 1.0
         self._damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * by_key / usual)
 
-    def score(self, db: sqlite3.Connection, terms: Sequence[str]) -> KeywordScores:
+    def score(self, terms: Sequence[str]) -> KeywordScores:
         # The index holds pairs of characters, so a one-character word is looked for inside them.
         inside = len(terms) <= 3 and all(len(t) == 1 and HAS_UNSPACED.match(t) for t in terms)
-        found = self._postings.of(db, terms, inside=inside)
+        found = self._postings.of(self._snapshot, terms, inside=inside)
         keys, times = (np.concatenate(part) for part in zip(NOBODY, *found, strict=True))
         of_term = np.arange(len(terms)).repeat([len(one) for one, _ in found] or 0)
         keys[keys >= len(self._damping)] = 0  # Those that have gone. No record has this key.
@@ -59,3 +165,10 @@ class KeywordIndex:
         """1 for a word that one entry has; near 0 for one that all have."""
         entries = len(self._live) + UNSEEN_ENTRIES + 1
         return np.log(entries / (holders + 0.5)) / math.log(entries / 1.5)
+
+
+def _extended(by_key: NDArray[np.int64], keys: list[int], values: list[int]) -> NDArray[np.int64]:
+    longer = np.zeros(keys[-1] + 1, np.int64)
+    longer[: len(by_key)] = by_key
+    longer[keys] = values
+    return longer

@@ -1,12 +1,18 @@
 """One question to Claude, and the ways in which it can fail."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from claude_mem.core.errors import ModelError
+from claude_mem.core.text import one_line
+from claude_mem.privacy.redaction import kinds_removed, redact
 
 ANSWER_TOKENS = 4_096
 """The small model thinks before it answers, and that counts too."""
+LONGEST_LABEL = 200
+CUES = """three short requests or symptoms for which someone would need this memory
+  without knowing of it, in its language but in other words than its own."""
 
 
 @dataclass(frozen=True)
@@ -57,3 +63,8 @@ def one_of(*choices: str) -> dict[str, Any]:
 
 
 TEXT, NUMBER, INTEGER, FLAG = ({"type": t} for t in ("string", "number", "integer", "boolean"))
+
+
+def tidy_labels(labels: Sequence[str], most: int) -> tuple[str, ...]:
+    lines = (one_line(redact(label)) for label in labels if len(label) <= LONGEST_LABEL)
+    return tuple(dict.fromkeys(line for line in lines if line and not kinds_removed(line)))[:most]

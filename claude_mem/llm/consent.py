@@ -4,28 +4,27 @@ from datetime import datetime, timedelta
 
 import msgspec
 
-from claude_mem.backends.files.layout import Layout
-from claude_mem.core import durable
-from claude_mem.core.durable import read_note, write_note
 from claude_mem.core.entry import utc_now
+from claude_mem.core.protocols import Store
 
-FILE = "claude-since.json"
+NOTE = "claude-since"
 UNSEEN_SWITCH = timedelta(minutes=5)
 """A variable or a hand edit is noticed only at the next capture, after the turn that it is for."""
 
 
 class _Consent(msgspec.Struct):
+    """The note of when it was turned on."""
+
     since: datetime | None = None
 
 
-def note_switch(layout: Layout, *, is_on: bool, unseen: timedelta = timedelta()) -> datetime | None:
-    file = layout.home / FILE
+def note_switch(store: Store, *, is_on: bool, unseen: timedelta = timedelta()) -> datetime | None:
+    notes = store.notes("user")
     if not is_on:
-        if file.exists():
-            durable.remove_file(file)
+        notes.delete(NOTE)
         return None
-    consent = read_note(file, _Consent)
+    consent = notes.read(NOTE, _Consent)
     if consent.since is None or consent.since.tzinfo is None:
         consent.since = utc_now() - unseen
-        write_note(file, consent)
+        notes.write(NOTE, consent)
     return consent.since

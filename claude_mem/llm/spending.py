@@ -4,38 +4,42 @@ from datetime import date
 
 import msgspec
 
-from claude_mem.backends.files.layout import Layout
-from claude_mem.core import locks
-from claude_mem.core.durable import change_note, read_note
 from claude_mem.core.entry import utc_now
 from claude_mem.core.errors import ModelError
+from claude_mem.core.protocols import Notes
 from claude_mem.core.results import Spending
 
+NOTE = "spending"
 DAYS_KEPT = 90
 
 
 class _Day(msgspec.Struct):
+    """What one day has cost."""
+
     calls: int = 0
     tokens: int = 0
 
 
 class _Days(msgspec.Struct):
+    """The note on spending."""
+
     days: dict[date, _Day] = {}
 
 
 class Budget:
-    def __init__(self, layout: Layout, cap: int) -> None:
-        self._file = layout.base_home / "spending.json"
-        self._lock_file = layout.base_home / "locks" / "spending.lock"
+    """The day's tokens, which all users of an installation share."""
+
+    def __init__(self, notes: Notes, cap: int) -> None:
+        self._notes = notes
         self._cap = cap
 
     def today(self) -> Spending:
         day = utc_now().date()
-        spent = read_note(self._file, _Days).days.get(day, _Day())
+        spent = self._notes.read(NOTE, _Days).days.get(day, _Day())
         return Spending(day, spent.calls, spent.tokens, self._cap)
 
     def by_day(self) -> dict[date, int]:
-        return {day: spent.tokens for day, spent in read_note(self._file, _Days).days.items()}
+        return {day: spent.tokens for day, spent in self._notes.read(NOTE, _Days).days.items()}
 
     def reserve(self, tokens: int) -> date:
         """The most that a call can cost is booked before it, so calls at once cannot overrun."""
@@ -52,7 +56,7 @@ class Budget:
             spent.tokens += tokens
             note.days = dict(sorted(note.days.items())[-DAYS_KEPT:])
 
-        locks.write(self._lock_file, lambda: change_note(self._file, _Days, book))
+        self._notes.change(NOTE, _Days, book)
         return day
 
     def settle(self, day: date, reserved: int, used: int) -> None:
@@ -60,4 +64,4 @@ class Budget:
             spent = note.days.setdefault(day, _Day())
             spent.tokens = max(0, spent.tokens - reserved) + used
 
-        locks.write(self._lock_file, lambda: change_note(self._file, _Days, book))
+        self._notes.change(NOTE, _Days, book)

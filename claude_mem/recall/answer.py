@@ -5,11 +5,10 @@ from itertools import zip_longest
 
 from claude_mem.core.block import Block
 from claude_mem.core.entry import Record
-from claude_mem.core.results import Item
+from claude_mem.core.results import Item, Skip
 from claude_mem.core.settings import Config
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.advice import Contradicts
-from claude_mem.recall.briefing import Skip
 from claude_mem.recall.gate import needed_beside
 from claude_mem.recall.rerank import Scored, settings_for
 from claude_mem.recall.routes import standing_group

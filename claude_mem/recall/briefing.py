@@ -1,20 +1,15 @@
 """What opens a session, or work on a file: all memories that hold there, as far as they fit."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
-from pathlib import Path
-from typing import TypeAlias
 
 from claude_mem.core.block import Block
 from claude_mem.core.entry import Record
-from claude_mem.core.results import Hit, Item, Recall
+from claude_mem.core.results import Hit, Recall, Skip
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.filters import applies_to
 from claude_mem.recall.routes import precedence, standing_group
-
-Skip: TypeAlias = Callable[[Item], bool]
-"""True of a memory that its reader has from elsewhere, and that should leave room for another."""
 
 MISSES_BEFORE_FULL = 50
 
@@ -26,9 +21,8 @@ def brief(snapshot: Snapshot, budget: int, skip: Skip | None) -> Recall:
 
 
 def brief_on_file(
-    snapshot: Snapshot, file: str | Path, budget: int, skip: Skip | None
+    snapshot: Snapshot, path: str | None, budget: int, skip: Skip | None
 ) -> tuple[Recall, list[Record]]:
-    path = snapshot.layout.in_repo(file)
     records = [r for r in snapshot.live_with_paths if path and applies_to(r.entry.paths, path)]
     hits, text, omitted = _fill(snapshot, records, budget, skip, "path")
     shown = snapshot.named((hit.scope, hit.id.casefold()) for hit in hits)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claude_mem.core.results import Episode
+from claude_mem.core.wait import Wait
 from claude_mem.episodes import failures, signs
 from claude_mem.episodes.documents import Passage
 from claude_mem.episodes.history import History
@@ -20,8 +21,7 @@ from claude_mem.episodes.words import (
     substance,
     term_set,
 )
-from claude_mem.index import haste, proxy
-from claude_mem.index.view import Query
+from claude_mem.index.index import Query
 from claude_mem.recall import episode_gate as gate
 from claude_mem.recall import quoting
 from claude_mem.recall.episode_scores import Scores
@@ -48,6 +48,7 @@ class Listener:
     session: str | None = None
     has: Callable[[Episode], bool] | None = None
     """True of an episode that it has been told already."""
+    wait: Wait = Wait.ALWAYS
 
     def is_news(self, record: EpisodeRecord, told_as: str = "quotation") -> bool:
         return not (self.has and self.has(record.episode("", told_as=told_as)))
@@ -66,14 +67,14 @@ class EpisodeFinder:
 
     def search(self, ask: Callable[[], Query], limit: int, session: str | None) -> list[Episode]:
         """The best turns, with no gate."""
-        self._history.indexer.distrust()
+        self._history.indexer.invalidate()
         snapshot = self._history.snapshot()
         if not len(snapshot.live):  # Then no model is needed.
             return []
         query, allowed = ask(), snapshot.is_live
         if session is not None:
-            allowed = allowed & snapshot.of_source(self._history.files.name_of(session))
-        best = self._scores(snapshot, query).best_turns(query.terms, allowed, limit)
+            allowed = allowed & snapshot.of_source(self._history.conversations.name_of(session))
+        best = self._scores(snapshot, query, Wait.ALWAYS).best_turns(query.terms, allowed, limit)
         owners = [int(snapshot.document_of_turn[turn]) for turn, _ in best]
         records = {r.document.id: r for r in self._history.read(snapshot, owners)}
         return [
@@ -85,11 +86,11 @@ class EpisodeFinder:
 
     def newest(self, limit: int, session: str | None = None) -> list[Episode]:
         """Each with a few words on how it ended."""
-        self._history.indexer.distrust()
+        self._history.indexer.invalidate()
         snapshot = self._history.snapshot()
         live = snapshot.live
         if session is not None:
-            live = live[snapshot.of_source(self._history.files.name_of(session))[live]]
+            live = live[snapshot.of_source(self._history.conversations.name_of(session))[live]]
         records = self._history.read(snapshot, live[:limit])
         return [record.episode(gist_of(record, GIST_TOKENS)) for record in records]
 
@@ -102,7 +103,7 @@ class EpisodeFinder:
         telling: Retelling,
     ) -> tuple[list[Match], Scores]:
         """The episodes that pass the gate, the best first, and the later ones that amend it."""
-        scores = self._scores(snapshot, query, files)
+        scores = self._scores(snapshot, query, listener.wait, files)
         relevance = gate.relevance_of(scores, files) / self._history.settings.gate
         allowed = self._allowed(snapshot, listener)
         leaders = gate.leaders(relevance, allowed & (relevance >= 1))
@@ -206,10 +207,10 @@ class EpisodeFinder:
         self, snapshot: EpisodeSnapshot, listener: Listener, telling: Retelling
     ) -> Iterator[EpisodeRecord]:
         """On this branch, in another conversation, and more than a greeting."""
-        branch = commits.current_branch(self._history.layout.project)
+        branch = commits.current_branch(self._history.workspace.project)
         is_other = ~snapshot.columns["is_commit"]
         if listener.session:
-            is_other &= ~snapshot.of_source(self._history.files.name_of(listener.session))
+            is_other &= ~snapshot.of_source(self._history.conversations.name_of(listener.session))
         jobs = snapshot.live[is_other[snapshot.live]].tolist()
         on_branch = (
             at for at in jobs if not branch or snapshot.documents[at].branch in (branch, None)
@@ -236,7 +237,7 @@ class EpisodeFinder:
 
     def tell_solution(self, output: str, listener: Listener, telling: Retelling) -> None:
         """The newest job that met the same error and went on to deal with it."""
-        snapshot = self._history.snapshot()
+        snapshot = self._history.snapshot(listener.wait)
         lines = failures.error_lines(output) if len(snapshot.live) else []
         subject = set().union(*map(failures.subject_of, lines))
         digests, allowed = failures.error_digests(output), self._allowed(snapshot, listener)
@@ -263,7 +264,7 @@ class EpisodeFinder:
 
     def tell_of_file(self, path: str, listener: Listener, telling: Retelling) -> None:
         """In a line: the last commit that was about this file and said why."""
-        snapshot = self._history.snapshot()
+        snapshot = self._history.snapshot(listener.wait)
         found, columns = snapshot.documents_holding(mark("path", path)), snapshot.columns
         found = found[columns["is_commit"][found] & columns["is_explained"][found]]
         found = found[np.argsort(-snapshot.at[found], kind="stable")]
@@ -271,11 +272,13 @@ class EpisodeFinder:
             if listener.is_news(record) and listener.is_news(record, "pointer"):
                 telling.point(record, FILE_TOKENS)
 
-    def _scores(self, snapshot: EpisodeSnapshot, query: Query, files: Iterable[str] = ()) -> Scores:
+    def _scores(
+        self, snapshot: EpisodeSnapshot, query: Query, wait: Wait, files: Iterable[str] = ()
+    ) -> Scores:
         vectors = self._history.vectors
         if query.vector is not None and vectors.owed(snapshot):
-            proxy.decline()
-            if not haste.is_hurried():
+            wait.accept_less()
+            if wait is Wait.ALWAYS:
                 sum(vectors.embed_owed(snapshot, EMBEDDED_BY_A_READER))
         terms = [*map(number_of, query.terms), *(mark("path", file) for file in files)]
         terms += characters_in(query.text)
@@ -285,7 +288,7 @@ class EpisodeFinder:
         """A conversation has its own words before it, until it is compacted."""
         allowed: Mask = snapshot.is_live & snapshot.columns["is_explained"]
         if listener.session:
-            name = self._history.files.name_of(listener.session)
+            name = self._history.conversations.name_of(listener.session)
             compacted_at = snapshot.sources[name].compacted_at if name in snapshot.sources else 0
             for at in np.flatnonzero(snapshot.of_source(name)).tolist():
                 allowed[at] &= snapshot.documents[at].began < (compacted_at or -math.inf)

@@ -4,31 +4,22 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from pathlib import Path
-from typing import Self, TypedDict, get_args
+from typing import Self, get_args
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core.entry import KINDS, SCOPES, Kind, Record, Scope, Status
 from claude_mem.core.errors import InputError
 from claude_mem.core.fields import compile_patterns, read_argument, read_choice, read_time
+from claude_mem.core.results import FilterOptions
+from claude_mem.core.workspace import Workspace
 
 LIVE: frozenset[Status] = frozenset({"live"})
 EVERY_STATUS: frozenset[Status] = frozenset(get_args(Status))
 
 
-class FilterOptions(TypedDict, total=False):
-    """Several types or scopes mean any of them, and several tags mean all of them."""
-
-    type: str | Iterable[str] | None
-    scope: str | Iterable[str] | None
-    tag: str | Iterable[str] | None
-    path: str | Path | None
-    since: str | date | None
-    until: str | date | None
-
-
 @dataclass(frozen=True)
 class Filter:
+    """The options of a search, read and checked."""
+
     statuses: frozenset[Status] = LIVE
     types: frozenset[Kind] = frozenset()
     scopes: frozenset[Scope] = frozenset()
@@ -38,11 +29,13 @@ class Filter:
     until: datetime | None = None
 
     @classmethod
-    def read(cls, options: FilterOptions, layout: Layout, also: Iterable[Status] = ()) -> Self:
+    def read(
+        cls, options: FilterOptions, workspace: Workspace, also: Iterable[Status] = ()
+    ) -> Self:
         if unknown := options.keys() - FilterOptions.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         path, since, until = options.get("path"), options.get("since"), options.get("until")
-        in_repo = layout.in_repo(path) if path else None
+        in_repo = workspace.in_repo(path) if path else None
         if path and in_repo is None:
             raise InputError(f"{path} is not in this project.")
         return cls(

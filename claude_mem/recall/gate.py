@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from claude_mem.core.entry import Record
-from claude_mem.index.view import Matcher
+from claude_mem.index.index import Matcher
 
 
 class Signs(NamedTuple):

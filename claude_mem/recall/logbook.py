@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from claude_mem.backends.files.usage import Usage
 from claude_mem.core.entry import Record, utc_now
+from claude_mem.core.protocols import UsageStore
 from claude_mem.core.results import Logged, Reason, Recall
 from claude_mem.core.settings import Settings
 from claude_mem.core.text import estimate_tokens, one_line, shorten
@@ -18,7 +18,7 @@ MOST_REASONS = 20
 
 
 class Logbook:
-    def __init__(self, usage: Usage, settings: Settings) -> None:
+    def __init__(self, usage: UsageStore, settings: Settings) -> None:
         self._usage = usage
         self._settings = settings
 

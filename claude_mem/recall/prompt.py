@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core import limits
 from claude_mem.core.errors import InputError
 from claude_mem.core.session import Turn
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import UNSPACED, both_ends, printable
+from claude_mem.core.workspace import Workspace
 
 MOST_FILES = 20
 SHORT_TERMS = 2
@@ -102,10 +102,10 @@ def with_recent_turns(prompt: str, turns: Sequence[Turn]) -> list[str]:
     )
 
 
-def files_named(prompt: str, given: Iterable[str], layout: Layout) -> list[str]:
+def files_named(prompt: str, given: Iterable[str], workspace: Workspace) -> list[str]:
     """As paths from the repo's root. Chinese may touch a path, or be part of one."""
     words = [*PATH_CANDIDATE.findall(prompt), *UNSPACED_PATH_CANDIDATE.findall(prompt)]
     trimmed = (LINE_AND_COLUMN.sub("", word[:260].rstrip(".:")).removeprefix("@") for word in words)
     paths = [w for w in dict.fromkeys(trimmed) if LOOKS_LIKE_PATH.search(w) and "://" not in w]
-    in_repo = map(layout.in_repo, [*given, *paths[:MOST_FILES]])
+    in_repo = map(workspace.in_repo, [*given, *paths[:MOST_FILES]])
     return [path for path in dict.fromkeys(in_repo) if path and path != "."]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import TypeAlias
 
+from claude_mem.core.conversation import Line, Turn, exchange_around
 from claude_mem.core.text import estimate_tokens, sentences_of, within_tokens
 from claude_mem.episodes import jobs, signs
-from claude_mem.episodes.conversations import Line, Turn, exchange_around
 from claude_mem.episodes.words import substance, term_set
 
 Weights: TypeAlias = Mapping[int, float]

@@ -9,30 +9,31 @@ from typing import TypeAlias
 
 import msgspec
 
-from claude_mem.backends.files.usage import Usage
 from claude_mem.core.block import Quotations, render
 from claude_mem.core.entry import Record, utc_now
 from claude_mem.core.lineage import Name
-from claude_mem.core.results import Episode, Hit, Item, Recall
+from claude_mem.core.results import Episode, Hit, Item, Recall, Skip
 from claude_mem.core.session import Session
 from claude_mem.core.settings import Config
 from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.wait import Wait
 from claude_mem.embedding.encoder import Vectors
 from claude_mem.episodes.history import History
 from claude_mem.episodes.snapshot import EpisodeSnapshot
-from claude_mem.index.index import Index
-from claude_mem.index.view import Matcher, Query
+from claude_mem.index.index import Index, Query
 from claude_mem.recall import gate, prompt
 from claude_mem.recall.advice import Advice, Contradicts
 from claude_mem.recall.answer import Answer
-from claude_mem.recall.briefing import Skip, brief, brief_on_file
+from claude_mem.recall.briefing import brief, brief_on_file
 from claude_mem.recall.episodes import HAND_OFF_TOKENS, EpisodeFinder, Listener, Match
 from claude_mem.recall.filters import LIVE, Filter
 from claude_mem.recall.logbook import Logbook
-from claude_mem.recall.news import take_news
 from claude_mem.recall.rerank import Scored, rerank
 from claude_mem.recall.retelling import Retelling
 from claude_mem.recall.routes import Candidate, Routes, standing_group
+from claude_mem.recall.suggestions import suggest_episodes
+from claude_mem.write.news import take_news
+from claude_mem.write.sources import Sources
 
 NEAR_MISSES = 5
 CACHED_NOTES = 2_000
@@ -55,12 +56,13 @@ class Request:
     dry_run: bool = False
     session_id: str | None = None
     is_quoted: Callable[[Episode], bool] | None = None
+    wait: Wait = Wait.ALWAYS
     confirmed: Container[Name] | None = None
     """If Claude has been asked, the memories that it found relevant."""
 
     @property
     def listener(self) -> Listener:
-        return Listener(self.session_id, self.is_quoted)
+        return Listener(self.session_id, self.is_quoted, self.wait)
 
     def allowed(self, ranked: list[Scored]) -> list[Scored]:
         return [
@@ -73,7 +75,6 @@ class Recaller:
         self,
         index: Index,
         history: History,
-        usage: Usage,
         config: Config,
         contradicts: Contradicts,
         advice: Advice | None,
@@ -83,34 +84,32 @@ class Recaller:
         self._index = index
         self._history = history
         self._episodes = EpisodeFinder(history)
-        self._usage = usage
-        self._logbook = Logbook(usage, config.settings)
+        self._store = history.store
+        self._usage = history.store.usage
+        self._logbook = Logbook(self._usage, config.settings)
         self._config = config
         self._note_vectors: dict[tuple[str, int], Vectors | None] = {}
 
     def search(self, snapshot: Snapshot, request: Request, limit: int) -> list[Hit]:
         if not request.text or not (snapshot.records or request.session.notes):
             return []
-        query, notes = self._index.query(request.text), self._notes(request.session)
-        files = prompt.files_named(query.text, request.files, self._index.layout)
-
-        def find(matcher: Matcher) -> list[Hit]:
-            routes = Routes(matcher, request.wanted, self._config.settings.weight_keywords)
-            found = routes.for_prompt(files, limit) + routes.session(notes)
-            ranked = [one for one in self._rank(found) if matcher.has_meaning or _matches(one)]
-            return _hits(matcher.view.snapshot.item, ranked[:limit])
-
-        return self._index.search(query, find)
+        query = self._index.query(snapshot, request.text, request.wait)
+        files = prompt.files_named(query.text, request.files, self._store.workspace)
+        matcher = self._index.match(snapshot, query)
+        routes = Routes(matcher, request.wanted, self._config.settings.weight_keywords)
+        found = routes.for_prompt(files, limit) + routes.session(self._notes(snapshot, request))
+        ranked = [one for one in self._rank(found) if matcher.has_meaning or _matches(one)]
+        return _hits(matcher.view.snapshot.item, ranked[:limit])
 
     def recall(self, snapshot: Snapshot, request: Request) -> Recall:
         # Filters are about entries, so a recall with one wants nothing else.
         is_filtered = replace(request.wanted, statuses=LIVE) != Filter()
-        episodes = EpisodeSnapshot() if is_filtered else self._history.snapshot()
+        episodes = EpisodeSnapshot() if is_filtered else self._history.snapshot(request.wait)
         has_entries = bool(snapshot.records or request.session.notes)
         if not (has_entries or len(episodes.live)):
             return _nothing()
-        query = cache(self._index.query)
-        recall, shown = self._entries(request, query) if has_entries else (_nothing(), [])
+        query = cache(lambda text: self._index.query(snapshot, text, request.wait))
+        recall, shown = self._entries(snapshot, request, query) if has_entries else (_nothing(), [])
         known = [*recall.relevant, *recall.standing]
         if is_shown := request.is_shown:
             shown = [r for r, hit in zip(shown, recall.relevant, strict=True) if not is_shown(hit)]
@@ -119,54 +118,63 @@ class Recaller:
             recall = self._with_episodes(recall, known, snapshot, episodes, request, query)
         if not request.dry_run:
             self._logbook.note("prompt", request.text, recall, shown, request.session_id)
+            quoted = request.session.quoted if request.session_id else set()
+            suggest_episodes(self._history, recall, quoted)
         return recall
 
-    def brief(self, snapshot: Snapshot, skip: Skip | None, listener: Listener | None) -> Recall:
-        """With a `listener`, it also says where the last conversation stopped."""
-        budget, episodes = self._config.settings.briefing_budget, self._history.snapshot()
-        last = listener and self._episodes.last_job(
-            episodes, listener, _telling(snapshot, _nothing(), 0)
+    def brief(
+        self, snapshot: Snapshot, skip: Skip | None, listener: Listener, *, hand_off: bool
+    ) -> Recall:
+        """The `hand_off` says where the last conversation stopped."""
+        budget, episodes = (
+            self._config.settings.briefing_budget,
+            self._history.snapshot(listener.wait),
+        )
+        last = hand_off and self._episodes.last_job(
+            episodes, listener, self._telling(snapshot, _nothing(), 0)
         )
         kept_free = min(HAND_OFF_TOKENS, budget // 4) if last else 0
         recall = brief(snapshot, budget - kept_free, skip)
-        telling = _telling(snapshot, recall, budget)
+        telling = self._telling(snapshot, recall, budget)
         if last and (last := telling.own_part(last)):
             telling.hand_off(last, HAND_OFF_TOKENS, is_whole=False)
             recall = telling.added_to(recall)
         self._logbook.note("briefing", "", recall, [], None)
-        arrived, changed = map(snapshot.items, take_news(snapshot))
+        arrived, changed = map(snapshot.items, take_news(self._store, snapshot))
         return msgspec.structs.replace(recall, arrived=arrived, changed=changed)
 
     def brief_on_file(
         self, snapshot: Snapshot, file: str | Path, skip: Skip | None, listener: Listener
     ) -> Recall:
-        budget, path = self._config.settings.briefing_budget, snapshot.layout.in_repo(file)
-        recall, shown = brief_on_file(snapshot, file, budget, skip)
+        budget, path = self._config.settings.briefing_budget, self._store.workspace.in_repo(file)
+        recall, shown = brief_on_file(snapshot, path, budget, skip)
         if path:
             self._episodes.tell_of_file(
-                path, listener, telling := _telling(snapshot, recall, budget)
+                path, listener, telling := self._telling(snapshot, recall, budget)
             )
             recall = telling.added_to(recall)
         self._logbook.note("file", path or "", recall, shown, None)
         return recall
 
     def recall_error(self, snapshot: Snapshot, output: str, listener: Listener) -> Recall:
-        telling = _telling(snapshot, _nothing(), self._config.settings.budget)
+        telling = self._telling(snapshot, _nothing(), self._config.settings.budget)
         self._episodes.tell_solution(output, listener, telling)
         recall = telling.added_to(_nothing())
         self._logbook.note("error", "", recall, [], listener.session)
         return recall
 
-    def _entries(self, request: Request, query: Queries) -> tuple[Recall, list[Record]]:
+    def _entries(
+        self, snapshot: Snapshot, request: Request, query: Queries
+    ) -> tuple[Recall, list[Record]]:
         for text in self._readings(request):
-            recall, shown = self._recall(request, query(text))
+            recall, shown = self._recall(snapshot, request, query(text))
             if shown:
                 break
         if shown and self._advice and self._config.settings.confirm_relevance:
             verdicts = self._advice.confirm(text, [record.entry.content for record in shown])
             if not all(verdicts):
                 confirmed = {record.name for record in compress(shown, verdicts)}
-                return self._recall(replace(request, confirmed=confirmed), query(text))
+                return self._recall(snapshot, replace(request, confirmed=confirmed), query(text))
         return recall, shown
 
     def _with_episodes(
@@ -182,21 +190,21 @@ class Recaller:
         finder, listener, text = self._episodes, request.listener, request.text
         budget = self._config.settings.budget
         most = request.limit and request.limit - len(recall.relevant) - len(recall.standing)
-        telling = _telling(snapshot, recall, budget, known, most)
+        telling = self._telling(snapshot, recall, budget, known, most)
         if prompt.asks_to_carry_on(text, list(request.session.turns)):
             subject = prompt.subject_beside_carrying_on(text)
             if finder.carry_on(episodes, subject, listener, telling) or not subject:
                 return telling.added_to(recall)
         if not prompt.subject_terms(text):
             return recall
-        files = prompt.files_named(text, request.files, self._index.layout)
+        files = prompt.files_named(text, request.files, self._store.workspace)
         matches, scores = finder.match(episodes, query(text), files, listener, telling)
         saved = [hit for one in matches[:1] for hit in _saved_in(one, telling, snapshot, request)]
         if new := [hit for hit in saved if hit.id not in {one.id for one in known}][:most]:
             relevant = [*recall.relevant, *new]
             notes = render([*relevant, *recall.standing], budget)
             recall = msgspec.structs.replace(recall, relevant=relevant, text=notes)
-            telling = _telling(snapshot, recall, budget, known + new, most and most - len(new))
+            telling = self._telling(snapshot, recall, budget, known + new, most and most - len(new))
         finder.tell_statements(scores, listener, telling)
         finder.tell(matches, scores, listener, telling)
         return telling.added_to(recall)
@@ -211,18 +219,12 @@ class Recaller:
         rewritten = self._advice.rewrite(text, turns) if self._advice and may_rewrite else None
         return [*filter(None, [rewritten]), *readings] or [""]
 
-    def _recall(self, request: Request, query: Query) -> tuple[Recall, list[Record]]:
-        notes = self._notes(request.session)
-        files = prompt.files_named(query.text, request.files, self._index.layout)
-        return self._index.search(query, lambda m: self._answer(m, request, files, notes))
-
-    def _answer(
-        self,
-        matcher: Matcher,
-        request: Request,
-        files: Sequence[str],
-        notes: Sequence[tuple[Record, Vectors | None]],
+    def _recall(
+        self, snapshot: Snapshot, request: Request, query: Query
     ) -> tuple[Recall, list[Record]]:
+        notes = self._notes(snapshot, request)
+        files = prompt.files_named(query.text, request.files, self._store.workspace)
+        matcher = self._index.match(snapshot, query)
         config = self._config
         if request.limit is not None:
             config = config.but(relevant_limit=request.limit, recall_limit=request.limit)
@@ -253,38 +255,42 @@ class Recaller:
         )
         return recall, taken
 
+    def _telling(
+        self,
+        snapshot: Snapshot,
+        recall: Recall,
+        budget: int,
+        known: Sequence[Item] = (),
+        most: int | None = None,
+    ) -> Retelling:
+        items = known or [*recall.relevant, *recall.standing]
+        told = [one.content for item in items for one in (item, item.correction) if one]
+        return Retelling(
+            snapshot, Sources(self._store), Quotations(recall.text, budget, most), told
+        )
+
     def _rank(self, candidates: list[Candidate]) -> list[Scored]:
         if not candidates:
             return []
         uses = self._usage.of(candidate.record for candidate in candidates)
         return rerank(candidates, self._config, uses, utc_now())
 
-    def _notes(self, session: Session) -> list[tuple[Record, Vectors | None]]:
+    def _notes(self, snapshot: Snapshot, request: Request) -> list[tuple[Record, Vectors | None]]:
         if len(self._note_vectors) > CACHED_NOTES:
             self._note_vectors = {}
         vectors, notes = self._note_vectors, []
-        for note in list(session.notes.values()):
+        for note in list(request.session.notes.values()):
             name = note.id, hash(note.entry.indexed_text)
             if vectors.get(name) is None:
-                vectors[name] = self._index.embed(note.entry.indexed_text, "document")
+                vectors[name] = self._index.vectors.embed(
+                    snapshot, note.entry.indexed_text, "document", request.wait
+                )
             notes.append((note, vectors[name]))
         return notes
 
 
 def _nothing() -> Recall:
     return Recall(relevant=[], standing=[], text="")
-
-
-def _telling(
-    snapshot: Snapshot,
-    recall: Recall,
-    budget: int,
-    known: Sequence[Item] = (),
-    most: int | None = None,
-) -> Retelling:
-    items = known or [*recall.relevant, *recall.standing]
-    told = [one.content for item in items for one in (item, item.correction) if one]
-    return Retelling(snapshot, Quotations(recall.text, budget, most), told)
 
 
 def _saved_in(match: Match, telling: Retelling, snapshot: Snapshot, request: Request) -> list[Hit]:

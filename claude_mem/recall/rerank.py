@@ -42,7 +42,7 @@ def rerank(
     candidates: Iterable[Candidate], config: Config, uses: Mapping[Name, Use], now: datetime
 ) -> list[Scored]:
     scored = [_score(one, settings_for(one.record, config), uses, now) for one in candidates]
-    return sorted(scored, key=lambda one: (-one.score, one.record.id, one.record.file))
+    return sorted(scored, key=lambda one: (-one.score, one.record.id, one.record.location))
 
 
 def _score(

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from claude_mem.core.block import SHORT_HASH, Quotations
+from claude_mem.core.conversation import Turn
 from claude_mem.core.entry import Record
 from claude_mem.core.results import Episode, Recall
 from claude_mem.core.snapshot import Snapshot
@@ -18,7 +19,6 @@ from claude_mem.core.text import (
     speaker_of,
     within_tokens,
 )
-from claude_mem.episodes.conversations import Turn
 from claude_mem.episodes.record import EpisodeRecord
 from claude_mem.episodes.words import substance, term_set
 from claude_mem.recall import quoting
@@ -36,10 +36,13 @@ LEAST_SUBSTANCE = 2
 
 
 class Retelling:
-    def __init__(self, snapshot: Snapshot, block: Quotations, told: Iterable[str]) -> None:
+    def __init__(
+        self, snapshot: Snapshot, sources: Sources, block: Quotations, told: Iterable[str]
+    ) -> None:
         """`told` are the notes that stand before the quotations."""
         self.block = block
         self._snapshot = snapshot
+        self._sources = sources
         self._told = list(map(term_set, told))
 
     def added_to(self, recall: Recall) -> Recall:
@@ -112,7 +115,7 @@ class Retelling:
         made = [
             r for r in snapshot.made_from(record.session, ids) if snapshot.status(r) != "pending"
         ]
-        quotes = (seen.quote or "" for one in made for seen in Sources(snapshot.layout).of(one))
+        quotes = (seen.quote or "" for one in made for seen in self._sources.of(one))
         texts = [*quotes, *(one.entry.content for one in (*made, *self.entries_of(record)))]
         return [*map(term_set, texts), *self._told]
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from claude_mem.core.entry import Record
 from claude_mem.embedding.encoder import Vectors
-from claude_mem.index.selection import Selection
-from claude_mem.index.view import Match, Matcher
+from claude_mem.index.index import Match, Matcher
+from claude_mem.index.keywords import Selection
 from claude_mem.recall.filters import Filter, applies_to
 
 SPARE_CANDIDATES = 20

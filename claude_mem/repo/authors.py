@@ -9,6 +9,7 @@ from claude_mem.core.entry import Record
 from claude_mem.core.results import Revision
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import one_line
+from claude_mem.core.workspace import Project
 from claude_mem.repo.git import git
 
 MOST_LOOKED_UP = 100
@@ -16,8 +17,10 @@ MOST_LOOKED_UP = 100
 Commits = dict[str, tuple[str, datetime]]
 
 
-def revisions(snapshot: Snapshot, records: Sequence[Record]) -> list[Revision]:
-    firsts, edits = _commits(snapshot, records)
+def revisions(
+    project: Project | None, snapshot: Snapshot, records: Sequence[Record]
+) -> list[Revision]:
+    firsts, edits = _commits(project, records)
     described = []
     for record in records:
         name = record.id if record.scope == "project" else ""
@@ -35,12 +38,13 @@ def revisions(snapshot: Snapshot, records: Sequence[Record]) -> list[Revision]:
     return described
 
 
-def _commits(snapshot: Snapshot, records: Sequence[Record]) -> tuple[Commits, Commits]:
+def _commits(project: Project | None, records: Sequence[Record]) -> tuple[Commits, Commits]:
     """By id: its first commit, and its last edit. Moving it to the archive is neither."""
-    project, firsts, edits = snapshot.layout.project, Commits(), Commits()
-    places = [r.file.split("/", 2)[2] for r in records[-MOST_LOOKED_UP:] if r.scope == "project"]
-    if project is None or not places:
+    firsts, edits = Commits(), Commits()
+    shared = [record for record in records[-MOST_LOOKED_UP:] if record.scope == "project"]
+    if project is None or not shared:
         return {}, {}
+    places = [record.location.split("/", 2)[2] for record in shared]
     shelves = (f"{project.relative_store}/{shelf}" for shelf in ("entries", "archive"))
     paths = [f"{shelf}/{place}" for shelf in shelves for place in places]
     options = ("--full-history", "--topo-order", "--no-renames", "--name-status", "--no-color")

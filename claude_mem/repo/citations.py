@@ -10,11 +10,11 @@ from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from claude_mem.backends.files.layout import Layout, Project, is_of_git
-from claude_mem.backends.files.scan import UNTRUSTED, trusted_stamp
 from claude_mem.core import jsonfile, limits
+from claude_mem.core.durable import UNTRUSTED, trusted_stamp
 from claude_mem.core.errors import InputError
 from claude_mem.core.text import counted, digest_of, shorten
+from claude_mem.core.workspace import Project, Workspace, is_of_git
 from claude_mem.privacy.redaction import redact
 from claude_mem.repo.git import git, read_blobs
 
@@ -47,10 +47,10 @@ class _Code:
         return self.bare[self.starts[first - 1] : self.starts[last]]
 
 
-def fingerprint(layout: Layout, place: str | Cite) -> dict[str, Any]:
+def fingerprint(workspace: Workspace, place: str | Cite) -> dict[str, Any]:
     """`place` is FILE:LINES, from the repo's root or in full, or a citation to take afresh."""
     path, given = split_place(place)
-    inside, code = _open(layout, path)
+    inside, code = _open(workspace, path)
     first, last = _read_lines(given) or (0, 0)
     if not 1 <= first <= last <= len(code.lines):
         count = f"{inside} has {counted(len(code.lines), 'line')}"
@@ -75,25 +75,25 @@ def split_place(place: str | Cite) -> tuple[str, object]:
     return found[1], found[2]
 
 
-def confirmed(layout: Layout, cite: Cite) -> dict[str, Any]:
+def confirmed(workspace: Workspace, cite: Cite) -> dict[str, Any]:
     """Follows the code to where it is now: by its digest or, if it has changed, through git."""
     if not has_fingerprint(cite):
-        return {**cite, **fingerprint(layout, cite)}
-    project, was_at = layout.require_project(), str(cite.get("path"))
+        return {**cite, **fingerprint(workspace, cite)}
+    project, was_at = workspace.require_project(), str(cite.get("path"))
     is_renamed = was_at.isprintable() and not os.path.lexists(project.root / was_at)
     path = _renamed(project, was_at) if is_renamed else was_at
-    code = _open(layout, path)[1]
+    code = _open(workspace, path)[1]
     lines = _locate(code, cite)
     if lines is None and _is_intact(code, cite):
         return {**cite, "path": path}
     lines = lines or _followed(project, code, cite)
     place = {"path": path, "lines": _spelled(*lines) if lines else cite.get("lines")}
-    return {**cite, **fingerprint(layout, place)}
+    return {**cite, **fingerprint(workspace, place)}
 
 
-def faults(layout: Layout, cites: Iterable[Cite]) -> list[str]:
+def faults(workspace: Workspace, cites: Iterable[Cite]) -> list[str]:
     """Why it is stale, if it is."""
-    found = (_fault(layout, cite) for cite in cites) if layout.project else ()
+    found = (_fault(workspace, cite) for cite in cites) if workspace.project else ()
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -101,10 +101,10 @@ def has_fingerprint(cite: Cite) -> bool:
     return bool(HASH.fullmatch(str(cite.get("hash"))))
 
 
-def _fault(layout: Layout, cite: Cite) -> str | None:
+def _fault(workspace: Workspace, cite: Cite) -> str | None:
     path = shorten(str(cite.get("path")), 200)
     try:
-        code = _open(layout, str(cite.get("path")))[1]
+        code = _open(workspace, str(cite.get("path")))[1]
     except InputError:
         return f"{path} is gone"
     if _is_intact(code, cite):
@@ -178,10 +178,10 @@ def _renamed(project: Project, path: str) -> str:
     return path
 
 
-def _open(layout: Layout, path: str) -> tuple[str, _Code]:
-    root = layout.require_project().root
+def _open(workspace: Workspace, path: str) -> tuple[str, _Code]:
+    root = workspace.require_project().root
     try:
-        inside = layout.in_repo(root / path.replace("\\", "/"))
+        inside = workspace.in_repo(root / path.replace("\\", "/"))
         if inside is None or is_of_git(Path(inside)) or not (root / inside).is_file():
             raise InputError(f"{shorten(path, 200)} is not a file of this repo.")
         stamp = trusted_stamp((root / inside).stat())

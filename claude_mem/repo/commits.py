@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from claude_mem.backends.files.layout import STORE_NAME, Project
 from claude_mem.core.text import digest_of, printable
+from claude_mem.core.workspace import STORE_NAME, Project
 from claude_mem.privacy.redaction import redact
 from claude_mem.repo.git import git
 

@@ -3,7 +3,7 @@
 import subprocess
 from collections.abc import Sequence
 
-from claude_mem.backends.files.layout import Project
+from claude_mem.core.workspace import Project
 
 GIT_SECONDS = 20
 PLAIN = ("--literal-pathspecs", "-c", "core.quotePath=false", "-c", "log.showSignature=false")

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from claude_mem.backends.files.layout import Layout
-from claude_mem.core.settings import Config, load_config
+from claude_mem.core.settings import Config
+from claude_mem.core.workspace import Workspace
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory
@@ -20,7 +20,7 @@ MOST_UNWATCHED = 64
 
 @dataclass
 class _Slot:
-    opened_with: tuple[Layout, Config]
+    opened_with: tuple[Workspace, Config]
     is_watched: bool
     memory: "Memory | None" = None
     opening: threading.Lock = field(default_factory=threading.Lock)
@@ -36,25 +36,23 @@ class Pool:
         self._lock = threading.Lock()
 
     @contextmanager
-    def borrow(self, layout: Layout, config: Config | None = None) -> Iterator["Memory"]:
+    def borrow(self, workspace: Workspace, config: Config | None = None) -> Iterator["Memory"]:
         """Settings are read for each request, so a change needs no restart."""
-        from claude_mem.memory import Memory
-
-        config = config or load_config(layout.home_config_files, layout.repo_config_file)
-        new = _Slot((layout, config), self._watch and layout.is_owner)
+        config = config or workspace.load_config()
+        new = _Slot((workspace, config), self._watch and workspace.is_owner)
         with self._lock:
-            slot = self._slots.setdefault((layout, config.settings, config.personal), new)
+            slot = self._slots.setdefault((workspace, config.settings, config.personal), new)
             slot.borrowers += 1
         try:
             with slot.opening:
-                slot.memory = slot.memory or Memory(layout, config, slot.is_watched)
+                slot.memory = slot.memory or _open(workspace, config, is_watched=slot.is_watched)
             yield slot.memory
         finally:
             with self._lock:
                 slot.borrowers -= 1
                 slot.used_at = time.monotonic()
 
-    def opened(self) -> list[tuple[Layout, Config]]:
+    def opened(self) -> list[tuple[Workspace, Config]]:
         with self._lock:
             return [slot.opened_with for slot in self._slots.values() if slot.memory]
 
@@ -71,3 +69,13 @@ class Pool:
         for slot in leaving:
             if slot.memory:
                 slot.memory.close()
+
+
+def _open(workspace: Workspace, config: Config, *, is_watched: bool) -> "Memory":
+    from claude_mem.factory import assemble, open_store
+    from claude_mem.memory import Memory
+
+    parts = assemble(open_store(workspace), config)
+    if is_watched:
+        parts.watch()
+    return Memory(parts)

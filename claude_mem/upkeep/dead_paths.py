@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from claude_mem.backends.files.layout import Layout, Project
 from claude_mem.core.entry import Record
+from claude_mem.core.workspace import Project, Workspace
 from claude_mem.recall.filters import applies_to
 from claude_mem.repo.git import git
 
 
-def dead_paths(layout: Layout, live: Sequence[Record]) -> Iterator[tuple[Record, list[str]]]:
+def dead_paths(workspace: Workspace, live: Sequence[Record]) -> Iterator[tuple[Record, list[str]]]:
     records = [record for record in live if record.entry.paths and record.scope != "global"]
     if not records:
         return
-    project = layout.require_project()
+    project = workspace.require_project()
     files = _files_of(project)
 
     @cache

@@ -5,20 +5,15 @@ from functools import partial
 
 import msgspec
 
-from claude_mem.backends.files.store import write
 from claude_mem.core.entry import Entry, Record
 from claude_mem.core.errors import InputError, ModelError
-from claude_mem.core.text import one_line, shorten
-from claude_mem.index.index import Index
-from claude_mem.llm.call import INTEGER, TEXT, array_of, object_of
+from claude_mem.core.protocols import Store
+from claude_mem.core.text import shorten
+from claude_mem.llm.call import CUES, INTEGER, TEXT, array_of, object_of, tidy_labels
 from claude_mem.llm.client import Claude, well_formed
-from claude_mem.privacy.redaction import kinds_removed, redact
-from claude_mem.write.transaction import Transaction
+from claude_mem.write.transaction import Transaction, write
 
 BATCH = 15
-LONGEST_LABEL = 200
-CUES = """three short requests or symptoms for which someone would need this memory
-  without knowing of it, in its language but in other words than its own."""
 INSTRUCTIONS = f"""\
 You get numbered `memories` about a person's work. They are found again by what people ask an
 assistant. Give one item for each memory:
@@ -29,6 +24,8 @@ SCHEMA = object_of(number=INTEGER, cues=array_of(TEXT), tags=array_of(TEXT))
 
 
 class _Labels(msgspec.Struct):
+    """One item of Claude's answer."""
+
     number: int
     cues: list[str] = []
     tags: list[str] = []
@@ -38,25 +35,20 @@ def lacks_labels(record: Record) -> bool:
     return not (record.entry.cues and record.entry.tags)
 
 
-def tidy_labels(labels: Sequence[str], most: int) -> tuple[str, ...]:
-    lines = (one_line(redact(label)) for label in labels if len(label) <= LONGEST_LABEL)
-    return tuple(dict.fromkeys(line for line in lines if line and not kinds_removed(line)))[:most]
-
-
-def enrich(claude: Claude, index: Index, records: Sequence[Record]) -> list[Record]:
+def enrich(claude: Claude, store: Store, records: Sequence[Record]) -> list[Record]:
     """Each batch is written as it is answered, so a failure loses none that was paid for."""
     if not claude.is_on:
         raise InputError("Claude is off. `cmem config extractor api` or `claude-cli` turns it on.")
     done: list[Record] = []
     try:
-        done.extend(_enriched(claude, index, records))
+        done.extend(_enriched(claude, store, records))
     except ModelError as error:
         progress = f"{len(done):,} of {len(records):,} are done; run it again for the rest"
         raise ModelError(f"{error}. {progress}.") from error
     return done
 
 
-def _enriched(claude: Claude, index: Index, records: Sequence[Record]) -> Iterator[Record]:
+def _enriched(claude: Claude, store: Store, records: Sequence[Record]) -> Iterator[Record]:
     for start in range(0, len(records), BATCH):
         batch = dict(enumerate(records[start : start + BATCH], 1))
         memories = [
@@ -66,7 +58,7 @@ def _enriched(claude: Claude, index: Index, records: Sequence[Record]) -> Iterat
             claude.ask(INSTRUCTIONS, {"memories": memories}, SCHEMA), _Labels
         ):
             if record := batch.pop(labels.number, None):
-                yield from write(index, record.scope, partial(_label, record, labels))
+                yield from write(store, record.scope, partial(_label, record, labels))
 
 
 def _label(record: Record, labels: _Labels, transaction: Transaction) -> list[Record]:

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from claude_mem.core.entry import Record, Scope
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.core.terms import terms_of
-from claude_mem.index.index import Index
-from claude_mem.index.view import Query
+from claude_mem.index.index import Index, Query
 from claude_mem.write.statements.compare import Relation, relate
 
 NEIGHBOURS = 5
@@ -30,7 +28,7 @@ def likely_pairs(index: Index, snapshot: Snapshot, scopes: Collection[Scope]) ->
     order = {record.key: at for at, record in enumerate(records)}
     near = {
         (min(at, order[key]), max(at, order[key]))
-        for at, keys in enumerate(_neighbours(index, records))
+        for at, keys in enumerate(_neighbours(index, snapshot, records))
         for key in keys
         if order.get(key, at) != at
     }
@@ -49,16 +47,10 @@ def age_of(record: Record) -> tuple[float, str]:
     return created.timestamp() if created else float("-inf"), record.id
 
 
-def _neighbours(index: Index, records: list[Record]) -> Iterator[list[int]]:
-    vectors = index.vectors_of(records)
+def _neighbours(index: Index, snapshot: Snapshot, records: list[Record]) -> Iterator[list[int]]:
+    vectors = index.vectors.vectors_of(records)
     for at, record in enumerate(records):
-        terms = list(dict.fromkeys(terms_of(record.entry.content)))
-        query = Query(record.entry.content, terms, None if vectors is None else vectors[at])
-        yield index.search(
-            query,
-            lambda matcher: [
-                key
-                for route in (matcher.by_keywords, matcher.by_meaning)
-                for key in route(matcher.view.live, NEIGHBOURS + 1)
-            ],
-        )
+        query = Query.of(record.entry.content, None if vectors is None else vectors[at])
+        matcher = index.match(snapshot, query)
+        routes = matcher.by_keywords, matcher.by_meaning
+        yield [key for route in routes for key in route(matcher.view.live, NEIGHBOURS + 1)]

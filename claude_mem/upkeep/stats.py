@@ -6,8 +6,8 @@ from datetime import date
 
 import msgspec
 
-from claude_mem.backends.files.usage import Usage
 from claude_mem.core.entry import KINDS
+from claude_mem.core.protocols import Store, UsageStore
 from claude_mem.core.results import Day, EpisodeCounts, Logged, Stats, Use, Used
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.routes import standing_group
@@ -17,8 +17,9 @@ LISTED = 10
 
 
 def stats(
-    snapshot: Snapshot, usage: Usage, spent: Mapping[date, int], episodes: EpisodeCounts
+    store: Store, snapshot: Snapshot, spent: Mapping[date, int], episodes: EpisodeCounts
 ) -> Stats:
+    usage = store.usage
     live, uses = snapshot.live, usage.of(snapshot.live)
     counts = {record.name: uses.get(record.name, Use()).count for record in live}
     used = sorted((r for r in live if counts[r.name]), key=lambda r: (-counts[r.name], r.id))
@@ -31,7 +32,7 @@ def stats(
     return Stats(
         live=len(live),
         by_type={kind: types[kind] for kind in KINDS},
-        by_scope={scope: scopes[scope] for scope in snapshot.layout.scopes},
+        by_scope={scope: scopes[scope] for scope in store.scopes},
         by_status=dict(Counter(map(snapshot.status, snapshot.distinct)).most_common()),
         most_used=[Used(**snapshot.describe(r), use=uses[r.name]) for r in used[:LISTED]],
         never_used=list(map(snapshot.item, unused[:LISTED])),
@@ -43,7 +44,7 @@ def stats(
     )
 
 
-def log(snapshot: Snapshot, usage: Usage, limit: int) -> list[Logged]:
+def log(snapshot: Snapshot, usage: UsageStore, limit: int) -> list[Logged]:
     """The log holds ids only, so the words are those that each memory has now."""
 
     def with_words(logged: Logged) -> Logged:

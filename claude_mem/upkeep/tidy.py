@@ -2,30 +2,28 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial, reduce
-from pathlib import Path
 from typing import TypeAlias
 
 import msgspec
 
-from claude_mem.backends.files.store import write
-from claude_mem.backends.files.usage import Usage
-from claude_mem.capture.progress import Conversations
-from claude_mem.core import locks
-from claude_mem.core.durable import change_note, read_note
+from claude_mem.capture.progress import ProgressNotes
 from claude_mem.core.entry import Entry, Record, Scope, Shelf, utc_now
 from claude_mem.core.errors import NotFoundError
 from claude_mem.core.lineage import Name
+from claude_mem.core.protocols import Store
 from claude_mem.core.results import Item, Proposal, Use
+from claude_mem.core.shell import settling
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import digest_of
 from claude_mem.index.index import Index
 from claude_mem.llm.client import Claude
-from claude_mem.upkeep import check, tidy_advice, tidy_rules
+from claude_mem.upkeep import tidy_advice, tidy_rules
 from claude_mem.upkeep.pairs import likely_pairs
 from claude_mem.upkeep.tidy_rules import Step
 from claude_mem.write.plan import reinforced
-from claude_mem.write.transaction import Transaction
+from claude_mem.write.transaction import Transaction, write
 
+JOURNAL = "tidied"
 RUNS_KEPT = 20
 MERGED = {"via": "tidy"}
 
@@ -38,27 +36,28 @@ class _Journal(msgspec.Struct):
 
 
 class Tidier:
-    def __init__(self, index: Index, usage: Usage, claude: Claude, capacity: int) -> None:
+    def __init__(self, store: Store, index: Index, claude: Claude, capacity: int) -> None:
         self._index = index
-        self._usage = usage
+        self._store = store
+        self._usage = store.usage
         self._claude = claude
         self._capacity = capacity
 
     def tidy(self, scopes: Sequence[Scope], *, apply: bool, compare: bool) -> list[Proposal]:
-        snapshot = self._index.snapshot()
+        snapshot = self._store.snapshot()
         steps = [step for scope in scopes for step in self._steps(snapshot, scope, compare)]
         changes = [step for step in steps if step.action != "flag"] if apply else []
         for scope in {step.records[0].scope for step in changes}:
-            self._index.layout.require_writable(scope)
+            self._store.require_writable(scope)
         if changes:
             shelves = {_mark(r.name): r.shelf for step in changes for r in step.records}
             self._change_journal(lambda runs: [*runs[1 - RUNS_KEPT :], shelves])
         if apply:
-            Conversations(self._index.layout).sweep()
+            ProgressNotes(self._store).sweep()
         done: dict[int, Record] = {}
         for scope in scopes:
             if of_scope := [step for step in changes if step.records[0].scope == scope]:
-                done |= write(self._index, scope, partial(_carry_out, of_scope))
+                done |= write(self._store, scope, partial(_carry_out, of_scope))
         for step in changes:
             if step.action == "merge" and id(step) in done:
                 self._usage.add(
@@ -68,20 +67,20 @@ class Tidier:
 
     def undo(self) -> list[Item]:
         """Brings back what the last run put away, as far as nobody has built on it since."""
-        snapshot = self._index.snapshot()
+        snapshot = self._store.snapshot()
         records = {_mark(record.name): record for record in snapshot.distinct}
         away = {m for m, r in records.items() if r.shelf == "archive" or _is_half_back(snapshot, r)}
-        runs = read_note(self._journal(), _Journal).runs
+        runs = self._store.notes(self._store.personal_scope).read(JOURNAL, _Journal).runs
         if not (last := next((run for run in reversed(runs) if away & run.keys()), None)):
             raise NotFoundError(f"There is no tidying to undo{' on this branch' * bool(runs)}.")
         scopes = {records[mark].scope for mark in away & last.keys()}
-        back = [r for s in sorted(scopes) for r in write(self._index, s, partial(_undo, last))]
+        back = [r for s in sorted(scopes) for r in write(self._store, s, partial(_undo, last))]
         self._usage.add({record.name: Use(last_used=utc_now()) for record in back})
         # All branches and worktrees share the journal, and the rest may be put away in another.
         settled = away | {mark for mark, record in records.items() if record.scope != "project"}
         rest = {mark: shelf for mark, shelf in last.items() if mark not in settled}
         self._change_journal(lambda now: [*filter(None, (rest if r == last else r for r in now))])
-        return self._index.snapshot().items(back)
+        return self._store.snapshot().items(back)
 
     def _steps(self, snapshot: Snapshot, scope: Scope, compare: bool) -> list[Step]:
         uses = self._usage.of(record for record in snapshot.distinct if record.scope == scope)
@@ -92,8 +91,8 @@ class Tidier:
         leaving = _leaving(steps)
         staying = [r for r in snapshot.live if r.scope == scope and r.name not in leaving]
         if compare and staying and self._claude.is_on:
-            folder = self._index.layout.notes_folder(scope)
-            for step in tidy_advice.advised(self._claude, self._index, staying, folder):
+            notes = self._store.notes(scope)
+            for step in tidy_advice.advised(self._claude, self._index, staying, notes):
                 if not any(record.name in _leaving(steps) for record in step.records):
                     steps.append(step)
         return [_spared(step) for step in steps]
@@ -102,12 +101,7 @@ class Tidier:
         def replace(journal: _Journal) -> None:
             journal.runs = change(journal.runs)
 
-        file = self._journal()
-        locks.write(file.with_suffix(".lock"), lambda: change_note(file, _Journal, replace))
-
-    def _journal(self) -> Path:
-        layout = self._index.layout
-        return layout.notes_folder("private" if layout.has_store else "global") / "tidied.json"
+        self._store.notes(self._store.personal_scope).change(JOURNAL, _Journal, replace)
 
 
 def _leaving(steps: Sequence[Step]) -> Collection[Name]:
@@ -195,7 +189,7 @@ def _proposal(snapshot: Snapshot, step: Step, result: Record | None) -> Proposal
         reason=step.reason,
         content=step.content,
         is_done=result is not None,
-        fix=check.settling(step.records) if step.action == "flag" else None,
+        fix=settling(step.records) if step.action == "flag" else None,
     )
 
 

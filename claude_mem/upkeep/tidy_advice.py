@@ -3,14 +3,13 @@
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
-from claude_mem.core.durable import read_note, write_note
 from claude_mem.core.entry import Record, utc_now
 from claude_mem.core.errors import ModelError
+from claude_mem.core.protocols import Notes
 from claude_mem.core.text import digest_of, one_line, printable, shorten
 from claude_mem.index.index import Index
 from claude_mem.llm.call import INTEGER, TEXT, array_of, object_of, one_of
@@ -55,14 +54,14 @@ class _Answers(msgspec.Struct):
 
 
 def advised(
-    claude: Claude, index: Index, records: Sequence[Record], folder: Path
+    claude: Claude, index: Index, records: Sequence[Record], notes: Notes
 ) -> Iterator[Step]:
     """`records` are of one scope. Neighbours are shown together."""
     short = [record for record in records if len(record.entry.content) <= LONGEST_FRAGMENT]
     count = -(-len(short) // BATCH)
     ordered = [record for group in clusters(index, short, count or 1) for record in group]
-    file = folder / f"{records[0].scope}{TIDY_ADVICE}"
-    earlier, answers = read_note(file, _Answers).by_batch, _Answers()
+    note = f"{records[0].scope}{TIDY_ADVICE}"
+    earlier, answers = notes.read(note, _Answers).by_batch, _Answers()
     try:
         for start in range(0, len(ordered), BATCH):
             batch = dict(enumerate(ordered[start : start + BATCH], 1))
@@ -76,7 +75,7 @@ def advised(
     except ModelError as error:
         logger.warning("going on without the rest of Claude's advice. %s", error)
         answers.by_batch = earlier
-    write_note(file, answers)
+    notes.write(note, answers)
 
 
 def _material(batch: dict[int, Record]) -> dict[str, object]:

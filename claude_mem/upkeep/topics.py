@@ -53,7 +53,7 @@ def clusters(
     count = min(count or usual, len(records))
     if count < 2:
         return [records] if records else []
-    vectors = index.vectors_of(records)
+    vectors = index.vectors.vectors_of(records)
     vectors = _by_words(records) if vectors is None else vectors
     vectors = unit_rows(vectors - vectors.mean(axis=0))
     means = faiss.Kmeans(

@@ -22,13 +22,13 @@ class DryRun:
 
     def retire(self, records: Iterable[Record]) -> None:
         for record in records:
-            if record.file:
-                self._retired.add((record.file, record.id))
+            if record.location:
+                self._retired.add((record.location, record.id))
             else:
                 self._added.pop(record.id, None)
 
     def has_retired(self, record: Record) -> bool:
-        return (record.file, record.id) in self._retired
+        return (record.location, record.id) in self._retired
 
     def added_like(self, text: str) -> list[Record]:
         """As few as the index would offer, because comparing two statements is slow."""

@@ -12,8 +12,8 @@ from claude_mem.core.errors import InputError
 from claude_mem.core.fields import read_time
 from claude_mem.core.settings import DEFAULT_MODEL
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.index.index import Index
-from claude_mem.index.view import Match
+from claude_mem.core.wait import Wait
+from claude_mem.index.index import Index, Match
 from claude_mem.write.statements.compare import Relation, relate
 from claude_mem.write.statements.rewording import Cosine
 
@@ -35,16 +35,17 @@ class Neighbour:
 class Comparison:
     """The models have their say before the lock is taken. Under it, only words are compared."""
 
-    def __init__(self, index: Index, entry: Entry) -> None:
+    def __init__(self, index: Index, entry: Entry, wait: Wait = Wait.ALWAYS) -> None:
+        self._wait = wait
         self._index = index
         self._entry = entry
         self._verdicts: dict[str, Relation] = {}
         self.found: list[Record] = []
 
-    def consult(self, model: str, judge: Judge | None) -> None:
-        by_meaning = self._index.encoders.is_at_hand
-        cosine = self._cosine() if by_meaning and model == DEFAULT_MODEL else None
-        for match in self._matches(by_meaning=by_meaning):
+    def consult(self, snapshot: Snapshot, model: str, judge: Judge | None) -> None:
+        by_meaning = self._index.vectors.encoders.is_at_hand
+        cosine = self._cosine(snapshot) if by_meaning and model == DEFAULT_MODEL else None
+        for match in self._matches(snapshot, self._wait):
             old = match.record.entry.content
             relation = relate(old, self._entry.content, cosine)
             if relation is Relation.APART and (match.similarity or 0) >= CLOSE_IN_MEANING:
@@ -65,7 +66,7 @@ class Comparison:
     def neighbours(self, snapshot: Snapshot, also: Iterable[Record] = ()) -> list[Neighbour]:
         """As the store is now, the closest first."""
         names = dict.fromkeys(record.name for record in self.found)
-        names |= dict.fromkeys(match.record.name for match in self._matches(by_meaning=False))
+        names |= dict.fromkeys(match.record.name for match in self._matches(snapshot, None))
         records = [record for name in names for record in snapshot.named([name])]
         records += snapshot.worded_like(self._entry.content, but_for=records)
         counted = (r for r in records if r.is_rejected or snapshot.status(r) in ("live", "pending"))
@@ -73,8 +74,8 @@ class Comparison:
         related = [one for one in found if one.relation is not Relation.APART]
         return sorted(related, key=lambda one: one.relation is Relation.UNCLEAR)
 
-    def _matches(self, *, by_meaning: bool) -> list[Match]:
-        return self._index.neighbours(self._entry.content, PER_ROUTE, by_meaning=by_meaning)
+    def _matches(self, snapshot: Snapshot, wait: Wait | None) -> list[Match]:
+        return self._index.neighbours(snapshot, self._entry.content, PER_ROUTE, wait)
 
     def _relation(self, record: Record) -> Relation:
         old, new = record.entry, self._entry
@@ -90,8 +91,10 @@ class Comparison:
         is_other_kind = (old.type == "task") != (new.type == "task") and relation is Relation.UPDATE
         return Relation.UNCLEAR if is_other_kind or is_old_news(new, old) else relation
 
-    def _cosine(self) -> Cosine:
-        vector_of = cache(lambda text: self._index.embed(text, "document"))
+    def _cosine(self, snapshot: Snapshot) -> Cosine:
+        vector_of = cache(
+            lambda text: self._index.vectors.embed(snapshot, text, "document", self._wait)
+        )
 
         def cosine(first: str, second: str) -> float:
             one, other = vector_of(first), vector_of(second)

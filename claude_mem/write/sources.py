@@ -1,30 +1,34 @@
 """The words that each memory came from, and when it was said again. Never kept in the repo."""
 
-from collections.abc import Callable, Collection, Iterable
-from pathlib import Path
+from collections.abc import Collection, Iterable
 
 import msgspec
 
-from claude_mem.backends.files.layout import Layout
-from claude_mem.core import durable, locks
-from claude_mem.core.durable import change_note, read_note
 from claude_mem.core.entry import Record
+from claude_mem.core.protocols import Store
 from claude_mem.core.results import Sighting
 from claude_mem.core.text import digest_of, holds_any
 
+GROUP = "sources"
 MOST_SIGHTINGS = 20
 
 
 class _Seen(msgspec.Struct):
+    """The note on one entry."""
+
     sightings: list[Sighting] = []
 
 
 class Sources:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    """One user's notes on where each entry came from."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def of(self, record: Record) -> list[Sighting]:
-        return [] if record.scope == "session" else read_note(self._file(record), _Seen).sightings
+        if record.scope == "session":
+            return []
+        return self._store.notes(record.scope).read(_name(record), _Seen).sightings
 
     def add(self, record: Record, sightings: Iterable[Sighting]) -> None:
         """The first one stays, since it is where the memory came from, and so do the latest."""
@@ -37,7 +41,7 @@ class Sources:
                     seen.sightings.append(sighting)
             del seen.sightings[1 : 1 - MOST_SIGHTINGS]
 
-        self._locked(lambda: change_note(self._file(record), _Seen, extend))
+        self._store.notes(record.scope).change(_name(record), _Seen, extend)
 
     def purge(
         self, records: Collection[Record], texts: Collection[str], session: str | None
@@ -51,17 +55,15 @@ class Sources:
                 if session is None or one.session != session
             ]
 
-        def purge() -> None:
-            own = set(map(self._file, records))
-            shared = {_name(record) for record in records if record.scope == "project"}
-            for folder in self._layout.notes_folders(of_everyone=bool(shared)):
-                for file in sorted(folder.glob("sources/*.json")):
-                    if file in own or file.name in shared:
-                        durable.remove_file(file)
-                    else:
-                        change_note(file, _Seen, clean)
-
-        self._locked(purge)
+        for record in records:
+            self._store.notes(record.scope).delete(_name(record))
+        shared = {_name(record) for record in records if record.scope == "project"}
+        for notes in self._store.all_notes(of_everyone=bool(shared)):
+            for name in notes.names(GROUP):
+                if name in shared:
+                    notes.delete(name)
+                else:
+                    notes.change(name, _Seen, clean)
 
     def unquote(self, sessions: Collection[str], turns: Collection[str]) -> None:
         """Drop the words of these turns, and keep only that they were said."""
@@ -74,19 +76,10 @@ class Sources:
                 for one in seen.sightings
             ]
 
-        def unquote() -> None:
-            for folder in self._layout.notes_folders():
-                for file in sorted(folder.glob("sources/*.json")):
-                    change_note(file, _Seen, clean)
-
-        self._locked(unquote)
-
-    def _file(self, record: Record) -> Path:
-        return self._layout.notes_folder(record.scope) / "sources" / _name(record)
-
-    def _locked(self, job: Callable[[], None]) -> None:
-        locks.write(self._layout.base_home / "locks" / "sources.lock", job)
+        for notes in self._store.all_notes():
+            for name in notes.names(GROUP):
+                notes.change(name, _Seen, clean)
 
 
 def _name(record: Record) -> str:
-    return f"{record.scope}-{digest_of(record.name[1], 20)}.json"
+    return f"{GROUP}/{record.scope}-{digest_of(record.name[1], 20)}"

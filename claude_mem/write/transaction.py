@@ -1,43 +1,51 @@
 """The changes that an entry goes through, each as steps that are safe to cut short."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from claude_mem.backends.files.entry_files import EntryFiles
-from claude_mem.core.entry import Entry, Record, Shelf, new_id, utc_now
+from claude_mem.core.entry import CONFIRMED, REPLACED, Entry, Record, Scope, Shelf, new_id, utc_now
 from claude_mem.core.errors import InputError
-from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.protocols import LockedScope, Store
 from claude_mem.repo import citations
+from claude_mem.write.news import note_met
 
-REPLACED = "replaced"
-"""In `source`: the gist of each entry that it supersedes, so that a later edit to one shows."""
-CONFIRMED = "confirmed"
-"""In an archived entry's `source`: the gist with which someone agreed that it belongs there."""
+Result = TypeVar("Result")
 WHY_ARCHIVED = ("removed", "rejected", "shared_as", CONFIRMED)
 """The keys of `source` that mean nothing once an entry is back."""
 
 
-def is_edited_since_replaced(snapshot: Snapshot, record: Record) -> bool:
-    """This needs no history, so it also holds after a rebase and in a shallow clone."""
-    successors = snapshot.named(snapshot.lineage.successors(record.name))
-    notes = (successor.entry.source.get(REPLACED) for successor in successors)
-    gists = [note[record.id] for note in notes if isinstance(note, dict) and record.id in note]
-    return record.shelf == "archive" and bool(gists) and record.entry.gist not in gists
+def write(
+    store: Store,
+    scope: Scope,
+    job: Callable[["Transaction"], Result],
+    concerning: Sequence[Record] | None = None,
+) -> Result:
+    """Runs `job` under the scope's lock. `concerning` is as for `Store.transact`."""
+    if scope == "session":
+        raise InputError("A session's note has no file, so it can only be edited or forgotten.")
+
+    def run(entries: LockedScope) -> Result:
+        transaction = Transaction(store, scope, entries)
+        has_released = scope == "private" and transaction.release_cooled_off()
+        return job(Transaction(store, scope, entries) if has_released else transaction)
+
+    return store.transact(scope, run, concerning)
 
 
 class Transaction:
     """Lives for one turn under a scope's lock. `snapshot` is the store as that turn found it."""
 
-    def __init__(self, snapshot: Snapshot, shelves: EntryFiles) -> None:
-        self.snapshot = snapshot
-        self.scope = shelves.scope
+    def __init__(self, store: Store, scope: Scope, entries: LockedScope) -> None:
+        self.snapshot = entries.snapshot()
+        self.scope = scope
         self.now = utc_now()
-        self._shelves = shelves
-        shelves.require_writable()
+        self._store = store
+        self._entries = entries
 
     def find(self, record: Record) -> Record:
         """A record that was looked up before the lock was held, as it is now."""
         named = self.snapshot.named([record.name])
-        same_file = [other for other in named if other.file == record.file]
+        same_file = [other for other in named if other.location == record.location]
         same_file.sort(key=lambda other: other.entry != record.entry)
         return same_file[0] if same_file else self.snapshot.find(record.id, record.scope)
 
@@ -48,14 +56,15 @@ class Transaction:
         entry = entry.replace(supersedes=tuple(ids)).dated(self.now)
         if self.scope == "project":
             entry = _with_gists(entry, {old.id: old.entry.gist for old in replaces})
-        record = self._shelves.create(new_id(entry.content, self.now), entry, shelf)
+        record = self.put(new_id(entry.content, self.now), entry, shelf)
         if shelf == "entries":
             self.retire(replaces)
         return record
 
-    def put(self, id: str, entry: Entry, shelf: Shelf, folder: str) -> Record:
+    def put(self, id: str, entry: Entry, shelf: Shelf, folder: str = "") -> Record:
         """Exactly as it is given, such as from a backup."""
-        return self._shelves.create(id, entry, shelf, folder)
+        note_met(self._store, self.scope, id, entry)
+        return self._entries.insert(id, entry, shelf, folder)
 
     def confirm(self, record: Record) -> Record:
         """It still holds for the code as it is now or, if it is archived, it is to stay so."""
@@ -65,16 +74,23 @@ class Transaction:
                 return entry.replace(source=entry.source | {CONFIRMED: entry.gist})
             if not entry.cites:
                 raise InputError(f"{record.id} cites no code, so there is nothing to confirm.")
-            layout = self.snapshot.layout
-            return entry.replace(cites=tuple(citations.confirmed(layout, c) for c in entry.cites))
+            workspace = self._store.workspace
+            return entry.replace(
+                cites=tuple(citations.confirmed(workspace, c) for c in entry.cites)
+            )
 
         return self.update(record, confirmed)
 
     def update(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
-        return self._shelves.update(record, change)
+        def noted(before: Entry) -> Entry:
+            if (after := change(before)).gist != before.gist:
+                note_met(self._store, self.scope, record.id, after)
+            return after
+
+        return self._entries.update(record, noted)
 
     def move(self, record: Record, shelf: Shelf) -> Record:
-        return record if record.shelf == shelf else self._shelves.move(record, shelf)
+        return record if record.shelf == shelf else self._entries.move(record, shelf)
 
     def retire(self, records: Sequence[Record]) -> None:
         for record in records:
@@ -104,21 +120,6 @@ class Transaction:
         self.retire(replaced)
         return bool(cooled)
 
-    def sweep(self) -> None:
-        self._shelves.sweep()
-
-    def recover(self) -> None:
-        """Put in order what a turn that was cut short left. No entry's status changes."""
-        self.sweep()
-        snapshot = self.snapshot
-        for record in [r for r in snapshot.records.values() if r.scope == self.scope]:
-            if record not in snapshot.named([record.name]):
-                self._shelves.remove(record)
-        replaced = snapshot.named(
-            name for name in snapshot.lineage.superseded if name[0] == self.scope
-        )
-        self.retire([old for old in replaced if snapshot.status(old) == "superseded"])
-
     def archive(self, record: Record) -> Record:
         if record.entry.pinned and self.snapshot.status(record) == "live":
             raise InputError(f"{record.id} is pinned. Run `cmem edit {record.id} --unpin` first.")
@@ -143,7 +144,7 @@ class Transaction:
             else:
                 copy = renewed(record.entry).replace(supersedes=(), created_at=None)
                 restored = self.add(copy, replaces=heads)
-            if is_edited_since_replaced(self.snapshot, record):
+            if self.snapshot.is_edited_since_replaced(record):
                 self.confirm(record)  # Its buried edit has been seen to.
             return restored, heads
         record = self.move(self.update(record, renewed), "entries")
@@ -175,7 +176,7 @@ class Transaction:
         for successor in successors:
             self.update(successor, lambda entry: inherit(entry, without_id=drop_id_first))
         for copy in copies:
-            self._shelves.remove(copy)
+            self._entries.delete(copy)
         if not keep_id:
             for successor in successors:
                 self.update(successor, lambda entry: inherit(entry, without_id=True))

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from claude_mem import Memory
-from claude_mem.backends.files.layout import Layout
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.service import lookups
 from claude_mem.service.pool import Pool
 from tests.helpers import cmem, write_entry
@@ -60,7 +60,7 @@ def test_what_another_client_left_in_the_service_is_not_drawn_on(repo, left_behi
     pool, options = Pool(watch=False), {"cwd": str(repo), "variables": dict(os.environ)}
     request = {"method": "recall", "text": "go on", "options": {}, "start_by": 2**40} | options
     assert lookups.answer(request, pool)["result"]["text"] == ""
-    with pool.borrow(Layout.find(repo)) as memory:
+    with pool.borrow(Workspace.find(repo)) as memory:
         if left_behind == "note":
             memory.add("A note.", scope="session", pinned=True)
         else:

@@ -131,7 +131,7 @@ def test_an_entry_expires_while_memory_is_open_and_can_be_restored(memory, monke
     name = memory.add("Finish the export.", type="task").id
     assert ids(memory.search("export")) == [name]
     later = datetime.now(UTC) + timedelta(days=15)
-    for module in ("index.index", "write.transaction"):
+    for module in ("backends.files.store", "write.transaction"):
         monkeypatch.setattr(f"claude_mem.{module}.utc_now", lambda: later)
     assert (memory.search("export"), statuses(memory)) == ([], {name: "expired"})
     memory.restore(name)

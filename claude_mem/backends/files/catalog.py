@@ -4,7 +4,9 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import msgspec
@@ -12,13 +14,15 @@ import msgspec
 from claude_mem.backends.files import entry_files, scan
 from claude_mem.backends.files.database import DamagedError, Database, transaction
 from claude_mem.backends.files.layout import Layout
+from claude_mem.core.durable import UNTRUSTED, trusted_stamp
 from claude_mem.core.entry import Record
 from claude_mem.core.errors import Problem
 from claude_mem.core.jsonfile import BrokenFileError
+from claude_mem.core.protocols import VectorCache
 from claude_mem.core.terms import terms_of_entry
 from claude_mem.core.text import digest_of
 
-VERSION = 1
+VERSION = 2
 """Raise this whenever the schema, the reading of entries or their terms change."""
 
 SCHEMA = """
@@ -29,7 +33,7 @@ CREATE TABLE files (
 ) WITHOUT ROWID;
 CREATE INDEX files_by_generation ON files (generation);
 CREATE TABLE records (
-    key INTEGER PRIMARY KEY AUTOINCREMENT, file BLOB, text_digest TEXT, length INTEGER, body BLOB
+    key INTEGER PRIMARY KEY AUTOINCREMENT, file BLOB, text_digest TEXT, body BLOB
 );
 CREATE INDEX records_by_file ON records (file);
 CREATE VIRTUAL TABLE keywords USING fts5(terms, tokenize = 'ascii', columnsize = 0);
@@ -39,20 +43,50 @@ CREATE TABLE vectors (digest TEXT, model TEXT, vector BLOB, UNIQUE (digest, mode
 SPARE_VECTORS = 20_000
 """Vectors of texts that have gone are kept for the branch that still has them, up to this many."""
 
+EMBEDDING_SECONDS = 5
+
 _decode_record = msgspec.json.Decoder(Record).decode
 _decode_keys = msgspec.json.Decoder(list[int]).decode
+
+
+class CatalogVectors(VectorCache):
+    """The catalog's table of vectors."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def load(self, model: str, digests: Sequence[str]) -> dict[str, bytes]:
+        # Each digest is read from its vector's own row, in case SQLite's index points at another.
+        query = (
+            "SELECT digest, vector FROM vectors WHERE typeof(vector) = 'blob' AND rowid IN ("
+            "SELECT rowid FROM vectors "
+            "WHERE model = ? AND digest IN (SELECT value FROM json_each(?)))"
+        )
+        return self._database.run(lambda db: dict(db.execute(query, (model, json.dumps(digests)))))
+
+    def save(self, model: str, vectors: dict[str, bytes]) -> None:
+        def save(db: sqlite3.Connection) -> None:
+            rows = ((digest, model, vector) for digest, vector in vectors.items())
+            with transaction(db):
+                db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+                _trim_vectors(db)
+
+        self._database.run(save)
+
+    def embedding(self) -> AbstractContextManager[object]:
+        return self._database.taking_turns(EMBEDDING_SECONDS)
 
 
 def open_catalog(path: Path, *, may_use_memory: bool = False) -> Database:
     return Database(path, SCHEMA, VERSION, may_use_memory=may_use_memory)
 
 
-def read_record(key: int, length: int, body: bytes) -> tuple[Record, int]:
-    """With its checksum. SQLite has none, and would hand back a flipped digit as the truth."""
-    record, checksum = _decode_record(body), _checksum(body, length)
-    if record.key not in (checksum, 0):
+def read_record(key: int, body: bytes) -> Record:
+    """SQLite has no checksums, and would hand back a flipped digit as the truth."""
+    record = _decode_record(body)
+    if record.key != _checksum(body):
         raise DamagedError(f"record {key} has changed")
-    return msgspec.structs.replace(record, key=key), checksum
+    return msgspec.structs.replace(record, key=key)
 
 
 def record_files(db: sqlite3.Connection, layout: Layout, files: Sequence[str]) -> None:
@@ -72,40 +106,9 @@ def keys_holding(db: sqlite3.Connection, terms: Sequence[str], *, inside: bool) 
     return [_keys(found) for (found,) in rows]
 
 
-def all_keys_holding(db: sqlite3.Connection) -> Iterator[tuple[str, list[int]]]:
+def all_keys_holding(db: sqlite3.Connection) -> dict[str, Sequence[int]]:
     rows = db.execute("SELECT term, json_group_array(doc) FROM occurrences GROUP BY term")
-    return ((term, _keys(keys)) for term, keys in rows)
-
-
-def load_vectors(db: sqlite3.Connection, model: str, digests: Iterable[str]) -> dict[str, bytes]:
-    # Each digest is read from its vector's own row, in case SQLite's index points at another.
-    return dict(
-        db.execute(
-            "SELECT digest, vector FROM vectors WHERE typeof(vector) = 'blob' AND rowid IN ("
-            "SELECT rowid FROM vectors "
-            "WHERE model = ? AND digest IN (SELECT value FROM json_each(?)))",
-            (model, json.dumps(list(digests))),
-        )
-    )
-
-
-def save_vectors(db: sqlite3.Connection, model: str, vectors: dict[str, bytes]) -> None:
-    with transaction(db):
-        db.executemany(
-            "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
-            ((digest, model, vector) for digest, vector in vectors.items()),
-        )
-
-
-def trim_vectors(db: sqlite3.Connection, in_use: int) -> None:
-    with transaction(db):
-        (count,) = db.execute("SELECT count(*) FROM vectors").fetchone()
-        if count > 2 * in_use + SPARE_VECTORS:
-            db.execute(
-                "DELETE FROM vectors WHERE rowid IN (SELECT rowid FROM vectors "
-                "WHERE digest NOT IN (SELECT text_digest FROM records) ORDER BY rowid LIMIT ?)",
-                (count - in_use - SPARE_VECTORS // 2,),
-            )
+    return {term: array("q", _keys(keys)) for term, keys in rows}
 
 
 def distrust(db: sqlite3.Connection) -> None:
@@ -116,7 +119,7 @@ def distrust(db: sqlite3.Connection) -> None:
         db.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
         db.execute(
             "UPDATE files SET stamp = ?, digest = NULL, generation = ?",
-            (scan.UNTRUSTED, _next_generation(db)),
+            (UNTRUSTED, _next_generation(db)),
         )
 
 
@@ -140,21 +143,33 @@ def purge(db: sqlite3.Connection, records: Sequence[Record]) -> None:
         db.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
 
 
-def _keys(array: str) -> list[int]:
+def _trim_vectors(db: sqlite3.Connection) -> None:
+    (count,) = db.execute("SELECT count(*) FROM vectors").fetchone()
+    if count > SPARE_VECTORS:
+        (in_use,) = db.execute("SELECT count(*) FROM records").fetchone()
+        if count > 2 * in_use + SPARE_VECTORS:
+            db.execute(
+                "DELETE FROM vectors WHERE rowid IN (SELECT rowid FROM vectors "
+                "WHERE digest NOT IN (SELECT text_digest FROM records) ORDER BY rowid LIMIT ?)",
+                (count - in_use - SPARE_VECTORS // 2,),
+            )
+
+
+def _keys(listed: str) -> list[int]:
     try:
-        return _decode_keys(array)
+        return _decode_keys(listed)
     except msgspec.DecodeError as error:
         raise DamagedError(str(error)) from error
 
 
-def _body(record: Record, length: int) -> bytes:
-    """The row has the key, so in the body that field is free to hold the checksum."""
-    checksum = _checksum(msgspec.json.encode(record), length)
+def _body(record: Record) -> bytes:
+    """The row has the key, so in the body that field, the last, is free to hold the checksum."""
+    checksum = _checksum(msgspec.json.encode(record))
     return msgspec.json.encode(msgspec.structs.replace(record, key=checksum))
 
 
-def _checksum(body: bytes, length: int) -> int:
-    return zlib.crc32(body[: body.rindex(b":")], length)
+def _checksum(body: bytes) -> int:
+    return zlib.crc32(body[: body.rindex(b":")])
 
 
 def _next_generation(db: sqlite3.Connection) -> int:
@@ -164,13 +179,13 @@ def _next_generation(db: sqlite3.Connection) -> int:
 
 def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: int) -> None:
     name = os.fsencode(file)
-    stamp, digest = scan.UNTRUSTED, None
+    stamp, digest = UNTRUSTED, None
     try:
         status = scan.status_of(layout, file) if _is_in_scope(layout, file) else None
         if status is None:
             _drop_file(db, name)
             return
-        stamp = scan.trusted_stamp(status)
+        stamp = trusted_stamp(status)
         data = entry_files.read_bytes(layout, file)
         digest = digest_of(data)
         same = "UPDATE files SET stamp = ?, generation = ? WHERE name = ? AND digest = ?"
@@ -183,7 +198,7 @@ def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: 
     except (BrokenFileError, OSError) as error:
         contents = entry_files.Contents(problems=[Problem(file, None, str(error))])
         if isinstance(error.__cause__ or error, OSError):
-            stamp = scan.UNTRUSTED  # The machine's trouble can pass without the file changing.
+            stamp = UNTRUSTED  # The machine's trouble can pass without the file changing.
     last_key = _drop_file(db, name)
     problems = [(problem.line, problem.message) for problem in contents.problems]
     db.execute(
@@ -193,9 +208,10 @@ def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: 
     for record in contents.records:
         entry = record.entry
         terms = terms_of_entry(entry)
+        body = _body(msgspec.structs.replace(record, length=len(terms)))
         key = db.execute(
-            "INSERT INTO records VALUES (NULL, ?, ?, ?, ?)",
-            (name, digest_of(entry.indexed_text), len(terms), _body(record, len(terms))),
+            "INSERT INTO records VALUES (NULL, ?, ?, ?)",
+            (name, digest_of(entry.indexed_text), body),
         ).lastrowid
         if not key or key <= last_key:
             raise DamagedError("a key was given out twice")

@@ -6,15 +6,14 @@ import sqlite3
 from collections.abc import Collection, Mapping
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
 from claude_mem.backends.files import catalog
 from claude_mem.backends.files.database import DamagedError, transaction
-from claude_mem.backends.files.layout import GLOBAL_FILE, SHELVES
+from claude_mem.backends.files.layout import SHELVES
 from claude_mem.core.entry import Record
 from claude_mem.core.errors import Problem
 from claude_mem.core.snapshot import Records
+from claude_mem.core.workspace import GLOBAL_FILE
 
 MOST_KEYS = 2**26
 """Arrays are as long as the last key is high."""
@@ -22,6 +21,8 @@ FILE_PREFIXES = tuple(f"{scope}/" for scope in SHELVES)
 
 
 class CatalogCache:
+    """Follows the catalog by its generations, and notices damage that SQLite does not."""
+
     _generation: int
 
     def __init__(self) -> None:
@@ -50,26 +51,22 @@ class CatalogCache:
             raise
         return {None} if is_new else {*lost}
 
-    def dropped(self, db: sqlite3.Connection) -> list[Record]:
-        """The records that another process has taken out of the catalog since the last pull."""
-        if self._is_level_with(db):
+    def dropped(self, db: sqlite3.Connection, records: Records) -> list[Record] | None:
+        """Those that the catalog no longer has. None if its keys now mean other records."""
+        if records.epoch is not self.records.epoch or not self.is_of(db):
+            return None
+        if records is self.records and self._is_level_with(db):
             return []
-        if not self.is_of(db):
-            raise DamagedError("it was replaced")
-        return [self.records[key] for key in self._gone(db)]
+        return [records[key] for key in _gone(db, records)]
 
     def _is_level_with(self, db: sqlite3.Connection) -> bool:
         return db.execute("SELECT * FROM state").fetchall() == [(self._identity, self._generation)]
 
     def _clear(self, db: sqlite3.Connection | None, identity: str) -> None:
-        self.epoch = object()
-        """Keys mean the same only for as long as this is. A backup has its original's identity."""
         self.stamps: dict[str, int] = {}
         self.problems: dict[str, list[Problem]] = {}
-        self.records = Records()
-        self.lengths: NDArray[np.int64] = np.zeros(1, np.int64)
-        self.checksums: NDArray[np.int64] = np.zeros(1, np.int64)
-        """Both by key, up to the last one ever seen."""
+        self.records = Records(epoch=object())  # A backup has its original's identity.
+        self._last_key = 0
         self._in_global_file: list[int] = []
         self._db = db
         self._identity = identity
@@ -96,33 +93,23 @@ class CatalogCache:
         return lost
 
     def _pull_records(self, db: sqlite3.Connection) -> None:
-        added, lengths, checksums = {}, [], []
-        last_key = len(self.lengths) - 1
-        newer = "SELECT key, length, body FROM records WHERE key > ? ORDER BY key"
-        for key, length, body in db.execute(newer, (last_key,)):
-            record, checksum = catalog.read_record(key, length, body)
-            _require(last_key < key < MOST_KEYS and record.file in self.stamps)
-            added[key], last_key = record, key
-            lengths.append(length)
-            checksums.append(checksum)
+        added = {}
+        newer = "SELECT key, body FROM records WHERE key > ? ORDER BY key"
+        for key, body in db.execute(newer, (self._last_key,)):
+            record = catalog.read_record(key, body)
+            _require(self._last_key < key < MOST_KEYS and record.location in self.stamps)
+            added[key], self._last_key = record, key
         (count,) = db.execute("SELECT count(*) FROM records").fetchone()
-        gone = self._gone(db) if count != len(self.records) + len(added) else set()
-        if added:
-            self.lengths = _extended(self.lengths, list(added), lengths)
-            self.checksums = _extended(self.checksums, list(added), checksums)
+        gone = _gone(db, self.records) if count != len(self.records) + len(added) else set()
         if added or gone:
             self.records = self.records.changed(added, gone)
         _require(len(self.records) == count)
         self._check_against_files(added, gone)
 
-    def _gone(self, db: sqlite3.Connection) -> set[int]:
-        (keys,) = db.execute("SELECT json_group_array(key) FROM records").fetchone()
-        return self.records.keys() - msgspec.json.decode(keys, type=list[int])
-
     def _check_against_files(self, added: Mapping[int, Record], gone: Collection[int]) -> None:
         """A record that damage has cut loose from its file would outlive every edit to it."""
         kept = [key for key in self._in_global_file if key not in gone]
-        new = [key for key, record in added.items() if record.file == GLOBAL_FILE]
+        new = [key for key, record in added.items() if record.location == GLOBAL_FILE]
         has_global = GLOBAL_FILE in self.stamps
         _require(not kept or (has_global and not new and kept == self._in_global_file))
         self._in_global_file = kept or new
@@ -131,11 +118,9 @@ class CatalogCache:
         _require(len(self.records) == with_one_record + len(self._in_global_file))
 
 
-def _extended(by_key: NDArray[np.int64], keys: list[int], values: list[int]) -> NDArray[np.int64]:
-    longer = np.zeros(keys[-1] + 1, np.int64)
-    longer[: len(by_key)] = by_key
-    longer[keys] = values
-    return longer
+def _gone(db: sqlite3.Connection, records: Records) -> set[int]:
+    (keys,) = db.execute("SELECT json_group_array(key) FROM records").fetchone()
+    return records.keys() - msgspec.json.decode(keys, type=list[int])
 
 
 def _require(holds: bool) -> None:

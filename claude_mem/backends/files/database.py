@@ -5,11 +5,11 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from claude_mem.core import durable, limits
+from claude_mem.core import durable, limits, locks
 from claude_mem.core.errors import StoreError, failing_as
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class UnwritableError(StoreError):
 
 
 class Database:
-    """Uses a rollback journal: with WAL, truncating its shared memory kills every reader."""
+    """One SQLite file. It has a rollback journal, since truncating a WAL kills every reader."""
 
     def __init__(
         self,
@@ -67,6 +67,16 @@ class Database:
                 logger.warning("%s Carrying on in memory, which is slower to start.", error)
             self._move_to_memory()
             return self._run(job)
+
+    @contextmanager
+    def taking_turns(self, seconds: float) -> Iterator[bool]:
+        """For long work that processes share. False if another kept its turn for so long."""
+        with ExitStack() as stack:
+            is_ours = self.is_in_memory
+            with suppress(StoreError):
+                lock_file = self.path.with_suffix(".lock")
+                is_ours = is_ours or bool(stack.enter_context(locks.locked(lock_file, seconds)))
+            yield is_ours
 
     def close(self) -> None:
         with self.lock:

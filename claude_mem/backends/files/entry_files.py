@@ -1,7 +1,6 @@
 """The entry files: reading them into records, and writing, moving and removing them."""
 
 import itertools
-import re
 import stat
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,21 +9,22 @@ from typing import Any, cast
 
 import msgspec
 
-from claude_mem.backends.files.layout import GLOBAL_FILE, Layout
+from claude_mem.backends.files.layout import Layout
 from claude_mem.core import durable, jsonfile, limits
-from claude_mem.core.entry import Entry, Record, Scope, Shelf
+from claude_mem.core.entry import SAFE_ID, Entry, Record, Scope, Shelf
 from claude_mem.core.errors import InputError, Problem, StoreError, failing_as
-from claude_mem.core.fields import FieldError, read_entry
+from claude_mem.core.fields import FieldError, parse_entry, read_entry
 from claude_mem.core.jsonfile import BrokenFileError
+from claude_mem.core.protocols import LockedScope
+from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import digest_of, printable
-from claude_mem.recall import news
-
-# A global id becomes a file's name when its entry is archived.
-SAFE_ID = re.compile(r'(?!\.)[^\x00-\x1f/\\:*?"<>|\ud800-\udfff]{1,80}')
+from claude_mem.core.workspace import GLOBAL_FILE
 
 
 @dataclass
 class Contents:
+    """What one file holds."""
+
     records: list[Record] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
@@ -54,22 +54,11 @@ def parse_file(file: str, data: bytes) -> Contents:
             raise BrokenFileError("must be a folder")
         if printable(file) != file:
             raise BrokenFileError("has a name that cannot be an id; rename it")
-        scope, shelf, *_, name = file.split("/")
-        record = Record(name[:-5], cast(Scope, scope), cast(Shelf, shelf), file, parse_entry(data))
-        return Contents([record])
+        scope, shelf, *folders, name = file.split("/")
+        place = cast(Scope, scope), cast(Shelf, shelf), file
+        return Contents([Record(name[:-5], *place, parse_entry(data), "/".join(folders))])
     except BrokenFileError as error:
         return Contents(problems=[Problem(file, error.line, str(error))])
-
-
-def parse_entry(data: bytes) -> Entry:
-    text = jsonfile.decode(data)
-    fields = jsonfile.parse(text)
-    try:
-        return read_entry(fields)
-    except FieldError as error:
-        raise BrokenFileError(
-            str(error), jsonfile.key_lines(text)[0].get(error.field, 1)
-        ) from error
 
 
 def parse_global(data: bytes) -> tuple[list[Any], Contents]:
@@ -102,70 +91,79 @@ def _global_record(item: object) -> Record:
     return Record(name, "global", "entries", GLOBAL_FILE, entry.replace(unknown=unknown))
 
 
-class EntryFiles:
-    def __init__(self, layout: Layout, scope: Scope, on_change: Callable[[str], None]) -> None:
+class EntryFiles(LockedScope):
+    """The files of one scope, while its lock is held."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        scope: Scope,
+        on_change: Callable[[str], None],
+        snapshot: Callable[[], Snapshot],
+    ) -> None:
+        self._snapshot = snapshot
         self.scope = scope
         self._layout = layout
         self._on_change = on_change
         # In the git dir, `git add` cannot take the draft of a writer that was killed.
         self._drafts = layout.require_project().git_dir if scope == "project" else None
 
-    def create(self, name: str, entry: Entry, shelf: Shelf = "entries", folder: str = "") -> Record:
+    def snapshot(self) -> Snapshot:
+        return self._snapshot()
+
+    def insert(self, id: str, entry: Entry, shelf: Shelf, folder: str = "") -> Record:
         data = _within_limit(entry)
         if (self.scope, shelf) == ("global", "entries"):
             items, _ = self._read_global()
-            self._write_global([*items, {"id": name} | entry.to_fields()])
-            return Record(name, self.scope, shelf, GLOBAL_FILE, entry)
-        news.note_met(self._layout, [Record(name, self.scope, shelf, "", entry)])
-        file = self._place(shelf, f"{folder}/{name}.json".lstrip("/"), data)
-        return Record(name, self.scope, shelf, file, entry)
+            self._write_global([*items, {"id": id} | entry.to_fields()])
+            return Record(id, self.scope, shelf, GLOBAL_FILE, entry)
+        file = self._place(shelf, f"{folder}/{id}.json".lstrip("/"), data)
+        return Record(id, self.scope, shelf, file, entry, folder)
 
     def update(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
         """Apply `change` to the entry as it is on disk now, because editors take no lock."""
-        if record.file == GLOBAL_FILE:
+        if record.location == GLOBAL_FILE:
             items, at, before = self._find_global(record)
         else:
             before = self._read(record)[1]
         after = change(before)
         if after != before:
             data = _within_limit(after)
-            if record.file == GLOBAL_FILE:
+            if record.location == GLOBAL_FILE:
                 items[at] = {"id": record.id} | after.to_fields()
                 self._write_global(items)
             else:
-                if after.gist != before.gist:
-                    news.note_met(self._layout, [msgspec.structs.replace(record, entry=after)])
-                self._write(record.file, data)
-        return Record(record.id, record.scope, record.shelf, record.file, after, record.key)
+                self._write(record.location, data)
+        return msgspec.structs.replace(record, entry=after)
 
     def move(self, record: Record, shelf: Shelf) -> Record:
         """The destination is written first, so a crash leaves two copies and never none."""
-        if record.file == GLOBAL_FILE:
+        if record.location == GLOBAL_FILE:
             items, at, entry = self._find_global(record)
             fields = {key: value for key, value in items[at].items() if key != "id"}
             file = self._place(shelf, f"{record.id}.json", jsonfile.dump(fields))
         else:
             data, entry = self._read(record)
             if (self.scope, shelf) == ("global", "entries"):
-                file = self.create(record.id, entry).file
+                file = self.insert(record.id, entry, shelf).location
             else:
-                file = self._place(shelf, record.file.split("/", 2)[2], data)
+                file = self._place(shelf, record.location.split("/", 2)[2], data)
         if self._current(record) != entry:
             raise StoreError(f"{record.id} was edited while it was being moved. Try again.")
-        self.remove(record)
+        self.delete(record)
         return Record(record.id, record.scope, shelf, file, entry)
 
-    def remove(self, record: Record) -> None:
-        if record.file == GLOBAL_FILE:
+    def delete(self, record: Record) -> None:
+        if record.location == GLOBAL_FILE:
             items, at, _ = self._find_global(record)
             self._write_global(items[:at] + items[at + 1 :])
             return
-        path = self._path(record.file)
+        path = self._path(record.location)
         if self.scope == "project" and _is_alone(path):
             # Git would take the move of a last file for a renamed folder, and send new files along.
             durable.write_file(path.with_name(".gitkeep"), b"", private=False, drafts=self._drafts)
         durable.remove_file(path)
-        self._on_change(record.file)
+        self._on_change(record.location)
 
     def sweep(self) -> None:
         durable.sweep(self._layout.folder_of(self.scope), deep=True)
@@ -174,13 +172,28 @@ class EntryFiles:
         elif self._drafts:
             durable.sweep(self._drafts)
 
+    def recover(self) -> None:
+        """Put in order what a writer that was cut short left. No entry's status changes."""
+        self.sweep()
+        snapshot = self.snapshot()
+        for record in [r for r in snapshot.records.values() if r.scope == self.scope]:
+            if record not in snapshot.named([record.name]):
+                self.delete(record)
+        for old in snapshot.named(n for n in snapshot.lineage.superseded if n[0] == self.scope):
+            if snapshot.status(old) == "superseded" and old.shelf != "archive":
+                self.move(old, "archive")
+
     def require_writable(self) -> None:
         """Fail before a change of several steps takes its first."""
         if self.scope == "global":
             self._read_global()
 
     def _current(self, record: Record) -> Entry:
-        return self._find_global(record)[2] if record.file == GLOBAL_FILE else self._read(record)[1]
+        return (
+            self._find_global(record)[2]
+            if record.location == GLOBAL_FILE
+            else self._read(record)[1]
+        )
 
     def _place(self, shelf: Shelf, name: str, data: bytes) -> str:
         """Never overwrite: if the name is taken, a numbered subfolder keeps the id as it is."""
@@ -208,12 +221,12 @@ class EntryFiles:
 
     def _read(self, record: Record) -> tuple[bytes, Entry]:
         try:
-            data = read_bytes(self._layout, record.file)
+            data = read_bytes(self._layout, record.location)
             return data, parse_entry(data)
         except FileNotFoundError as error:
             raise StoreError(f"{record.id} was removed meanwhile.") from error
         except BrokenFileError as error:
-            raise self._refusal(Problem(record.file, error.line, str(error))) from error
+            raise self._refusal(Problem(record.location, error.line, str(error))) from error
 
     def _read_global(self) -> tuple[list[dict[str, Any]], list[Record]]:
         try:

@@ -1,22 +1,13 @@
-"""Finds the store, and names every place that claude_mem uses."""
+"""Names every file and folder of the file store."""
 
 import os
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from claude_mem.core import service_client
 from claude_mem.core.entry import Scope, Shelf
-from claude_mem.core.errors import InputError, NotFoundError, ReadOnlyError, StoreError, failing_as
-from claude_mem.core.text import digest_of
+from claude_mem.core.workspace import GLOBAL_FILE, Workspace, path_digest, slug
 
-STORE_NAME = ".claude-mem"
-CONFIG_FILE = "config.json"
-GLOBAL_FILE = "global.json"
-LONGEST_USER = 200
 SHELVES: dict[Scope, tuple[Shelf, ...]] = {
     "project": ("entries", "archive"),
     "private": ("entries", "archive", "inbox"),
@@ -25,99 +16,13 @@ SHELVES: dict[Scope, tuple[Shelf, ...]] = {
 """The shelves that are folders. The global scope's live entries are in GLOBAL_FILE."""
 
 
-class NoStoreError(NotFoundError):
-    @classmethod
-    def advising(cls, global_scope: str) -> Self:
-        """Each front end has its own words for choosing a scope."""
-        return cls(
-            f"There is no {STORE_NAME} folder here. "
-            f"Run `cmem init`, or use {global_scope} for a preference that holds everywhere."
-        )
-
-
 @dataclass(frozen=True)
-class Project:
-    store: Path
-    root: Path
-    """The git work tree or, without git, the folder that holds the store."""
-    git_dir: Path | None
-    """The one that all worktrees share."""
-
-    @cached_property
-    def key(self) -> str:
-        if self.git_dir is None:
-            name, place = self.root.name, str(self.store)
-        else:
-            name = self.git_dir.parent.name if self.git_dir.name == ".git" else self.git_dir.name
-            place = f"{self.git_dir}\n{self.relative_store}"
-        return f"{_slug(name)}-{_digest(place, 12)}"
-
-    @property
-    def relative_store(self) -> str:
-        return self.store.relative_to(self.root).as_posix()
-
-    def follow(self, path: Path) -> Path:
-        """Where `path` really is. The repo's own links may lead only to its own files."""
-        given, target = path.absolute(), Path(os.path.realpath(path))
-        is_own = target.is_relative_to(self.root) and not is_of_git(target.relative_to(self.root))
-        places = (Path(os.path.realpath(p.parent), p.name) for p in (given, *given.parents))
-        if not is_own and any(p.is_relative_to(self.root) and os.path.islink(p) for p in places):
-            raise InputError(f"{path} is a link out of the repo, to {target}, so it was not used.")
-        return target
-
-
-@dataclass(frozen=True)
-class Layout:
-    base_home: Path
-    """HOME itself. It holds the settings and locks that named users share."""
-    home: Path
-    project: Project | None
-    is_read_only: bool = False
-    """Of the project's scope only."""
+class Layout(Workspace):
+    """A workspace, with the places where the file store keeps things in it."""
 
     @classmethod
-    def find(cls, start: Path, user: str | None = None, *, await_store: bool = False) -> Self:
-        """With `await_store`, a missing store is expected where `cmem init` would put it."""
-        base = Path(service_client.home_folder())
-        home = base if user is None else base / "users" / _user_folder(user)
-        with failing_as(f"look for a store from {start}"):
-            start = start.expanduser().resolve()
-            if not start.is_dir():
-                raise InputError(f"{start} is not a folder.")
-            return cls(base, home, _find_project(start, base, await_store))
-
-    @property
-    def has_store(self) -> bool:
-        return self.project is not None and self.project.store.is_dir()
-
-    @property
-    def is_owner(self) -> bool:
-        """False for a named user, such as one of an app's."""
-        return self.home == self.base_home
-
-    @property
-    def default_scope(self) -> Scope:
-        """A named user's words reach the team, and so git, only if the call says so."""
-        if self.is_owner:
-            return "project"
-        return "private" if self.has_store else "global"
-
-    @property
-    def scopes(self) -> tuple[Scope, ...]:
-        return ("project", "private", "global") if self.has_store else ("global",)
-
-    def require_project(self) -> Project:
-        if self.project is None or not self.has_store:
-            raise NoStoreError.advising("the global scope")
-        return self.project
-
-    def require_writable(self, scope: Scope) -> None:
-        if scope != "global":
-            self.require_project()
-        if scope == "project" and self.is_read_only:
-            raise ReadOnlyError(
-                'You may only read the project\'s memory. The scope "private" is your own.'
-            )
+    def of(cls, workspace: Workspace) -> Self:
+        return cls(workspace.base_home, workspace.home, workspace.project, workspace.is_read_only)
 
     def folder_of(self, scope: Scope) -> Path:
         if scope == "global":
@@ -162,96 +67,20 @@ class Layout:
         project = self.require_project()
         if project.git_dir is None:
             return self.base_home / "locks" / f"{project.key}.lock"
-        return project.git_dir / f"claude-mem-{_digest(project.relative_store, 8)}.lock"
-
-    @property
-    def index_folder(self) -> Path:
-        return self.home / "index"
+        return project.git_dir / f"claude-mem-{path_digest(project.relative_store, 8)}.lock"
 
     @property
     def catalog_file(self) -> Path:
         if self.project is None:
-            return self.index_folder / "global.catalog"
-        name = f"{_slug(self.project.root.name)}-{_digest(self.project.store, 12)}"
-        return self.index_folder / f"{name}.catalog"
+            return self.cache_folder / "global.catalog"
+        name = f"{slug(self.project.root.name)}-{path_digest(self.project.store, 12)}"
+        return self.cache_folder / f"{name}.catalog"
 
     @property
     def episodes_catalog_file(self) -> Path:
         """Worktrees share it, as they share their conversations."""
-        return self.index_folder / f"{self.project.key if self.project else 'global'}.episodes"
+        return self.cache_folder / f"{self.project.key if self.project else 'global'}.episodes"
 
     def all_catalog_files(self) -> list[Path]:
         home = self.base_home
         return [*home.glob("index/*.catalog"), *home.glob("users/*/index/*.catalog")]
-
-    @property
-    def home_config_files(self) -> list[Path]:
-        return list(dict.fromkeys(home / CONFIG_FILE for home in (self.base_home, self.home)))
-
-    @property
-    def repo_config_file(self) -> Path | None:
-        return self.project.store / CONFIG_FILE if self.project else None
-
-    def in_repo(self, path: str | Path) -> str | None:
-        """`path` from the repo's root, or None if it lies outside. Relative paths start there."""
-        if self.project is None or "\0" in str(path):
-            return None
-        given = Path(str(path).replace("\\", "/"))
-        full = Path(os.path.realpath(given) if given.is_absolute() else self.project.root / given)
-        full = Path(os.path.normpath(full))
-        if not full.is_relative_to(self.project.root):
-            return None
-        return full.relative_to(self.project.root).as_posix()
-
-
-def claude_folder(variables: Mapping[str, str]) -> Path:
-    """Claude Code's own."""
-    return Path(variables.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
-
-
-def is_of_git(inside: Path) -> bool:
-    return ".git" in (part.lower() for part in inside.parts)
-
-
-def _find_project(start: Path, home: Path, await_store: bool) -> Project | None:
-    folders = [start, *start.parents]
-    root = next((folder for folder in folders if (folder / ".git").exists()), None)
-    if root is not None:
-        folders = folders[: folders.index(root) + 1]
-    personal = {home, (Path.home() / STORE_NAME).resolve()}
-    stores = (folder / STORE_NAME for folder in folders)
-    store = next((s for s in stores if s.is_dir() and s.resolve() not in personal), None)
-    if store is None:
-        store = (root or start) / STORE_NAME
-        if not await_store or Path(os.path.realpath(store)) in personal:
-            return None
-    if store.is_symlink():
-        raise StoreError(f"{store} is a link, which could lead anywhere. Make it a real folder.")
-    return Project(store, root or store.parent, _common_git_dir(root) if root else None)
-
-
-def _common_git_dir(root: Path) -> Path | None:
-    git_dir = root / ".git"
-    if git_dir.is_file():
-        git_dir = root / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
-    if (git_dir / "commondir").is_file():
-        git_dir /= os.fsdecode((git_dir / "commondir").read_bytes()).strip()
-    return git_dir.resolve() if (git_dir / "HEAD").is_file() else None
-
-
-def _user_folder(user: str) -> str:
-    if not isinstance(user, str) or not user.strip() or len(user) > LONGEST_USER:
-        raise InputError(f"A user's name is text of 1 to {LONGEST_USER} characters.")
-    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", user):
-        return user
-    # Other names get a digest, so that Ann and ann stay apart where file names ignore case.
-    return f"{_slug(user)}+{digest_of(user)}"
-
-
-def _digest(path: str | Path, length: int) -> str:
-    """Of its bytes, which are the same in every locale."""
-    return digest_of(os.fsencode(path), length)
-
-
-def _slug(name: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:32] or "x"

@@ -6,15 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from claude_mem.backends.files.layout import GLOBAL_FILE, SHELVES, Layout
+from claude_mem.backends.files.layout import SHELVES, Layout
+from claude_mem.core.durable import UNTRUSTED, stamp_of
+from claude_mem.core.workspace import GLOBAL_FILE
 
-UNTRUSTED = 0
-"""A stamp that no file has, so that the file is read again."""
 UNKNOWN = -1
 """Of what cannot be looked at. No catalog holds it, so reading is tried and reports the cause."""
-
-SECOND = 1_000_000_000
-FINE_CLOCK_TICK, COARSE_CLOCK_TICK = SECOND // 20, 2 * SECOND
 
 
 def scan_all(layout: Layout) -> dict[str, int]:
@@ -40,7 +37,7 @@ def scan_files(layout: Layout, files: Iterable[str]) -> dict[str, int]:
     for file in files:
         try:
             if status := status_of(layout, file):
-                stamps[file] = _stamp(status)
+                stamps[file] = stamp_of(status)
         except OSError:
             stamps[file] = UNKNOWN
     return stamps
@@ -52,14 +49,6 @@ def status_of(layout: Layout, file: str) -> os.stat_result | None:
         return os.stat(layout.place_of(file), follow_symlinks=file == GLOBAL_FILE)
     except (FileNotFoundError, NotADirectoryError):
         return None
-
-
-def trusted_stamp(status: os.stat_result) -> int:
-    """A file as new as the clock's tick could change again and keep its stamp."""
-    tick = FINE_CLOCK_TICK if status.st_mtime_ns % SECOND else COARSE_CLOCK_TICK
-    now = time.time_ns()
-    is_fresh = any(abs(now - at) < tick for at in (status.st_mtime_ns, status.st_ctime_ns))
-    return UNTRUSTED if is_fresh else _stamp(status)
 
 
 def is_entry_name(name: str) -> bool:
@@ -84,18 +73,11 @@ def _scan_folder(top: Path, top_name: str, stamps: dict[str, int]) -> None:
                 folders.append((child.path, f"{name}/{child.name}"))
             elif is_entry_name(child.name) or child.is_symlink():
                 try:
-                    stamps[f"{name}/{child.name}"] = _stamp(child.stat(follow_symlinks=False))
+                    stamps[f"{name}/{child.name}"] = stamp_of(child.stat(follow_symlinks=False))
                 except FileNotFoundError:
                     continue
                 except OSError:
                     stamps[f"{name}/{child.name}"] = UNKNOWN
-
-
-def _stamp(status: os.stat_result) -> int:
-    # The change time catches an edit that keeps the size and puts the old mtime back.
-    # The inode catches a folder that takes another's name. Windows lists files without theirs.
-    inode = 0 if os.name == "nt" else status.st_ino
-    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)) or 1
 
 
 ALWAYS_SCANNED_FILES = 500
@@ -104,7 +86,10 @@ TRUSTED_FOR_SCANS = 50
 
 
 class LastScan:
-    """What it can miss is a file that was edited in place, or in a subfolder, moments ago."""
+    """The last comparison of all files, on which an addition may rely for a short while.
+
+    What that can miss is a file that was edited in place, or in a subfolder, moments ago.
+    """
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout

@@ -16,6 +16,7 @@ from claude_mem.backends.files.database import DamagedError, Database, Unwritabl
 from claude_mem.backends.files.layout import Layout
 from claude_mem.core.entry import Record, Scope
 from claude_mem.core.lineage import Name
+from claude_mem.core.protocols import UsageStore
 from claude_mem.core.results import Day, Logged, Use
 
 FILE = "usage.db"
@@ -48,7 +49,9 @@ UseRows = list[tuple[str, Count, Annotated[datetime, msgspec.Meta(tz=True)] | No
 DayRows = list[tuple[date, Count, Count, Count]]
 
 
-class Usage:
+class UsageFiles(UsageStore):
+    """One database for the global entries, and one for this project."""
+
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._databases: dict[Scope, Database] = {"global": _open(layout.notes_folder("global"))}
@@ -115,7 +118,10 @@ class Usage:
         folders += self._layout.notes_folders_everywhere() if "global" in scopes else ()
         for folder in dict.fromkeys(folders):
             is_own = folder in (home / "global", self._here.path.parent)
-            purge_log(folder, must_go, [r.name for r in records if is_own or r.scope == "project"])
+            _purge_log(folder, must_go, [r.name for r in records if is_own or r.scope == "project"])
+
+    def expire_prompts(self, before: float) -> None:
+        expire_prompts(self._here.path.parent, before)
 
     def close(self) -> None:
         for database in self._databases.values():
@@ -139,7 +145,14 @@ class Usage:
                 yield scope, ids
 
 
-def purge_log(folder: Path, must_go: Callable[[Logged], bool], uses: Sequence[Name] = ()) -> None:
+def expire_prompts(folder: Path, before: float) -> None:
+    def is_old(logged: Logged) -> bool:
+        return logged.kind == "prompt" and bool(logged.subject) and logged.at.timestamp() <= before
+
+    _purge_log(folder, is_old)
+
+
+def _purge_log(folder: Path, must_go: Callable[[Logged], bool], uses: Sequence[Name] = ()) -> None:
     """Of one project of one user, and with it the counts of these `uses`."""
     with closing(_open(folder)) as database:
         if database.path.exists():

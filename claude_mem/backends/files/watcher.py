@@ -6,9 +6,8 @@ import stat
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -18,8 +17,11 @@ from claude_mem.backends.files.layout import SHELVES
 from claude_mem.backends.files.scan import is_entry_name
 from claude_mem.core.entry import Record, Scope
 from claude_mem.core.errors import Problem
+from claude_mem.core.results import Change
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.index.index import Index
+
+if TYPE_CHECKING:
+    from claude_mem.backends.files.store import FileStore
 
 logger = logging.getLogger(__name__)
 
@@ -39,24 +41,17 @@ CHANGES: list[type[events.FileSystemEvent]] = [
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
-    kind: Literal["added", "changed", "removed", "broken"]
-    subject: str
-    """The entry's id, or the broken file with its line and fault."""
-    scope: Scope | None = None
-
-
 class Watcher:
+    """Tells the store which files to look at, so that its readers need not scan them all."""
+
     def __init__(
         self,
-        index: Index,
-        on_change: Callable[[Change], None] | None = None,
-        on_round: Callable[[], bool] = lambda: False,
+        store: "FileStore",
+        on_change: Callable[[Change], None] | None,
+        on_round: Callable[[Snapshot, threading.Event], None],
     ) -> None:
-        """`on_round` says whether something besides the entries needs the model."""
         self._on_round = on_round
-        self._index = index
+        self._store = store
         self._on_change = on_change
         self._observer = Observer()
         self._watches: dict[str, _Watch] = {}
@@ -68,14 +63,14 @@ class Watcher:
         """Of every folder that holds entries or might, while all that exist are watched."""
         self._last_fault = ""
         self._observer.start()
-        index.is_watched = self._sees_everything
+        store.is_watched = self._sees_everything
         try:
             self._renew_watches()
-            self._snapshot = index.snapshot(scan_all=True)
+            self._snapshot = store.snapshot()
         except BaseException:
             self._observer.stop()
             raise
-        self._problems = set(index.problems())
+        self._problems = set(store.problems())
         self._thread.start()
 
     def stop(self) -> None:
@@ -90,7 +85,7 @@ class Watcher:
         scanned_at = time.monotonic()
         while not self._stopped.is_set():
             if time.monotonic() - scanned_at > FULL_SCAN_SECONDS:
-                self._index.hint(None)
+                self._store.hint(None)
                 scanned_at = time.monotonic()
             try:
                 self._renew_watches()
@@ -103,10 +98,9 @@ class Watcher:
                 self._stirred.clear()
 
     def _catch_up(self) -> None:
-        snapshot = self._index.snapshot()
-        problems = set(self._index.problems())
-        if self._on_round() or snapshot.records:
-            self._index.warm_up(until=self._stopped)
+        snapshot = self._store.snapshot()
+        problems = set(self._store.problems())
+        self._on_round(snapshot, self._stopped)
         if self._on_change:
             for change in _changes(self._snapshot, snapshot, problems - self._problems):
                 self._on_change(change)
@@ -114,7 +108,7 @@ class Watcher:
 
     def _renew_watches(self) -> None:
         """A watch dies silently with its folder, as when a checkout removes the store."""
-        layout = self._index.layout
+        layout = self._store.layout
         wanted = {
             f"{scope}/{shelf}": layout.folder_of(scope) / shelf
             for scope in layout.scopes
@@ -139,18 +133,18 @@ class Watcher:
                 self._watches[name] = watch
             is_changed = True
         if is_changed:
-            self._index.hint(None)
+            self._store.hint(None)
         is_complete = inodes.keys() == self._watches.keys()
         self._inodes = {wanted[name]: inodes.get(name) for name in wanted} if is_complete else {}
 
     def _sees_everything(self) -> bool:
         """A folder that appeared since the last tick has sent no events."""
         inodes = self._inodes
-        has_same_scopes = bool(inodes) and self._scopes == self._index.layout.scopes
+        has_same_scopes = bool(inodes) and self._scopes == self._store.layout.scopes
         return has_same_scopes and all(_inode(path) == inode for path, inode in inodes.items())
 
     def _hint(self, file: str | None) -> None:
-        self._index.hint(file)
+        self._store.hint(file)
         self._stirred.set()
 
     def _complain(self, fault: str) -> None:
@@ -160,6 +154,8 @@ class Watcher:
 
 
 class _Watch(events.FileSystemEventHandler):
+    """The events of one folder."""
+
     handle: ObservedWatch
 
     def __init__(
@@ -203,7 +199,7 @@ def _changes(before: Snapshot, after: Snapshot, broken: set[Problem]) -> list[Ch
     broken_files = {problem.file for problem in broken}
     for place, record in sorted((old | new).items()):
         if place not in new:
-            if str(after.layout.path_of(record.file)) not in broken_files:
+            if after.file_of(record) not in broken_files:
                 changes.append(Change("removed", record.id, record.scope))
         elif place not in old:
             changes.append(Change("added", record.id, record.scope))
@@ -215,7 +211,7 @@ def _changes(before: Snapshot, after: Snapshot, broken: set[Problem]) -> list[Ch
 def _current(snapshot: Snapshot, other: Snapshot) -> dict[tuple[str, str], Record]:
     """The current entries of `snapshot` that `other` does not have in the same form."""
     return {
-        (record.file, record.id): record
+        (record.location, record.id): record
         for key, record in snapshot.records.items()
         if record.shelf == "entries" and other.records.get(key) is not record
     }

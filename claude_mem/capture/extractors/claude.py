@@ -12,10 +12,19 @@ from claude_mem.capture.sources.messages import Message
 from claude_mem.core.entry import KINDS, Entry, Kind, Record
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import estimate_tokens, folded, holds_any, printable, shorten
-from claude_mem.llm.call import FLAG, NUMBER, TEXT, BadAnswerError, array_of, object_of, one_of
+from claude_mem.llm.call import (
+    CUES,
+    FLAG,
+    NUMBER,
+    TEXT,
+    BadAnswerError,
+    array_of,
+    object_of,
+    one_of,
+    tidy_labels,
+)
 from claude_mem.llm.client import Claude, well_formed
 from claude_mem.privacy.redaction import redact
-from claude_mem.upkeep.enrichment import CUES, tidy_labels
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 

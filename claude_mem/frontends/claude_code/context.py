@@ -3,12 +3,11 @@
 from msgspec.structs import replace
 
 from claude_mem.core.block import TAG
-from claude_mem.core.results import Recall
+from claude_mem.core.results import Recall, Skip
 from claude_mem.frontends.claude_code.event import Event
 from claude_mem.frontends.claude_code.loaded import LoadedRules
 from claude_mem.frontends.claude_code.shown import Shown
 from claude_mem.memory import Memory
-from claude_mem.recall.briefing import Skip
 from claude_mem.recall.prompt import RESUMES, is_short
 
 MOST_POINTERS = 5
@@ -20,7 +19,9 @@ SAVE_AS_YOU_GO = (
 
 
 def context_for(event: Event, memory: Memory, shown: Shown) -> Recall:
-    is_loaded = LoadedRules(event.layout, event.variables, is_on_file=event.file is not None).holds
+    is_loaded = LoadedRules(
+        event.workspace, event.variables, is_on_file=event.file is not None
+    ).holds
     session = event.session or None
     if event.name == "SessionStart":
         return _briefing(event, memory, is_loaded)
@@ -52,7 +53,7 @@ def _briefing(event: Event, memory: Memory, is_loaded: Skip) -> Recall:
         memory.note_compaction(event.session)
     is_fresh = event.source not in ("resume", "compact", "fork")
     recall = memory.briefing(skip=is_loaded, session_id=event.session or None, hand_off=is_fresh)
-    if not event.layout.has_store:
+    if not event.workspace.has_store:
         return recall
     return replace(recall, text=recall.text.replace(f"{TAG}\n", f"{TAG}\n{SAVE_AS_YOU_GO}\n", 1))
 

@@ -9,10 +9,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core.errors import MemError
 from claude_mem.core.results import Finding
 from claude_mem.core.text import counted, one_line, shorten
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code import jobs, wiring
 from claude_mem.frontends.claude_code.installer import Place
 from claude_mem.frontends.claude_code.settings_file import SettingsFile
@@ -22,18 +22,18 @@ from claude_mem.frontends.service import control, starting
 PLUGIN = "cmem@"
 
 
-def examine(layout: Layout) -> list[Finding]:
+def examine(workspace: Workspace) -> list[Finding]:
     findings: list[Finding] = []
     for subject, check in {"service": _service, "Claude Code": _claude_code}.items():
         try:
-            findings.extend(check(layout))
+            findings.extend(check(workspace))
         except (MemError, OSError) as error:
             findings.append(Finding(subject, "failed", str(error)))
     return findings
 
 
-def _service(layout: Layout) -> Iterator[Finding]:
-    home = layout.base_home
+def _service(workspace: Workspace) -> Iterator[Finding]:
+    home = workspace.base_home
     if (status := control.status(home)) is None:
         yield Finding("service", "ok", "Not running. A hook starts it, unless autostart is off")
     elif status["is_outdated"] and status["url"]:
@@ -41,14 +41,14 @@ def _service(layout: Layout) -> Iterator[Finding]:
     else:
         place = f" at {status['url']}" if status["url"] else ""
         yield Finding("service", "ok", f"Running as process {status['pid']}{place}")
-    if queued := len({batch.job for batch in jobs.waiting_in(layout)}):
+    if queued := len({batch.job for batch in jobs.waiting_in(workspace)}):
         advice = f"`cmem capture --retry` does it now; {starting.log_file(home)} has any failure."
         what = counted(queued, "conversation")
         yield Finding("service", "warning", f"Queued for capture: {what}. {advice}")
 
 
-def _claude_code(layout: Layout) -> Iterator[Finding]:
-    places = [Place.of_user(), *([Place.of_repo(Path())] if layout.project else [])]
+def _claude_code(workspace: Workspace) -> Iterator[Finding]:
+    places = [Place.of_user(), *([Place.of_repo(Path())] if workspace.project else [])]
     opened = [place.open() for place in places]
     settings = [pair[0] for pair in opened]
     settings += [
@@ -67,7 +67,7 @@ def _claude_code(layout: Layout) -> Iterator[Finding]:
         yield Finding("hooks", "failed", f"Missing {', '.join(missing)}. Run `cmem install`.")
     elif not (has_plugin or settings[0].apply(wiring.hooked_events) or places[-1].is_at(Path())):
         yield Finding("hooks", "warning", places[-1].reach())
-    elif (started := last_start(layout)) is None:
+    elif (started := last_start(workspace)) is None:
         detail = "Set up, but no conversation has used them. Start Claude Code here, and trust it."
         yield Finding("hooks", "warning", detail)
     else:

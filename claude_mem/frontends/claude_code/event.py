@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from claude_mem.backends.files.layout import GLOBAL_FILE, Layout
-from claude_mem.core.settings import Config, load_config
+from claude_mem.core.settings import Config
 from claude_mem.core.text import printable
+from claude_mem.core.workspace import Workspace
 
 CAPTURING = ("Stop", "PreCompact", "SessionEnd")
 MOST_TOKENS = 3_000
@@ -30,7 +30,7 @@ class Event:
     file: Path | None
     transcript: Path | None
     canary: str
-    layout: Layout
+    workspace: Workspace
     config: Config
     variables: Mapping[str, str]
 
@@ -41,7 +41,7 @@ class Event:
             name: cwd / _path(request[name]).expanduser() if request.get(name) else None
             for name in ("file", "transcript_path", "project_dir")
         }
-        layout = _layout(cwd, paths["project_dir"])
+        workspace = _workspace(cwd, paths["project_dir"])
         return cls(
             name=request["hook_event_name"],
             session=printable(request.get("session_id", ""))[:200],
@@ -53,39 +53,39 @@ class Event:
             file=paths["file"],
             transcript=paths["transcript_path"],
             canary=request.get("cmem_canary", ""),
-            layout=layout,
-            config=hook_config(layout, request["variables"]),
+            workspace=workspace,
+            config=hook_config(workspace, request["variables"]),
             variables=request["variables"],
         )
 
     @property
     def calls_for_nothing(self) -> bool:
         if self.name in CAPTURING:
-            return not (self.layout.has_store and self.transcript)
+            return not (self.workspace.has_store and self.transcript)
         if self.name == "PreToolUse":
-            return not (self.file and self.layout.in_repo(self.file))
+            return not (self.file and self.workspace.in_repo(self.file))
         if self.name == "PostToolUseFailure":
-            return not (self.layout.has_store and self.error)
+            return not (self.workspace.has_store and self.error)
         if self.prompt.lstrip().startswith("<task-notification>"):
             return True
-        has_memories = self.layout.has_store or self.layout.path_of(GLOBAL_FILE).exists()
+        has_memories = self.workspace.may_have_memories
         return not (has_memories or self.canary)
 
 
-def hook_config(layout: Layout, variables: Mapping[str, str]) -> Config:
+def hook_config(workspace: Workspace, variables: Mapping[str, str]) -> Config:
     """A prompt must not wait for a second Claude, so recall does not ask one."""
-    config = load_config(layout.home_config_files, layout.repo_config_file, variables)
+    config = workspace.load_config(variables)
     budgets = {name: getattr(config.settings, name) for name in ("budget", "briefing_budget")}
     capped = {name: MOST_TOKENS for name, tokens in budgets.items() if tokens > MOST_TOKENS}
     return config.but(**capped, rewrite_prompts=False, confirm_relevance=False)
 
 
-def _layout(cwd: Path, project_dir: Path | None) -> Layout:
+def _workspace(cwd: Path, project_dir: Path | None) -> Workspace:
     """A conversation keeps its project when Claude changes folder, but follows it to a worktree."""
     folders = [folder for folder in dict.fromkeys([project_dir, cwd]) if folder and folder.is_dir()]
-    layouts = [Layout.find(folder) for folder in folders or [Path(cwd.anchor)]]
-    keys = {layout.project.key: layout for layout in layouts if layout.project}
-    return next(iter(keys.values()), layouts[0])
+    workspaces = [Workspace.find(folder) for folder in folders or [Path(cwd.anchor)]]
+    keys = {workspace.project.key: workspace for workspace in workspaces if workspace.project}
+    return next(iter(keys.values()), workspaces[0])
 
 
 def _path(text: str) -> Path:

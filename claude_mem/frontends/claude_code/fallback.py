@@ -19,8 +19,10 @@ def respond(
     pool = Pool(watch=False)
     with responding.telling_faults(request, deliver):
         event = Event.read(request)
-        if event.layout.project and event.config.settings.autostart:
-            note_starter(partial(starting.start, event.layout))
+        if event.workspace.project and event.config.settings.autostart:
+            note_starter(partial(starting.start, event.workspace))
         responding.respond(
-            event, lambda layout, config: pool.borrow(layout, config.but(model="none")), deliver
+            event,
+            lambda workspace, config: pool.borrow(workspace, config.but(model="none")),
+            deliver,
         )

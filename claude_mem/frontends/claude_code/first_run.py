@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from claude_mem.backends.files.layout import Layout
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code.hook import VARIABLES
 from claude_mem.frontends.service import starting
 
@@ -28,15 +28,15 @@ TO_TURN_OFF = (
 )
 
 
-def start_learning(layout: Layout, variables: Mapping[str, str]) -> None:
+def start_learning(workspace: Workspace, variables: Mapping[str, str]) -> None:
     """With the settings of whoever asked, which may not be those of this process."""
     others = {name: value for name, value in os.environ.items() if not name.startswith(VARIABLES)}
     own = {name: value for name, value in variables.items() if name.startswith(VARIABLES)}
-    starting.spawn(layout, ["learn", "--quiet"], others | own)
+    starting.spawn(workspace, ["learn", "--quiet"], others | own)
 
 
-def rule_files(layout: Layout) -> list[str]:
+def rule_files(workspace: Workspace) -> list[str]:
     """As paths from the working folder."""
-    places = (layout.require_project().store.parent / name for name in RULE_FILES)
+    places = (workspace.require_project().store.parent / name for name in RULE_FILES)
     found = (one for one in places if one.is_file() or any(one.glob("**/*.md*")))
     return [os.path.relpath(one) for one in found]

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from claude_mem.backends.files.layout import Layout, Project, claude_folder
-from claude_mem.backends.files.setup import create_store, require_known_format
 from claude_mem.core import durable, service_client
 from claude_mem.core.errors import InputError, failing_as
+from claude_mem.core.workspace import Project, Workspace, claude_folder
 from claude_mem.frontends.claude_code import wiring
 from claude_mem.frontends.claude_code.settings_file import Action, Originals, SettingsFile
 from claude_mem.frontends.service.starting import CMEM
@@ -33,7 +32,7 @@ class Place:
 
     @classmethod
     def of_repo(cls, start: Path) -> Self:
-        project = Layout.find(start, await_store=True).project
+        project = Workspace.find(start, await_store=True).project
         if project is None:
             raise InputError("The home folder is no project. Run this in one, or add --user.")
         folder = project.store.parent
@@ -54,18 +53,20 @@ class Place:
 
 def install(place: Place, start: Path) -> dict[Path, Action]:
     """Both files are checked before either is written."""
-    require_known_format(Layout.find(start))
+    Workspace.find(start).require_known_format()
     settings, servers = place.open()
     # Only the user's own file, which no repo tracks, may say where this installation is.
     server = wiring.server("cmem") if place.project else wiring.server(*CMEM)
     settings.apply(wiring.add_hooks)
     servers.apply(lambda fields: wiring.add_server(fields, server))
-    originals = Originals(Layout.find(start).base_home)
+    originals = Originals(Workspace.find(start).base_home)
     done: dict[Path, Action] = {}
     if place.project:
-        store, is_new = create_store(start)
-        done[store] = "created" if is_new else "unchanged"
-    _write_launcher(Layout.find(start).base_home)
+        from claude_mem.memory import Memory
+
+        is_new = not place.project.store.is_dir()
+        done[Memory.init(start)] = "created" if is_new else "unchanged"
+    _write_launcher(Workspace.find(start).base_home)
     return done | {file.path: originals.save(file) for file in (settings, servers)}
 
 

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core import durable, service_client
 from claude_mem.core.errors import InputError
 from claude_mem.core.settings import Config
 from claude_mem.core.text import digest_of
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code.event import Event, hook_config
 
 if TYPE_CHECKING:
@@ -80,11 +80,11 @@ class Batch:
     def is_free(self) -> bool:
         return self.config().settings.extractor == "rules"
 
-    def layout(self) -> Layout:
-        return Layout.find(self.folder)
+    def workspace(self) -> Workspace:
+        return Workspace.find(self.folder)
 
     def config(self) -> Config:
-        return hook_config(self.layout(), dict(self.job.settings))
+        return hook_config(self.workspace(), dict(self.job.settings))
 
     def run(self, memory: "Memory") -> list["Outcome"]:
         from claude_mem.capture.sources.conversation import Beginning
@@ -107,7 +107,7 @@ class Batch:
 
 def enqueue(event: Event) -> None:
     settings = (pair for pair in event.variables.items() if IS_SETTING.fullmatch(pair[0]))
-    project = event.layout.require_project()
+    project = event.workspace.require_project()
     main = project.git_dir.parent / project.relative_store if project.git_dir else project.store
     job = Job(
         project.key,
@@ -121,7 +121,7 @@ def enqueue(event: Event) -> None:
     ending = "final" if event.name != "Stop" else "early" if _lacks_answer(event) else "ongoing"
     name = f"{time.time_ns()}-{size}-{os.urandom(3).hex()}-{ending}.json"
     data = service_client.encoded(msgspec.to_builtins(job))
-    durable.write_file(_folder(event.layout.base_home) / name, data, private=True)
+    durable.write_file(_folder(event.workspace.base_home) / name, data, private=True)
 
 
 def _lacks_answer(event: Event) -> bool:
@@ -162,9 +162,9 @@ def waiting(home: Path) -> list[Batch]:
     return [Batch(one.job, one.files, one is latest[one.job]) for one in batches]
 
 
-def waiting_in(layout: Layout) -> list[Batch]:
-    key = layout.project.key if layout.project else None
-    return [batch for batch in waiting(layout.base_home) if batch.job.project == key]
+def waiting_in(workspace: Workspace) -> list[Batch]:
+    key = workspace.project.key if workspace.project else None
+    return [batch for batch in waiting(workspace.base_home) if batch.job.project == key]
 
 
 def _folder(home: Path) -> Path:

@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from claude_mem.backends.files.layout import Layout, claude_folder
 from claude_mem.core import limits
 from claude_mem.core.errors import InputError
 from claude_mem.core.jsonfile import read_limited
 from claude_mem.core.results import Item
+from claude_mem.core.workspace import Workspace, claude_folder
 from claude_mem.exchange.rules_export import OWN_FILES, exported_lines, line_of
 
 LOADED_FILES = ("CLAUDE.md", "CLAUDE.local.md")
@@ -20,9 +20,11 @@ INCLUDE = re.compile(r"(?<!\S)@([\w./-]{1,200}\w)")
 class LoadedRules:
     """For the length of one hook."""
 
-    def __init__(self, layout: Layout, variables: Mapping[str, str], *, is_on_file: bool) -> None:
+    def __init__(
+        self, workspace: Workspace, variables: Mapping[str, str], *, is_on_file: bool
+    ) -> None:
         self._is_on_file = is_on_file
-        self._layout = layout
+        self._workspace = workspace
         self._variables = variables
         self._rules: dict[tuple[str, bool], frozenset[str]] = {}
 
@@ -42,17 +44,20 @@ class LoadedRules:
     @cached_property
     def _included(self) -> set[str | None]:
         """What CLAUDE.md is a link to, or takes in with @."""
-        layout = self._layout
-        if layout.project is None or not (file := layout.project.root / "CLAUDE.md").is_file():
+        workspace = self._workspace
+        if (
+            workspace.project is None
+            or not (file := workspace.project.root / "CLAUDE.md").is_file()
+        ):
             return set()
         with suppress(OSError, InputError):
             text = read_limited(file, limits.IMPORT_BYTES).decode(errors="replace")
-            return set(map(layout.in_repo, [file, *INCLUDE.findall(text)]))
+            return set(map(workspace.in_repo, [file, *INCLUDE.findall(text)]))
         return set()
 
     @cached_property
     def _exported(self) -> set[str]:
-        folder = self._layout.require_project().store.parent
+        folder = self._workspace.require_project().store.parent
         files = [folder / "CLAUDE.md", *folder.glob(f".claude/rules/{OWN_FILES}")]
         return {line for file in files for line in exported_lines(file)}
 
@@ -66,24 +71,26 @@ class LoadedRules:
         return item.content in self._rules[place]
 
     def _files(self, file: str, is_from_elsewhere: bool) -> list[Path]:
-        layout = self._layout
+        workspace = self._workspace
         if not is_from_elsewhere:
-            inside = layout.in_repo(file)
-            return [layout.project.root / inside] if layout.project and inside else []
-        above = [layout.project.root, *layout.project.root.parents] if layout.project else []
+            inside = workspace.in_repo(file)
+            return [workspace.project.root / inside] if workspace.project and inside else []
+        above = (
+            [workspace.project.root, *workspace.project.root.parents] if workspace.project else []
+        )
         return [folder / Path(file).name for folder in (claude_folder(self._variables), *above)]
 
     def _read(self, file: Path) -> frozenset[str]:
         try:
             status = file.stat()
-            return _rules_in(file, self._layout, status.st_ctime_ns, status.st_mtime_ns)
+            return _rules_in(file, self._workspace, status.st_ctime_ns, status.st_mtime_ns)
         except (OSError, ValueError):
             return frozenset()  # Saying a rule twice does less harm than not at all.
 
 
 @lru_cache(maxsize=64)
-def _rules_in(file: Path, layout: Layout, *stamp: int) -> frozenset[str]:
+def _rules_in(file: Path, workspace: Workspace, *stamp: int) -> frozenset[str]:
     from claude_mem.exchange.sources import read_documents
 
-    documents = read_documents([file], layout) if file.is_file() else []
+    documents = read_documents([file], workspace) if file.is_file() else []
     return frozenset(entry.content for document in documents for entry in document.entries)

@@ -3,12 +3,11 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core import durable
 from claude_mem.core.text import counted, one_line, shorten
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.escaping import undo_command
 
 if TYPE_CHECKING:
@@ -33,31 +32,33 @@ def of_the_team(briefing: "Recall") -> list[str]:
     return [f"the team's memory since you last worked here: {counts}", *lines] if lines else []
 
 
-def leave_captured(layout: Layout, outcomes: Iterable["Outcome"], by: str = "remembered") -> None:
+def leave_captured(
+    workspace: Workspace, outcomes: Iterable["Outcome"], by: str = "remembered"
+) -> None:
     """A line for each new entry: its words, where it went, and how to undo that. Or what went."""
     for outcome in outcomes:
         words = shorten(one_line(outcome.content), 160)
         if outcome.is_withdrawal:
-            _leave(layout, f"{outcome.reason}.")
+            _leave(workspace, f"{outcome.reason}.")
         elif outcome.action == "pending":
-            _leave(layout, f'noted "{words}" in your inbox as {outcome.id}. See: cmem review')
+            _leave(workspace, f'noted "{words}" in your inbox as {outcome.id}. See: cmem review')
         elif outcome.retired:
             undo = "; ".join(map(undo_command, outcome.retired))
             replaced = f"as {outcome.id}, which replaced an old memory"
-            _leave(layout, f'{by} "{words}" {PLACES[outcome.scope]} {replaced}. To undo: {undo}')
+            _leave(workspace, f'{by} "{words}" {PLACES[outcome.scope]} {replaced}. To undo: {undo}')
         elif outcome.action == "added":
             undo = undo_command(str(outcome.id), "forget")
-            _leave(layout, f'{by} "{words}" {PLACES[outcome.scope]}. To undo: {undo}')
+            _leave(workspace, f'{by} "{words}" {PLACES[outcome.scope]}. To undo: {undo}')
 
 
-def leave_tidied(layout: Layout, count: int) -> None:
+def leave_tidied(workspace: Workspace, count: int) -> None:
     what = counted(count, "personal memory", "personal memories")
-    _leave(layout, f"archived {what} that had gone cold or expired. To undo: cmem tidy --undo")
+    _leave(workspace, f"archived {what} that had gone cold or expired. To undo: cmem tidy --undo")
 
 
-def take(layout: Layout) -> list[str]:
+def take(workspace: Workspace) -> list[str]:
     lines = []
-    for file in sorted(_folder(layout).glob("*.txt"))[:MOST_AT_ONCE]:
+    for file in sorted(workspace.notices_folder.glob("*.txt"))[:MOST_AT_ONCE]:
         with suppress(FileNotFoundError):  # Another window has told it.
             line = one_line(file.read_text("utf-8", "replace"))
             file.unlink()
@@ -65,9 +66,7 @@ def take(layout: Layout) -> list[str]:
     return lines
 
 
-def _leave(layout: Layout, line: str) -> None:
-    durable.write_file(_folder(layout) / f"{time.time_ns()}.txt", line.encode(), private=True)
-
-
-def _folder(layout: Layout) -> Path:
-    return layout.notes_folder("private" if layout.project else "global") / "untold"
+def _leave(workspace: Workspace, line: str) -> None:
+    durable.write_file(
+        workspace.notices_folder / f"{time.time_ns()}.txt", line.encode(), private=True
+    )

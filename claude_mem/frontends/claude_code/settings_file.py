@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from claude_mem.backends.files.layout import Project
 from claude_mem.core import durable, jsonfile
 from claude_mem.core.errors import InputError, Problem, StoreError, failing_as
 from claude_mem.core.text import digest_of
+from claude_mem.core.workspace import Project
 from claude_mem.privacy.redaction import redact
 
 Result = TypeVar("Result")

@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core import durable, service_client
 from claude_mem.core.errors import failing_as
 from claude_mem.core.text import digest_of
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code.event import Event
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Shown:
         if event.canary or not event.session:
             yield cls(None)
             return
-        file = _folder(event.layout) / digest_of(f"{event.session} {event.agent}", 20)
+        file = _folder(event.workspace) / digest_of(f"{event.session} {event.agent}", 20)
         with locks.locked(file.with_suffix(".lock"), LOCK_SECONDS):
             with failing_as(f"read {file}"):
                 if event.name == "SessionStart":
@@ -60,16 +60,16 @@ class Shown:
                 file.write(marks)
 
 
-def last_start(layout: Layout) -> float | None:
+def last_start(workspace: Workspace) -> float | None:
     """When a conversation last began in this project."""
-    file = _start_file(layout)
+    file = _start_file(workspace)
     return file.stat().st_mtime if file.exists() else None
 
 
 def _begin(event: Event, file: Path) -> None:
     if event.source != "resume":  # Any other start has an empty context, or only a summary.
         file.unlink(missing_ok=True)
-    _start_file(event.layout).touch(durable.OWNER_ONLY_FILE)
+    _start_file(event.workspace).touch(durable.OWNER_ONLY_FILE)
     for other in file.parent.iterdir():
         with suppress(FileNotFoundError):
             if other.stem != file.stem and time.time() - other.stat().st_mtime > KEPT_SECONDS:
@@ -88,9 +88,9 @@ def _episode_mark(episode: "Episode") -> bytes:
     return f"{episode.told_as}:{digest_of(f'{episode.id} {which}')}".encode()
 
 
-def _folder(layout: Layout) -> Path:
-    return Path(service_client.service_file(layout.base_home, "shown"))
+def _folder(workspace: Workspace) -> Path:
+    return Path(service_client.service_file(workspace.base_home, "shown"))
 
 
-def _start_file(layout: Layout) -> Path:
-    return _folder(layout) / f"{layout.project.key if layout.project else 'global'}.start"
+def _start_file(workspace: Workspace) -> Path:
+    return _folder(workspace) / f"{workspace.project.key if workspace.project else 'global'}.start"

@@ -79,14 +79,14 @@ def chat(model: str | None, system: str) -> None:
     Needs an API key, in ANTHROPIC_API_KEY or the setting claude_key.
     With --json, prints each answer as a line of JSON.
     """
-    from claude_mem.backends.files.layout import Layout
     from claude_mem.core.settings import load_config
+    from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.chat import CHAT_MODEL, Chat
     from claude_mem.llm.api import failing_plainly, new_client
 
     memory = open_memory()
     with failing_plainly():
-        client = new_client(load_config(Layout.find(Path()).home_config_files, None).settings)
+        client = new_client(load_config(Workspace.find(Path()).home_config_files, None).settings)
     with client, showing_spend(memory):
         talk = Chat(memory, client, model=model or CHAT_MODEL, system=system)
         for line in _typed_lines():
@@ -108,10 +108,10 @@ def chat(model: str | None, system: str) -> None:
 
 
 def _retry(memory: "Memory") -> list["Outcome"]:
-    from claude_mem.backends.files.layout import Layout
+    from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.claude_code import jobs
 
-    batches = jobs.waiting_in(Layout.find(Path()))
+    batches = jobs.waiting_in(Workspace.find(Path()))
     return [one for batch in batches for one in batch.run(memory)] + memory.flush(retry=True)
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from claude_mem.backends.files.layout import Layout, NoStoreError
 from claude_mem.core.text import counted, one_line, shorten
+from claude_mem.core.workspace import NoStoreError, Workspace
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import (
     KIND,
@@ -30,7 +30,7 @@ from claude_mem.frontends.escaping import escaped, undo_command
 def _from_the_root(
     context: click.Context, option: click.Parameter, places: tuple[str, ...]
 ) -> tuple[str, ...]:
-    here = Layout.find(Path()).in_repo(Path.cwd()) if any(places) else None
+    here = Workspace.find(Path()).in_repo(Path.cwd()) if any(places) else None
     return places if here in (None, ".") else tuple(p and os.path.join(here, p) for p in places)
 
 
@@ -117,9 +117,7 @@ def export(to: str, scope: tuple[str, ...]) -> None:
 @id_argument
 @click.option("--content", help="Its new wording.")
 @field_options
-@click.option(
-    "--pin/--unpin", "pinned", default=None, help="Offer it for every prompt, or stop."
-)
+@click.option("--pin/--unpin", "pinned", default=None, help="Offer it for every prompt, or stop.")
 @click.option("--confirm", is_flag=True, help="It still holds for the code that it cites.")
 @shared_options
 def edit(id: str, scope: str | None, confirm: bool, **fields: Any) -> None:

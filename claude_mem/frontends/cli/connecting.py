@@ -86,21 +86,20 @@ def mcp() -> None:
 
 
 def _begin(*, no_learn: bool) -> None:
-    from claude_mem.backends.files.layout import Layout
-    from claude_mem.backends.files.setup import change_setting
     from claude_mem.core.settings import load_config
+    from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.claude_code import first_run
 
-    layout = Layout.find(Path())
+    workspace = Workspace.find(Path())
     if no_learn:
-        change_setting(layout, "auto_learn", "false", in_repo=False)
-    if not layout.has_store:
+        workspace.change_setting("auto_learn", "false", in_repo=False)
+    if not workspace.has_store:
         return
     tell = output.complain if wants_json() else output.say
-    if load_config(layout.home_config_files, None).settings.auto_learn and not no_learn:
-        first_run.start_learning(layout, os.environ)
+    if load_config(workspace.home_config_files, None).settings.auto_learn and not no_learn:
+        first_run.start_learning(workspace, os.environ)
         tell(f"{first_run.LEARNING}\n{first_run.TO_TURN_OFF}")
-    if files := first_run.rule_files(layout):
+    if files := first_run.rule_files(workspace):
         tell(
             f"This repo has rule files. To bring them in: {shlex.join(['cmem', 'import', *files])}"
         )

@@ -7,10 +7,9 @@ from pathlib import Path
 import click
 import msgspec
 
-from claude_mem.backends.files.entry_files import parse_entry
 from claude_mem.core import jsonfile, limits
 from claude_mem.core.errors import InputError, MemError, Problem
-from claude_mem.core.fields import READERS, read_entry
+from claude_mem.core.fields import READERS, parse_entry, read_entry
 from claude_mem.core.results import Item
 from claude_mem.memory import Memory
 

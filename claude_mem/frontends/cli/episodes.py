@@ -16,7 +16,7 @@ from claude_mem.frontends.cli.app import open_memory, shared_options, wants_json
 if TYPE_CHECKING:
     from tqdm import tqdm
 
-    from claude_mem.capture.learning import OnProgress
+    from claude_mem.core.results import OnProgress
     from claude_mem.memory import Memory
 
 LISTED_CHARACTERS = 240

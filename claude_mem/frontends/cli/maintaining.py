@@ -12,7 +12,7 @@ from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import open_memory, shared_options, wants_json
 
 if TYPE_CHECKING:
-    from claude_mem.backends.files.watcher import Change
+    from claude_mem.core.results import Change
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"
 
@@ -21,9 +21,11 @@ SCHEMAS = Path(__file__).parents[2] / "schemas"
 @shared_options
 def init() -> None:
     """Create this project's .claude-mem folder."""
-    from claude_mem.backends.files.setup import create_store
+    from claude_mem.core.workspace import Workspace
+    from claude_mem.memory import Memory
 
-    store, is_new = create_store(Path())
+    is_new = not Workspace.find(Path()).has_store
+    store = Memory.init()
     advice = "Next: `cmem import CLAUDE.md` or `cmem add TEXT`, then commit the folder."
     lines = [f"Created {store}", advice] if is_new else [f"{store} is there already."]
     output.report({"store": str(store), "created": is_new}, *lines)
@@ -44,31 +46,24 @@ def config(
     name: str | None, value: str | None, unset: bool, repo: bool, schema: str | None
 ) -> None:
     """Show the settings and where each comes from, or change one."""
-    from claude_mem.backends.files.layout import Layout
-    from claude_mem.backends.files.setup import change_setting
-    from claude_mem.core.settings import load_config, read_setting, require_setting
+    from claude_mem.core.settings import require_setting
+    from claude_mem.core.workspace import Workspace
 
     if schema:
         click.echo((SCHEMAS / f"{schema}.schema.json").read_bytes(), nl=False)
         return
     if unset and (name is None or value is not None):
         raise click.UsageError("--unset takes a NAME and no VALUE.")
-    layout = Layout.find(Path())
+    workspace = Workspace.find(Path())
     if name is not None and (unset or value is not None):
-        file = change_setting(layout, name, value, in_repo=repo)
-        if name == "extractor":
-            from claude_mem.llm.consent import note_switch
+        from claude_mem.memory import Memory
 
-            note_switch(layout, is_on=read_setting(name, value or "rules") != "rules")
-        if name == "episode_days" and value is not None:
-            from claude_mem.episodes import retention
-
-            retention.sweep(layout.home, is_ordered=True)
+        file = Memory.configure(workspace, name, value, in_repo=repo)
         output.report(
             {"name": name, "file": str(file)}, f"{'Unset' if unset else 'Set'} {name} in {file}"
         )
         return
-    loaded = load_config(layout.home_config_files, layout.repo_config_file)
+    loaded = workspace.load_config()
     for problem in loaded.problems:
         output.complain(f"skipping {problem}")
     values = loaded.shown()
@@ -118,12 +113,12 @@ def watch() -> None:
 @shared_options
 def doctor() -> None:
     """Examine the installation, and send a canary through the hook. Exits with 1 on a failure."""
-    from claude_mem.backends.files.layout import Layout
+    from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.claude_code import diagnosis
-    from claude_mem.upkeep.doctor import examine
+    from claude_mem.memory import Memory
 
-    layout = Layout.find(Path())
-    findings = examine(layout) + diagnosis.examine(layout)
+    workspace = Workspace.find(Path())
+    findings = Memory.examine(workspace) + diagnosis.examine(workspace)
     if wants_json():
         output.print_json(findings)
     else:

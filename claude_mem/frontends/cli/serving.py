@@ -94,13 +94,13 @@ def token(user: str | None, write: bool, revoke: bool, lists: bool) -> None:
 
     A user's token is shown once, and replaces that user's last one.
     """
-    from claude_mem.backends.files.layout import Layout
+    from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.http.tokens import Grant, Tokens
 
     if write + revoke + lists > 1 or (lists if user is not None else write or revoke):
         raise click.UsageError("Give a USER, with --write or --revoke, or else --list.")
-    layout = Layout.find(Path(), user)
-    tokens = Tokens(layout.base_home)
+    workspace = Workspace.find(Path(), user)
+    tokens = Tokens(workspace.base_home)
     if lists and wants_json():
         output.print_json(tokens.grants())
     elif lists:
@@ -112,39 +112,39 @@ def token(user: str | None, write: bool, revoke: bool, lists: bool) -> None:
         tokens.revoke(user)
         output.report({"revoked": user}, f"Revoked every token of {user}.")
     else:
-        new = tokens.grant(Grant.new(layout, user, may_write=write))
+        new = tokens.grant(Grant.new(workspace, user, may_write=write))
         output.report({"token": new}, new)
 
 
 def _serve_on_demand() -> NoReturn:
-    from claude_mem.backends.files.layout import Layout
     from claude_mem.core.settings import load_config
+    from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.service.running import Service
 
-    layout = Layout.find(Path())
-    settings = load_config(layout.home_config_files, None).settings
-    if not service_client.is_listening(layout.base_home):
-        Service(layout, url=None, idle_seconds=settings.idle_seconds).run(nullcontext())
+    workspace = Workspace.find(Path())
+    settings = load_config(workspace.home_config_files, None).settings
+    if not service_client.is_listening(workspace.base_home):
+        Service(workspace, url=None, idle_seconds=settings.idle_seconds).run(nullcontext())
     _exit()
 
 
 def _serve_by_hand(
     host: str, port: int, names: Sequence[str], announce: Callable[[str, Path], None]
 ) -> NoReturn:
-    from claude_mem.backends.files.layout import Layout
+    from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.http.server import HttpServer
     from claude_mem.frontends.http.tokens import Tokens
     from claude_mem.frontends.service import control
     from claude_mem.frontends.service.running import Service
 
     folder = Path.cwd()
-    layout = Layout.find(folder)
-    tokens = Tokens(layout.base_home)
-    if (running := control.status(layout.base_home)) and running["url"]:
+    workspace = Workspace.find(folder)
+    tokens = Tokens(workspace.base_home)
+    if (running := control.status(workspace.base_home)) and running["url"]:
         raise MemError(f"It is running already, at {running['url']}. `cmem serve --stop` ends it.")
     tokens.owners()
     http = HttpServer(host, port)
-    service = Service(layout, url=http.url, idle_seconds=None)
+    service = Service(workspace, url=http.url, idle_seconds=None)
 
     @contextmanager
     def serving() -> Iterator[None]:
@@ -155,7 +155,7 @@ def _serve_by_hand(
             announce(http.url, tokens.owners_file)
             yield
 
-    control.stop(layout.base_home)  # A hook's service makes way.
+    control.stop(workspace.base_home)  # A hook's service makes way.
     service.run(serving())
     _exit()
 

@@ -11,7 +11,6 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.security import HTTPBearer
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core.errors import InputError, NotFoundError, Problem
 from claude_mem.core.results import (
     Episode,
@@ -25,6 +24,7 @@ from claude_mem.core.results import (
     Topic,
     Use,
 )
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.escaping import escaped
 from claude_mem.frontends.http import bodies
 from claude_mem.frontends.http.tokens import Access, Grant
@@ -61,8 +61,8 @@ class _Caller:
     def memory(self, body: bodies.Body | None = None) -> Iterator[Memory]:
         if self.grant and getattr(body, "cites", None):  # A hash would tell them about the file.
             raise HTTPException(403, "Only the owner may cite the files on this machine.")
-        layout = self._layout((body and body.project) or self.project)
-        with self.request.app.state.pool.borrow(layout) as memory:
+        workspace = self._workspace((body and body.project) or self.project)
+        with self.request.app.state.pool.borrow(workspace) as memory:
             yield memory
 
     def json(self, result: object, status: int = 200) -> Response:
@@ -70,14 +70,14 @@ class _Caller:
         data = escaped(msgspec.json.encode(shown).decode())
         return Response(data, status, media_type="application/json")
 
-    def _layout(self, project: str | None) -> Layout:
+    def _workspace(self, project: str | None) -> Workspace:
         if self.grant:
             if project and Path(project) != Path(self.grant.project):
                 raise HTTPException(403, "This token opens one project, and that is another.")
-            return self.grant.layout()
+            return self.grant.workspace()
         if project and ("\0" in project or not Path(project).is_absolute()):
             raise InputError('"project" must be the full path of a folder.')
-        return Layout.find(Path(project or self.request.app.state.folder))
+        return Workspace.find(Path(project or self.request.app.state.folder))
 
 
 Caller = Annotated[_Caller, Depends()]

@@ -5,10 +5,9 @@ from typing import Annotated
 import msgspec
 from fastapi import Query, Response
 
-from claude_mem.core.results import Item, Outcome, Recall
+from claude_mem.core.results import FilterOptions, Item, Outcome, Recall
 from claude_mem.frontends.http import bodies
 from claude_mem.frontends.http.caller import Caller, Many, Within, gives, named, new_router
-from claude_mem.recall.filters import FilterOptions
 
 router = new_router()
 

@@ -10,11 +10,11 @@ from typing import Self
 
 import msgspec
 
-from claude_mem.backends.files.layout import Layout, Project
 from claude_mem.core import durable, locks, service_client
 from claude_mem.core.durable import change_note, read_note
 from claude_mem.core.errors import NotFoundError, failing_as
 from claude_mem.core.text import digest_of
+from claude_mem.core.workspace import Project, Workspace
 
 LOCK_SECONDS = 10
 CLONE_FILE = "claude-mem-clone"
@@ -28,19 +28,21 @@ class Grant(msgspec.Struct, frozen=True):
     """Tells this clone from one that later takes its path."""
 
     @classmethod
-    def new(cls, layout: Layout, user: str, *, may_write: bool) -> Self:
-        project = layout.require_project()
+    def new(cls, workspace: Workspace, user: str, *, may_write: bool) -> Self:
+        project = workspace.require_project()
         if project.git_dir and not _clone_of(project):
             durable.write_file(project.git_dir / CLONE_FILE, _new_token().encode(), private=False)
         return cls(user, str(project.store.parent), may_write, _clone_of(project))
 
-    def layout(self) -> Layout:
-        layout = Layout.find(Path(self.project), self.user) if os.path.isdir(self.project) else None
-        project = layout.project if layout else None
+    def workspace(self) -> Workspace:
+        workspace = (
+            Workspace.find(Path(self.project), self.user) if os.path.isdir(self.project) else None
+        )
+        project = workspace.project if workspace else None
         found = (str(project.store.parent), _clone_of(project)) if project else None
-        if layout is None or found != (self.project, self.clone):
+        if workspace is None or found != (self.project, self.clone):
             raise NotFoundError("This token's project is no longer there. Ask for a new token.")
-        return replace(layout, is_read_only=not self.may_write)
+        return replace(workspace, is_read_only=not self.may_write)
 
     def without_places(self, message: str) -> str:
         """Where the server keeps its files is the owner's business."""

@@ -4,10 +4,9 @@ import logging
 import time
 from pathlib import Path
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core.errors import MemError
 from claude_mem.core.settings import Config
-from claude_mem.episodes import retention
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code import notices
 from claude_mem.service.pool import Pool
 
@@ -22,29 +21,31 @@ class Housekeeper:
         self._home = home
         self._swept_at = 0.0
         self._pool = pool
-        self._tidied_at: dict[Layout, float] = {}
+        self._tidied_at: dict[Workspace, float] = {}
 
     def do_round(self) -> None:
-        for layout, config in self._pool.opened():
-            is_due = time.time() - self._tidied_at.get(layout, 0) > TIDY_SECONDS
+        for workspace, config in self._pool.opened():
+            is_due = time.time() - self._tidied_at.get(workspace, 0) > TIDY_SECONDS
             if is_due and config.settings.auto_tidy:
-                self._tidied_at[layout] = time.time()
+                self._tidied_at[workspace] = time.time()
                 try:
-                    self._tidy(layout, config)
+                    self._tidy(workspace, config)
                 except MemError as error:
                     logger.warning("will tidy again tomorrow: %s", error)
         self._pool.trim(UNUSED_SECONDS)
         if time.time() - self._swept_at > TIDY_SECONDS:
             self._swept_at = time.time()
             try:
-                retention.sweep(self._home)
+                from claude_mem.factory import expire_conversations
+
+                expire_conversations(self._home, is_ordered=False)
             except MemError as error:
                 logger.warning("will remove old conversations tomorrow: %s", error)
 
-    def _tidy(self, layout: Layout, config: Config) -> None:
+    def _tidy(self, workspace: Workspace, config: Config) -> None:
         """It only archives. Merging is for a person to approve, and would spend unasked."""
-        personal = [scope for scope in layout.scopes if scope != "project"]
-        with self._pool.borrow(layout, config) as memory:
+        personal = [scope for scope in workspace.scopes if scope != "project"]
+        with self._pool.borrow(workspace, config) as memory:
             done = memory.tidy(apply=True, scope=personal, compare=False)
         if count := sum(proposal.is_done for proposal in done):
-            notices.leave_tidied(layout, count)
+            notices.leave_tidied(workspace, count)

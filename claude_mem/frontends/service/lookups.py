@@ -43,24 +43,23 @@ def ask(
 
 
 def answer(request: Mapping[str, Any], pool: "Pool") -> dict[str, Any]:
-    from claude_mem.backends.files.layout import Layout
     from claude_mem.core.settings import load_config
-    from claude_mem.index import proxy
+    from claude_mem.core.wait import Wait
+    from claude_mem.core.workspace import Workspace
 
     with suppress(MemError):
-        layout = Layout.find(Path(request["cwd"]))
-        files = layout.home_config_files, layout.repo_config_file
+        workspace = Workspace.find(Path(request["cwd"]))
+        files = workspace.home_config_files, workspace.repo_config_file
         config = load_config(*files, request["variables"])
         # Claude is asked only with the command's own credentials.
         if config.problems or config.settings.confirm_relevance:
             return {}
-        with pool.borrow(layout, config) as memory:
+        with pool.borrow(workspace, config) as memory:
             memory.search("")  # Waits for a first indexing, which may take long.
             session = memory.session()  # Other clients may have left something there.
             if session.notes or session.turns or time.time() > request["start_by"]:
                 return {}
-            method = memory.search if request["method"] == "search" else memory.recall
-            with proxy.unless_declined():
-                result = method(request["text"], **request["options"])
-                return {"result": msgspec.to_builtins(result)}
+            at_once = memory.waiting(Wait.NEVER)
+            method = at_once.search if request["method"] == "search" else at_once.recall
+            return {"result": msgspec.to_builtins(method(request["text"], **request["options"]))}
     return {}

@@ -12,9 +12,9 @@ from typing import Any
 
 import claude_mem.frontends.claude_code.context  # noqa: F401 - or the first hook would wait for it.
 from claude_mem import __version__
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core import service_client
 from claude_mem.core.errors import MemError
+from claude_mem.core.workspace import Workspace
 from claude_mem.embedding import shared
 from claude_mem.embedding.child import end_children
 from claude_mem.frontends.claude_code import responding
@@ -31,10 +31,12 @@ CLOSING_SECONDS = 3
 
 
 class Service:
-    def __init__(self, layout: Layout, *, url: str | None, idle_seconds: float | None) -> None:
+    def __init__(
+        self, workspace: Workspace, *, url: str | None, idle_seconds: float | None
+    ) -> None:
         """A hook's has no `url`, and one that was started by hand is never idle."""
         self.pool = Pool(watch=True)
-        self._layout = layout
+        self._workspace = workspace
         self._url = url
         self._idle_seconds = idle_seconds
         self._build = service_client.build()
@@ -44,7 +46,7 @@ class Service:
 
     def run(self, beside: AbstractContextManager[None]) -> None:
         """`beside` is entered once the service is up, and left before it closes anything."""
-        home = self._layout.base_home
+        home = self._workspace.base_home
         with ExitStack() as stack:
             stack.enter_context(control.hold_lock(home, control.HANDOVER_SECONDS))
             os.environ["CMEM_HOME"] = str(home)
@@ -74,12 +76,12 @@ class Service:
         return is_idle or not self._listener.can_be_found
 
     def _keep_pool(self) -> None:
-        layout = self._layout
+        workspace = self._workspace
         with suppress(MemError):  # Whoever asks about this project is told the same.
-            if layout.has_store:
-                with self.pool.borrow(layout, hook_config(layout, os.environ)):
+            if workspace.has_store:
+                with self.pool.borrow(workspace, hook_config(workspace, os.environ)):
                     pass
-        housekeeper = Housekeeper(self.pool, layout.base_home)
+        housekeeper = Housekeeper(self.pool, workspace.base_home)
         while not self._is_ending:
             time.sleep(ROUND_SECONDS)
             housekeeper.do_round()

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core import durable, service_client
+from claude_mem.core.workspace import Workspace
 
 START_SECONDS = 20
 """If it is not up by then, the next hook tries again."""
@@ -19,19 +19,19 @@ LONGEST_LOG = 1024 * 1024
 CMEM = (sys.executable, "-P", "-m", "claude_mem")
 
 
-def start(layout: Layout) -> None:
-    home = layout.base_home
+def start(workspace: Workspace) -> None:
+    home = workspace.base_home
     if not _claim(home):
         return
     if service_client.is_listening(home):
         note_started(home)
         return
-    spawn(layout, ["serve", "--on-demand"], os.environ)
+    spawn(workspace, ["serve", "--on-demand"], os.environ)
 
 
-def spawn(layout: Layout, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
+def spawn(workspace: Workspace, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
     """A command that outlives this process. Its errors go to the service's log."""
-    home, folder = layout.base_home, layout.require_project().store.parent
+    home, folder = workspace.base_home, workspace.require_project().store.parent
     # Claude Code's own variables would make a claude that the service runs think itself nested.
     variables = {name: value for name, value in variables.items() if name != "CLAUDECODE"}
     log = log_file(home)

@@ -12,10 +12,10 @@ import msgspec
 
 from claude_mem.core.errors import ModelError
 from claude_mem.core.results import Outcome
+from claude_mem.core.wait import Wait
 from claude_mem.frontends.claude_code import jobs, notices
 from claude_mem.frontends.claude_code.hook import VARIABLES
 from claude_mem.frontends.service.starting import CMEM
-from claude_mem.index.haste import hurried
 from claude_mem.service.pool import Pool
 
 logger = logging.getLogger(__name__)
@@ -78,12 +78,12 @@ class Worker:
             if os.path.isfile(batch.job.transcript):
                 logger.warning("gave up on %s for %s", batch.job.transcript, batch.folder)
             batch.remove()
-        elif not (layout := batch.layout()).has_store:
+        elif not (workspace := batch.workspace()).has_store:
             return  # A checkout took it away, and another may bring it back.
         elif batch.is_free:
             self.is_busy = True
-            with hurried(), self._pool.borrow(layout, batch.config()) as memory:
-                notices.leave_captured(layout, batch.run(memory))
+            with self._pool.borrow(workspace, batch.config()) as memory:
+                notices.leave_captured(workspace, batch.run(memory.waiting(Wait.BRIEFLY)))
         elif not batch.is_latest:
             batch.remove()  # Claude gets its turns in one piece, with the latest call.
         elif batch.job.access in self._access:
@@ -116,7 +116,9 @@ class Worker:
         ) as self._child:
             printed, _ = self._child.communicate()
         if printed:
-            notices.leave_captured(batch.layout(), msgspec.json.decode(printed, type=list[Outcome]))
+            notices.leave_captured(
+                batch.workspace(), msgspec.json.decode(printed, type=list[Outcome])
+            )
         if self._child.returncode:
             raise ModelError("`cmem capture` failed")
         batch.remove()

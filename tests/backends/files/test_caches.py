@@ -114,7 +114,7 @@ def test_a_file_that_could_not_be_read_once_is_read_again(repo, memory, monkeypa
         raise OSError("Too many open files")
 
     write_entry(repo, "note", "Deploys are on Tuesdays.")
-    monkeypatch.setattr("claude_mem.backends.files.scan.FINE_CLOCK_TICK", 0)
+    monkeypatch.setattr("claude_mem.core.durable.FINE_CLOCK_TICK", 0)
     with monkeypatch.context() as failing:
         failing.setattr(entry_files.jsonfile, "read_limited", fail)
         assert memory.list() == []

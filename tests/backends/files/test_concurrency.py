@@ -121,10 +121,10 @@ def test_readers_miss_nothing_while_others_write(repo, monkeypatch, has_model, w
 def test_a_search_finds_what_another_process_records_anew_in_the_middle_of_it(
     repo, memory, monkeypatch
 ):
-    def query(index, text, query=Index.query):
+    def query(*arguments, query=Index.query):
         with Memory.open(repo) as other:
             other.reindex()
-        return query(index, text)
+        return query(*arguments)
 
     write_entry(repo, "note", "Deploys are on Tuesdays.")
     monkeypatch.setattr(Index, "query", query)

@@ -272,7 +272,7 @@ def notes(memory):
     """What HOME keeps beside the entries."""
     items = memory.list(all=True)
     quotes = {said.quote for item in items for said in memory.sources(item.id) if said.quote}
-    uses = memory._usage.of(memory._snapshot().distinct).values()
+    uses = memory._store.usage.of(memory._snapshot().distinct).values()
     return quotes | {use.feedback for use in uses if use.feedback}
 
 
@@ -319,9 +319,9 @@ def heedless(*arguments, replace=durable._replace):
         replace(*arguments)
 
 
-def source_first(shelves, record, shelf):
-    shelves.remove(record)
-    return shelves.create(record.id, record.entry, shelf)
+def source_first(files, record, shelf):
+    files.delete(record)
+    return files.insert(record.id, record.entry, shelf)
 
 
 @pytest.mark.parametrize(
@@ -331,7 +331,7 @@ def source_first(shelves, record, shelf):
         ("add-global", "full disk", "core.durable._replace", in_place),
         ("edit-project", "no permission", "core.durable._replace", heedless),
         ("archive-project", "kill", "backends.files.entry_files.EntryFiles.move", source_first),
-        ("update-project", "kill", "write.transaction.Transaction.recover", lambda _: None),
+        ("update-project", "kill", "backends.files.entry_files.EntryFiles.recover", lambda _: None),
     ],
 )
 def test_the_harness_catches_a_broken_write(name, fault, target, broken, repo, monkeypatch):

@@ -24,9 +24,12 @@ from hypothesis.stateful import (
 from claude_mem import InputError, Memory
 from claude_mem.backends.files import scan
 from claude_mem.backends.files.layout import Layout
+from claude_mem.backends.files.store import FileStore
+from claude_mem.core.durable import trusted_stamp
 from claude_mem.core.entry import utc_now
 from claude_mem.core.settings import load_config
-from claude_mem.index import postings
+from claude_mem.factory import assemble
+from claude_mem.index import keywords
 from claude_mem.recall import routes
 from tests.embeddings_server import use_stand_in
 from tests.helpers import SOAK, commit, git, new_repo, write_entry, write_raw
@@ -54,7 +57,7 @@ fields = st.fixed_dictionaries(
 
 def answers(memory):
     """All that it tells, and apart from that the figures, whose last digit rounding can tip."""
-    told = [memory.list(all=True), memory.list(), memory._index.problems()]
+    told = [memory.list(all=True), memory.list(), memory._store.problems()]
     for prompt in PROMPTS:
         told.append(memory.search(prompt, 2))
         told.append(memory.search(prompt, 50, archived=True))
@@ -87,7 +90,7 @@ class Store(RuleBasedStateMachine):
     @initialize(is_watched=st.booleans(), first=st.lists(st.tuples(texts, fields), max_size=5))
     def start(self, is_watched, first):
         # The machine plays the watcher, so that it decides which events arrive.
-        self.live._index.is_watched = lambda: is_watched
+        self.live._store.is_watched = lambda: is_watched
         for name, (text, more) in zip("abcde", first, strict=False):
             write_entry(self.repo, name, text, **more)
         self.commit()
@@ -173,11 +176,11 @@ class Store(RuleBasedStateMachine):
             file.write_text(json.dumps({"content": text}))
         self.stamps = scan.scan_all(self.layout)
         answers(self.live)
-        self.live._index.hint(None)
+        self.live._store.hint(None)
 
     @rule()
     def read_ahead(self):
-        self.live._index.warm_up(until=threading.Event())
+        self.live._parts.index.warm_up(self.live._store.snapshot(), threading.Event())
 
     @rule()
     def read_elsewhere(self):
@@ -199,13 +202,13 @@ class Store(RuleBasedStateMachine):
     def equals_a_fresh_rebuild(self):
         stamps = scan.scan_all(self.layout)
         for file, _ in stamps.items() ^ self.stamps.items():
-            self.live._index.hint(file)
+            self.live._store.hint(file)
         # A file as new as the clock's tick can change again unseen, but not without an event.
         self.stamps = {file: trusted(self.layout, file) for file in stamps}
         told, figures = answers(self.live)
         layout = FreshLayout(self.layout.base_home, self.layout.home, self.layout.project)
         layout.catalog_file.unlink(missing_ok=True)
-        with Memory(layout, load_config([], None)) as fresh:
+        with Memory(assemble(FileStore(layout), load_config([], None))) as fresh:
             expected, expected_figures = answers(fresh)
         assert told == expected
         assert figures == pytest.approx(expected_figures, abs=2e-4)
@@ -213,12 +216,12 @@ class Store(RuleBasedStateMachine):
 
 class FreshLayout(Layout):
     @property
-    def index_folder(self):
+    def cache_folder(self):
         return self.home / "fresh"
 
 
 def trusted(layout, file):
-    return scan.trusted_stamp(scan.status_of(layout, file))
+    return trusted_stamp(scan.status_of(layout, file))
 
 
 @pytest.mark.soak
@@ -228,7 +231,7 @@ def test_the_live_index_equals_a_fresh_rebuild(tmp_path, monkeypatch, has_model)
         use_stand_in(monkeypatch)
     # A store of a few entries then takes the short cuts of a large one.
     monkeypatch.setattr(scan, "ALWAYS_SCANNED_FILES", 3)
-    monkeypatch.setattr(postings, "MOST_FOLLOWED", 3)
+    monkeypatch.setattr(keywords, "MOST_FOLLOWED", 3)
     monkeypatch.setattr(routes, "SPARE_CANDIDATES", 0)
     run_state_machine_as_test(
         seed(SOAK + has_model)(lambda: Store(tmp_path, monkeypatch)),

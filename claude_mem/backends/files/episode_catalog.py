@@ -1,7 +1,6 @@
 """The episodes' index on disk. It is a cache, and holds numbers in place of words."""
 
 import json
-import math
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -9,11 +8,12 @@ from pathlib import Path
 
 import msgspec
 
+from claude_mem.backends.files.conversations import Stamp
 from claude_mem.backends.files.database import DamagedError, Database
-from claude_mem.episodes.conversations import Stamp
 from claude_mem.episodes.documents import Document
+from claude_mem.episodes.snapshot import Source
 
-VERSION = 2
+VERSION = 3
 """Raise it when splitting, terms or passages change."""
 SCHEMA = """
 CREATE TABLE state (epoch BLOB, revision INTEGER);
@@ -31,21 +31,18 @@ CREATE INDEX vectors_by_source ON vectors (source)
 """
 
 
-class Source(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class IndexedFile(Source, frozen=True, array_like=True, gc=False):
     """A conversation's file, as it was when it was indexed."""
 
     stamp: Stamp
-    compacted_at: float = 0
-    captured_at: float = math.inf
-    """Of its oldest turn that still has words."""
-    resume_at: int = 0
+    resume_at: int
     """Where its last two jobs start, which new turns may still change."""
-    checksum: int = 0
+    checksum: int
     """Of all before that."""
 
 
 _read_document = msgspec.msgpack.Decoder(Document).decode
-_read_source = msgspec.msgpack.Decoder(Source).decode
+_read_source = msgspec.msgpack.Decoder(IndexedFile).decode
 
 
 def open_catalog(file: Path) -> Database:
@@ -59,12 +56,12 @@ def state(db: sqlite3.Connection) -> tuple[bytes, int]:
     return row[0], row[1]
 
 
-def sources(db: sqlite3.Connection) -> dict[str, Source]:
+def sources(db: sqlite3.Connection) -> dict[str, IndexedFile]:
     rows = db.execute("SELECT name, body, checksum FROM sources")
     return {name: _read_source(_sound(checksum, body)) for name, body, checksum in rows}
 
 
-def source(db: sqlite3.Connection, name: str) -> Source | None:
+def source(db: sqlite3.Connection, name: str) -> IndexedFile | None:
     row = db.execute("SELECT checksum, body FROM sources WHERE name = ?", [name]).fetchone()
     return _read_source(_sound(*row)) if row else None
 
@@ -110,7 +107,7 @@ def replace(
 
 
 def note_source(
-    db: sqlite3.Connection, name: str, first_turn: str | None, source: Source | None
+    db: sqlite3.Connection, name: str, first_turn: str | None, source: IndexedFile | None
 ) -> None:
     db.execute("DELETE FROM sources WHERE name = ?", [name])
     if source:

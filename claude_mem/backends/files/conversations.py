@@ -7,82 +7,27 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal, NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 import msgspec
 
-from claude_mem.backends.files.layout import Layout
 from claude_mem.core import durable, limits, locks
+from claude_mem.core.conversation import Header, Line, Turn
 from claude_mem.core.errors import Problem, StoreError, failing_as
+from claude_mem.core.protocols import ConversationStore
 from claude_mem.core.settings import FORMAT
 from claude_mem.core.text import digest_of
 
-Time: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
 Stamp: TypeAlias = tuple[int, int, int]
 """A file's time, size and inode."""
 SUFFIX = ".jsonl"
 
 
-class Header(msgspec.Struct, frozen=True, omit_defaults=True):
-    format: int
-    session: str
-    days: float = 0
-    """For how long it was to be kept when it was captured."""
-    folder: str | None = None
-    """Where Claude Code ran it, and so can resume it."""
-    compacted_at: Time | None = None
-    forgotten_at: Time | None = None
-    is_off_the_record: bool = False
-
-
-class Turn(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """One that was removed keeps its id and no words, so that it is not taken in again."""
-
-    id: str
-    role: Literal["user", "assistant"]
-    at: Time
-    text: str = ""
-    name: str | None = None
-    branch: str | None = None
-    edited: tuple[str, ...] = ()
-    errors: tuple[str, ...] = ()
-    """Digests of the errors that commands gave since the turn before."""
-    saved: tuple[str, ...] = ()
-    """The ids of the entries that Claude saved since the turn before."""
-    captured_at: Time | None = None
-    had_secret: bool = False
-    is_withheld: bool = False
-    """At the user's wish, so later answers must not bring its words back."""
-    is_taken_back: bool = False
-    """The entries that came from it must go too."""
-
-    @property
-    def age_mark(self) -> float:
-        """Retention counts from here."""
-        return (self.captured_at or self.at).timestamp()
-
-    def blanked(self, *, is_withheld: bool = False, is_taken_back: bool = False) -> "Turn":
-        return Turn(
-            self.id,
-            self.role,
-            self.at,
-            saved=self.saved if is_taken_back else (),
-            had_secret=self.had_secret,
-            is_withheld=self.is_withheld or (is_withheld and self.role == "user"),
-            is_taken_back=is_taken_back,
-        )
-
-
-class Line(NamedTuple):
-    turn: Turn
-    start: int
-    data: bytes
-
-
 class BrokenLine(NamedTuple):
+    """A line that cannot be read as a turn."""
+
     number: int
     after: str | None
     """The id of the turn before it."""
@@ -99,13 +44,22 @@ _decode_turn = msgspec.json.Decoder(Turn).decode
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
-class ConversationFiles:
-    def __init__(self, notes_folder: Path) -> None:
-        self.folder = notes_folder / "episodes"
+class ConversationFiles(ConversationStore):
+    """One user's conversations in one project."""
 
-    @classmethod
-    def of(cls, layout: Layout) -> "ConversationFiles":
-        return cls(layout.notes_folder("private" if layout.project else "global"))
+    def __init__(self, notes_folder: Path, on_first_write: Callable[[], None] | None = None):
+        self.folder = notes_folder / "episodes"
+        self._on_first_write = on_first_write
+
+    @property
+    def is_writable(self) -> bool:
+        return os.access(self.folder, os.W_OK)
+
+    def names(self) -> list[str]:
+        return sorted(self.stamps())
+
+    def unreadable(self, name: str) -> Iterator[str]:
+        return (line.data.decode(errors="replace") for line in self.broken_lines(name))
 
     def name_of(self, session: str) -> str:
         return digest_of(session, 20) + SUFFIX
@@ -124,10 +78,10 @@ class ConversationFiles:
     def stamps(self) -> dict[str, Stamp]:
         with failing_as(f"list {self.folder}"), suppress(FileNotFoundError, NotADirectoryError):
             names = (name for name in os.listdir(self.folder) if name.endswith(SUFFIX))
-            return {name: stamp for name in names if (stamp := self.stamp(name))}
+            return {name: stamp for name in names if (stamp := self.version(name))}
         return {}
 
-    def stamp(self, name: str) -> Stamp | None:
+    def version(self, name: str) -> Stamp | None:
         try:
             status = os.stat(f"{self.folder}/{name}")
         except OSError:
@@ -156,9 +110,6 @@ class ConversationFiles:
                     yield Line(_read_turn(data), start, data)
                 start += len(data)
 
-    def turns(self, name: str) -> Iterator[Turn]:
-        return (line.turn for line in self.lines(name))
-
     def problem(self, name: str) -> Problem | None:
         """The first line that an editor broke, and how many more there are."""
         broken = (line for line in self.broken_lines(name) if not line.is_torn)
@@ -178,6 +129,8 @@ class ConversationFiles:
 
     def append(self, header: Header, turns: Sequence[Turn]) -> None:
         path = self.folder / self.name_of(header.session)
+        if self._on_first_write and not self.folder_stamp():
+            self._on_first_write()
         if self.header(path.name) != header or not self._ends_in_newline(path.name):
             self.write(header, [*self.turns(path.name), *turns])
             return
@@ -239,10 +192,3 @@ class ConversationFiles:
 
 def _read_turn(data: bytes) -> Turn:
     return _decode_turn(data.removeprefix(codecs.BOM_UTF8))
-
-
-def exchange_around(turns: Sequence[Turn], at: int) -> range:
-    """The positions of a user's turn and of all that answered it."""
-    start = next((n for n in range(at, -1, -1) if turns[n].role == "user"), 0)
-    later = (n for n in range(at + 1, len(turns)) if turns[n].role == "user")
-    return range(start, next(later, len(turns)))

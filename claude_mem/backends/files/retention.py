@@ -1,32 +1,13 @@
 """Removes the turns, and the log's prompts, that have been kept for as long as they may be."""
 
-import time
-from collections.abc import Callable
 from pathlib import Path
 
+from claude_mem.backends.files.conversations import ConversationFiles
 from claude_mem.backends.files.layout import Layout
-from claude_mem.backends.files.usage import purge_log
+from claude_mem.backends.files.usage import expire_prompts
 from claude_mem.core import durable
-from claude_mem.core.results import Logged
+from claude_mem.core.conversation import kept_since, without_older
 from claude_mem.core.settings import load_config
-from claude_mem.episodes.conversations import ConversationFiles, Turn
-
-DAY = 24 * 3_600
-
-
-def kept_since(days: float) -> float:
-    return time.time() - days * DAY
-
-
-def without_older(since: float) -> Callable[[list[Turn]], list[Turn]]:
-    return lambda turns: [turn.blanked() if turn.age_mark <= since else turn for turn in turns]
-
-
-def purge_prompts(notes_folder: Path, since: float) -> None:
-    def is_old(logged: Logged) -> bool:
-        return logged.kind == "prompt" and bool(logged.subject) and logged.at.timestamp() <= since
-
-    purge_log(notes_folder, is_old)
 
 
 def sweep(home: Path, *, is_ordered: bool = False) -> None:
@@ -51,6 +32,6 @@ def _sweep(layout: Layout, days: float, *, is_ordered: bool) -> None:
             if oldest <= since:
                 with files.locked():
                     is_changed |= files.revise(name, without_older(since))
-        purge_prompts(folder, kept_since(days))
-        if is_changed and (catalog := layout.index_folder / f"{folder.name}.episodes").exists():
+        expire_prompts(folder, kept_since(days))
+        if is_changed and (catalog := layout.cache_folder / f"{folder.name}.episodes").exists():
             durable.remove_file(catalog)

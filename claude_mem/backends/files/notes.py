@@ -1,0 +1,52 @@
+"""Notes as JSON files in one folder of HOME."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from claude_mem.core import durable, locks
+from claude_mem.core.errors import failing_as
+from claude_mem.core.protocols import Note, Notes
+
+
+class NoteFiles(Notes):
+    """A note's name is its path from the folder, without the suffix."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def read(self, name: str, kind: type[Note]) -> Note:
+        return durable.read_note(self._folder / f"{name}.json", kind)
+
+    def write(self, name: str, note: object) -> None:
+        durable.write_note(self._folder / f"{name}.json", note)
+
+    def delete(self, name: str) -> None:
+        for file in (self._folder / f"{name}.json", self._folder / f"{name}.lock"):
+            if file.exists():
+                durable.remove_file(file)
+
+    def names(self, group: str, *, holding: str = "", before: datetime | None = None) -> list[str]:
+        names = []
+        for file in sorted(self._folder.glob(f"{group}/*.json")):
+            with failing_as(f"read {file}"), suppress(FileNotFoundError):
+                is_old = before is None or file.stat().st_mtime < before.timestamp()
+                if is_old and (not holding or f'"{holding}"'.encode() in file.read_bytes()):
+                    names.append(f"{group}/{file.stem}")
+        return names
+
+    def locked(self, name: str, seconds: float) -> AbstractContextManager[object]:
+        return locks.locked(self._folder / f"{name}.lock", seconds)
+
+    def marks(self, name: str) -> set[str]:
+        file = self._folder / f"{name}.txt"
+        with failing_as(f"read {file}"):
+            return set(file.read_text("ascii", "replace").split()) if file.exists() else set()
+
+    def add_marks(self, name: str, marks: Sequence[str]) -> None:
+        file = self._folder / f"{name}.txt"
+        durable.make_folder(self._folder, private=True)
+        with failing_as(f"write {file}"), open(file, "ab", opener=durable.for_its_owner) as stream:
+            # The line break comes first, to end a mark that a full disk cut short.
+            stream.write("".join(f"\n{mark}" for mark in marks).encode())

@@ -1,0 +1,26 @@
+"""Commands for a person to paste. An id is any file's name, so it is quoted with care."""
+
+import shlex
+from collections.abc import Sequence
+
+from claude_mem.core.entry import Record
+
+
+def command_on(verb: str, record: Record, *options: str) -> str:
+    if record.id.startswith("-"):
+        return shlex.join(["cmem", verb, *options, *_within(record), "--", record.id])
+    return shlex.join(["cmem", verb, record.id, *options, *_within(record)])
+
+
+def settling(sides: Sequence[Record]) -> str:
+    """The command that puts one entry in the place of all these."""
+    options = [word for side in sides for word in option("--supersedes", side.id)]
+    return shlex.join(["cmem", "add", "WHAT HOLDS", *options, *_within(sides[0])])
+
+
+def option(name: str, value: str) -> list[str]:
+    return [f"{name}={value}"] if value.startswith("-") else [name, value]
+
+
+def _within(record: Record) -> list[str]:
+    return [] if record.scope == "project" else ["--scope", record.scope]
