@@ -8,7 +8,7 @@ from contextlib import closing
 from importlib.util import find_spec
 
 from claude_mem import __version__
-from claude_mem.capture.progress import ProgressNotes
+from claude_mem.capture.cursor import ProgressNotes
 from claude_mem.core.errors import MemError
 from claude_mem.core.results import Finding
 from claude_mem.core.settings import SETTING_FIELDS, Config, load_config, variable_of

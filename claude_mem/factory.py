@@ -95,9 +95,18 @@ def assemble(store: Store, config: Config) -> Parts:
     def make_capturer() -> "Capturer":
         """Its modules are loaded on first use, since most commands capture nothing."""
         from claude_mem.capture.capturer import Capturer
+        from claude_mem.capture.extractors.claude import ClaudeExtractor
+        from claude_mem.capture.extractors.local import LocalExtractor
         from claude_mem.upkeep.forgetting import take_back
 
-        return Capturer(index, config, writer, claude, history, partial(take_back, history))
+        return Capturer(
+            config,
+            writer,
+            history,
+            partial(take_back, history),
+            local=LocalExtractor(store, index),
+            remote=ClaudeExtractor(claude, store, index),
+        )
 
     captures = CaptureQueue(make_capturer, sessions)
     return Parts(store, config, index, history, claude, writer, recaller, sessions, captures)

@@ -1,4 +1,4 @@
-"""Runs a capture from end to end: new turns, through one of the channels, to the writer."""
+"""Runs a capture from end to end: new turns, through an extractor, to the writer."""
 
 import copy
 import logging
@@ -11,59 +11,56 @@ from typing import Any
 import msgspec
 
 from claude_mem.capture.candidate import Candidate
-from claude_mem.capture.corrections import with_corrections
-from claude_mem.capture.cursor import TurnCursor, cleaned
-from claude_mem.capture.discretion import Discretion
-from claude_mem.capture.extractors import claude
+from claude_mem.capture.cursor import Progress, ProgressNotes, TurnCursor, cleaned
+from claude_mem.capture.extractors import Extractor
 from claude_mem.capture.extractors.batches import Batches
-from claude_mem.capture.progress import Progress, ProgressNotes
-from claude_mem.capture.recorder import Recorder, TakeBack
+from claude_mem.capture.recorder import Recorder, TakeBack, Withheld
 from claude_mem.capture.sources.conversation import Conversation, of_messages
 from claude_mem.capture.sources.messages import Message
 from claude_mem.core.entry import Record, utc_now
 from claude_mem.core.errors import NotFoundError, UnfinishedError
 from claude_mem.core.results import Outcome, Sighting
 from claude_mem.core.settings import Config, variable_of
-from claude_mem.core.text import both_ends, counted
+from claude_mem.core.text import counted
 from claude_mem.core.wait import Wait
 from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach
-from claude_mem.index.index import Index
 from claude_mem.llm import consent
-from claude_mem.llm.client import Claude
 from claude_mem.write.dry_run import DryRun
 from claude_mem.write.plan import WriteRequest
 from claude_mem.write.writer import Writer
 
 logger = logging.getLogger(__name__)
 
-KNOWN_SHOWN = 5
 OPEN_CONVERSATIONS = 256
-SEARCHED_CHARACTERS = 2_000
 
 
 class Capturer:
+    """Records the new turns of a conversation, and has entries made of what they ask to keep."""
+
     def __init__(
         self,
-        index: Index,
         config: Config,
         writer: Writer,
-        claude: Claude,
         history: History,
         take_back: TakeBack,
+        *,
+        local: Extractor,
+        remote: Extractor,
     ) -> None:
+        """The `remote` extractor gets only the turns since the user turned it on."""
         self._store = history.store
         self._history = history
         self._take_back = take_back
-        self._index = index
         self._settings = config.settings
         self._is_overridden = config.origins.get("extractor") == variable_of("extractor")
         self._writer = writer
-        self._claude = claude
+        self._local = local
+        self._remote = remote
         self._progress = ProgressNotes(history.store)
         # A caller may hand over only the latest turns, so earlier secrets cannot be read again.
-        self._discretion_of = lru_cache(OPEN_CONVERSATIONS)(
-            lambda session: Discretion(config.settings.redact_contacts)
+        self._withheld_of = lru_cache(OPEN_CONVERSATIONS)(
+            lambda session: Withheld(config.settings.redact_contacts)
         )
         self._unfinished: set[str] = set()
         """The sessions in which this process has left turns waiting."""
@@ -99,10 +96,10 @@ class Capturer:
 
         with self._progress.holding(conversation.session, conversation.first_turn) as stored:
             progress = copy.deepcopy(stored)
-            batches = Batches(progress, self._ask_claude)
-            discretion = self._discretion_of(conversation.session)
+            batches = Batches(progress, self._remote, self._local)
+            withheld = self._withheld_of(conversation.session)
             recorder = Recorder(
-                self._history, conversation, made_entry, discretion, is_dry_run=dry_run
+                self._history, conversation, made_entry, withheld, is_dry_run=dry_run
             )
             try:
                 found = self._candidates(conversation, progress, batches, recorder, final=final)
@@ -118,7 +115,7 @@ class Capturer:
         outcomes = [outcome for outcome in outcomes if outcome.id not in gone]
         if recorder.reaches:
             outcomes.append(self._withdrawal(recorder, len(gone)))
-        if recorder.count and self._index.vectors.has_model:
+        if recorder.count and self._history.vectors.has_model:
             self._history.catch_up_later()
         if progress.waiting and not (dry_run or final):
             self._unfinished.add(conversation.session)
@@ -144,7 +141,7 @@ class Capturer:
             what = counted(progress.waiting_user_turns, "waiting turn")
             logger.info("Claude is off, so the local rules read %s", what)
         while since is None and progress.waiting:
-            yield from with_corrections(progress.waiting[0], self._store, self._index)
+            yield from self._local.extract(progress.waiting[:1])
             del progress.waiting[0]
         cursor, too_old = TurnCursor(conversation, progress, is_free=since is None), 0
         for turn in cursor.new_turns():
@@ -162,7 +159,7 @@ class Capturer:
                 cursor.is_paused = batches.is_overfull
             elif turn.role == "user":
                 too_old += since is not None
-                yield from with_corrections(self._cleaned(turn), self._store, self._index)
+                yield from self._local.extract([self._cleaned(turn)])
         if too_old:
             what = counted(too_old, "turn")
             logger.info("the local rules read %s from before Claude was turned on", what)
@@ -186,23 +183,13 @@ class Capturer:
         )
 
     def _on_since(self) -> datetime | None:
-        is_on = self._claude.is_on
+        is_on = self._settings.extractor != "rules"
         if self._is_overridden and not is_on:  # For this run only, which turns nothing off.
             return None
         return consent.note_switch(self._store, is_on=is_on, unseen=consent.UNSEEN_SWITCH)
 
     def _cleaned(self, turn: Message) -> Message:
         return cleaned(turn, contacts=self._settings.redact_contacts)
-
-    def _ask_claude(self, turns: Sequence[Message]) -> list[Candidate]:
-        snapshot = self._store.snapshot()
-        words = "\n".join(turn.text for turn in turns if turn.role == "user")
-        searched = both_ends(words, SEARCHED_CHARACTERS)
-        nearest = self._index.neighbours(snapshot, searched, KNOWN_SHOWN, Wait.ALWAYS)
-        known = [
-            one.record for one in nearest if snapshot.status(one.record) in ("live", "pending")
-        ]
-        return claude.extract(self._claude, turns, known[:KNOWN_SHOWN])
 
     def _keep(self, candidate: Candidate, rehearsal: DryRun | None, wait: Wait) -> Outcome:
         if candidate.scope == "project" and not self._store.workspace.is_owner:

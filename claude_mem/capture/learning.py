@@ -9,11 +9,9 @@ from pathlib import Path
 
 import msgspec
 
-from claude_mem.capture.cursor import cleaned
-from claude_mem.capture.discretion import Discretion
+from claude_mem.capture.cursor import ProgressNotes, cleaned
 from claude_mem.capture.extractors.rules.extraction import candidates_of
-from claude_mem.capture.progress import ProgressNotes
-from claude_mem.capture.recorder import Recorder
+from claude_mem.capture.recorder import Recorder, Withheld
 from claude_mem.capture.sources.conversation import of_file
 from claude_mem.capture.sources.files import Bookmark
 from claude_mem.capture.sources.messages import Message
@@ -119,8 +117,8 @@ class Learner:
             is_a_fork = talk.first_turn and talk.first_turn in self._unindexed.values()
             if is_a_fork or len(self._unindexed) >= INDEXED_AT_ONCE:
                 self._index()
-            discretion = Discretion(self._history.settings.redact_contacts)
-            recorder = Recorder(self._history, talk, made_entry, discretion)
+            withheld = Withheld(self._history.settings.redact_contacts)
+            recorder = Recorder(self._history, talk, made_entry, withheld)
             captured = ProgressNotes(self._history.store).seen_in(talk.session)
             bookmark, is_checked = read.bookmark, read.bookmark is not None
             for messages, after in (

@@ -11,7 +11,6 @@ from typing import TypeAlias
 
 import msgspec
 
-from claude_mem.capture.discretion import Discretion
 from claude_mem.capture.prose import INJECTED
 from claude_mem.capture.sources.conversation import Conversation
 from claude_mem.capture.sources.messages import Message
@@ -22,8 +21,10 @@ from claude_mem.core.settings import FORMAT
 from claude_mem.episodes import failures
 from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach, Withdrawal, withdrawals_in
-from claude_mem.episodes.withheld import terms_in
+from claude_mem.episodes.withheld import telling_terms, terms_in, without_terms
 from claude_mem.episodes.words import term_set
+from claude_mem.privacy.private_tags import TAG, find_private
+from claude_mem.privacy.redaction import Redactor
 from claude_mem.repo import commits
 
 TakeBack: TypeAlias = Callable[[Sequence[tuple[str, Turn]]], Collection[str]]
@@ -40,15 +41,44 @@ CUT = "\n[…]\n"
 OUR_BLOCK = re.compile(r"<memories>\n.*?</memories>", re.DOTALL)
 
 
+class Withheld:
+    """What was kept out of one conversation, held in memory to know it when it is repeated."""
+
+    def __init__(self, contacts: bool) -> None:
+        self.redactor = Redactor(contacts)
+        self._terms: set[int] = set()
+        self._withheld_turns: set[str] = set()
+
+    def must_read(self, turn: Turn) -> bool:
+        """Whether something was kept out of it that would not be known again."""
+        if turn.is_withheld:
+            return turn.id not in self._withheld_turns
+        return turn.had_secret and turn.id not in self.redactor.turns_with_secrets
+
+    def add(self, turn: str, text: str) -> None:
+        self._withheld_turns.add(turn)
+        self.redactor.redact(text, turn)
+        self._terms |= telling_terms(text)
+
+    def redact(self, message: Message, text: str, kept: Callable[[], Set[int]]) -> str:
+        """`kept` gives the terms of the conversation's file, which few turns need."""
+        redacted = self.redactor.redact(text, message.id)
+        if message.role != "user":
+            return without_terms(redacted, self._terms, kept()) if self._terms else redacted
+        for part in find_private(text):
+            self._terms |= telling_terms(TAG.sub("", text[part.start : part.end]))
+        return redacted
+
+
 class Recorder:
-    """Give it the turns in order, and then call `finish`."""
+    """Records one conversation. Give it the turns in order, and then call `finish`."""
 
     def __init__(
         self,
         history: History,
         conversation: Conversation,
         made_entry: Callable[[str], bool],
-        discretion: Discretion,
+        withheld: Withheld,
         *,
         is_dry_run: bool = False,
     ) -> None:
@@ -73,7 +103,7 @@ class Recorder:
         self._header = header or Header(FORMAT, conversation.session, history.settings.episode_days)
         self._has_words: dict[str, bool] = {}
         self._last_has_words = True
-        self._discretion = discretion
+        self._withheld = withheld
         self._new: list[Turn] = []
         self._terms: Counter[int] | None = None
         for turn in kept.turns(name):
@@ -122,7 +152,7 @@ class Recorder:
             turn = turn.blanked(is_taken_back=True)
         elif reaches:
             turn = turn.blanked(is_withheld=True)
-            self._discretion.withhold(turn.id, _ends(text, LONGEST_READ))
+            self._withheld.add(turn.id, _ends(text, LONGEST_READ))
         elif is_kept and not (is_barred or is_echo):
             turn = self._with_words(turn, message, text, now)
         self._note_marks(message, turn.at)
@@ -135,7 +165,7 @@ class Recorder:
         return not (is_barred or is_echo or (reaches and _declines(text, message)))
 
     def redacted(self, message: Message, text: str) -> str:
-        return self._discretion.redact(message, _ends(text, LONGEST_READ), self._kept_terms)
+        return self._withheld.redact(message, _ends(text, LONGEST_READ), self._kept_terms)
 
     def finish(self) -> None:
         """The turns are on disk, and keywords find them."""
@@ -144,7 +174,7 @@ class Recorder:
             self._history.indexer.index(self._name)
 
     def _with_words(self, turn: Turn, message: Message, text: str, now: datetime) -> Turn:
-        discretion = self._discretion
+        withheld = self._withheld
         text = _ends(self.redacted(message, text), LONGEST_TURN).strip()
         if self._terms is not None:
             self._terms.update(term_set(text))
@@ -153,22 +183,22 @@ class Recorder:
             turn.role,
             turn.at,
             text,
-            message.name and discretion.redactor.redact(message.name),
+            message.name and withheld.redactor.redact(message.name),
             message.branch or (self._branch() if now - turn.at < SAME_BRANCH_FOR else None),
             tuple(filter(None, map(self._history.in_repo, message.edited))),
             tuple({d: None for one in message.failures for d in failures.error_digests(one)}),
             message.saved,
             now.replace(microsecond=0),
-            turn.id in discretion.redactor.turns_with_secrets,
+            turn.id in withheld.redactor.turns_with_secrets,
         )
 
     def _read_again(self) -> None:
         """A new answer may repeat what was kept out of a turn, and nothing of that is on disk."""
-        turns = {turn.id: turn for turn in self._on_disk() if self._discretion.must_read(turn)}
+        turns = {turn.id: turn for turn in self._on_disk() if self._withheld.must_read(turn)}
         found = (message for message in self._conversation.reread() if message.id in turns)
         for message in islice(found, len(turns)):
             if turns[message.id].is_withheld:
-                self._discretion.withhold(message.id, _ends(message.text, LONGEST_READ))
+                self._withheld.add(message.id, _ends(message.text, LONGEST_READ))
             else:
                 self.redacted(message, message.text)
 
@@ -188,7 +218,7 @@ class Recorder:
             if self._terms:
                 self._terms -= terms_in([turn])
             if turn.role == "user":
-                self._discretion.withhold(turn.id, turn.text)
+                self._withheld.add(turn.id, turn.text)
 
     def _note_marks(self, message: Message, at: datetime) -> None:
         header = self._header

@@ -37,6 +37,10 @@ class PassageVectors:
         self._table: tuple[EpisodeSnapshot, Ints, Ints, Vectors] | None = None
         """For one snapshot: the passages that lack a vector, those that have one, and theirs."""
 
+    @property
+    def has_model(self) -> bool:
+        return self._sync.has_model
+
     def owed(self, snapshot: EpisodeSnapshot) -> int:
         embedder = self._sync.embedder
         return len(self._table_for(snapshot, embedder)[0]) if embedder else 0

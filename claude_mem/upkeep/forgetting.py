@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from claude_mem.capture.progress import ProgressNotes
+from claude_mem.capture.cursor import ProgressNotes
 from claude_mem.core.conversation import Turn, exchange_around
 from claude_mem.core.entry import SCOPES, Record, Scope
 from claude_mem.core.protocols import Store

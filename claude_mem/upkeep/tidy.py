@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import msgspec
 
-from claude_mem.capture.progress import ProgressNotes
+from claude_mem.capture.cursor import ProgressNotes
 from claude_mem.core.entry import Entry, Record, Scope, Shelf, utc_now
 from claude_mem.core.errors import NotFoundError
 from claude_mem.core.lineage import Name

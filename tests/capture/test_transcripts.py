@@ -5,8 +5,7 @@ import json
 import pytest
 
 from benchmarks.transcript import write_transcripts
-from claude_mem.capture.cursor import TurnCursor, cleaned
-from claude_mem.capture.progress import Progress
+from claude_mem.capture.cursor import Progress, TurnCursor, cleaned
 from claude_mem.capture.sources.conversation import of_file, of_messages
 from claude_mem.capture.sources.messages import Message, Rows, read_messages
 from claude_mem.core.text import digest_of

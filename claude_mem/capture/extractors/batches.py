@@ -1,11 +1,11 @@
 """Holds turns back until enough have gathered, and gives them to Claude a batch at a time."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from claude_mem.capture.candidate import Candidate
-from claude_mem.capture.extractors.rules.extraction import candidates_of
-from claude_mem.capture.progress import Progress
+from claude_mem.capture.cursor import Progress
+from claude_mem.capture.extractors import Extractor
 from claude_mem.capture.sources.messages import Message
 from claude_mem.core.errors import ModelError
 from claude_mem.core.text import digest_of
@@ -21,11 +21,10 @@ MOST_BAD_ANSWERS = 3
 class Batches:
     """The waiting turns of one conversation, for the length of one capture."""
 
-    def __init__(
-        self, progress: Progress, extract: Callable[[Sequence[Message]], list[Candidate]]
-    ) -> None:
+    def __init__(self, progress: Progress, remote: Extractor, local: Extractor) -> None:
         self._progress = progress
-        self._extract = extract
+        self._remote = remote
+        self._local = local
         self._characters = sum(len(turn.text) for turn in progress.waiting)
         self.failure: ModelError | None = None
         """After one, Claude is not asked again in this capture."""
@@ -41,7 +40,7 @@ class Batches:
     def is_due(self, every: int) -> bool:
         """What the user asked to have kept does not wait."""
         progress = self._progress
-        asked = (one.is_asked for turn in progress.waiting for one in candidates_of(turn))
+        asked = (one.is_asked for one in self._local.extract(progress.waiting))
         return progress.waiting_user_turns >= every or any(asked)
 
     def candidates(self, *, of_all: bool) -> Iterator[Candidate]:
@@ -75,7 +74,7 @@ class Batches:
         if all(turn.role != "user" for turn in batch):
             return []
         try:
-            answer = self._extract(batch)
+            answer = list(self._remote.extract(batch))
         except ModelError as error:
             progress.bad_answers += isinstance(error, BadAnswerError)
             if progress.bad_answers < MOST_BAD_ANSWERS:
@@ -83,6 +82,6 @@ class Batches:
                 return None
             # Otherwise one turn that is always refused would hold up all that follow it.
             logger.warning("%s. That was the last try, so the local rules read those turns", error)
-            answer = [candidate for turn in batch for candidate in candidates_of(turn)]
+            answer = list(self._local.extract(batch))
         progress.bad_answers = 0
         return answer

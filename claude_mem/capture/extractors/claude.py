@@ -7,11 +7,15 @@ import msgspec
 from msgspec import Meta
 
 from claude_mem.capture.candidate import Candidate, names_the_project, new_candidate
+from claude_mem.capture.extractors import Extractor
 from claude_mem.capture.extractors.rules.signs import REQUEST
 from claude_mem.capture.sources.messages import Message
 from claude_mem.core.entry import KINDS, Entry, Kind, Record
+from claude_mem.core.protocols import Store
 from claude_mem.core.terms import terms_of
-from claude_mem.core.text import estimate_tokens, folded, holds_any, printable, shorten
+from claude_mem.core.text import both_ends, estimate_tokens, folded, holds_any, printable, shorten
+from claude_mem.core.wait import Wait
+from claude_mem.index.index import Index
 from claude_mem.llm.call import (
     CUES,
     FLAG,
@@ -30,6 +34,8 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 
 LEAST_QUOTE_TOKENS = 3
 MOST_MEMORIES = 20
+KNOWN_SHOWN = 5
+SEARCHED_CHARACTERS = 2_000
 UNPROVEN_CONFIDENCE = 0.75
 """Too low to go live by itself."""
 INSTRUCTIONS = f"""\
@@ -70,6 +76,8 @@ SCHEMA = object_of(
 
 
 class _Found(msgspec.Struct):
+    """One item of Claude's answer."""
+
     content: Annotated[str, Meta(pattern=r"\w", max_length=1_000)]
     quote: str
     type: Kind
@@ -82,7 +90,24 @@ class _Found(msgspec.Struct):
     replaces: list[str] = []
 
 
-def extract(claude: Claude, turns: Sequence[Message], known: Sequence[Record]) -> list[Candidate]:
+class ClaudeExtractor(Extractor):
+    """Shows Claude the turns, with the entries that are most like them."""
+
+    def __init__(self, claude: Claude, store: Store, index: Index) -> None:
+        self._claude = claude
+        self._store = store
+        self._index = index
+
+    def extract(self, turns: Sequence[Message]) -> list[Candidate]:
+        snapshot = self._store.snapshot()
+        words = "\n".join(turn.text for turn in turns if turn.role == "user")
+        searched = both_ends(words, SEARCHED_CHARACTERS)
+        nearest = self._index.neighbours(snapshot, searched, KNOWN_SHOWN, Wait.ALWAYS)
+        known = [m.record for m in nearest if snapshot.status(m.record) in ("live", "pending")]
+        return _ask(self._claude, turns, known[:KNOWN_SHOWN])
+
+
+def _ask(claude: Claude, turns: Sequence[Message], known: Sequence[Record]) -> list[Candidate]:
     material = {
         "known": [{"id": r.id, "content": shorten(r.entry.content, 500)} for r in known],
         "turns": [{"role": turn.role, "text": turn.text} for turn in turns],

@@ -2,13 +2,12 @@
 
 import itertools
 import os
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, Protocol, TypeAlias
 
 from claude_mem.capture.sources.files import Bookmark, FileReader
 from claude_mem.capture.sources.messages import LONGEST_ID, Message
@@ -22,21 +21,72 @@ Row: TypeAlias = tuple[Sequence[Message], Bookmark | None]
 """Some messages, and where to carry on after them."""
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(Protocol):
+    """A source of turns. Capture asks it for those after the bookmark that it gave last time."""
+
     session: str
-    is_named: bool
+    is_named: bool = True
     """False if `session` is only a guess, made from how it opens."""
-    rows: Callable[[Bookmark | None, Container[str]], Iterator[Row]]
-    """From a bookmark on, given the ids of the messages before it."""
     place: str = ""
     """The name under which its bookmark is kept."""
     written_at: datetime | None = None
     """No turn is later than this."""
     first_turn: str | None = None
     """Of a transcript, whose turns keep their ids when it is forked."""
-    reread: Callable[[], Iterator[Message]] = lambda: iter(())
-    """From its start, without disturbing `rows`. A pipe cannot be."""
+
+    def rows(self, start: Bookmark | None, seen: Container[str]) -> Iterator[Row]:
+        """From a bookmark on, given the ids of the messages before it."""
+
+    def reread(self) -> Iterator[Message]:
+        """From its start, without disturbing `rows`. Nothing, if it cannot be read twice."""
+
+
+class MessageList(Conversation):
+    """Messages that a program handed over."""
+
+    def __init__(self, messages: Sequence[Message], session_id: str | None) -> None:
+        self.session, self.is_named = _identify(session_id, messages[0] if messages else None, "")
+        self._messages = messages
+
+    def rows(self, start: Bookmark | None, seen: Container[str]) -> Iterator[Row]:
+        yield self._messages, None
+
+    def reread(self) -> Iterator[Message]:
+        return iter(self._messages)
+
+
+class Transcript(Conversation):
+    """JSON or JSON Lines in a pipe or, given its `path`, in a file, which is read up to `end`."""
+
+    def __init__(
+        self,
+        stream: BinaryIO,
+        session_id: str | None,
+        path: Path | None = None,
+        end: int | None = None,
+    ) -> None:
+        self._reader = FileReader(stream, str(path or "the input"))
+        self._path = path if path and stream.seekable() else None
+        self._end = end
+        first = self._reader.first_message()
+        if self._path:
+            self.place = digest_of(str(self._path.resolve()))
+            self.written_at = datetime.fromtimestamp(os.fstat(stream.fileno()).st_mtime, UTC)
+        self.session, self.is_named = _identify(session_id, first, self.place)
+        self.first_turn = first.id if first and first.session else None
+
+    def rows(self, start: Bookmark | None, seen: Container[str]) -> Iterator[Row]:
+        for messages in itertools.chain(self._reader.rows(start, seen), [[]]):
+            bookmark = self._reader.bookmark() if self._path else None
+            if bookmark and self._end is not None and self._reader.offset > self._end:
+                return
+            yield messages, bookmark
+
+    def reread(self) -> Iterator[Message]:
+        if self._path:
+            with of_file(self._path, None) as again:
+                for messages, _ in again.rows(None, frozenset()):
+                    yield from messages
 
 
 @dataclass(frozen=True)
@@ -51,16 +101,13 @@ class Beginning:
 
 
 def of_messages(messages: Sequence[Message], session_id: str | None) -> Conversation:
-    session, is_named = _identify(session_id, messages[0] if messages else None, "")
-    return Conversation(
-        session, is_named, lambda start, seen: iter([(messages, None)]), reread=messages.__iter__
-    )
+    return MessageList(messages, session_id)
 
 
 @contextmanager
 def of_file(file: "os.PathLike[str] | BinaryIO", session_id: str | None) -> Iterator[Conversation]:
     if not isinstance(file, os.PathLike):
-        yield _of_stream(FileReader(file, "the input"), "", session_id)
+        yield Transcript(file, session_id)
         return
     path = Path(file).expanduser()
     try:
@@ -68,21 +115,9 @@ def of_file(file: "os.PathLike[str] | BinaryIO", session_id: str | None) -> Iter
     except OSError as error:
         raise InputError(f"Could not read {path}: {error.strerror}.") from error
     with stream:
-        place = digest_of(str(path.resolve())) if stream.seekable() else ""
-        end = file.size if isinstance(file, Beginning) else None
-        conversation = _of_stream(FileReader(stream, str(path)), place, session_id, end)
-        written_at = datetime.fromtimestamp(os.fstat(stream.fileno()).st_mtime, UTC)
-        if place:
-            conversation = replace(
-                conversation, written_at=written_at, reread=partial(_all_of, path)
-            )
-        yield conversation
-
-
-def _all_of(file: Path) -> Iterator[Message]:
-    with of_file(file, None) as conversation:
-        for messages, _ in conversation.rows(None, frozenset()):
-            yield from messages
+        yield Transcript(
+            stream, session_id, path, file.size if isinstance(file, Beginning) else None
+        )
 
 
 def read_session_id(session_id: object) -> str:
@@ -90,21 +125,6 @@ def read_session_id(session_id: object) -> str:
     if not (is_text and isinstance(session_id, str) and 0 < len(session_id) <= LONGEST_ID):
         raise InputError(f"A session's id is text of 1 to {LONGEST_ID} characters.")
     return session_id
-
-
-def _of_stream(
-    reader: FileReader, place: str, session_id: str | None, end: int | None = None
-) -> Conversation:
-    def rows(start: Bookmark | None, seen: Container[str]) -> Iterator[Row]:
-        for messages in itertools.chain(reader.rows(start, seen), [[]]):
-            bookmark = reader.bookmark() if place else None
-            if bookmark and end is not None and reader.offset > end:
-                return
-            yield messages, bookmark
-
-    first = reader.first_message()
-    first_turn = first.id if first and first.session else None
-    return Conversation(*_identify(session_id, first, place), rows, place, first_turn=first_turn)
 
 
 def _identify(session_id: str | None, first: Message | None, place: str) -> tuple[str, bool]:

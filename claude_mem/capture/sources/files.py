@@ -26,6 +26,8 @@ NO_MESSAGES = 'holds no messages like {"role": "user", "content": "..."}'
 
 
 class Bookmark(msgspec.Struct, frozen=True):
+    """Where to carry on in a file."""
+
     offset: int = 0
     lines: int = 0
     fingerprint: str = ""
@@ -33,6 +35,8 @@ class Bookmark(msgspec.Struct, frozen=True):
 
 
 class FileReader:
+    """Reads the messages of one file or pipe."""
+
     def __init__(self, stream: BinaryIO, name: str) -> None:
         self.name = name
         self._stream = stream

@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
-from claude_mem.capture.sources import harness
+from claude_mem.capture.sources import claude_code
 from claude_mem.capture.sources.blocks import FIELDS, plain, texts_in
-from claude_mem.capture.sources.tools import LONGEST_PATH, Calls, Role
+from claude_mem.capture.sources.claude_code import LONGEST_PATH, Calls, Role
 from claude_mem.core import limits
 from claude_mem.core.errors import InputError
 from claude_mem.core.fields import read_time
@@ -24,6 +24,8 @@ OTHER_ROLES = ("system", "developer", "tool", "function")
 SPEAKER = re.compile(
     rf"^[ \t*#]*({'|'.join((*ROLES, *OTHER_ROLES))})\**\s?[:：]\**", re.IGNORECASE | re.MULTILINE
 )
+ROW_FORMATS: tuple[Callable[[Mapping[str, Any]], Mapping[str, Any]], ...] = (claude_code.as_typed,)
+"""Each turns a row of its own format into one with `role` and `content`, and returns any other."""
 TIME_FIELDS = ("timestamp", "created_at", "create_time", "created")
 LATEST_SECONDS = 10**11
 """A larger number counts milliseconds."""
@@ -32,6 +34,8 @@ LONGEST_ID = 200
 
 
 class Message(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One turn as it was read, before anything is taken out of it."""
+
     id: str
     """The same whenever this message is read."""
     role: Role
@@ -79,12 +83,14 @@ class Rows:
         return [each for one in inner if isinstance(one, Mapping) for each in self._messages(one)]
 
     def _messages(self, row: Mapping[str, Any]) -> list[Message]:
-        body = row = harness.as_typed(row)
+        for translate in ROW_FORMATS:
+            row = translate(row)
+        body = row
         if "role" not in row and "type" in row:
             self.is_recognised |= not row.keys().isdisjoint(("message", "sessionId", "leafUuid"))
             if row["type"] not in ("user", "assistant"):
                 return []
-            if harness.is_hidden(row):
+            if claude_code.is_hidden(row):
                 if row.get("isCompactSummary") and not row.get("isSidechain"):
                     self._is_compacted = True
                 return []
@@ -127,9 +133,9 @@ class Rows:
             if text := _joined([words]):
                 name = given and digest_of(f"{given} {number}", 20)
                 yield self._message(row, role, text, name, f"{role}\n{text}")
-        whole = _joined(text for text in texts if not harness.is_clients(text))
+        whole = _joined(text for text in texts if not claude_code.is_clients(text))
         role = ROLES[speaker]
-        if text := _joined(map(harness.typed_part, texts)) if role == "user" else whole:
+        if text := _joined(map(claude_code.typed_part, texts)) if role == "user" else whole:
             yield self._message(row, role, text, given, f"{speaker}\n{whole or text}")
 
     def _message(

@@ -80,4 +80,4 @@ def skimmed(line: bytes) -> Mapping[str, Any] | None:
         row = _DECODER.decode(line)
     except (ValueError, RecursionError):
         return None
-    return row if "sessionId" in row and "role" not in row else None
+    return row if "sessionId" in row and "uuid" in row and "role" not in row else None
