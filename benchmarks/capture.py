@@ -1,7 +1,7 @@
 """Capture quality: python -m benchmarks.capture [DATA]
 
 DATA may hold prompts.jsonl: real prompts, of which few should yield a memory. With
-CMEM_EXTRACTOR=api and a key, this measures the Claude channel, and spends tokens on it.
+CMEM_EXTRACTOR=api and a key, this measures Claude's extractor, and spends tokens on it.
 """
 
 import argparse

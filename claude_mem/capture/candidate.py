@@ -1,8 +1,8 @@
-"""A statement that a channel found in a conversation, and where it belongs."""
+"""A statement that an extractor found in a conversation, and where it belongs."""
 
 import msgspec
 
-from claude_mem.capture.extractors.rules import audience
+from claude_mem.capture.extractors.rules import lexicon
 from claude_mem.capture.kinds import is_hard
 from claude_mem.capture.sources.messages import Message
 from claude_mem.core.entry import Entry, Scope
@@ -18,6 +18,8 @@ LONGEST_QUOTE = 1_000
 
 
 class Candidate(msgspec.Struct, frozen=True):
+    """An entry that an extractor proposes, with its scope and its evidence."""
+
     entry: Entry
     scope: Scope
     is_asked: bool
@@ -54,9 +56,22 @@ class Candidate(msgspec.Struct, frozen=True):
         return None
 
 
-def names_the_project(words: str) -> bool:
-    """As the one that a statement is for. A remark about a teammate does not."""
-    return audience.is_for_the_team(words.replace("’", "'"))
+def is_for_the_team(words: str) -> bool:
+    """A remark about a teammate is not."""
+    is_private = lexicon.IS_CONFIDENTIAL.search(words) or lexicon.IS_PERSONAL.search(words)
+    return bool(lexicon.NAMES_THE_TEAM.search(words)) and not is_private
+
+
+def is_for_everywhere(words: str) -> bool:
+    """Where the words name this project, it takes plain words about the others to outweigh it."""
+    here = lexicon.NAMES_THE_TEAM.search(words)
+    if every := lexicon.SAYS_EVERY_PROJECT.search(words):
+        return not (here and here.end() <= every.start())
+    is_implied = lexicon.ORDERS_EVERYWHERE.search(words) or lexicon.ABOUT_TALKING.search(words)
+    is_said = lexicon.SAYS_EVERYWHERE.search(words) or (
+        is_implied and not lexicon.ABOUT_A_PROGRAM.search(words)
+    )
+    return bool(is_said) and not here
 
 
 def new_candidate(

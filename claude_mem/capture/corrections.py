@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from claude_mem.capture.candidate import Candidate, new_candidate
-from claude_mem.capture.extractors.rules import signs
+from claude_mem.capture.extractors.rules import lexicon
 from claude_mem.capture.extractors.rules.clauses import (
     clauses_of,
     extent_of,
@@ -17,11 +17,11 @@ from claude_mem.capture.extractors.rules.clauses import (
 from claude_mem.capture.extractors.rules.extraction import (
     LONGEST_CHAT,
     candidates_of,
-    standing_sentences,
 )
-from claude_mem.capture.extractors.rules.signs import any_of
+from claude_mem.capture.extractors.rules.sentences import standing_sentences
 from claude_mem.capture.sources.messages import Message
 from claude_mem.core.entry import Entry, Record
+from claude_mem.core.phrases import any_of
 from claude_mem.core.protocols import Store
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import HAS_UNSPACED
@@ -126,13 +126,13 @@ def _plain_statement(sentence: str) -> str:
     bare = masked(sentence)
     if len(bare) > LONGEST_CORRECTION or not (CHANGE.search(bare) or IS.search(bare)):
         return ""
-    if any(veto.search(bare) for veto in (signs.QUESTION, signs.SUPPOSES, signs.PASSES)):
+    if any(veto.search(bare) for veto in (lexicon.QUESTION, lexicon.SUPPOSES, lexicon.TEMPORARY)):
         return ""
     clauses = clauses_of(sentence)
     chosen = extent_of(clauses, 0) if clauses else ()
-    if not chosen or signs.TASK.search(chosen[0].core) or NO_STATEMENT.search(chosen[0].core):
+    if not chosen or lexicon.TASK.search(chosen[0].core) or NO_STATEMENT.search(chosen[0].core):
         return ""
-    return "" if signs.AT_HAND.search(CHANGE.sub("", chosen[0].core)) else statement_of(chosen)
+    return "" if lexicon.AT_HAND.search(CHANGE.sub("", chosen[0].core)) else statement_of(chosen)
 
 
 def _is_contradicted(old: str, new: str, *, is_marked: bool) -> bool:
@@ -140,7 +140,7 @@ def _is_contradicted(old: str, new: str, *, is_marked: bool) -> bool:
         return terms_of(IS.split(old)[0]) == terms_of(IS.split(new)[0]) and contradicts(old, new)
     if dropped := _dropped_in(new):
         mentions = (one for one in _parts(old) if dropped <= set(terms_of(one)))
-        return any(not signs.FORBIDS.search(one) and not CHANGE.search(one) for one in mentions)
+        return any(not lexicon.FORBIDS.search(one) and not CHANGE.search(one) for one in mentions)
     if contradicts(old, new) or contradicts(old, " ".join(CHANGE.sub("", new).split())):
         return True
     return any(_changes_a_value(was, now) for was in _parts(old) for now in _parts(new))
@@ -158,7 +158,7 @@ def _changes_a_value(old: str, new: str) -> bool:
     if len(kinds) != 1 or not any(kind in kinds for kind, _ in was - now):
         return False
     before, after = _other_words(old, was - now), _other_words(new, now - was)
-    is_alike = bool(signs.FORBIDS.search(old)) == bool(signs.FORBIDS.search(new))
+    is_alike = bool(lexicon.FORBIDS.search(old)) == bool(lexicon.FORBIDS.search(new))
     return is_alike and after <= before and len(after) >= max(1, LEAST_SHARE * len(before))
 
 

@@ -2,13 +2,14 @@
 
 import re
 
-from claude_mem.capture.extractors.rules.quoting import (
-    AWAITS_MORE,
+from claude_mem.capture.extractors.rules.clauses import (
+    COLONS,
     LIST_MARKER,
-    is_pasted,
     lays_down_a_rule,
+    masked,
+    request_in,
 )
-from claude_mem.capture.extractors.rules.signs import request_in
+from claude_mem.capture.extractors.rules.lexicon import AWAITS_MORE
 from claude_mem.core.text import HAS_UNSPACED
 from claude_mem.privacy.redaction import redact, without_private
 
@@ -36,6 +37,26 @@ EMPHASIS = re.compile(
     r"|(?<![\w*/.])([*_]|__(?=[A-Z][a-z]|remember|never|always|[^\x00-\x7f]))(?![\s./])"
     r"([^*_`]{1,200})(?<![\s/])\3(?![\w*/])"
 )
+LOG_LINE = re.compile(
+    r"^\s*+(?:[>|│┃⎿●⏺✗✖×✓]|\$ |%\s|\[(?:\d|[A-Z]{3,}|[^\]]{1,12}\] )|\d{1,4}[-/:]\d\d?[-/:]\d"
+    r"|at \S+[.(]|File \"|Traceback|Caused by|-->|\+\+\+|---|@@|npm (?:warn|err)|remote:|E\s{3}|\^"
+    r"|[\w.-]+: \[[a-z]+\]|(?:error|warning|warn|fatal|panic|hint|failed|fail"
+    r"|exception)\b(?:\[\w+\]"
+    r"|\s[A-Z]+\d+)?[:\s]\s?[\s\[`'\"]|(?:error|warning|fatal|panic|hint|exception)(?:\[\w+\])?:)|"
+    r"(?-i:\b[A-Z]\w*(?:Error|Exception|Warning)\b:|^\W*(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL"
+    r"|FAIL(?:ED)?)\b)|\.\w{1,4}(?::\d+:\d+|\(\d+,\d+\)|:\d+: )|\S\s{3,}+\S.{0,200}\S\s{2,}+\S",
+    re.IGNORECASE,
+)
+CODE_LINE = re.compile(
+    r"^\s*+(?://|/\*|\*/|\* @|#|--\s|<[/!?]?[a-zA-Z-]|@[A-Z]\w+(?:\(|$)|[{}\])]|\"[^\"]*\":\s"
+    r"|(?:def|class|func|fn|function) [\w(][^ ]*\s?[(:{]|(?:const|let|var) \w+\s?[=:]"
+    r"|(?:from \S+ )?import [\w{*.\"']\S*(?: from | as |;|$)|(?:public|private|static) \w+ \w"
+    r"|(?:SELECT|INSERT|UPDATE|CREATE|ALTER|DELETE) |[\w.\[\]]+\s[-+:]?=\s\S|[\w.]+\(.*[,)]$"
+    r"|[a-z_]+ :\w+,)"
+    r"|(?:[{}]|\);|=>|\w;)\s*$"
+)
+NEVER_PASTED = re.compile(r"`[^`]*`|\[removed: [^\]]{0,80}\]")
+PLAIN_WORDS = re.compile(r"(?:[A-Za-z'’,-]+ ){4}[^=(){}]*|[一-鿿]{4}[^=(){}]*")
 PLAIN_FORMS = (
     {ord(wide): ord(wide) - 0xFEE0 for wide in map(chr, range(0xFF10, 0xFF5B)) if wide.isalnum()}
     | dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), ord(" "))
@@ -67,7 +88,7 @@ def own_words(text: str) -> str:
         is_indented = len(indent) > 1 and not LIST_MARKER.match(words)
         if not words:
             lines.append("")
-        elif words in (PASTED, QUOTED_BLOCK) or is_pasted(line):
+        elif words in (PASTED, QUOTED_BLOCK) or _is_pasted(line):
             _mark(lines, last, is_closed=words == QUOTED_BLOCK or words.startswith(">"))
         elif lines and _continues(lines[-1], words, is_indented=is_indented):
             lines[-1] += " " * (words[0].isascii() or lines[-1][-1].isascii()) + words
@@ -77,6 +98,20 @@ def own_words(text: str) -> str:
             lines.append(indent * bool(is_indented or LIST_MARKER.match(words)) + words)
         last = lines[-1] or last
     return "\n".join(lines).strip()
+
+
+def _is_pasted(line: str) -> bool:
+    """A request may quote an error or end like code: what counts is which comes first."""
+    text = NEVER_PASTED.sub("x", line)
+    signs = [found for pattern in (LOG_LINE, CODE_LINE) if (found := pattern.search(text))]
+    if not signs:
+        return False
+    first = min(signs, key=re.Match.start)
+    before = masked(text)[: first.start() + 1].strip()
+    if first.start() and lays_down_a_rule(before) and set(before[:12]).isdisjoint("=({"):
+        return False
+    is_semicolon = len(signs) == 1 and first[0][0] != ")" and first[0][1:].rstrip() == ";"
+    return not (is_semicolon and (LIST_MARKER.match(before) or PLAIN_WORDS.fullmatch(before)))
 
 
 def _as_a_code_span(fence: re.Match[str]) -> str:
@@ -91,7 +126,7 @@ def _tidy(line: str) -> str:
 
 
 def _mark(lines: list[str], last: str, *, is_closed: bool) -> None:
-    if is_closed and last.endswith((":", "：")):
+    if is_closed and last.endswith(COLONS):
         lines.append(QUOTED_BLOCK)
     elif lines[-1:] != [PASTED] and not (is_closed and last == QUOTED_BLOCK):
         lines.append(PASTED)
@@ -112,7 +147,7 @@ def _is_typed_under(last: str, words: str) -> bool:
         return False
     if last.startswith(" ") or lays_down_a_rule(last):
         return True
-    return not last.endswith((":", "：")) and request_in(words) is not None
+    return not last.endswith(COLONS) and request_in(words) is not None
 
 
 def _both_ends(lines: list[str]) -> list[str]:

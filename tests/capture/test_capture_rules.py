@@ -1,4 +1,4 @@
-"""The local channel: what is kept, in what words, and where it goes."""
+"""The local extractor: what is kept, in what words, and where it goes."""
 
 import pytest
 
@@ -24,7 +24,7 @@ from tests.helpers import actions, assistant, contents, user
         (
             "From now on, run ruff before you commit.",
             "Run ruff before you commit.",
-            None,
+            "constraint",
             "private",
         ),
         (
@@ -39,18 +39,22 @@ from tests.helpers import actions, assistant, contents, user
             "preference",
             "global",
         ),
-        ("Remember for all my projects: use pnpm.", "Use pnpm.", None, "private"),
+        ("Remember for all my projects: use pnpm.", "Use pnpm.", "preference", "private"),
         ("记住：订单金额一律用整数分保存。", "订单金额一律用整数分保存。", "constraint", "private"),
         ("以后都用中文回答我", "都用中文回答我。", "preference", "global"),
         ("这个项目里禁止使用全局变量", "这个项目里禁止使用全局变量。", "constraint", "project"),
-        ("Remember this for next time: the export is still pending", None, "task", "private"),
+        (
+            "Remember this for next time: the export is still pending",
+            "The export is still pending.",
+            "task",
+            "private",
+        ),
     ],
 )
 def test_what_the_user_asks_for_is_live_at_once(memory, said, content, type, scope):
     (outcome,) = memory.capture([user(said)])
-    assert (outcome.action, outcome.scope) == ("added", scope)
-    assert outcome.type == (type or outcome.type)
-    assert contents(memory.list()) == [content or "The export is still pending."]
+    assert (outcome.action, outcome.scope, outcome.type) == ("added", scope, type)
+    assert contents(memory.list()) == [content]
 
 
 @pytest.mark.parametrize(
@@ -178,14 +182,20 @@ def test_what_is_asked_of_every_answer_stands_everywhere(memory, said):
 
 
 @pytest.mark.parametrize(
-    ("name", "requests", "right", "wrong"), [("coding", 23, 34, 0), ("held out", 21, 19, 4)]
+    ("name", "requests", "right", "whole", "wrong", "suggested", "wrongly_suggested"),
+    [("coding", 23, 35, 35, 0, 4, 0), ("held out", 21, 22, 19, 4, 3, 1)],
 )
-def test_requests_go_live_and_little_else_does(name, requests, right, wrong):
+def test_requests_go_live_and_little_else_does(
+    name, requests, right, whole, wrong, suggested, wrongly_suggested
+):
+    """The rules are deterministic, so the bounds are the measured figures themselves."""
     counts = benchmark.measure(read_json_lines(FIXTURES / benchmark.SETS[name]))
     assert counts["requests live"] >= requests
-    assert counts["live and whole"] >= right
+    assert counts["live and right"] >= right
+    assert counts["live and whole"] >= whole
     assert counts["live"] - counts["live and right"] <= wrong
-    assert counts["suggested"] - counts["suggested and right"] <= 1
+    assert counts["suggested and right"] >= suggested
+    assert counts["suggested"] - counts["suggested and right"] <= wrongly_suggested
 
 
 def kept(said: str) -> list[Candidate]:

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from claude_mem.capture.candidate import Candidate, names_the_project, new_candidate
+from claude_mem.capture.candidate import Candidate, is_for_the_team, new_candidate
 from claude_mem.capture.extractors import Extractor
-from claude_mem.capture.extractors.rules.signs import REQUEST
+from claude_mem.capture.extractors.rules.lexicon import REQUEST
 from claude_mem.capture.sources.messages import Message
 from claude_mem.core.entry import KINDS, Entry, Kind, Record
 from claude_mem.core.protocols import Store
@@ -137,7 +137,7 @@ def _candidates(
             quote=redact(printable(found.quote)),
             confidence=round(min(found.confidence, 1 if is_proven else UNPROVEN_CONFIDENCE), 2),
             is_asked=found.asked and is_proven,
-            is_shared=found.scope == "project" and bool(turn and names_the_project(turn.text)),
+            is_shared=found.scope == "project" and bool(turn and is_for_the_team(turn.text)),
             is_general=found.scope == "global" and found.type in ("preference", "constraint"),
         )
         named = (old for old in known if old.id in found.replaces)

@@ -1,1 +1,1 @@
-"""The local channel: finds lasting statements by their wording, with no model and no key."""
+"""The local extractor: finds lasting statements by their wording, with no model and no key."""

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from claude_mem.capture.extractors.rules import signs
-from claude_mem.capture.extractors.rules.signs import any_of
+from claude_mem.capture.extractors.rules import lexicon
 from claude_mem.core.text import HAS_UNSPACED, SENTENCE_END, UNSPACED
 
 QUOTED = re.compile(
@@ -18,30 +17,16 @@ CLAUSE_END = re.compile(
     rf"[,;:]\s+|[，；：]\s*|(?<=[{UNSPACED}])[,;:]|[,;](?=[{UNSPACED}])|\s[-–]++\s+|\s?—+\s*"
 )
 EDGES = " \t,;:，；：.。!！-–—"
-OPENING_FILLERS = any_of(
-    r"(?:\s|(?:ok(?:ay)?|so|and|also|oh|ah|hey|well|yeah|yep|yes|alright|ugh|um+|hm+|btw|by the way"
-    r"|fyi|heads[ -]up|actually|nope|nah|please|pls|anyway|but|one more thing|(?:no+|wait|sorry"
-    r"|thanks|wrong|right|exactly|important|note|(?:good|great|nice|cool|perfect)(?: \w+)?)$)\b"
-    r"|对了|另外|还有|其实|哦|嗯|啊|请(?![求假])|(?:好的?|行|对|不对|[搞弄]?[错反]了|算了|注意)$)*+"
-)
-CLOSING_FILLERS = any_of(r"(?: (?:btw|by the way|please|pls|thanks|lol)|[哈啊呀哦啦嘛])$")
-CHATTER = any_of(
-    r"\b(?:i|you|we|it|he|she|they|that|this|there|again|now|then|claude|\w+ed|\w+ly)\b",
-    signs.HAS_A_VERB,
-    r"[我你了吧是有没不很太又都会要谢记]",
-)
-SURELY_NO_NAME = any_of(
-    r"(?:the|an?|we|our|i|my|you|all|any|every|each|no|nothing|always|never|do|don'?t|use|keep|put"
-    r"|run|write|show|ask|prefer|avoid|stop|only|in|on|for|if|when|whenever|except|unless|these"
-    r"|before|after|this|there|add|make|answer|reply|explain|give|be|call|tell"
-    r"|[a-z]{2,}(?:ing|ed|tions?|ments?))(?=[ '’:])"
-)
-"""A first word that may be given a capital: pnpm is not Pnpm."""
+LIST_MARKER = re.compile(r"(?:[-*•+]|\d{1,2}[.)])\s+|\d{1,2}、|\d{1,2}[.)）](?=[一-鿿])|（\d）")
+LOWER_CASE_I = re.compile(r"(?<![\w`./-])i(?=['’](?:m|d|ll|ve)\b| [a-z]{2})")
+COLONS = (":", "：")
 LONGEST_LABEL = 24
 
 
 @dataclass(frozen=True)
 class Clause:
+    """A part of a sentence, between two commas or the like."""
+
     whole: str
     """As it was typed, with what joins it to the next one."""
     start: int
@@ -53,14 +38,16 @@ class Clause:
     def is_a_setting(self) -> bool:
         """Whether it says when or where what follows holds: "If CI is red," or "In tests,"."""
         words = without_from_now_on(self.core)
-        is_a_place = signs.SETTING.search(words) and not signs.TASK.search(words)
-        return bool(is_a_place or signs.CONDITION.search(words))
+        is_a_place = lexicon.SETTING.search(words) and not lexicon.TASK.search(words)
+        return bool(is_a_place or lexicon.CONDITION.search(words))
 
     @property
     def is_a_limit(self) -> bool:
         """A setting, or a few words without a verb that name the subject, as "Staging:" does."""
         words = without_from_now_on(self.core)
-        is_talk = CHATTER.search(words) or signs.TASK.search(words)
+        is_talk = any(
+            one.search(words) for one in (lexicon.CHATTER, lexicon.HAS_A_VERB, lexicon.TASK)
+        )
         return self.is_a_setting or (0 < len(words.encode()) <= LONGEST_LABEL and not is_talk)
 
 
@@ -83,23 +70,25 @@ def clauses_of(sentence: str) -> list[Clause]:
     bare, clauses = masked(sentence), []
     for start, end in pairwise([0, *(one.end() for one in CLAUSE_END.finditer(bare)), len(bare)]):
         words = bare[start:end].rstrip(EDGES)
-        opening = fillers.end() if (fillers := OPENING_FILLERS.match(words)) else 0
-        if core := CLOSING_FILLERS.sub("", words[opening:]):
-            clauses.append(Clause(sentence[start:end], opening, core))
+        rest = words.lstrip()
+        while filler := lexicon.OPENING_FILLERS.match(rest):
+            rest = rest[filler.end() :].lstrip()
+        if core := _without_closing_filler(rest):
+            clauses.append(Clause(sentence[start:end], len(words) - len(rest), core))
     return clauses
 
 
 def extent_of(clauses: Sequence[Clause], at: int) -> Sequence[Clause]:
     """A clause with the limits before it, and with what follows until the talk moves on."""
     first, end = at, at + 1
-    if at and re.match("so |所以|因此", clauses[at].whole):
-        first -= not signs.TASK.search(clauses[at - 1].core)  # A conclusion needs its ground.
+    if at and lexicon.CONCLUDES.match(clauses[at].whole):
+        first -= not lexicon.TASK.search(clauses[at - 1].core)  # A conclusion needs its ground.
     for earlier in reversed(range(first)):
         clause = clauses[earlier]
         may_label = earlier == first - 1 and (not earlier or clause.whole.rstrip()[-1] in ":：")
         if clause.is_a_setting or (may_label and clause.is_a_limit):
             first = earlier
-        elif signs.TASK.search(clause.core):
+        elif lexicon.TASK.search(clause.core):
             break
     while end < len(clauses) and not _moves_on(clauses[end], clauses[first:end]):
         end += 1
@@ -109,37 +98,57 @@ def extent_of(clauses: Sequence[Clause], at: int) -> Sequence[Clause]:
 def statement_of(clauses: Sequence[Clause]) -> str:
     """Only the first loses its opening fillers: in a later one, "so" and "but" carry meaning."""
     text = "".join(clause.whole for clause in clauses)[clauses[0].start :] if clauses else ""
-    return finished(CLOSING_FILLERS.sub("", without_from_now_on(text).rstrip(EDGES)))
+    return finished(_without_closing_filler(without_from_now_on(text).rstrip(EDGES)))
 
 
 def finished(text: str) -> str:
     """As a sentence, with a capital and a full stop."""
     text = text.rstrip(EDGES).lstrip(",;:，；： ")
-    if quoted := re.fullmatch(r'["“]([^"“”]*)["”]', text):
-        return finished(quoted[1].strip())
-    if SURELY_NO_NAME.match(text):
+    inside = text[1:-1]
+    if text.startswith(('"', "“")) and text.endswith(('"', "”")) and not set(inside) & set('"“”'):
+        return finished(inside.strip())
+    if lexicon.SURELY_NO_NAME.match(text):
         text = text[0].upper() + text[1:]
-    text = re.sub(r"(?<![\w`./-])i(?=['’](?:m|d|ll|ve)\b| [a-z]{2})", "I", text)
+    text = LOWER_CASE_I.sub("I", text)
     return text and text + ("。" if HAS_UNSPACED.search(text) else ".")
 
 
 def without_from_now_on(text: str) -> str:
-    def gap(found: re.Match[str]) -> str:
-        return ", " if found[0].startswith(",") else " " * found[0].isascii()
-
-    return " ".join(signs.FROM_NOW_ON.sub(gap, text).split())
+    return " ".join(lexicon.FROM_NOW_ON.sub("", text).split())
 
 
 def in_sequence(first: str, second: str) -> str:
     return f"{first}{'' if first.endswith('。') else ' '}{second}".strip()
 
 
+def request_in(bare: str) -> re.Match[str] | None:
+    """The words that ask for something to be kept, or to hold from now on."""
+    return lexicon.REQUEST.search(bare) or lexicon.FROM_NOW_ON.search(bare)
+
+
+def lays_down_a_rule(line: str) -> bool:
+    bare = masked(line.strip())
+    bare = bare[marker.end() :] if (marker := LIST_MARKER.match(bare)) else bare
+    return any(request_in(one) or lexicon.ORDER.match(one) for one in split(bare))
+
+
+def is_work(sentence: str) -> bool:
+    """A task or a question."""
+    is_a_task = any(lexicon.TASK.search(clause.core) for clause in clauses_of(sentence))
+    return is_a_task or bool(lexicon.QUESTION.search(masked(sentence)))
+
+
+def _without_closing_filler(words: str) -> str:
+    filler = lexicon.CLOSING_FILLER.search(words)
+    return words[: filler.start()] if filler else words
+
+
 def _moves_on(clause: Clause, before: Sequence[Clause]) -> bool:
-    is_awaited = signs.CONDITION.search(before[-1].core) or all(
+    is_awaited = lexicon.CONDITION.search(before[-1].core) or all(
         one.is_a_limit or not without_from_now_on(one.core) for one in before
     )
-    is_listed = any(one.whole.rstrip().endswith((":", "：")) for one in before)
+    is_listed = any(one.whole.rstrip().endswith(COLONS) for one in before)
     is_in_a_series = clause.core.isascii() and " " not in clause.core
-    narrows = signs.EXCEPTION.search(clause.whole) or signs.REMEDY.search(clause.core)
+    narrows = lexicon.EXCEPTION.search(clause.whole) or lexicon.REMEDY.search(clause.core)
     belongs = is_awaited or is_listed or is_in_a_series or narrows
-    return bool(signs.TASK.search(clause.core)) and not belongs
+    return bool(lexicon.TASK.search(clause.core)) and not belongs

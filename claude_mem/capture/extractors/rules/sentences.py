@@ -1,21 +1,25 @@
-"""Walks a user's message, and gives each sentence that is the user's own with its headings."""
+"""Picks out of a message the sentences that are the user's own, and that it does not take back."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import reduce
+from itertools import dropwhile
 
-from claude_mem.capture.extractors.rules import signs
+from claude_mem.capture.extractors.rules import lexicon
 from claude_mem.capture.extractors.rules.clauses import (
+    COLONS,
     EDGES,
+    LIST_MARKER,
     clauses_of,
+    is_work,
+    lays_down_a_rule,
     masked,
+    request_in,
     split,
     statement_of,
 )
-from claude_mem.capture.extractors.rules.quoting import AWAITS_MORE, LIST_MARKER, Quoting
-from claude_mem.capture.extractors.rules.retractions import DECLINES, DISOWNS
-from claude_mem.capture.extractors.rules.signs import any_of
 from claude_mem.capture.prose import PASTED, QUOTED_BLOCK
 from claude_mem.core.text import HAS_UNSPACED
 
@@ -23,29 +27,15 @@ LONGEST_SENTENCE = 1_200
 LONGEST_HEADING = 300
 DEEPEST_LIST = 6
 PASTES = (PASTED, QUOTED_BLOCK)
-COLONS = (":", "：")
 
+COMMA = re.compile("[,;，；]")
 IN_QUOTES = re.compile(r"(?<!\w)\"(?=\S)[^\"]*\"|“[^“”]*”|「[^「」]*」", re.ASCII)
-POINTS_AHEAD = any_of(r"\b(?:these|the following|below|things)\b|以下|下[面列]|如下|这[些几]")
-EMPTY_WORDS = any_of(
-    r"\b(?:these|this|the|following|below|a|few|some|two|three|\d+|all|things?|points?|facts?|notes?"
-    r"|rules?|conventions?|follow|here|are|my|our|to|do|too)\b|[\s,:;.!，：；。！、-]",
-    r"以下|下[面列]|如下|这些?|[一两三四五几\d]+[点条个件项]|规[则矩范]|约定|事[项情]?|内容|遵守|[的都要]",
-)
-GOVERNS_THE_ITEM = any_of(
-    r"(?!(?:the )?(?:things|what))(.*\b(?:never|always|ever|don'?t|not|not to|must|should|avoid"
-    r"|use))(?: do)?(?: (?:any of )?(?:these|the following)(?: things)?)?"
-)
-ORDERS = any_of(r"^(?:[^,]+, )?(?:please |you must )?(?:never|always)\b|禁止|严禁|永远|一律")
-DISAPPROVES = any_of(
-    r"\b(?:not|no|don'?ts?|avoid|bad|wrong|old|outdated|deprecated|rejected|myths?|mistakes?"
-    r"|anti-?patterns?|ideas?|options?|proposals?)\b|不|别|避免|错误|反例|废弃|过时|旧|备选"
-)
-"""Short of a request, the items under it are examples and not the user's rules."""
 
 
 @dataclass(frozen=True)
 class Sentence:
+    """One of the user's sentences, with what the headings above it add."""
+
     text: str
     request: str
     """The heading that asks for the list which it is in to be kept."""
@@ -56,6 +46,8 @@ class Sentence:
 
 @dataclass(frozen=True)
 class _Heading:
+    """A line that introduces a list."""
+
     text: str
     lead: str
     """What it says beyond the request itself."""
@@ -64,11 +56,108 @@ class _Heading:
     """That of its first item. A line has depth 0 unless it is indented or has a list's mark."""
 
 
-def sentences_in(text: str) -> Iterator[Sentence]:
+class _Stretch(Enum):
+    """Whose words a part of a message holds."""
+
+    OWN = auto()
+    AFTER_A_QUOTE = auto()
+    """It may be more of what was quoted, so only a request counts."""
+    OUTPUT = auto()
+    """A program's, up to the end of the paragraph."""
+    TEXT = auto()
+    """A document's. It may have any length and say anything, so nothing ends it."""
+
+
+class _Quoting:
+    """Follows a message piece by piece, to tell the user's words from those that they quote."""
+
+    def __init__(self) -> None:
+        self._stretch = _Stretch.OWN
+        self._has_begun = False
+        self._is_an_account = False
+
+    @property
+    def is_own(self) -> bool:
+        return self._stretch is _Stretch.OWN
+
+    def pass_paste(self, *, is_closed: bool) -> None:
+        """A paste right after the colon is what was announced, if it shows where it ends."""
+        if not (self.is_own or self._has_begun) and (is_closed or self._stretch is _Stretch.OUTPUT):
+            self._stretch = _Stretch.AFTER_A_QUOTE
+        self._has_begun = True
+
+    def pass_blank_line(self) -> None:
+        if self._stretch is _Stretch.OUTPUT and self._has_begun:
+            self._stretch = _Stretch.AFTER_A_QUOTE
+
+    def own_part(self, sentence: str) -> str:
+        bare = masked(sentence)
+        if self._stretch in (_Stretch.TEXT, _Stretch.OUTPUT):
+            if not self._has_begun and _is_all_quoted(bare):
+                self._stretch = _Stretch.AFTER_A_QUOTE
+            self._has_begun = True
+            return ""
+        account = lexicon.DESCRIBES_A_FAULT.search(bare)
+        text = None if account else lexicon.NAMES_A_TEXT.search(bare)
+        fault = account or lexicon.NAMES_A_FAULT.search(bare)
+        source = text or fault or lexicon.ANNOUNCES.search(bare)
+        request = request_in(bare)
+        is_ruled_first = source and (
+            (request and request.start() < source.end() - 1) or lexicon.ORDER.match(bare)
+        )
+        if source and not is_ruled_first:
+            rest = bare[source.end() :].strip()
+            self._enter(rest, is_a_fault=bool(fault and not text))
+            self._is_an_account = bool(account)
+            is_added = request and _is_added(request)
+            is_resumed = self._stretch is _Stretch.AFTER_A_QUOTE
+            return sentence[request.start() :] if request and is_added and is_resumed else ""
+        if lexicon.ASKS_FOR_WRITING.search(bare):
+            return sentence[request.start() :] if request and _is_added(request) else ""
+        if request or (self._is_an_account and lexicon.ORDER.match(bare)):
+            self._stretch = _Stretch.OWN
+        return sentence if self.is_own else ""
+
+    def _enter(self, rest: str, *, is_a_fault: bool) -> None:
+        self._has_begun = bool(rest)
+        if _is_all_quoted(rest) or (is_a_fault and rest):
+            self._stretch = _Stretch.AFTER_A_QUOTE
+        else:
+            self._stretch = _Stretch.OUTPUT if is_a_fault else _Stretch.TEXT
+
+
+def standing_sentences(text: str) -> list[Sentence]:
+    """The user's own, but for those that the message takes back, disowns or declines."""
+    kept: list[Sentence] = []
+    is_declined = False
+    for sentence in _sentences_in(text):
+        words = sentence.text
+        if kept and _takes_back_the_last(words):
+            del kept[0 if _takes_back_all(words) else _start_of_last(kept, sentence) :]
+        is_void = is_declined and not request_in(masked(words))
+        is_declined = _declines_outright(words)
+        if not (is_void or _is_void(words, is_asked=bool(sentence.request))):
+            kept.append(sentence)
+    return kept
+
+
+def _start_of_last(kept: Sequence[Sentence], retraction: Sentence) -> int:
+    """It reaches back over remarks, to the last rule, task or question, or to a whole list."""
+    at = len(kept) - 1
+    while at and not (
+        kept[at].request or is_work(kept[at].text) or lays_down_a_rule(kept[at].text)
+    ):
+        at -= 1
+    while at and not retraction.is_item and "" != kept[at].request == kept[at - 1].request:
+        at -= 1
+    return at
+
+
+def _sentences_in(text: str) -> Iterator[Sentence]:
     whole = IN_QUOTES.sub(lambda quote: quote[0].replace("\n", " "), text)
     lines = [_with_depth(line) for line in whole.split("\n")]
     later = iter([*[line for line in lines if line[0]][1:], ("", 0)])
-    quoting, last = Quoting(), ""
+    quoting, last = _Quoting(), ""
     above: list[_Heading] = []
     for line, depth in lines:
         ahead, ahead_depth = next(later) if line else ("", 0)
@@ -84,7 +173,7 @@ def sentences_in(text: str) -> Iterator[Sentence]:
             above = [one for one in above[-DEEPEST_LIST:] if one.depth <= depth]
             if heading and len(above) > 1 and above[-2].depth == depth:
                 above.pop()  # Its sibling, as "Do:" is to "Don't:".
-            if ahead in PASTES and (line.endswith(COLONS) or AWAITS_MORE.search(line)):
+            if ahead in PASTES and (line.endswith(COLONS) or lexicon.AWAITS_MORE.search(line)):
                 yield from _under(above, texts[:-1], quoting, depth, last)
                 quoting.own_part(texts[-1])  # "The command is" says nothing without the paste.
             elif heading:
@@ -97,17 +186,18 @@ def sentences_in(text: str) -> Iterator[Sentence]:
 
 
 def under(lead: str, item: str) -> str:
-    if (verb := GOVERNS_THE_ITEM.fullmatch(lead)) and item[:1].islower():
-        return f"{verb[1]} {item}"
+    verb = lexicon.STANDS_FOR_THE_ITEM.sub("", lead).rstrip()
+    if lexicon.GOVERNS_THE_ITEM.search(verb) and item[:1].islower():
+        return f"{verb} {item}"
     return f"{lead}{'：' if HAS_UNSPACED.search(lead) else ': '}{item}" if lead else item
 
 
 def _under(
-    above: list[_Heading], texts: list[str], quoting: Quoting, depth: int, last: str
+    above: list[_Heading], texts: list[str], quoting: _Quoting, depth: int, last: str
 ) -> Iterator[Sentence]:
     request = " ".join(one.text for one in above) * any(one.is_request for one in above)
-    vetoes = [DECLINES, DISOWNS, signs.PASSES]
-    vetoes += [] if request else [DISAPPROVES, signs.SUPPOSES, signs.QUESTION]
+    vetoes = [lexicon.DECLINES, lexicon.DISOWNS, lexicon.TEMPORARY]
+    vetoes += [] if request else [lexicon.DISAPPROVES, lexicon.SUPPOSES, lexicon.QUESTION]
     is_void = any(veto.search(masked(one.lead)) for one in above for veto in vetoes)
     leads = [h.lead for h in above if request or all(c.is_a_limit for c in clauses_of(h.lead))]
     # Without marks, only the first line is surely what the heading announced.
@@ -129,14 +219,62 @@ def _heading(sentence: str, depth: int, next_depth: int) -> _Heading | None:
     if not (has_colon or next_depth > depth) or len(sentence) > LONGEST_HEADING:
         return None
     bare, rest = masked(sentence), sentence
-    if ask := signs.REQUEST.search(bare):
+    if ask := lexicon.REQUEST.search(bare):
         rest = f"{sentence[: ask.start()]} {sentence[ask.end() :].lstrip()}"
     clauses = clauses_of(rest)
     lead = statement_of(clauses).rstrip(EDGES)
     is_open = len(lead.split()) <= 3 and len(HAS_UNSPACED.findall(lead)) <= 12
-    if not (has_colon or POINTS_AHEAD.search(bare) or (is_open and sentence[-1].isalnum())):
+    if not (has_colon or lexicon.POINTS_AHEAD.search(bare) or (is_open and sentence[-1].isalnum())):
         return None
-    if sum(not one.is_a_limit for one in clauses) > 1 and signs.TASK.search(clauses[-1].core):
+    if sum(not one.is_a_limit for one in clauses) > 1 and lexicon.TASK.search(clauses[-1].core):
         return None  # The rule is whole, and the list belongs to the task after it.
-    is_request = bool(signs.request_in(bare) or ORDERS.search(bare))
-    return _Heading(sentence, lead if EMPTY_WORDS.sub("", lead) else "", is_request, next_depth)
+    is_request = bool(request_in(bare) or lexicon.HEADS_ORDERS.search(bare))
+    says_more = any(map(str.isalpha, lexicon.EMPTY_WORDS.sub("", lead)))
+    return _Heading(sentence, lead if says_more else "", is_request, next_depth)
+
+
+def _is_added(request: re.Match[str]) -> bool:
+    """As in "..., and remember that", which an error's own text would hardly say."""
+    joint = request.string[max(0, request.start() - 6) : request.start() + 5]
+    return bool(lexicon.ADDS_A_REQUEST.search(joint))
+
+
+def _is_all_quoted(bare: str) -> bool:
+    words = bare.rstrip(".。")
+    return words.startswith(tuple("\"“「`'")) and set(words[1:-1]) == {"x"}
+
+
+def _is_void(sentence: str, *, is_asked: bool) -> bool:
+    """At its start a retraction concerns the sentence before, and what follows it may stand."""
+    bare = rest = _with_asides(sentence)
+    while opening := lexicon.RETRACTS.match(rest):
+        rest = rest[opening.end() :]
+    if lexicon.RETRACTS.search(rest) or lexicon.DECLINES.search(bare):
+        return True
+    if is_asked or not (disowning := lexicon.DISOWNS.search(bare)):
+        return False
+    # It reaches to the end of its clause, so "forget black, from now on use ruff" is an order.
+    request = request_in(bare)
+    gap = bare[disowning.end() : request.start() + 1] if request else ""
+    return not (request and (request.start() < disowning.start() or COMMA.search(gap)))
+
+
+def _takes_back_all(sentence: str) -> bool:
+    return bool(lexicon.RETRACTS_ALL.search(COMMA.split(masked(sentence))[0]))
+
+
+def _takes_back_the_last(sentence: str) -> bool:
+    return bool(lexicon.RETRACTS.match(_with_asides(sentence))) or _declines_outright(sentence)
+
+
+def _declines_outright(sentence: str) -> bool:
+    """A bare "don't save this" may mean the sentence before it or the one after."""
+    declined = lexicon.DECLINES.search(bare := masked(sentence))
+    rest = bare[declined.end() :].strip(" .。!！") if declined else None
+    return rest in ("", "that", "this", "it")
+
+
+def _with_asides(sentence: str) -> str:
+    """What is quoted is blanked out, but "(just kidding)" is the user's own."""
+    bare = masked(sentence.replace("(", "（")).replace("（", "(")
+    return "".join(dropwhile(lambda mark: not mark.isalnum(), bare))

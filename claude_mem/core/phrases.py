@@ -1,0 +1,130 @@
+"""Finds the phrases of a word list in English or Chinese text, whatever their case.
+
+A list is a string of phrases with commas between them. A phrase is words with spaces between
+them, also in Chinese, where the text has none. English words only match whole.
+
+    we/i decided      either word; "_" is a space within one choice, as in "don't/do_not"
+    i [really] like   any of the words in brackets, a few times or not at all
+    rule(s), (the)    an ending or a word that may be left out
+    shar*, *ing       any ending, and any stem
+    call * now        any one word, or up to six Chinese characters
+    forget ... rule   any words of the same sentence
+    no : wait         a comma, a colon or the like
+    ^ maybe, right $  at the start or the end of the text
+    ; never mind ;    at the start or the end of a clause
+"""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+FLAGS = re.IGNORECASE | re.ASCII
+"""In ASCII mode, an English word ends where a Chinese character begins."""
+
+_START = r"^[ .…(（—–-]*+"
+_END = r"(?u:\W)*+$"
+_CLAUSE_START = rf"(?:{_START}|(?<=[,;:—–(…，；：（])|(?<= - )|(?<=\.\.\.))\s?"
+_CLAUSE_END = r"(?=\s?(?:[,.;:!)…—–，。！；：）]|$)|\s-)"
+_SYMBOLS = {
+    ":": r"(?:[,;:…，；：]|\.\.\.)",
+    "...": r"(?:(?![.!?]\s)[^。\n]){0,100}?(?!(?<=\w)\w)",
+}
+_IN_A_WORD = {"_": " ", "*": r"\w*", "(": "(?:", ")": ")?", "'": "['’]"}
+
+
+class Phrases:
+    """A word list, searched like a compiled pattern. Formatted, it is a part for a larger one."""
+
+    def __init__(
+        self,
+        *lists: "str | Phrases | re.Pattern[str]",
+        after: str | re.Pattern[str] = "",
+        unless: str = "",
+    ) -> None:
+        """A pattern stands for what no list can say.
+
+        A phrase counts only right behind one of `after`, and not if it overlaps one of `unless`.
+        """
+        self._lists = lists
+        self._after = Phrases(after) if after else None
+        self._unless = Phrases(unless) if unless else None
+
+    def __str__(self) -> str:
+        # A search is much quicker if phrases that open alike share the test for it.
+        by_opening = defaultdict(list)
+        for one in self._lists:
+            if isinstance(one, str):
+                for opening, rest in map(_translated, one.split(",")):
+                    by_opening[opening].append(rest)
+            else:
+                by_opening[""].append(str(one) if isinstance(one, Phrases) else one.pattern)
+        groups = (f"{opening}(?:{'|'.join(rests)})" for opening, rests in by_opening.items())
+        either = f"(?:{'|'.join(groups)})"
+        return f"(?:{self._after} ?{either})" if self._after else either
+
+    def search(self, text: str) -> re.Match[str] | None:
+        found = self._pattern.search(text)
+        return self._pattern.search(self._blanked(text)) if found and self._unless else found
+
+    def match(self, text: str) -> re.Match[str] | None:
+        found = self._pattern.match(text)
+        return self._pattern.match(self._blanked(text)) if found and self._unless else found
+
+    def fullmatch(self, text: str) -> re.Match[str] | None:
+        return self._pattern.fullmatch(text)
+
+    def sub(self, replacement: str, text: str) -> str:
+        if not (self._unless and self._pattern.search(text)):
+            return self._pattern.sub(replacement, text)
+        for found in reversed(list(self._pattern.finditer(self._blanked(text)))):
+            text = text[: found.start()] + replacement + text[found.end() :]
+        return text
+
+    def _blanked(self, text: str) -> str:
+        """As long as `text`, so that positions hold."""
+        if not self._unless:
+            return text
+        return self._unless._pattern.sub(lambda found: "_" * len(found[0]), text)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """Compiled at the first search, since a hook loads many lists that it never uses."""
+        return re.compile(str(self), FLAGS)
+
+
+def any_of(*patterns: str, flags: re.RegexFlag = FLAGS) -> re.Pattern[str]:
+    """For grammar that no list of phrases can give."""
+    return re.compile("|".join(f"(?:{one})" for one in patterns), flags)
+
+
+def _translated(phrase: str) -> tuple[str, str]:
+    """The test for where a phrase may start, and the pattern for its words."""
+    words, is_english = phrase.split(), phrase.isascii()
+    opening, closing = r"\b" if is_english and words[0][0] not in "?:" else "", ""
+    # In Chinese, a space often stands for a comma.
+    if words[0] in ("^", ";"):
+        clause_start = _CLAUSE_START if is_english else f"(?:{_CLAUSE_START}|(?<= ))"
+        opening = _START if words.pop(0) == "^" else clause_start
+    if words and words[-1] in ("$", ";"):
+        clause_end = _CLAUSE_END if is_english else f"(?:{_CLAUSE_END}|(?= ))"
+        closing = _END if words.pop() == "$" else clause_end
+    parts: list[str] = []
+    for word in words:
+        choices = (_choice(one, is_english=is_english) for one in word.strip("[]").split("/"))
+        part = f"{' ?' if parts or word[0] == '[' else ''}(?:{'|'.join(choices)})"
+        parts.append(f"(?:{part}){{0,8}}" if word[0] == "[" else part)
+    return opening, "".join(parts) + closing
+
+
+def _choice(word: str, *, is_english: bool) -> str:
+    if word in _SYMBOLS:
+        return _SYMBOLS[word]
+    if word == "*":
+        return r"[^\s,;:]++" if is_english else "[^，。；：,]{0,6}?"
+    if word == "(*)":
+        return _choice("*", is_english=is_english) + "|"
+    pattern = "".join(_IN_A_WORD.get(one) or re.escape(one) for one in word)
+    # People leave out the apostrophe of "don't", but "client" is no negation.
+    pattern = r"\w\w" + pattern if word[0] == "*" else pattern.replace("n['’]t", "n['’]?t")
+    is_whole = word.isascii() and (word[-1].isalnum() or word[-1] in "*)")
+    return pattern + r"\b" * is_whole
