@@ -23,8 +23,7 @@ from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach, Withdrawal, withdrawals_in
 from claude_mem.episodes.withheld import telling_terms, terms_in, without_terms
 from claude_mem.episodes.words import term_set
-from claude_mem.privacy.private_tags import TAG, find_private
-from claude_mem.privacy.redaction import Redactor
+from claude_mem.privacy.redaction import TAG, Redactor, find_private
 from claude_mem.repo import commits
 
 TakeBack: TypeAlias = Callable[[Sequence[tuple[str, Turn]]], Collection[str]]

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from claude_mem.privacy.phones import find_phones
-from claude_mem.privacy.sketch import Sketch
-from claude_mem.privacy.spans import Span
+from claude_mem.privacy.scanner import Scanner, Span
 
 # One character for one, so that positions hold in the original.
 TO_ASCII = str.maketrans(
@@ -27,16 +25,67 @@ REMOTE_COMMAND = re.compile(
 )
 ARGUMENT = re.compile(r"-.*|.*[./].*[^.]|\.|in|to|into|as|(?:登录|连接?)?到?")
 
+PHONE_NUMBER = "phone number"
+_START = r"(?<![A-Za-z0-9_+])(?<!\d\.)"
+_END = r"(?![A-WYZa-wyz0-9_]|[.:]\d)"
+INTERNATIONAL = re.compile(
+    r"(?<![0-9+])(?:\+|(?<![\w.-])00(?=[1-9]\d{0,2}[ -]))\d{1,15}(?:[ ().-]{1,3}\d{1,12}){0,6}",
+    re.ASCII,
+)
+DIALLING_CODES = re.compile(r"\+[0-9]"), re.compile(r"00[1-9]")
+FEWEST_DIGITS = 7
+CHINESE_MOBILE = r"(?:86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
+NORTH_AMERICAN = (
+    r"(?:1[ .-])?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}[.-]\d{3}[.-]|[2-9]\d\d [2-9]\d\d[ -])\d{4}"
+)
+WITH_TRUNK_ZERO = (
+    r"(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ -])(?:[1-9]\d{2,3}[ -]\d{3,4}|[1-9]\d{5,7})"
+    r"|0[1-9][ .-][1-9]\d(?:[ .-]\d\d){3}|07\d{9}"
+)
+NATIONAL = re.compile(
+    rf"(?:{_START}|(?i:(?<=tel)|(?<=[vw]x)))"
+    rf"(?:{CHINESE_MOBILE}|{NORTH_AMERICAN}|{WITH_TRUNK_ZERO})"
+    rf"{_END}(?!-\d{{5}}|-\w+-)",
+    re.ASCII,
+)
+DIGITS = re.compile(
+    rf"{_START}(?:\(\d{{1,4}}\) ?)?(?:\d{{7,13}}|\d{{1,6}}(?:[ .-]\d{{2,8}}){{1,4}}){_END}",
+    re.ASCII,
+)
+CALLED_A_PHONE = re.compile(
+    r"(?:(?:(?<![a-z])(?:(?:tele|cell)?phone|tel|fax|whatsapp|landline|hotline)(?![a-z])"
+    r"|(?:\b(?:my|his|her|their|our|your|contact|office|home|work|mobile|cell)|'s) (?:new )?number"
+    r"|电话|手机(?!端)|座机|热线|传真|联系方式|(?:我|他|她)的?号码)[^\d\n]{0,20}"
+    r"|(?:\b(?:mobile|mob|cell)(?: is)?|\b(?:call|ring|dial|text|reach(?:ed|able)?|contact)"
+    r"(?: (?:me|us|him|her|them)|(?: \w+){0,2} (?:at|on))?|联系[^\x00-\x7f]{0,4}|拨打|致电)"
+    r"[ :.]{0,3})$",
+    re.IGNORECASE | re.ASCII,
+)
+CALLED_SO_AFTERWARDS = re.compile(
+    r" is (?:my|his|her|our|their) (?:number|phone|mobile|cell)|是.{1,4}的(?:电话|手机)"
+)
+CALLED_AN_ID = re.compile(
+    r"(?:[#=]|/[\w.-]*/|[a-z]/|\d-|(?:(?<![a-z])(?:id|order|build|run|job|ticket|version|size"
+    r"|invoice|sku|bytes|count|total)|(?-i:Id)|订单|单号|编号|流水号|时间戳)"
+    r"(?: number)?(?: is|号?[是为]?)[ :\"-]{0,4})$",
+    re.IGNORECASE | re.ASCII,
+)
+JOINS_A_LIST = re.compile(r" ?(?:[/,;、或和-]|or|and|或者)? ?")
+DATE_OR_ADDRESS = re.compile(
+    r"(?:19|20)\d\d([.-]?)[01]\d\1[0-3]\d\b|\d\d[.-]\d\d[.-]\d{4}\b|\d{1,3}(?:\.\d{1,3}){3}$"
+    r"|\d+\.\d+$"
+)
 
-def find_contacts(sketch: Sketch) -> Iterator[Span]:
-    if not sketch.text.isascii() and sketch.has(HAS_WIDE):
-        sketch = Sketch(sketch.text.translate(TO_ASCII))
-    text = sketch.text
+
+def find_contacts(scanner: Scanner) -> Iterator[Span]:
+    if not scanner.text.isascii() and scanner.has(HAS_WIDE):
+        scanner = Scanner(scanner.text.translate(TO_ASCII))
+    text = scanner.text
     if "@" in text:
         for found in EMAIL.finditer(text):
             if not _is_login(text[max(0, found.start() - 120) : found.start()]):
                 yield Span(*found.span(), "e-mail address")
-    yield from find_phones(sketch)
+    yield from _find_phones(scanner)
 
 
 def _is_login(before: str) -> bool:
@@ -49,3 +98,54 @@ def _is_login(before: str) -> bool:
         ARGUMENT.fullmatch(word) or previous.startswith("-")
         for previous, word in pairwise(["", *words])
     )
+
+
+def _find_phones(scanner: Scanner) -> Iterator[Span]:
+    """Digits are more often a size or an id, so they need a form or a label."""
+    text = scanner.text
+    for found in INTERNATIONAL.finditer(text) if any(map(scanner.has, DIALLING_CODES)) else ():
+        if length := _length_of_international(found[0]):
+            yield Span(found.start(), found.start() + length, PHONE_NUMBER)
+    if not scanner.has_digits(FEWEST_DIGITS, between=b" ().-"):
+        return
+    candidates = [*NATIONAL.finditer(text), *DIGITS.finditer(text)]
+    last_end = 0
+    for found in sorted(candidates, key=re.Match.start):
+        if found.start() >= last_end and _is_phone(found, last_end):
+            yield Span(*found.span(), PHONE_NUMBER)
+            last_end = found.end()
+
+
+def _is_phone(found: re.Match[str], last_end: int) -> bool:
+    text, start = found.string, found.start()
+    if sum(map(str.isdigit, found[0])) < FEWEST_DIGITS or DATE_OR_ADDRESS.match(found[0]):
+        return False
+    if last_end and JOINS_A_LIST.fullmatch(text, last_end, start):
+        return True
+    before = text[max(0, start - 40) : start]
+    if CALLED_A_PHONE.search(before) or CALLED_SO_AFTERWARDS.match(text, found.end()):
+        return True
+    return found.re is NATIONAL and not (CALLED_AN_ID.search(before) or _are_sizes(found[0]))
+
+
+def _are_sizes(digits: str) -> bool:
+    """As in "256 512 1024"."""
+    groups = digits.split()
+    return len(groups) > 1 and all(
+        group.isdigit() and (int(group) % 32 == 0 or int(group) % 50 == 0) for group in groups
+    )
+
+
+def _length_of_international(digits: str) -> int:
+    """Digits that follow a number, as in "(24 hours)", are not part of it."""
+    import phonenumbers
+
+    ends = [group.end() for group in re.finditer(r"\d+", digits) if group.end() > 7]
+    possible = 0
+    for end in reversed(ends):
+        number = "+" + digits[:end].removeprefix("00").removeprefix("+")
+        if phonenumbers.is_possible_number_string(number, "ZZ"):
+            if phonenumbers.is_valid_number(phonenumbers.parse(number)):
+                return end
+            possible = possible or end
+    return possible

@@ -8,9 +8,9 @@ import pytest
 
 from claude_mem import InputError
 from claude_mem.core.entry import Entry
-from claude_mem.privacy import labelled, labels, logins, nearby
+from claude_mem.privacy import formats, labelled
 from claude_mem.privacy.redaction import Redactor, admitted, redact
-from claude_mem.privacy.sketch import Sketch
+from claude_mem.privacy.scanner import Scanner
 from tests.helpers import made_up
 
 # In these, the words say which value is the password, so a word with a digit is enough.
@@ -308,8 +308,8 @@ def test_only_the_latest_secrets_are_remembered():
 
 def jumbled_texts(count):
     """Labels, some cut from the patterns themselves, beside values and words of every kind."""
-    sources = [labels.PASSWORD, labels.KEY, labelled.PIN.pattern, nearby.LOGIN_LABEL.pattern]
-    sources += [logins.PAIR.pattern, logins.IN_COMMAND.pattern, logins.AFTER_OPTION.pattern]
+    sources = [labelled.PASSWORD, labelled.KEY, labelled.PIN.pattern, labelled.LOGIN_LABEL.pattern]
+    sources += [formats.PAIR.pattern, formats.IN_COMMAND.pattern, formats.AFTER_OPTION.pattern]
     words = re.findall(r"[A-Za-z]{2,}|[^ -~]", " ".join(sources).replace(r"\b", " "))
     words += ["recovery phrase", "subscription key", "requirepass", "unlock code", "dbPwd", "cvv"]
     words += ["密码", "密碼", "口令", "账密", "助记词", "私鑰", "密钥", "令牌", "凭据", "激活码"]
@@ -345,9 +345,9 @@ def test_the_quick_tests_before_the_patterns_change_nothing(monkeypatch):
     texts = jumbled_texts(6_000)
     quickly = [redact(text, contacts=True) for text in texts]
     for name in ("has", "has_run", "has_digits"):
-        monkeypatch.setattr(Sketch, name, lambda *_, **__: True)
-    monkeypatch.setattr(Sketch, "starts", lambda sketch, _: range(len(sketch.text)))
-    monkeypatch.setattr(Sketch, "around", lambda sketch, *_: [(0, len(sketch.text))])
-    monkeypatch.setattr(nearby, "PLAIN_WORD", re.compile("(?!)"))
+        monkeypatch.setattr(Scanner, name, lambda *_, **__: True)
+    monkeypatch.setattr(Scanner, "starts", lambda scanner, _: range(len(scanner.text)))
+    monkeypatch.setattr(Scanner, "around", lambda scanner, *_: [(0, len(scanner.text))])
+    monkeypatch.setattr(labelled, "PLAIN_WORD", re.compile("(?!)"))
     assert [redact(text, contacts=True) for text in texts] == quickly
     assert sum("[removed" in text for text in quickly) > len(texts) / 4

@@ -4,6 +4,16 @@ import re
 import string
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """A stretch of text that must go, and what kind of thing it holds."""
+
+    start: int
+    end: int
+    kind: str
+
 
 # Python's patterns take these for ASCII letters when they ignore case.
 LOOK_ALIKES = {"\u0130": "i", "\u0131": "i", "\u017f": "s", "\u212a": "k"}
@@ -20,7 +30,7 @@ LETTERS = _table(string.ascii_letters, string.ascii_lowercase * 2)
 DIGITS = _table(string.digits, "0" * 10)
 
 
-class Cues:
+class Keywords:
     """Words of which every match of a pattern has one, and how far into the match each may start.
 
     They are in lower case. A space stands for anything but a letter, or for an end of the text.
@@ -40,7 +50,9 @@ class Run:
         self.table = _table(kept, "x" * len(kept))
 
 
-class Sketch:
+class Scanner:
+    """A text with cheap tests for where in it a slow pattern could match."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         if not text.isascii():
@@ -50,7 +62,7 @@ class Sketch:
         self._bytes = text.encode("ascii", "replace")
         self._letters = f" {self._bytes.translate(LETTERS).decode()} "
         self._runs: dict[Run, str] = {}
-        self._starts: dict[Cues, Sequence[int]] = {}
+        self._starts: dict[Keywords, Sequence[int]] = {}
 
     def has_run(self, run: Run, length: int) -> bool:
         if run not in self._runs:
@@ -65,26 +77,26 @@ class Sketch:
         """The pattern should open with a plain character. Only then is the search quick."""
         return bool(pattern.search(self.text))
 
-    def starts(self, cues: Cues) -> Sequence[int]:
-        if cues not in self._starts:
+    def starts(self, keywords: Keywords) -> Sequence[int]:
+        if keywords not in self._starts:
             starts, letters = set[int](), self._letters
-            for word, depth in cues.ascii:
+            for word, depth in keywords.ascii:
                 if word in letters:
                     starts.update(
                         islice(_places(letters, word, depth, word[0] != " "), MOST_STARTS)
                     )
-            for word, depth in () if self.text.isascii() else cues.other:
+            for word, depth in () if self.text.isascii() else keywords.other:
                 starts.update(islice(_places(self.text, word, depth, 0), MOST_STARTS))
             is_listed = len(starts) < MOST_STARTS
-            self._starts[cues] = sorted(starts) if is_listed else range(len(self.text))
-        return self._starts[cues]
+            self._starts[keywords] = sorted(starts) if is_listed else range(len(self.text))
+        return self._starts[keywords]
 
     def matches(
-        self, pattern: re.Pattern[str], cues: Cues, *, overlapping: bool = False
+        self, pattern: re.Pattern[str], keywords: Keywords, *, overlapping: bool = False
     ) -> list[re.Match[str]]:
         """What `finditer` gives. An overlapping match may start two characters into the last."""
         matches, position = [], 0
-        for start in self.starts(cues):
+        for start in self.starts(keywords):
             if start >= position and (found := pattern.match(self.text, start)):
                 matches.append(found)
                 position = start + 2 if overlapping else found.end()
