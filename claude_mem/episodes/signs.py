@@ -1,11 +1,12 @@
-"""The few signs, in English and Chinese, of what part a turn or a sentence plays.
+"""Tells from its wording what part a turn or a sentence plays: an objection, a conclusion.
 
-They only steer what is quoted first. Nothing is kept or lost by them.
+This only steers what is quoted first. Nothing is kept or lost by it.
 """
 
 import re
 from collections.abc import Sequence
 
+from claude_mem.core.phrases import Phrases
 from claude_mem.core.text import sentences_of
 from claude_mem.episodes.words import substance, term_set
 
@@ -14,46 +15,46 @@ LONGEST_STATEMENT = 400
 LAST_WORDS = 160
 LEAST_SUBSTANCE = 0.9
 
-OPENING = r"^\W*(?:(?:oh|ah|ugh|um+|hm+|哦|啊|呃|额|嗯)\W*)?"
-OBJECTS = re.compile(
-    rf"{OPENING}(?:no+|nope|nah|not|wait|hold on|actually|but|wrong|stop|hm+)\b|\b(?:instead|rather"
-    r"|don['’]?t|do not|revert|undo|roll back|scratch that|never ?mind|on second thoughts?"
-    r"|changed? (?:my|our) minds?|go(?:ing)? back to)\b"
-    rf"|{OPENING}(?:不|别|等一?[等下]|但|可是|其实|还是|错|停)|算了|不要|不对|不行|改[成用回为]|换[成回]|撤销|回滚",
-    re.IGNORECASE,
+_OPENING = re.compile(r"(?u:^\W*(?:(?:oh|ah|ugh|um+|hm+|哦|啊|呃|额|嗯)\W*)?)")
+_NO = "no(o)(o), nope, nah, not, wait, hold on, actually, but, wrong"
+_NO_ZH = "不, 等(一) 等/下, 但, 可是, 还是"
+OBJECTS = Phrases(
+    Phrases(_NO, _NO_ZH, "stop, hm(m)(m), 别, 其实, 错, 停", after=_OPENING),
+    """instead, rather, don't, do not, revert, undo, roll back, scratch that, never mind, nevermind,
+    on second thought(s), change(d) my/our mind(s), go(ing) back to""",
+    "算了, 不要, 不对, 不行, 改 成/用/回/为, 换 成/回, 撤销, 回滚",
 )
 """The user turns something down."""
-ANSWERS = re.compile(
-    rf"{OPENING}(?:no+|nope|nah|not|wait|hold on|actually|but|wrong|still|yes|yeah|yep|exactly"
-    r"|almost|right|correct|agreed|go (?:with|for)|option|(?:the )?(?:first|second|third|last) one"
-    r"|(?:that|it|they)(?:['’]s)?)\b"
-    rf"|{OPENING}(?:不|对(?!了)|是的|等一?[等下]|但|可是|还是|就|选|方案|第[一二三]|那就|这样|它)",
-    re.IGNORECASE,
+ANSWERS = Phrases(
+    _NO,
+    _NO_ZH,
+    """still, yes, yeah, yep, exactly, almost, right, correct, agreed, go with/for, option,
+    (the) first/second/third/last one, that, it, they""",
+    "对, 是的, 就, 选, 方案, 第 一/二/三, 那就, 这样, 它",
+    after=_OPENING,
+    unless="对了",
 )
 """The turn opens as a reply, and so brings no subject of its own."""
-REPORTS = re.compile(
-    rf"{OPENING}(?:(?:same|worse|better|tried|did(?:n['’]?t| not))\b"
-    r"|一样|[试改]了|没.{0,2}(?:用|效|变|改善))",
-    re.IGNORECASE,
+REPORTS = Phrases(
+    "same, worse, better, tried, didn't, did not, 一样, 试了, 改了",
+    re.compile("没.{0,2}(?:用|效|变|改善)"),
+    after=_OPENING,
 )
 """The turn may be telling how a fix went."""
-IS_UNSETTLED = re.compile(
-    r"\b(?:let me|i['’]ll|i (?:can|could|would|suggest|suspect|propose|recommend)|i['’]d|may|might"
-    r"|probably|likely|looks like|seems)\b"
-    r"|可能|像是|应该是|估计|怀疑|建议|打算|我(?:先|来)?[看查试]",
-    re.IGNORECASE,
+IS_UNSETTLED = Phrases(
+    """let me, i'll, i'd, i can/could/would/suggest/suspect/propose/recommend, may, might, probably,
+    likely, looks like, seems""",
+    "可能, 像是, 应该是, 估计, 怀疑, 建议, 打算, 我/我先/我来 看/查/试",
 )
 """An answer that guesses or proposes, and so awaits a reply."""
-NARRATES = re.compile(
-    r"\b(?:let me|let['’]s|i['’]ll)\b|[:：]$|我(?:先|来|再)|接下来", re.IGNORECASE
-)
+NARRATES = Phrases("let me, let's, i'll, 我 先/来/再, 接下来", re.compile("[:：]$"))
 """What Claude says between two calls to tools."""
-CONCLUDES = re.compile(
-    r"\b(?:root cause|caused?|because|the (?:real |actual )?(?:problem|issue|bug|reason|fix)"
-    r"|culprit|found (?:it|the)|turn(?:s|ed) out|decid\w+|decision|settled|going with|switched"
-    r"|instead|reverted|dropped|no longer|summary)\b"
-    r"|根因|根本原因|原因|因为|导致|问题(?:出?在|是)|找到了|决定|结论|总结|最终|改[成用为]|换成|放弃|不再",
-    re.IGNORECASE,
+CONCLUDES = Phrases(
+    """root cause, cause(d), because, the [real/actual] problem/issue/bug/reason/fix, culprit,
+    found it/the, turns/turned out, decid*, decision, settled, going with, switched, instead,
+    reverted, dropped, no longer, summary""",
+    """根因, 原因, 因为, 导致, 问题 (出)在/是, 找到了, 决定, 结论, 总结, 最终, 改 成/用/为, 换成,
+    放弃, 不再""",
 )
 GIVES_A_REASON = re.compile(r"\b(?:because|so that|due to|otherwise)\b|因为|由于|以免|否则")
 FIRST_PERSON = re.compile(
@@ -63,7 +64,7 @@ FIRST_PERSON = re.compile(
     r"|^(?!Based|Embed)(?:[A-Z][a-z]+(?<!e)ed|Got(?! it)|Went|Had|Bought|Quit|Took|Became) "
     r"|^(?![^，。]{0,6}(?:[帮给教诉]我|请|推荐|怎么|谢谢|你))\W*[一-鿿]{2}|(?<![帮给让诉跟替和教])我"
 )
-SAYING_I = re.compile(r"\b(?:i|my)\b|我(?!们)", re.IGNORECASE)
+SAYING_I = Phrases("i, my, 我", unless="我们")
 IMPLIED, SAYS_I, PLAIN = range(3)
 ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")
 LAST_CLAUSE = re.compile(r"[,，;；:：—–][^,，;；:：—–]*$")
@@ -92,7 +93,7 @@ OF_THE_MOMENT = re.compile(
     r"^\W*(?:thanks|thank you)\b[^,.!]*\W*$|\bI(?:['’]ll| will| think| guess| see| mean)\b",
     re.IGNORECASE,
 )
-SHOP_TALK = re.compile(
+JARGON = re.compile(
     r"\b(?:api|bugs?|code|commit(?:s|ted)?|configs?|database|debug\w*|deploy\w*|endpoints?|errors?"
     r"|functions?|http|json|logs?|parser?|refactor\w*|repo|retr(?:y|ies)|servers?|sql|strings?"
     r"|tests|upstream)\b|报错|接口|代码|测试|单测|提交|部署|函数|数据库|缓存|编译|分支|脚本|字段|日志|页面",
@@ -109,7 +110,7 @@ def is_about_code(texts: Sequence[str]) -> bool:
     sample = texts[:TURNS_JUDGED]
     if any("`" in text for text in sample):
         return True
-    signs = (CODE.search(one, 0, 600) or SHOP_TALK.search(one, 0, 600) for one in sample)
+    signs = (CODE.search(one, 0, 600) or JARGON.search(one, 0, 600) for one in sample)
     return sum(map(bool, signs)) >= CODE_SHARE * len(sample)
 
 

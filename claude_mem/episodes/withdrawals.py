@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import partial
 from typing import NamedTuple
 
+from claude_mem.core.phrases import Phrases, any_of
 from claude_mem.core.text import sentences_of
 from claude_mem.episodes.words import term_set
 
 
 class Reach(Enum):
+    """How much of a conversation a withdrawal covers."""
+
     NOTHING = auto()
     THIS_TURN = auto()
     LAST_EXCHANGE = auto()
@@ -22,6 +26,8 @@ class Reach(Enum):
 
 
 class Withdrawal(NamedTuple):
+    """A user's request not to keep something, or to forget it."""
+
     reach: Reach
     subject: str = ""
 
@@ -67,19 +73,17 @@ _NOT_THIS = (
 )
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{one})" for one in patterns), re.IGNORECASE)
-
-
+# Here \W must not match a Chinese character, as it does in ASCII mode.
+_either = partial(any_of, flags=re.IGNORECASE)
 _PATTERNS = {
-    Reach.CONVERSATION: _any_of(
+    Reach.CONVERSATION: _either(
         rf"{_OPENING}(?:{_DO_NOT_KEEP} (?:{_ALL_OF_IT})|forget (?:this|our) (?:whole |entire )?"
         rf"(?:conversation|chat|session)){_IN_MEMORY}{_CLOSES}",
         r"\bthis (?:whole |entire )?(?:conversation|chat|session)(?: is)? off the record\b",
         rf"{_OPENING}(?:(?:{_BU_YAO}{_JI}|忘掉|忘记){_THIS_TALK}|{_THIS_TALK}请?都?{_BU_YAO}{_JI})"
         rf"{_CHINESE_CLOSES}",
     ),
-    Reach.LAST_EXCHANGE: _any_of(
+    Reach.LAST_EXCHANGE: _either(
         rf"^{_OPENING}(?:(?:forget|erase)(?: about)?|{_DO_NOT_KEEP}) (?:that|this"
         rf"|(?:all|any) (?:of )?that|that last (?:one|bit|part)){_IN_MEMORY}"
         r"(?:,? (?:please|pls|thanks))?\W*$",
@@ -94,48 +98,48 @@ _PATTERNS = {
         rf"{_OPENING}把我?(?:刚才|刚刚)我?(?:说的|的)?(?:那句)?话删[掉了除]{_CHINESE_CLOSES}",
         rf"^{_OPENING}(?:{_NOT_THIS}|忘[掉了])[了啊吧哈哦呀]*\W*$",
     ),
-    Reach.SUBJECT: _any_of(
+    Reach.SUBJECT: _either(
         rf"{_OPENING}forget (?:(?:what|everything|all) i (?:said|told you|mentioned) about"
         r"|(?:that )?i (?:ever )?(?:told you|mentioned|said)|that(?= (?:i|my)\b))"
         r"(?P<en> [^,;]{2,200})",
         rf"{_OPENING}(?:忘掉|忘记)我(?:之前|以前|上次)?(?:跟你)?(?:说过?|提过|告诉你)的(?:关于)?"
         rf"{_CHINESE_SUBJECT}",
     ),
-    Reach.OWN_SUBJECT: _any_of(
+    Reach.OWN_SUBJECT: _either(
         rf"{_OPENING}forget (?:(?:about )?my(?! earlier| previous| last)|that (?:we|our)"
         r"|(?:everything|all) about)(?P<en> [^,;]{2,200})$",
         rf"{_OPENING}(?:忘掉|忘记)我的{_CHINESE_SUBJECT}",
     ),
-    Reach.THIS_TURN: _any_of(
+    Reach.THIS_TURN: _either(
         rf"{_OPENING}{_DO_NOT_KEEP} (?:this|these|it|the following|what follows|this (?:one|message"
         rf"|part|bit|info|information)){_IN_MEMORY}{_CLOSES}",
         rf"{_OPENING}off the record\b|\b(?:is|this|strictly) off the record{_CLOSES}",
         rf"{_OPENING}{_NOT_THIS}{_CHINESE_CLOSES}",
     ),
-    Reach.LAST_ENTRY: _any_of(
+    Reach.LAST_ENTRY: _either(
         rf"^{_OPENING}(?:(?:forget|scratch|strike|disregard) that|forget (?:about )?it"
         rf"|never ?mind(?: that)?|i take (?:that|it) back){_CLOSES}",
         rf"^\W*(?:算了|我?(?:撤回|收回){_GANG_CAI}?){_CHINESE_CLOSES}",
     ),
 }
-IS_A_SECRET = _any_of(
+IS_A_SECRET = _either(
     r"\b(?:it|that|this)(?:'s| is| was) (?:\w+ ){0,2}(?:private|personal|secret|sensitive)\b"
     r"|\b(?:confidential|privacy|nda|between us|your memory|wrong (?:chat|window))\b"
     r"|\bi (?:shouldn'?t have|should not have|didn'?t mean to) (?:sa|to|te|sh|men|past|sen)",
     r"机密|隐私|私事|保密|秘密|不该(?:说|告诉|发)|发错|知道就",
 )
 """The reason for a withdrawal, which also shows that it is one."""
-IS_A_CONDITION = _any_of(
+IS_A_CONDITION = _either(
     r"^\W*(?:if(?! possible| you)|when|whenever|unless|once|after|until|while|on(?! second)|upon"
     r"|for(?! now| the)|in case|otherwise)\b",
     r"^\W*(?:如果(?!可以|你)|要是|当|若|对于)|(?:时|时候|之后|以后)$",
 )
-IS_ANOTHER_WAY = _any_of(
+IS_ANOTHER_WAY = _either(
     r"^\W*(?:just |and )?(?:(?!but|because|keep it to)\w+ (?:it|them)\b|it(?:'ll|'d| w[oi]\w+))",
     r"\binstead\b|就行|就好|即可|就可以|直接|改[成用为]|每次",
 )
-STORES = re.compile(r"\b(?:save|store|record)\b|存|记录", re.IGNORECASE)
-POINTS_AHEAD = re.compile(r"\bthis\b|这|下面|以下|^\W*(?:不用|不要|别)记", re.IGNORECASE)
+STORES = Phrases("save, store, record, 存, 记录")
+POINTS_AHEAD = Phrases("this, 这, 下面, 以下, ^ 不用/不要/别 记")
 LONGEST_READ = 1_000
 """Of each end of a turn. What lies between was pasted."""
 

@@ -15,8 +15,6 @@ CACHED_WORDS = 150_000
 LONGEST_CACHED = 60
 PAIR_WEIGHT = 0.5
 """Every other pair of Chinese characters spans the edge of a word."""
-
-
 WORDS_PER_PAIR, TELLING_WORDS_PER_PAIR = 0.56, 0.36
 """Measured on the same conversations in Chinese and English."""
 EVERYDAY_SPECIFICITY = 0.6

@@ -10,33 +10,32 @@ from urllib.parse import unquote
 
 from claude_mem.core.errors import InputError
 from claude_mem.core.fields import read_time
+from claude_mem.core.phrases import Phrases
 from claude_mem.core.text import estimate_tokens, sentences_of, shorten
 from claude_mem.exchange import markdown
-from claude_mem.exchange.document import Document
+from claude_mem.exchange.document import Document, entry_of
 from claude_mem.exchange.markdown import Node, text_of
 from claude_mem.exchange.passages import Cutter, Passage, sections_of
-from claude_mem.exchange.rule_files import entry_of
 
-DECISION = re.compile(
-    r"(?:the )?decisions?(?: outcome| made)?|outcome|决策(?:结果|内容)?|决定|结论", re.I
-)
-CONTEXT = re.compile(r"context.*|background|problem(?: statement)?|背景.*|上下文.*", re.IGNORECASE)
-STATUS = re.compile(r"status|状态", re.IGNORECASE)
-DATE = re.compile(r"date|日期", re.IGNORECASE)
-AFTERMATH = re.compile(r"consequences|confirmation|pros and cons|后果|影响", re.IGNORECASE)
+DECISION = Phrases("(the) decision(s) [outcome/made], outcome, 决策 [结果/内容], 决定, 结论")
+CONTEXT = Phrases("context* ..., background, problem [statement], 背景/上下文 ...")
+STATUS = Phrases("status, 状态")
+DATE = Phrases("date, 日期")
+AFTERMATH = Phrases("consequences, confirmation, pros and cons, 后果, 影响")
 NUMBERING = re.compile(r"^(?:ADR[\s#-]*\d+\s*[.:：)–—-]?|\d+\s*[.:：、)–—-](?!\d)|0\d+)\s*", re.I)
-PARTLY = re.compile(r"\bpart(?:ly|ially)\b|in part|部分", re.IGNORECASE)
-ENDED = re.compile(
-    r"super[sc]ee?ded|replaced by|deprecated|obsolete|rejected|withdrawn|abandoned|retired|reverted"
-    r"|被.{0,40}(?:取代|替代)|已(?:取代|替代)|废弃|废止|弃用|拒绝|否决|撤回|过时",
-    re.IGNORECASE,
+PARTLY = Phrases("partly, partially, in part, 部分")
+ENDED = Phrases(
+    """superseded, superceded, superseeded, replaced by, deprecated, obsolete(d), rejected,
+    withdrawn, abandoned, retired, reverted""",
+    "被 ... 取代/替代, 已 取代/替代, 废弃, 废止, 弃用, 拒绝, 否决, 撤回, 过时",
 )
-UNDECIDED = re.compile(
-    r"^\W*(?:proposed|draft|pending|on hold|open|in review|under (?:review|discussion)|wip"
-    r"|已?提议|草[稿案]|待|讨论中|搁置)",
-    re.IGNORECASE,
+_OPENING = re.compile(r"(?u:^\W*)")
+UNDECIDED = Phrases(
+    "proposed, draft*, pending, on hold, open, in review, under review/discussion, wip",
+    "(已)提议, 草稿, 草案, 待, 讨论中, 搁置",
+    after=_OPENING,
 )
-SUPERSEDES = re.compile(r"^\W*(?:super[sc]ee?des|replaces|取代|替代)", re.IGNORECASE)
+SUPERSEDES = Phrases("supersedes, supercedes, superseedes, replaces, 取代, 替代", after=_OPENING)
 EMPTY_REASON = re.compile(r",? because (?:it )?comes out best \(see below\)", re.IGNORECASE)
 CUE_CHARACTERS = 240
 WHOLE_DECISION_TOKENS = 560
@@ -91,7 +90,7 @@ def _fits(blocks: list[Node]) -> bool:
     return sum(estimate_tokens(text_of(block)) for block in blocks) <= WHOLE_DECISION_TOKENS
 
 
-def _section(blocks: Sequence[Node], name: re.Pattern[str]) -> list[Node]:
+def _section(blocks: Sequence[Node], name: Phrases) -> list[Node]:
     """What stands under the first heading of that name, with subsections but not its aftermath."""
     headings = (at for at, block in enumerate(blocks) if block.type == "heading")
     named = (at for at in headings if name.fullmatch(_bare(text_of(blocks[at]))))
@@ -111,14 +110,14 @@ def _bare(heading: str) -> str:
     return re.sub(r"^[\W\d]+|\s*[(（].*|\W+$", "", heading)
 
 
-def _fact(front_matter: dict[str, Any], blocks: Sequence[Node], name: re.Pattern[str]) -> str:
+def _fact(front_matter: dict[str, Any], blocks: Sequence[Node], name: Phrases) -> str:
     """From the front matter, a section of that name, or a "Name: value" line near the top."""
     for key, value in front_matter.items():
         if name.fullmatch(key) and isinstance(value, str) and value:
             return value
     if section := _section(blocks, name):
         return "\n".join(map(text_of, section))
-    labelled = re.compile(rf"(?:^|[\n;])\W*(?:{name.pattern})\s*[:：]\s*([^\n;]+)", re.IGNORECASE)
+    labelled = re.compile(rf"(?:^|[\n;])\W*{name}\s*[:：]\s*([^\n;]+)", re.IGNORECASE)
     for block in blocks:
         if (
             block.type == "heading"

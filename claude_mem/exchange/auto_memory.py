@@ -9,10 +9,9 @@ from claude_mem.capture.kinds import kind_of
 from claude_mem.core.entry import Entry
 from claude_mem.core.fields import read_entry
 from claude_mem.core.text import estimate_tokens, shorten
-from claude_mem.exchange.document import Document
+from claude_mem.exchange.document import Document, entry_of
 from claude_mem.exchange.markdown import Node, text_at, text_of
 from claude_mem.exchange.passages import Cutter
-from claude_mem.exchange.rule_files import entry_of
 
 INDEX_FILE = "MEMORY.md"
 NOTE_TYPES = ("user", "feedback", "project", "reference")

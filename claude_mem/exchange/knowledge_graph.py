@@ -18,12 +18,16 @@ from claude_mem.privacy.redaction import redact
 
 
 class _Entity(msgspec.Struct, tag="entity", rename="camel"):
+    """A thing, and what was observed of it."""
+
     name: str
     entity_type: str = ""
     observations: list[str] = []
 
 
 class _Relation(msgspec.Struct, tag="relation", rename="camel"):
+    """A link from one entity to another."""
+
     start: str = msgspec.field(name="from")
     to: str
     relation_type: str

@@ -7,10 +7,18 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from claude_mem.capture.kinds import is_hard, kind_of
+from claude_mem.core.phrases import Phrases
 from claude_mem.core.text import HAS_UNSPACED, estimate_tokens, sentences_of, shorten
 from claude_mem.exchange import markdown
-from claude_mem.exchange.listings import packed, pieces_of
-from claude_mem.exchange.markdown import CODE, LABEL_CHARACTERS, LISTS, Node, text_of
+from claude_mem.exchange.markdown import (
+    CODE,
+    LABEL_CHARACTERS,
+    LISTS,
+    Node,
+    packed,
+    pieces_of,
+    text_of,
+)
 
 MOST_TOKENS = 260
 UNCUT_TOKENS = 400
@@ -20,28 +28,32 @@ FRAGMENT_TOKENS = 10
 HEADINGS_KEPT = 3
 INTRODUCED = (*LISTS, *CODE, "table")
 COLONS = (":", "：")
+FULL_STOPS = (".", "。", "!", "！")
 
 BOILERPLATE = re.compile(
     r"^(?:this (?:file|document) (?:provides|contains|gives) (?:guidance|instructions|context)"
     r"|[本此该]文[件档].{0,12}(?:为|给|是).{0,80}(?:指导|指引|指南))[^。]{0,160}[.。]?$|^@\S+$",
     re.IGNORECASE,
 )
-LEANS_ON_PREVIOUS = re.compile(
-    r"^(?:(?:this|that|these|those) (?:is|are|was|means|makes?|keeps?|prevents?|ensures?|allows?"
-    r"|avoids?|lets?|gives?|will|way|also|\w+s (?:the|a|an))"
-    r"|it|they|otherwise|instead|however|but|for (?:example|instance)|e\.?g\.?"
-    r"|in (?:this|that) case|why:|how to apply:|reason:|rationale:|exception:|example:"
-    r"|where:)(?!\w)"
-    r"|^(?:这样|这是|否则|例如|比如|因此|所以|但是|原因[:：]|它)",
-    re.IGNORECASE,
+LEANS_ON_PREVIOUS = Phrases(
+    Phrases(
+        """is, are, was, means, make(s), keep(s), prevent(s), ensure(s), allow(s), avoid(s), let(s),
+        give(s), will, way, also, *s the/a/an""",
+        after="this/that/these/those",
+    ),
+    "it, they, otherwise, instead, however, but, for example/instance, e.g, eg, in this/that case",
+    "why:, how to apply:, reason:, rationale:, exception:, example:, where:",
+    "这样, 这是, 否则, 例如, 比如, 因此, 所以, 但是, 原因:, 原因：, 它",
 )
 DECORATION = re.compile(r"^(?:[^\w`(\[.@/<❌✅🚫]|\d+(?:\.\d+)*[.、)]\s*)+|(?<![\s:：])[\s:：]++$")
-FILE_TITLE = re.compile(r"(?:claude|agents)\.md", re.IGNORECASE)
+FILE_TITLES = ("claude.md", "agents.md")
 WRONG, RIGHT = "❌", "✅"
 
 
 @dataclass(frozen=True)
 class Passage:
+    """A piece of a document, with the headings and lead-ins that it stands under."""
+
     headings: tuple[str, ...] = ()
     lead_ins: tuple[str, ...] = ()
     prose: str = ""
@@ -54,7 +66,7 @@ class Passage:
     @property
     def content(self) -> str:
         labels = [*self.headings[-HEADINGS_KEPT:], *self.lead_ins]
-        telling = (label for label in labels if label and not FILE_TITLE.fullmatch(label))
+        telling = (label for label in labels if label and label.lower() not in FILE_TITLES)
         context = " > ".join(dict.fromkeys(telling))
         gap = (
             "\n"
@@ -69,6 +81,8 @@ class Passage:
 
 
 class Cutter:
+    """Cuts Markdown blocks into passages, and counts what it leaves out."""
+
     def __init__(self) -> None:
         self.left_out = 0
         """How many diagrams and long code samples were passed over."""
@@ -116,7 +130,7 @@ class Cutter:
         else:
             introduced = list(self._blocks(blocks, context))
         *earlier, last = sentences_of(lead) or [""]
-        is_statement = not last.endswith(COLONS) and last.endswith((".", "。", "!", "！"))
+        is_statement = last.endswith(FULL_STOPS)
         if not introduced or is_statement:
             earlier += [last] if is_statement or kind_of(last) != "fact" else []
         elif estimate_tokens(lead) <= 30:
@@ -158,7 +172,7 @@ class Cutter:
             yield from (replace(context, prose=piece) for piece in pieces)
             return
         for item, text in zip(block.children, texts, strict=True):
-            if not re.match(r"\[[xX]\]", text):
+            if not text.startswith(("[x]", "[X]")):
                 yield from self._item(item, text, context)
 
     def _item(self, item: Node, text: str, context: Passage) -> Iterator[Passage]:
@@ -199,7 +213,7 @@ def _is_rule_by_itself(heading: Node, following: Node | None) -> bool:
 
 def _introduces(paragraph: Node, following: Node) -> bool:
     text = text_of(paragraph)
-    is_label = estimate_tokens(text) <= 20 and not re.search(r"[.。!！]$", text)
+    is_label = estimate_tokens(text) <= 20 and not text.endswith(FULL_STOPS)
     if following.type == "paragraph":
         is_title = is_label and markdown.is_bold(paragraph) and kind_of(text) == "fact"
         return (is_title or text.endswith(COLONS)) and not text_of(following).endswith(COLONS)

@@ -9,43 +9,26 @@ from typing import Any
 
 import bracex
 
-from claude_mem.capture.kinds import is_hard, kind_of
+from claude_mem.capture.kinds import is_hard
 from claude_mem.core import limits
-from claude_mem.core.entry import Entry, Kind
-from claude_mem.core.fields import READERS, read_argument, read_entry
+from claude_mem.core.fields import READERS, read_argument
 from claude_mem.core.jsonfile import BrokenFileError
-from claude_mem.exchange.document import Document
+from claude_mem.core.phrases import Phrases
+from claude_mem.exchange.document import Document, entry_of
 from claude_mem.exchange.markdown import Node, text_of
-from claude_mem.exchange.passages import Cutter, Passage
+from claude_mem.exchange.passages import Cutter
 
 PROJECT_WIDE_NAME = re.compile(
     r"(?:^|[\W_])(?:claude\.md|agents\.md|memory\.md|cursorrules|copilot-instructions\.md)$",
     re.IGNORECASE,
 )
-GENERIC_TITLE = re.compile(
-    r"claude|agents?\b|copilot|cursor|^(?:\w+ )?(?:instructions|guidelines|rules|guide)$|指南|协作",
-    re.IGNORECASE,
+GENERIC_TITLE = Phrases(
+    "claude*, agent(s), copilot*, cursor*, ^ (*) instructions/guidelines/rules/guide $, 指南, 协作"
 )
 GLOB_KEYS = ("globs", "applyto", "paths")
 MATCHES_EVERYTHING = ("*", "**", "**/*", "**/*.*", "*.*")
 MOST_BRACES = 8
 TOO_MANY_GLOBS = f"has more than the limit of {limits.IMPORT_GLOBS} globs, with braces expanded"
-HEADING_KINDS: dict[Kind, re.Pattern[str]] = {
-    "task": re.compile(
-        r"^(?:todos?|to[ -]do|in progress|open tasks|next steps|待办\w*|进行中)$", re.I
-    ),
-    "decision": re.compile(r"\bdecisions?\b|决策|选型", re.IGNORECASE),
-    "constraint": re.compile(
-        r"\b(?:don['’]?ts?|do not|never|forbidden|prohibited|mandatory|constraints|invariants"
-        r"|non-negotiables?|(?:hard|strict|critical|golden) rules?)\b|约束|禁止|红线|铁律|强制",
-        re.IGNORECASE,
-    ),
-    "preference": re.compile(
-        r"\b(?:conventions?|style|guidelines|principles|best practices|standards|preferences"
-        r"|rules)\b|规范|风格|约定|原则|要求|规则",
-        re.IGNORECASE,
-    ),
-}
 
 
 def is_rule_file(path: Path) -> bool:
@@ -76,39 +59,14 @@ def read_rules(
     return Document(path, entries, title, left_out=cutter.left_out)
 
 
-def entry_of(passage: Passage, **fields: Any) -> Entry:
-    source = {"section": " > ".join(passage.headings)} if passage.headings else {}
-    return read_entry(
-        {"content": passage.content, "type": _kind(passage), "source": source} | fields
-    )
-
-
-def _kind(passage: Passage) -> Kind:
-    nearest = [*passage.headings[-1:], *passage.lead_ins]
-    by_context = next(
-        (kind for kind, words in HEADING_KINDS.items() if any(map(words.search, nearest))), None
-    )
-    own = kind_of(passage.prose)
-    if own == "task" and re.search(
-        r"checklist|before|清单|检查|前", " ".join(nearest), re.IGNORECASE
-    ):
-        return "preference"  # A checklist is gone through every time, and is never done.
-    if by_context == "task" or own in ("task", "constraint"):
-        return "task" if by_context == "task" else own
-    if not passage.prose:
-        return "fact"
-    if any(map(is_hard, passage.lead_ins)):
-        return "constraint"
-    return by_context or own
-
-
 def _paths(in_repo: str | None, front_matter: dict[str, Any]) -> list[str]:
     """The file's globs. Rules in a subfolder apply to that folder, as their tools have it."""
     parts = PurePosixPath(in_repo or "").parent.parts
     tool_folder = next((at for at, part in enumerate(parts) if part.startswith(".")), None)
     name = PurePosixPath(in_repo or "").name.lower()
     is_scoped = tool_folder is not None or name in ("claude.md", "agents.md", ".cursorrules")
-    folder = re.sub(r"[\[\]]", r"\\\g<0>", "/".join(parts[:tool_folder])) if is_scoped else ""
+    folder = "/".join(parts[:tool_folder]) if is_scoped else ""
+    folder = folder.replace("[", r"\[").replace("]", r"\]")
     every = (glob for key in GLOB_KEYS for glob in _globs(front_matter.get(key)))
     if len(globs := list(islice(every, limits.IMPORT_GLOBS + 1))) > limits.IMPORT_GLOBS:
         raise BrokenFileError(TOO_MANY_GLOBS)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from claude_mem.core import limits
 from claude_mem.core.errors import InputError
+from claude_mem.core.phrases import Phrases
 from claude_mem.core.session import Turn
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import UNSPACED, both_ends, printable
@@ -20,33 +21,30 @@ PATH_CANDIDATE = re.compile(rf"{_NAME}+")
 UNSPACED_PATH_CANDIDATE = re.compile(r"[\w.@+:\\/\[\]-]+")
 LINE_AND_COLUMN = re.compile(r"(?::\d+){1,4}$")
 LOOKS_LIKE_PATH = re.compile(r"[/\\]|\w?\.[A-Za-z]\w{0,9}$|^[A-Z][a-z]+file$")
-# Words that carry a conversation on without giving it a subject.
-FILLER = re.compile(
-    r"\b(?:continue|proceed|resume|go|ahead|keep|going|carry|next|step|one|retry|try|finish|fix"
-    r"|ok|okay|yes|yep|yeah|yup|nope|sure|right|fine|good|great|nice|cool|perfect|done|now|pls"
-    r"|thanks|thank|thx|sounds|looks|lgtm|hi|hello|hey|hmm+|rest)\b"
-    r"|继续|接着[做来写说]?|下一[步个]|然后|再[来试]|试试|一次|重试|好[的吧了]?|可以|没问题|谢谢|收到|开始|[行嗯对请]",
-    re.IGNORECASE,
+FILLER = Phrases(
+    """continue, proceed, resume, go, ahead, keep, going, carry, next, step, one, retry, try,
+    finish, fix, ok, okay, yes, yep, yeah, yup, nope, sure, right, fine, good, great, nice, cool,
+    perfect, done, now, pls, thanks, thank, thx, sounds, looks, lgtm, hi, hello, hey, hmm*, rest""",
+    """继续, 接着做, 接着来, 接着写, 接着说, 接着, 下一步, 下一个, 然后, 再来, 再试, 试试, 一次,
+    重试, 好的, 好吧, 好了, 好, 可以, 没问题, 谢谢, 收到, 开始, 行, 嗯, 对, 请""",
 )
-RESUMES = re.compile(
-    r"\b(?:continue|resume|carry on|keep going|go on|pick(?:ing)? (?:it |this |things |back )?up"
-    r"|where (?:were|was) (?:we|i)|what (?:were|was) (?:we|i) (?:doing|working on)"
-    r"|(?:left|leave) (?:off|it))\b|继续|接着|(?:做|说|聊|进行)到哪",
-    re.IGNORECASE,
+"""Words that carry a conversation on without giving it a subject."""
+RESUMES = Phrases(
+    """continue, resume, carry on, keep going, go on, pick(ing) [it/this/things/back] up,
+    where were/was we/i, what were/was we/i doing/working_on, left/leave off/it""",
+    "继续, 接着, 做/说/聊/进行 到哪",
 )
-LAST_TIME = re.compile(
-    r"\b(?:(?:left|leave) (?:off|it)|stopp?(?:ed)?|yesterday|last (?:time|night|week|session"
-    r"|conversation|chat)|(?:previous|earlier)(?: session| conversation| chat)?)\b"
-    r"|上次|上回|昨天|之前|停下",
-    re.IGNORECASE,
+LAST_TIME = Phrases(
+    """left/leave off/it, stop, stopped, yesterday, last time/night/week/session/conversation/chat,
+    previous/earlier [session/conversation/chat]""",
+    "上次, 上回, 昨天, 之前, 停下",
 )
-WORK_IN_GENERAL = re.compile(
-    r"\b(?:work(?:ing)?|task|job|things?)\b|工作|任务|地方|进度|没[做干]完|[做干来从那里儿]",
-    re.IGNORECASE,
+WORK_IN_GENERAL = Phrases(
+    "work(ing), task, job, thing(s)",
+    "工作, 任务, 地方, 进度, 没做完, 没干完, 做, 干, 来, 从, 那, 里, 儿",
 )
-POINTS_BACK = re.compile(
-    r"\b(?:it|that|this|them|those|these|same|other)\b|它|[这那][个些样]|同样|刚才|上面",
-    re.IGNORECASE,
+POINTS_BACK = Phrases(
+    "it, that, this, them, those, these, same, other, 它, 这/那 个/些/样, 同样, 刚才, 上面"
 )
 
 
