@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from claude_mem.core.conversation import Header, Turn
 from claude_mem.episodes.documents import Document, subject_name
 
 Ints: TypeAlias = NDArray[np.int64]
@@ -44,6 +45,11 @@ class Source(msgspec.Struct, frozen=True, array_like=True, gc=False):
     compacted_at: float
     captured_at: float
     """Of its oldest turn that still has words."""
+
+    @staticmethod
+    def of(header: Header | None, turns: Iterable[Turn]) -> "Source":
+        compacted_at = header.compacted_at.timestamp() if header and header.compacted_at else 0
+        return Source(compacted_at, min((t.age_mark for t in turns if t.text), default=math.inf))
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,9 +13,8 @@ from claude_mem.repo.git import git
 
 def dead_paths(workspace: Workspace, live: Sequence[Record]) -> Iterator[tuple[Record, list[str]]]:
     records = [record for record in live if record.entry.paths and record.scope != "global"]
-    if not records:
+    if not records or (project := workspace.project) is None:
         return
-    project = workspace.require_project()
     files = _files_of(project)
 
     @cache

@@ -18,7 +18,7 @@ from claude_mem.backends.files.notes import NoteFiles
 from claude_mem.core.conversation import Line
 from claude_mem.episodes import documents, jobs
 from claude_mem.episodes.history import FOLLOWING, Following
-from claude_mem.episodes.snapshot import EpisodeIndex, EpisodeSnapshot
+from claude_mem.episodes.snapshot import EpisodeIndex, EpisodeSnapshot, Source
 from claude_mem.repo import commits
 
 logger = logging.getLogger(__name__)
@@ -194,7 +194,7 @@ class EpisodeCatalog(EpisodeIndex):
                 yield documents.of_job(name, header, job)
 
         episode_catalog.replace(db, name, start, found())
-        compacted_at = header.compacted_at.timestamp() if header and header.compacted_at else 0
+        compacted_at = Source.of(header, ()).compacted_at
         checksum = files.checksum(name, resume_at)
         source = stamp and IndexedFile(compacted_at, oldest, stamp, resume_at, checksum)
         first_turn = next((turn.id for turn in files.turns(name)), None)
