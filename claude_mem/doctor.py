@@ -99,7 +99,7 @@ def _private_memory(workspace: Workspace) -> Iterator[Finding]:
 def _episodes(workspace: Workspace) -> Iterator[Finding]:
     settings = _own_config(workspace).settings
     with closing(assemble(open_store(workspace), _own_config(workspace))) as parts:
-        counts, has_learned = parts.history.counts(), parts.history.following().has_learned
+        counts, has_learned = parts.history.counts(), parts.history.learn_state().has_learned
     kept = f"Conversations are kept for {settings.episode_days:g} days."
     kept = kept if settings.episode_days else "No conversation is kept."
     advice = " `cmem learn` reads the repo's past." * (workspace.has_store and not has_learned)

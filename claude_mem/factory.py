@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from claude_mem.backends.files.conversations import expire_everywhere
 from claude_mem.backends.files.layout import Layout
 from claude_mem.backends.files.setup import create_store
 from claude_mem.backends.files.store import FileStore
@@ -77,9 +78,7 @@ def init_store(start: Path) -> Path:
 
 
 def expire_conversations(home: Path, *, is_ordered: bool) -> None:
-    from claude_mem.backends.files import retention
-
-    retention.sweep(home, is_ordered=is_ordered)
+    expire_everywhere(home, is_ordered=is_ordered)
 
 
 def assemble(store: Store, config: Config) -> Parts:

@@ -471,7 +471,7 @@ class Memory:
 
     def has_learned(self) -> bool:
         """Whether a run of `learn` has ever read all that there was."""
-        return self._parts.history.following().has_learned
+        return self._parts.history.learn_state().has_learned
 
     def note_compaction(self, session_id: str) -> None:
         """The conversation has lost its earlier turns, so they may be quoted to it."""

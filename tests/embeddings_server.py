@@ -9,10 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import msgspec
 
-from claude_mem.embedding.calibration import embed_landmarks
+from claude_mem.embedding.calibration import PROBES, embed_landmarks
 from claude_mem.embedding.encoder import Encoder, unit_rows
 from claude_mem.embedding.loading import EncoderSource
-from claude_mem.embedding.probes import PROBES
 
 # A probe shares no words with its answer, so the pair is given a topic in common.
 TOPICS = {text: f"topic{at}" for at, pair in enumerate(PROBES) for text in pair}

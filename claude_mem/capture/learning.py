@@ -56,7 +56,7 @@ class Learner:
         self._workspace = history.workspace
         self._on_progress = on_progress
         self._notes = history.store.notes(history.store.personal_scope)
-        self._forgotten_before = history.following().forgotten_before
+        self._forgotten_before = history.learn_state().forgotten_before
         self._unindexed: dict[str, str | None] = {}
         """The files that were written since the index was, each with its first turn."""
         self._is_ours = cache(self._is_said_here)

@@ -29,6 +29,8 @@ ANY_FOLDERS, ANY_FIRST_FOLDERS = "(?:/.+)?", "(?:.+/)?"
 
 
 class FieldError(InputError):
+    """One field of an entry cannot be read."""
+
     def __init__(self, field: str | None, message: str) -> None:
         super().__init__(message if field is None else f'"{field}" {message}')
         self.field = field

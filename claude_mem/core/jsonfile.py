@@ -27,6 +27,8 @@ HINTS = {
 
 
 class BrokenFileError(InputError):
+    """A file cannot be read, from this line on if that is known."""
+
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.line = line

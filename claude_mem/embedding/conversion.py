@@ -11,6 +11,7 @@ from sentence_transformers import SentenceTransformer
 from transformers.utils.logging import disable_progress_bar
 
 from claude_mem.core.errors import ModelError
+from claude_mem.embedding.calibration import PROBES
 from claude_mem.embedding.encoder import unit_rows
 from claude_mem.embedding.manifest import (
     GRAPH_FILE,
@@ -21,7 +22,6 @@ from claude_mem.embedding.manifest import (
     Manifest,
 )
 from claude_mem.embedding.onnx_encoder import OnnxEncoder
-from claude_mem.embedding.probes import PROBES
 from claude_mem.embedding.vocabulary import write_vocabulary
 
 MAX_TOKENS = 512

@@ -11,6 +11,8 @@ Role: TypeAlias = Literal["query", "document"]
 
 
 class Encoder(Protocol):
+    """Turns texts into vectors."""
+
     identity: str
     """Vectors are comparable only when their encoders have the same identity."""
 

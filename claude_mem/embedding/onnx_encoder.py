@@ -21,6 +21,8 @@ ERRORS_ONLY = 3
 
 
 class OnnxEncoder(Encoder):
+    """Runs a converted model in this process."""
+
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.identity = manifest.identity
         self._manifest = manifest

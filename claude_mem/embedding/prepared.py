@@ -17,10 +17,15 @@ import numpy as np
 from claude_mem.core.errors import ModelError, StoreError
 from claude_mem.core.settings import DEFAULT_MODEL, DEFAULT_REVISION
 from claude_mem.embedding.calibration import embed_landmarks
-from claude_mem.embedding.checksums import is_damaged, write_checksums
 from claude_mem.embedding.child import ChildEncoder, prepare_in_child
 from claude_mem.embedding.encoder import Encoder, Vectors
-from claude_mem.embedding.manifest import LANDMARKS_FILE, MANIFEST_FILE, Manifest
+from claude_mem.embedding.manifest import (
+    LANDMARKS_FILE,
+    MANIFEST_FILE,
+    Manifest,
+    is_damaged,
+    write_checksums,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +41,8 @@ def models_folder() -> Path:
 
 @dataclass(frozen=True)
 class PreparedModel:
+    """The folder of one converted model, which is made when it is first opened."""
+
     source: str
     """A name on the hub, or an absolute path."""
     revision: str

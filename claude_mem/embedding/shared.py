@@ -22,6 +22,8 @@ _loading = threading.Lock()
 
 
 class SharedEncoder(Encoder):
+    """Asks the service for vectors, and loads the model itself if there is no answer."""
+
     def __init__(self, name: str, model: PreparedModel, home: Path) -> None:
         self._name = name
         self._model = model

@@ -16,15 +16,21 @@ TEXTS_PER_REQUEST = 32
 
 
 class _Embedding(msgspec.Struct):
+    """One vector of an answer."""
+
     embedding: list[float]
     index: int = 0
 
 
 class _Answer(msgspec.Struct):
+    """The server's answer."""
+
     data: list[_Embedding]
 
 
 class UrlEncoder(Encoder):
+    """Asks a server of the OpenAI embeddings API."""
+
     def __init__(self, url: str, model: str, key: str) -> None:
         self._url = (
             url if url.rstrip("/").endswith("embeddings") else f"{url.rstrip('/')}/embeddings"

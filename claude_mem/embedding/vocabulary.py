@@ -29,6 +29,8 @@ NOT_PLAIN = (
 
 
 class Vocabulary:
+    """A tokenizer's tokens in SQLite, so that a few texts need not load them all."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._whole: Tokenizer | None = None

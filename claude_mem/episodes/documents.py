@@ -12,7 +12,7 @@ from claude_mem.core.conversation import Header, Turn
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import both_ends, digest_of, estimate_tokens
 from claude_mem.episodes import signs
-from claude_mem.episodes.jobs import Said, outcome_of
+from claude_mem.episodes.jobs import TurnTerms, outcome_of
 from claude_mem.episodes.words import (
     as_personal,
     length_of,
@@ -36,6 +36,8 @@ MONTHS = "january february march april may june july august september october no
 
 
 class Document(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """One episode in the index, which holds none of its words."""
+
     id: str
     source: str
     """A conversation's file, or a commit's hash."""
@@ -58,6 +60,8 @@ class Document(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class Passage(NamedTuple):
+    """A part of an episode that gets a vector."""
+
     turn: int
     text: str
     is_personal: bool = False
@@ -67,7 +71,7 @@ class Passage(NamedTuple):
         return int(digest_of(self.text, 15), 16)
 
 
-def of_job(source: str, header: Header | None, job: Sequence[Said]) -> tuple[Document, bytes]:
+def of_job(source: str, header: Header | None, job: Sequence[TurnTerms]) -> tuple[Document, bytes]:
     turns = [said.line.turn for said in job]
     terms = [said.terms + _marks_of(said.line.turn) for said in job]
     passages = passages_of_job(header, job)
@@ -113,7 +117,7 @@ def of_commit(commit: Commit) -> tuple[Document, bytes]:
     return document, terms
 
 
-def passages_of_job(header: Header | None, job: Sequence[Said]) -> list[Passage]:
+def passages_of_job(header: Header | None, job: Sequence[TurnTerms]) -> list[Passage]:
     """The request with the outcome, and what the user says of themself. All would be too slow."""
     turns, terms = [said.line.turn for said in job], [unpack(said.terms) for said in job]
     subject = set().union(*terms[:2])

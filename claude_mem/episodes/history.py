@@ -28,7 +28,7 @@ from claude_mem.core.settings import FORMAT, Settings
 from claude_mem.core.wait import Wait
 from claude_mem.episodes import documents, signs
 from claude_mem.episodes.documents import ID_PREFIX, Document, Passage
-from claude_mem.episodes.jobs import Said
+from claude_mem.episodes.jobs import TurnTerms
 from claude_mem.episodes.record import EpisodeRecord
 from claude_mem.episodes.snapshot import EpisodeSnapshot
 from claude_mem.episodes.vectors import PassageVectors
@@ -45,10 +45,10 @@ SHORTEST_ID = 4
 MOST_NAMED = 5
 
 
-FOLLOWING = "episodes/commits"
+LEARN_STATE = "episodes/commits"
 
 
-class Following(msgspec.Struct, omit_defaults=True):
+class LearnState(msgspec.Struct, omit_defaults=True):
     """The note on what `learn` has done. Commits are read only for someone who has run it."""
 
     is_on: bool = False
@@ -134,14 +134,14 @@ class History:
             raise NotFoundError(f'No episode has the id "{reference}". `cmem episodes` lists them.')
         return records[0]
 
-    def following(self) -> Following:
-        return self.store.notes(self.store.personal_scope).read(FOLLOWING, Following)
+    def learn_state(self) -> LearnState:
+        return self.store.notes(self.store.personal_scope).read(LEARN_STATE, LearnState)
 
     def follow_commits(self) -> None:
-        self._change_following(lambda following: setattr(following, "is_on", True))
+        self._change_state(lambda state: setattr(state, "is_on", True))
 
     def note_learned(self) -> None:
-        self._change_following(lambda following: setattr(following, "has_learned", True))
+        self._change_state(lambda state: setattr(state, "has_learned", True))
 
     def note_compaction(self, session: str) -> None:
         with self.conversations.locked():
@@ -218,7 +218,7 @@ class History:
     def forget(self, record: EpisodeRecord) -> None:
         """A commit stays in git, and is only no longer told."""
         if commit := record.commit:
-            self._change_following(lambda following: following.forgotten.append(commit.authorship))
+            self._change_state(lambda state: state.forgotten.append(commit.authorship))
         else:
             self.remove_turns(record.document.source, {turn.id for turn in record.turns})
 
@@ -235,8 +235,8 @@ class History:
     def forget_before(self, moment: datetime, session: str | None) -> None:
         snapshot = self.snapshot()
         if not session:
-            until = max(min(moment, utc_now()).timestamp(), self.following().forgotten_before)
-            self._change_following(lambda following: setattr(following, "forgotten_before", until))
+            until = max(min(moment, utc_now()).timestamp(), self.learn_state().forgotten_before)
+            self._change_state(lambda state: setattr(state, "forgotten_before", until))
         jobs = (snapshot.documents[at] for at in snapshot.live.tolist())
         names = {j.source for j in jobs if not j.is_commit and j.began < moment.timestamp()}
         names |= {
@@ -324,8 +324,8 @@ class History:
         self.store.usage.expire_prompts(since)
         return self.indexer.refresh()
 
-    def _change_following(self, change: Callable[[Following], object]) -> None:
-        self.store.notes(self.store.personal_scope).change(FOLLOWING, Following, change)
+    def _change_state(self, change: Callable[[LearnState], object]) -> None:
+        self.store.notes(self.store.personal_scope).change(LEARN_STATE, LearnState, change)
         self.indexer.invalidate()
 
     def _commits(self, hashes: Sequence[str]) -> dict[str, commits.Commit]:
@@ -357,6 +357,6 @@ class History:
             if commit := found.get(one.source):
                 yield one, documents.passage_of_commit(commit)
             elif not one.is_commit and (job := self._job(one)):
-                said = list(map(Said.of, job))
+                said = list(map(TurnTerms.of, job))
                 passages = documents.passages_of_job(self.conversations.header(one.source), said)
                 yield from ((one, passage) for passage in passages)

@@ -29,23 +29,25 @@ OUTCOME_SHARE = 0.5
 CONCLUSION_WEIGHT = 1.6
 
 
-class Said(NamedTuple):
+class TurnTerms(NamedTuple):
+    """A stored turn with its search terms."""
+
     line: Line
     terms: bytes
 
     @classmethod
-    def of(cls, line: Line) -> "Said":
+    def of(cls, line: Line) -> "TurnTerms":
         return cls(line, packed_for_matching(" ".join((line.turn.text, *line.turn.edited))))
 
 
 class Exchange(NamedTuple):
     """A user's turn, with its answers."""
 
-    turns: list[Said]
+    turns: list[TurnTerms]
     terms: set[int]
 
 
-def split(lines: Iterable[Line], eagerness: float = 1) -> Iterator[list[Said]]:
+def split(lines: Iterable[Line], eagerness: float = 1) -> Iterator[list[TurnTerms]]:
     """Only the last two jobs can still change while the conversation grows.
 
     More `eagerness` also splits at a request that is long, and only a little like what it follows.
@@ -78,12 +80,12 @@ def _exchanges(lines: Iterable[Line]) -> Iterator[Exchange]:
     def finished() -> Exchange:
         return Exchange(turns, unpack(b"".join(said.terms for said in turns)))
 
-    turns: list[Said] = []
+    turns: list[TurnTerms] = []
     for line in (line for line in lines if line.turn.text):
         if turns and (line.turn.role == "user" or len(turns) >= MOST_TURNS):
             yield finished()
             turns = []
-        turns.append(Said.of(line))
+        turns.append(TurnTerms.of(line))
     if turns:
         yield finished()
 
@@ -132,5 +134,5 @@ def _recent(job: Sequence[Exchange]) -> set[int]:
     return set().union(*(one.terms for one in job[-LOOKED_BACK:]))
 
 
-def _joined(job: Sequence[Exchange]) -> list[Said]:
+def _joined(job: Sequence[Exchange]) -> list[TurnTerms]:
     return [said for exchange in job for said in exchange.turns]

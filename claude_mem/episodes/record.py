@@ -18,6 +18,8 @@ MOST_PATHS = 40
 
 @dataclass(frozen=True)
 class EpisodeRecord:
+    """An indexed episode with its turns."""
+
     document: Document
     turns: Sequence[Turn]
     """A commit's message is its one turn."""

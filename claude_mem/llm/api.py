@@ -21,6 +21,8 @@ FAULTS = {
 
 
 class _Block(msgspec.Struct):
+    """One block of an answer's content."""
+
     type: str
     text: str = ""
 

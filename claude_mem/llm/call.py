@@ -17,6 +17,8 @@ CUES = """three short requests or symptoms for which someone would need this mem
 
 @dataclass(frozen=True)
 class Question:
+    """What Claude is asked, and the JSON Schema of the answer."""
+
     instructions: str
     text: str
     schema: dict[str, Any]
@@ -24,6 +26,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Reply:
+    """What Claude answered, and what that cost."""
+
     answer: object
     tokens: int
     fault: str | None = None
@@ -31,6 +35,8 @@ class Reply:
 
 
 class NoReplyError(ModelError):
+    """The call failed or ran out of time."""
+
     def __init__(self, message: str, *, may_be_billed: bool = False) -> None:
         super().__init__(message)
         self.may_be_billed = may_be_billed

@@ -18,6 +18,8 @@ SMALL_MODEL = "haiku"
 
 
 class _Result(msgspec.Struct):
+    """What the command prints."""
+
     is_error: bool = False
     result: Any = None
     structured_output: Any = None

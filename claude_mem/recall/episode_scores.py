@@ -46,6 +46,8 @@ LEAST_MEANING = 0.8
 
 
 class Scores:
+    """One query's scores against the episodes, each worked out when it is first needed."""
+
     def __init__(
         self, snapshot: EpisodeSnapshot, terms: Iterable[int], similarities: Floats | None = None
     ) -> None:

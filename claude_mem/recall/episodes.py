@@ -56,12 +56,16 @@ class Listener:
 
 @dataclass(frozen=True)
 class Match:
+    """An episode with its relevance and its time."""
+
     record: EpisodeRecord
     relevance: float
     at: float
 
 
 class EpisodeFinder:
+    """Chooses the episodes to tell, and has them quoted."""
+
     def __init__(self, history: History) -> None:
         self._history = history
 

@@ -20,7 +20,7 @@ Commits = dict[str, tuple[str, datetime]]
 def revisions(
     project: Project | None, snapshot: Snapshot, records: Sequence[Record]
 ) -> list[Revision]:
-    firsts, edits = _commits(project, records)
+    firsts, edits = _commits(project, snapshot, records)
     described = []
     for record in records:
         name = record.id if record.scope == "project" else ""
@@ -38,13 +38,15 @@ def revisions(
     return described
 
 
-def _commits(project: Project | None, records: Sequence[Record]) -> tuple[Commits, Commits]:
+def _commits(
+    project: Project | None, snapshot: Snapshot, records: Sequence[Record]
+) -> tuple[Commits, Commits]:
     """By id: its first commit, and its last edit. Moving it to the archive is neither."""
     firsts, edits = Commits(), Commits()
     shared = [record for record in records[-MOST_LOOKED_UP:] if record.scope == "project"]
     if project is None or not shared:
         return {}, {}
-    places = [record.location.split("/", 2)[2] for record in shared]
+    places = [PurePosixPath(r.folder, os.path.basename(snapshot.place_of(r))) for r in shared]
     shelves = (f"{project.relative_store}/{shelf}" for shelf in ("entries", "archive"))
     paths = [f"{shelf}/{place}" for shelf in shelves for place in places]
     options = ("--full-history", "--topo-order", "--no-renames", "--name-status", "--no-color")

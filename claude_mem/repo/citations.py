@@ -36,6 +36,8 @@ MOST_HASHED = 64 * 1024 * 1024
 
 @dataclass(frozen=True, eq=False)
 class _Code:
+    """One version of a cited file."""
+
     lines: list[str]
     bare: str
     """Without any white space."""

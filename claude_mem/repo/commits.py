@@ -34,6 +34,8 @@ RECORD = re.compile(rb"\0\0([0-9a-f]{40,64}) (-?\d*)\0")
 
 
 class Commit(NamedTuple):
+    """One commit, with its message redacted."""
+
     hash: str
     at: datetime
     subject: str

@@ -1,17 +1,21 @@
 """Finds what is wrong in a store, and the command that settles each thing."""
 
+import os
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from pathlib import Path
 
 from claude_mem.core.entry import Record, Scope
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.protocols import Store
 from claude_mem.core.shell import command_on, option, settling
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.core.workspace import Workspace
+from claude_mem.core.workspace import Project, Workspace
 from claude_mem.index.index import Index
 from claude_mem.privacy.redaction import secret_in
+from claude_mem.recall.filters import applies_to
 from claude_mem.repo import citations
-from claude_mem.upkeep.dead_paths import dead_paths
+from claude_mem.repo.git import git
 from claude_mem.upkeep.pairs import Pair, likely_pairs
 
 
@@ -87,7 +91,7 @@ def _cycles(snapshot: Snapshot, records: Sequence[Record]) -> Iterator[Problem]:
 def _dead_paths(
     workspace: Workspace, snapshot: Snapshot, live: Sequence[Record]
 ) -> Iterator[Problem]:
-    for record, patterns in dead_paths(workspace, live):
+    for record, patterns in _unmatched_patterns(workspace, live):
         message = f"has paths that match no file: {', '.join(patterns[:5])}"
         # The option replaces the whole list, so the command repeats what is to stay.
         kept = dict.fromkeys("GLOB" if one in patterns else one for one in record.entry.paths)
@@ -125,3 +129,41 @@ def _place_now(workspace: Workspace, cite: citations.Cite) -> str | None:
 def _problem(snapshot: Snapshot, record: Record, kind: str, message: str, fix: str) -> Problem:
     subject = f"{record.id} " if record.scope == "global" and record.shelf == "entries" else ""
     return Problem(snapshot.place_of(record), None, subject + message, kind, fix)
+
+
+def _unmatched_patterns(
+    workspace: Workspace, live: Sequence[Record]
+) -> Iterator[tuple[Record, list[str]]]:
+    records = [record for record in live if record.entry.paths and record.scope != "global"]
+    if not records or (project := workspace.project) is None:
+        return
+    files = _files_of(project)
+
+    @cache
+    def is_dead(pattern: str) -> bool:
+        return not (any(applies_to((pattern,), f) for f in files) or _is_ignored(project, pattern))
+
+    for record in records:
+        patterns = [pattern for pattern in record.entry.paths if not pattern.startswith("!")]
+        dead = list(filter(is_dead, patterns))
+        # A rule file's globs list every suffix that there might be, such as *.{ts,tsx,mts}.
+        if dead and (dead == patterns or "hash" not in record.entry.source):
+            yield record, dead
+
+
+def _files_of(project: Project) -> list[str]:
+    listed = git(project, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    if listed is None:
+        walk = (Path(top, name) for top, _, names in os.walk(project.root) for name in names)
+        return [file.relative_to(project.root).as_posix() for file in walk]
+    deleted = (git(project, "ls-files", "-z", "--deleted") or b"").split(b"\0")
+    return list(map(os.fsdecode, set(listed.split(b"\0")).difference(deleted, [b""])))
+
+
+def _is_ignored(project: Project, pattern: str) -> bool:
+    """A rule about dist/ or .env holds, though a fresh clone has neither."""
+    example = pattern.lstrip("/").replace("**/", "").replace("**", "x").replace("*", "x")
+    given = os.fsencode(f"./{example}\0./{example.rstrip('/')}/x\0")
+    return bool(
+        git(project, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin", given=given)
+    )

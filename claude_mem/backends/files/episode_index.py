@@ -17,7 +17,7 @@ from claude_mem.backends.files.layout import Layout
 from claude_mem.backends.files.notes import NoteFiles
 from claude_mem.core.conversation import Line
 from claude_mem.episodes import documents, jobs
-from claude_mem.episodes.history import FOLLOWING, Following
+from claude_mem.episodes.history import LEARN_STATE, LearnState
 from claude_mem.episodes.snapshot import EpisodeIndex, EpisodeSnapshot, Source
 from claude_mem.repo import commits
 
@@ -44,7 +44,7 @@ class EpisodeCatalog(EpisodeIndex):
         self._lock = threading.RLock()
         self._state: tuple[bytes, int] | None = None
         self._scanned: tuple[int, float] | None = None
-        self._following = Following()
+        self._learned = LearnState()
         self._head: object = None
         self._commits: dict[str, int] = {}
         self._owed_files: list[str] = []
@@ -143,12 +143,12 @@ class EpisodeCatalog(EpisodeIndex):
             changed = [name for name in on_disk | known if on_disk.get(name) != known.get(name)]
             changed.sort(key=lambda name: (name not in on_disk, on_disk.get(name)), reverse=True)
             self._owed_files = changed
-            self._following = self._notes.read(FOLLOWING, Following) if stamp else Following()
+            self._learned = self._notes.read(LEARN_STATE, LearnState) if stamp else LearnState()
             self._scanned = (stamp, time.monotonic()) if is_settled else None
-        project = self._project if self._following.is_on else None
-        head = project and (commits.head_stamp(project), self._following.forgotten)
+        project = self._project if self._learned.is_on else None
+        head = project and (commits.head_stamp(project), self._learned.forgotten)
         if head != self._head:
-            names = commits.reachable(project, self._following.forgotten) if project else []
+            names = commits.reachable(project, self._learned.forgotten) if project else []
             self._commits = {name: depth for depth, name in enumerate(names)}
             known_commits = episode_catalog.commits(db) if names else set()
             self._owed_commits = [name for name in self._commits if name not in known_commits]

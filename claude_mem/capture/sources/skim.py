@@ -7,12 +7,16 @@ import msgspec
 
 
 class _Input(TypedDict, total=False):
+    """Of a call to a tool."""
+
     file_path: Any
     notebook_path: Any
     plan: Any
 
 
 class _Block(TypedDict, total=False):
+    """One block of a message's content."""
+
     type: Any
     text: Any
     id: Any
@@ -24,11 +28,15 @@ class _Block(TypedDict, total=False):
 
 
 class _Body(TypedDict, total=False):
+    """The message in a row."""
+
     model: Any
     content: str | list[_Block]
 
 
 class _Attachment(TypedDict, total=False):
+    """What was sent while Claude was working."""
+
     type: Any
     commandMode: Any
     prompt: Any
@@ -37,6 +45,8 @@ class _Attachment(TypedDict, total=False):
 
 
 class _Result(TypedDict, total=False):
+    """A tool's result, as the client noted it."""
+
     questions: Any
     answers: Any
     annotations: Any
@@ -44,6 +54,8 @@ class _Result(TypedDict, total=False):
 
 
 class _Row(TypedDict, total=False):
+    """One line of a transcript."""
+
     type: Any
     role: Any
     content: Any
