@@ -71,7 +71,7 @@ def test_a_flipped_bit_in_the_catalog_never_changes_a_memory(repo, home, monkeyp
     [
         "UPDATE records SET body = CAST(replace(body, '30 s', '70 s') AS BLOB)",
         "UPDATE records SET body = CAST(replace(body, 'entries', 'archive') AS BLOB)",
-        "UPDATE records SET length = 99 WHERE key = 3",
+        """UPDATE records SET body = CAST(replace(body, '"length":', '"length":9') AS BLOB)""",
         "UPDATE records SET file = 'elsewhere'",
         "UPDATE records SET key = 1e15 WHERE key = 3",
         "DELETE FROM records WHERE key = 3",
