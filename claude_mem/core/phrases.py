@@ -33,7 +33,10 @@ _IN_A_WORD = {"_": " ", "*": r"\w*", "(": "(?:", ")": ")?", "'": "['’]"}
 
 
 class Phrases:
-    """A word list, searched like a compiled pattern. Formatted, it is a part for a larger one."""
+    """A word list that is searched like a compiled pattern.
+
+    It can also be a part of another list or, formatted, of a pattern, but then has no `unless`.
+    """
 
     def __init__(
         self,

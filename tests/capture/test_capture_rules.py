@@ -166,7 +166,6 @@ def test_without_a_store_only_global_memories_are_kept(tmp_path):
     [
         "Keep your answers short, I read them on a phone.",
         "Keep your answers short. Now fix the login bug.",
-        "Could you keep your replies brief?",
         "keep it short",
         "Too long. Be more concise, please.",
         "Please answer in Chinese",
@@ -393,6 +392,9 @@ def test_what_is_quoted_taken_back_or_cut_off_is_not_kept(said):
         ("记住，对话记录保存三十天", "private"),
         ("记住：回复模板放在 templates 目录", "private"),
         ("记住，不管什么情况都不能删库", "private"),
+        ("Remember that I hate this codebase.", "private"),
+        ("From now on the API should always reply with the request's id.", "private"),
+        ("Remember that this repo has a licence check for all projects.", "project"),
         ("Remember globally: show me the diff first.", "global"),
         ("Always use British spelling everywhere.", "global"),
         ("From now on, be concise.", "global"),
@@ -403,3 +405,48 @@ def test_what_is_quoted_taken_back_or_cut_off_is_not_kept(said):
 )
 def test_scope_follows_whom_it_is_for_and_not_a_bare_word(said, scope):
     assert [candidate.scope for candidate in kept(said)] == [scope]
+
+
+FILLING = "The importer reads the rows and writes them to the ledger. "
+
+
+@pytest.mark.parametrize(
+    ("said", "is_kept"),
+    [
+        (FILLING * 3 + "Never commit generated files.", True),
+        (FILLING * 5 + "Never commit generated files.", False),
+        (FILLING * 5 + "From now on, never commit generated files.", True),
+        (FILLING * 30 + "From now on, never commit generated files.", False),
+        (FILLING * 30 + "Remember: never commit generated files.", True),
+    ],
+    ids=["short", "longer", "longer and lasting", "very long", "very long request"],
+)
+def test_the_longer_a_message_the_plainer_a_rule_must_be(said, is_kept):
+    assert statements(said) == ["Never commit generated files."] * is_kept
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Always retry this upload twice.",
+        "Don't forget, this function returns cents.",
+        "Remember that the staging port is 8080 for now.",
+        "Remember that the staging port is 8080?",
+        "Maybe, always use UTC in logs.",
+        "Fix the logger. Always use it for errors.",
+        "Always use UTC. Never use print. Scratch all of that.",
+        "Don't save this. Always use the staging token.",
+        "Delete the old rule, never use mocks.",
+        "Write a poem about cats, always use rhymes.",
+        "ERROR boom: always set DATABASE_URL",
+        "以后都用什么框架",
+        "用户希望用中文回复。",
+    ],
+)
+def test_an_order_that_is_for_the_moment_or_in_doubt_is_not_kept(said):
+    assert statements(said) == []
+
+
+def test_an_order_that_points_back_is_kept_with_what_it_points_at():
+    said = "The logger is in utils. Always use it for errors."
+    assert statements(said) == [said]

@@ -148,6 +148,9 @@ HARMLESS = [
     "密码是敏感信息",
     "密码过期时间为864000",
     "忘记密码用email找回",
+    "The password bug is in commit aB3dE9fGh1",
+    "The cache key is 123e4567-e89b-42d3-a456-426614174000",
+    "Run the task-Zq81LmXw04TnBv73KpRs job",
     "Co-Authored-By: Claude <noreply@anthropic.com>",
     "ssh deploy@host.example.com",
     "ssh -i ~/.ssh/id -p 2222 deploy@host.example.com",
@@ -196,6 +199,24 @@ def test_a_key_of_hex_digits_is_found(shape):
 @pytest.mark.parametrize(
     ("shape", "value"),
     [
+        ("Try {} there", "Zq81LmXw04TnBv73KpRs" * 2),
+        ("The API key is {}", "123e4567-e89b-42d3-a456-426614174000"),
+        ("api_key={}", "pelican77"),
+    ],
+    ids=["long and random", "UUID", "assigned"],
+)
+def test_a_key_of_no_known_format_is_found(shape, value):
+    assert redact(shape.format(value)) == shape.format("[removed: key or token]")
+
+
+def test_a_secret_is_refused_in_a_field_that_a_later_version_wrote():
+    with pytest.raises(InputError, match="holds a secret"):
+        admitted(Entry(content="Fine.", unknown={"note": f"password={made_up(12)}"}))
+
+
+@pytest.mark.parametrize(
+    ("shape", "value"),
+    [
         ("the password is {}.", "walrus"),
         ("Set the admin password to {}", "walrus"),
         ("the password we use for staging is {}", "walrus"),
@@ -205,6 +226,8 @@ def test_a_key_of_hex_digits_is_found(shape):
         ("The passphrase is {}.", "my walrus has fleas"),
         ('password: "{}"', "walrus on toast"),
         ("the password is {}", "Walrus(2031)"),
+        ("log in with admin/{}", "walrus"),
+        ("use {} as the password", "wal$rus"),
         ("PIN is {}", "482913"),
         ("The PIN for the door is {}.", "4829"),
         ("PIN码是{}", "482913"),
@@ -232,6 +255,7 @@ def test_harmless_text_is_kept(text):
         ("{} (24 hours)", ["415-555-2671"]),
         ("{} (24 hours)", ["+1 415 555 2671"]),
         ("my number is {} or {}", ["4155552671", "4155552672"]),
+        ("{} is my number", ["4155552671"]),
         ("reach Sam on {}.", ["4155552671"]),
         ("the office is on {}", ["020 7946 0958"]),
         ("前台{}", ["010-62345678"]),
@@ -287,6 +311,12 @@ def test_an_ordinary_word_is_removed_again_only_where_it_is_quoted():
     redactor.redact("The password is walrus. The PIN is 2031. <private>yes</private>")
     assert redactor.redact("A walrus, in 2031, yes.") == "A walrus, in 2031, yes."
     assert redactor.redact("I typed `walrus`.") == "I typed `[removed: password]`."
+
+
+def test_a_weak_password_is_not_removed_from_inside_a_longer_word():
+    redactor = Redactor(contacts=False)
+    redactor.redact("The password is walrus77.")
+    assert redactor.redact("Build walrus778 failed.") == "Build walrus778 failed."
 
 
 def test_a_password_that_is_also_a_name_is_not_removed_again():

@@ -145,10 +145,6 @@ def _asked(text: str, quote: str) -> Found | None:
 
 def _ordered(text: str, previous: str, *, is_on_answers: bool) -> Found | None:
     """A standing order or, failing that, something to suggest."""
-    if polite := lexicon.IS_POLITE.match(text):
-        wish = text[polite.end() :].strip(" ?")
-        if lexicon.OF_EVERY_ANSWER.match(wish) and "," not in wish:
-            return Found(finished(wish), text, "constraint")
     bare, clauses = masked(text), clauses_of(text)
     if len(clauses) > MOST_CLAUSES or lexicon.QUESTION.search(bare):
         return None

@@ -100,10 +100,10 @@ REQUEST = Phrases(
     ),
 )
 """The words that ask for something to be kept. They are no part of what is kept."""
-IS_POLITE = Phrases(f"{_CAN_YOU} [please]")
+IS_POLITE = Phrases(_CAN_YOU)
 POINTS_BACK = Phrases("that, it")
 REMINDS = Phrases(
-    "forget, in mind, 别忘, 不要忘, 记得", unless="forget/in_mind that/this, forget/in_mind :"
+    "forget, in mind, 别忘, 不要忘, 记得", unless="forget/in_mind that/this, forget:, in mind:"
 )
 """Said as often of the task at hand as of something to keep."""
 LASTS = Phrases("future, later, next, memory, 以后, 下次, 每次")
@@ -120,7 +120,7 @@ _SOME_DAY_ZH = Phrases(
 )
 FROM_NOW_ON = Phrases(
     """from now/today/this_point/here on(ward)(s) [out/:], going/moving forward(s) [:],
-    henceforth [:], make it a habit/rule to, starting/as_of now/today [:], as a general rule [:],
+    henceforth [:], starting/as_of now/today [:], as a general rule [:],
     in [all] future sessions/conversations [:], in [the] future [:]""",
     re.compile(r"\bthis goes(?= for (?:any|all|every))"),
     # After a verb, 以后 means "after".
@@ -158,7 +158,7 @@ ORDER = Phrases(
     f"""^ [你] 永远/始终/任何时候/无论何时/任何情况下 [都] 不要/不能/不许/不准/别/要/用/先/保持,
     永远 不要/不许/不准/别, ^ [你] 每次/每当/凡是/但凡 ... 都要/都得/都先/必须/一律/记得/要先,
     ^ [在] 这个/本 项目/仓库 [里/中] {_MUST_ZH}/不要/别/只用/只能/只准,
-    ^ 所有/任何/每个/不管哪个 项目/仓库 ... 都/一律, 之后/以后/往后 都 照/按/这样""",
+    ^ 所有/任何/每个/不管哪个 项目/仓库 ... 都/一律""",
     # These tell what happens.
     unless=f"""^ {_EACH_TIME} ... it_*s/it_is/i_get,
     每次/每当 [我] 点/打开/刷新/启动/登录/运行/请求/调用""",
