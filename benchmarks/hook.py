@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from benchmarks.stores import many_entries, recall_sets, write_entries
-from claude_mem.frontends.service import control
+from claude_mem.service import control
 
 CMEM = str(Path(sys.executable).with_name("cmem"))
 ROUNDS_UP, ROUNDS_DOWN = 100, 15

@@ -19,7 +19,7 @@ from benchmarks.hook import CMEM, WARM_UP_SECONDS, peak_megabytes, time_hooks
 from benchmarks.stores import many_entries, recall_sets, write_entries
 from benchmarks.transcript import Cost, cost_of, prose_of, run_peer, write_transcripts
 from claude_mem import Memory
-from claude_mem.frontends.service import control
+from claude_mem.service import control
 
 TURNS, COMMITS, ENTRIES = 100_000, 10_000, 100
 TURNS_TO_A_CONVERSATION = 40

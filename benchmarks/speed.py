@@ -28,7 +28,7 @@ from claude_mem import Memory
 from claude_mem.core.settings import DEFAULT_MODEL
 from claude_mem.embedding.prepared import PreparedModel
 from claude_mem.embedding.shared import SharedEncoder
-from claude_mem.frontends.service import control
+from claude_mem.service import control
 
 CMEM = str(Path(sys.executable).with_name("cmem"))
 SMALL, LARGE, HUGE = 1_000, 10_000, 100_000

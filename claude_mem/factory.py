@@ -11,7 +11,7 @@ from claude_mem.backends.files.conversations import expire_everywhere
 from claude_mem.backends.files.layout import Layout
 from claude_mem.backends.files.setup import create_store
 from claude_mem.backends.files.store import FileStore
-from claude_mem.capture.queue import CaptureQueue
+from claude_mem.capture.executor import CaptureExecutor
 from claude_mem.core.errors import Problem
 from claude_mem.core.protocols import Store
 from claude_mem.core.results import Change
@@ -45,7 +45,7 @@ class Parts:
     writer: Writer
     recaller: Recaller
     sessions: Sessions
-    captures: CaptureQueue
+    captures: CaptureExecutor
     reported: set[Problem] = field(default_factory=set)
     """What the user has been warned of."""
     is_closed: bool = False
@@ -107,5 +107,5 @@ def assemble(store: Store, config: Config) -> Parts:
             remote=ClaudeExtractor(claude, store, index),
         )
 
-    captures = CaptureQueue(make_capturer, sessions)
+    captures = CaptureExecutor(make_capturer, sessions)
     return Parts(store, config, index, history, claude, writer, recaller, sessions, captures)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from claude_mem.frontends.service import control
+from claude_mem.service import control
 from tests.helpers import PATIENCE, made_up
 from tests.messages_server import MessagesServer, message
 

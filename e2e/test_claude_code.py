@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from claude_mem.frontends.service import control
+from claude_mem.service import control
 from tests.helpers import ROOT, write_entry
 from tests.hooks import eventually, queued
 from tests.messages_server import found, message

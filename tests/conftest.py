@@ -6,7 +6,7 @@ import pytest
 from claude_mem import Memory
 from claude_mem.core.settings import DEFAULT_MODEL
 from claude_mem.embedding.prepared import models_folder
-from claude_mem.frontends.service import control
+from claude_mem.service import control
 from tests.embeddings_server import EmbeddingsServer
 from tests.helpers import FORKS, new_repo
 from tests.hooks import serving

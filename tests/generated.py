@@ -6,7 +6,7 @@ import click
 
 import claude_mem
 from claude_mem.core import jsonfile
-from claude_mem.frontends.claude_code import wiring
+from claude_mem.frontends.claude_code import registration
 from claude_mem.frontends.cli import command_group
 from tests import surface
 from tests.schemas import schemas
@@ -27,13 +27,13 @@ def generated_files():
 
 
 def plugin_files():
-    about = {"name": wiring.SERVER, "description": claude_mem.__doc__}
+    about = {"name": registration.SERVER, "description": claude_mem.__doc__}
     maker = {"name": "claude_mem"}
     manifest = about | {"version": claude_mem.__version__, "author": maker, "license": "MIT"}
     return {
         "plugin/.claude-plugin/plugin.json": manifest,
-        "plugin/hooks/hooks.json": {"hooks": wiring.hooks()},
-        "plugin/.mcp.json": {"mcpServers": {wiring.SERVER: wiring.server("cmem")}},
+        "plugin/hooks/hooks.json": {"hooks": registration.hooks()},
+        "plugin/.mcp.json": {"mcpServers": {registration.SERVER: registration.server("cmem")}},
         ".claude-plugin/marketplace.json": {
             "name": "claude-mem-store",
             "description": claude_mem.__doc__,

@@ -183,7 +183,7 @@ def test_mcp_gives_no_markup_of_the_repos(clone):
         ("remember", {"content": f"Deploys are on Tuesdays. {NASTY}", "paths": ["app.py"]}),
         ("remember", {"content": "Deploys are over.", "supersedes": [ODD_ID]}),
     )
-    pool.trim(0)
+    pool.close()
     assert_is_one_block(answers[0])
     assert [answer.startswith("Error") for answer in answers] == [False, True, *[False] * 4]
     for answer in answers:

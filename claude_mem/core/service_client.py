@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 LOOPBACK = "127.0.0.1"
 LONGEST_HANDSHAKE = 200
+VARIABLES = ("CMEM_", "ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CONFIG_DIR")
+"""How the names begin of those that hold our settings, or what it takes to ask Claude."""
 
 
 def home_folder() -> str:
@@ -23,6 +25,11 @@ def home_folder() -> str:
 
 def service_file(home: "str | os.PathLike[str]", name: str) -> str:
     return os.path.join(home, "service", name)
+
+
+def client_variables() -> "dict[str, str]":
+    """The part of this process's environment that goes with its requests."""
+    return {name: value for name, value in os.environ.items() if name.startswith(VARIABLES)}
 
 
 def build() -> "dict[str, Any]":

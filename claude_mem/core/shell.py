@@ -6,16 +6,19 @@ from collections.abc import Sequence
 from claude_mem.core.entry import Record
 
 
+def command(verb: str, id: str, *options: str) -> str:
+    words = [*options, "--", id] if id.startswith("-") else [id, *options]
+    return shlex.join(["cmem", verb, *words])
+
+
 def command_on(verb: str, record: Record, *options: str) -> str:
-    if record.id.startswith("-"):
-        return shlex.join(["cmem", verb, *options, *_within(record), "--", record.id])
-    return shlex.join(["cmem", verb, record.id, *options, *_within(record)])
+    return command(verb, record.id, *options, *_within(record))
 
 
 def settling(sides: Sequence[Record]) -> str:
     """The command that puts one entry in the place of all these."""
     options = [word for side in sides for word in option("--supersedes", side.id)]
-    return shlex.join(["cmem", "add", "WHAT HOLDS", *options, *_within(sides[0])])
+    return command("add", "WHAT HOLDS", *options, *_within(sides[0]))
 
 
 def option(name: str, value: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Small facts about text that several layers share."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable
 
@@ -22,6 +23,11 @@ COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 def digest_of(text: str | bytes, length: int = 16) -> str:
     data = text.encode(errors="surrogatepass") if isinstance(text, str) else text
     return hashlib.sha256(data).hexdigest()[:length]
+
+
+def printable_json(json_text: str) -> bytes:
+    """The same JSON, with escapes for all that a terminal acts on."""
+    return UNPRINTABLE.sub(lambda found: json.dumps(found[0])[1:-1], json_text).encode()
 
 
 def printable(text: str) -> str:

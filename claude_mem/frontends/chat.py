@@ -2,17 +2,17 @@
 
 import uuid
 from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, Self
 
 from claude_mem.core.errors import InputError
+from claude_mem.core.results import Outcome
 from claude_mem.core.text import estimate_tokens
 from claude_mem.memory import Memory
-from claude_mem.privacy.redaction import without_private
 
 if TYPE_CHECKING:
     import anthropic
-
-    from claude_mem.capture.background import LaterOutcomes
 
 CHAT_MODEL = "claude-sonnet-5-6"
 CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -25,7 +25,7 @@ class Chat:
     def __init__(
         self,
         memory: Memory,
-        client: "anthropic.Anthropic",
+        client: "anthropic.Anthropic | None" = None,
         *,
         model: str = CHAT_MODEL,
         system: str = "",
@@ -33,12 +33,13 @@ class Chat:
         recent_turns: int = 20,
         max_tokens: int = 8_192,
     ) -> None:
+        """Without a `client`, it uses the settings' key, and a failed call is a ModelError."""
         if recent_turns < 1:
             raise InputError(f"recent_turns must be at least 1, not {recent_turns}.")
         self.session_id = session_id or str(uuid.uuid4())
         self.history: list[dict[str, str]] = []
         """The recent messages, without the memories that went with them."""
-        self.captured: LaterOutcomes | None = None
+        self.captured: Future[list[Outcome]] | None = None
         """What the last exchange gave, once its capture is done."""
         self._memory = memory
         self._client = client
@@ -51,7 +52,7 @@ class Chat:
         """Claude's answer. With `on_text` it is streamed. If the call fails, nothing is kept."""
         if not (isinstance(text, str) and text.strip()):
             raise InputError("A message to Claude must be text, and not empty.")
-        memories = self._memory.recall(without_private(text), session_id=self.session_id).text
+        memories = self._memory.recall(text, session_id=self.session_id).text
         answer = self._ask([*self._stable_part(), _message("user", memories, text)], on_text)
         exchange = [{"role": "user", "content": text}, {"role": "assistant", "content": answer}]
         if answer.strip():  # The API refuses an empty message, and would do so for ever after.
@@ -78,13 +79,14 @@ class Chat:
         return messages
 
     def _ask(self, messages: list[Any], on_text: Callable[[str], object] | None) -> str:
-        if on_text is None:
-            reply = self._client.messages.create(messages=messages, **self._options)
-        else:
-            with self._client.messages.stream(messages=messages, **self._options) as stream:
-                for piece in stream.text_stream:
-                    on_text(piece)
-                reply = stream.get_final_message()
+        with nullcontext(self._client) if self._client else self._memory.claude_client() as client:
+            if on_text is None:
+                reply = client.messages.create(messages=messages, **self._options)
+            else:
+                with client.messages.stream(messages=messages, **self._options) as stream:
+                    for piece in stream.text_stream:
+                        on_text(piece)
+                    reply = stream.get_final_message()
         return "".join(block.text for block in reply.content if block.type == "text")
 
     def _trim(self) -> None:

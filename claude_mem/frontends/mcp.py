@@ -13,11 +13,11 @@ from pydantic import Field
 
 from claude_mem import __version__
 from claude_mem.core.block import as_data, render_episode, render_turns
-from claude_mem.core.entry import Kind
+from claude_mem.core.entry import BY_CLAUDE, Kind
 from claude_mem.core.errors import MemError, NotFoundError
 from claude_mem.core.results import Item, Outcome
 from claude_mem.core.workspace import Workspace
-from claude_mem.frontends.claude_code import notices
+from claude_mem.service import notices
 from claude_mem.service.pool import Pool
 
 if TYPE_CHECKING:
@@ -47,6 +47,8 @@ Labels = list[str] | None
 
 
 class Tools:
+    """The tools. Their docstrings are what Claude reads about them."""
+
     def __init__(self, folder: Path, pool: Pool) -> None:
         self._folder = folder
         self._pool = pool
@@ -116,8 +118,6 @@ class Tools:
         ] = None,
     ) -> str:
         """Keep something for later conversations. Answers with any memories that are like it."""
-        from claude_mem.core.entry import BY_CLAUDE
-
         with self._memory() as memory:
             older = [memory.get(id, scope=scope) for id in supersedes or ()]
             # Without a scope it is private, and so retires nothing that others rely on.

@@ -2,16 +2,18 @@
 
 import threading
 import time
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from claude_mem.core.settings import Config
 from claude_mem.core.workspace import Workspace
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory
+
+Borrow: TypeAlias = Callable[[Workspace, Config], AbstractContextManager["Memory"]]
 
 MOST_WATCHED = 12
 """Each takes a few of the 128 inotify instances that Linux gives a person."""
@@ -20,6 +22,8 @@ MOST_UNWATCHED = 64
 
 @dataclass
 class _Slot:
+    """One Memory of the pool, and who is using it."""
+
     opened_with: tuple[Workspace, Config]
     is_watched: bool
     memory: "Memory | None" = None
@@ -29,6 +33,8 @@ class _Slot:
 
 
 class Pool:
+    """Lends open Memories to requests, and closes those that go unused."""
+
     def __init__(self, *, watch: bool) -> None:
         """`watch` holds for the owner's memory. A team's users are too many to watch for each."""
         self._watch = watch
@@ -69,6 +75,9 @@ class Pool:
         for slot in leaving:
             if slot.memory:
                 slot.memory.close()
+
+    def close(self) -> None:
+        self.trim(0)
 
 
 def _open(workspace: Workspace, config: Config, *, is_watched: bool) -> "Memory":

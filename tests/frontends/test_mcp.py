@@ -39,7 +39,7 @@ def talk_to(server, *calls):
 def server(repo):
     pool = Pool(watch=False)
     yield create_server(repo, pool)
-    pool.trim(0)
+    pool.close()
 
 
 @pytest.fixture

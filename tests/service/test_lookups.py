@@ -8,7 +8,7 @@ import pytest
 
 from claude_mem import Memory
 from claude_mem.core.workspace import Workspace
-from claude_mem.frontends.service import lookups
+from claude_mem.service import lookups
 from claude_mem.service.pool import Pool
 from tests.helpers import cmem, write_entry
 from tests.hooks import eventually, serving
@@ -67,7 +67,7 @@ def test_what_another_client_left_in_the_service_is_not_drawn_on(repo, left_behi
             memory.session().add_turn("user", "round the invoice totals")
         assert memory.recall("go on").text
     assert lookups.answer(request, pool) == {}
-    pool.trim(0)
+    pool.close()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGSTOP")

@@ -15,7 +15,7 @@ import pytest
 
 from claude_mem import Memory
 from claude_mem.core import service_client
-from claude_mem.frontends.service import control, starting
+from claude_mem.service import control
 from tests.helpers import (
     PATIENCE,
     ROOT,
@@ -83,7 +83,7 @@ def test_twenty_hooks_start_one_service_which_outlives_them_and_then_ends(repo, 
 def test_a_killed_service_is_replaced_and_one_without_a_home_ends(repo, home, autostart):
     write_entry(repo, "money", MONEY)
     start(repo)
-    eventually(lambda: not starting.is_starting(home))  # Until then, no hook starts another.
+    eventually(lambda: not control.is_starting(home))  # Until then, no hook starts another.
     os.kill(first := pid_of_service(home), signal.SIGKILL)
     eventually(lambda: not services_of(repo))
     assert MONEY in prompt(repo, "invoice totals")
@@ -106,7 +106,7 @@ def test_an_upgrade_replaces_the_service_and_an_older_copy_does_not(
     second = pid_of_service(home)
     assert MONEY in prompt(repo, "invoice totals", "s2")
     assert pid_of_service(home) == second != first
-    os.utime(package / "link.py")
+    os.utime(package / "core" / "service_client.py")
     start(repo, environment=newer)
     assert pid_of_service(home) != second
 
@@ -280,7 +280,7 @@ def test_commands_use_the_services_model_and_their_own_once_it_is_gone(repo):
 def test_a_service_that_dies_in_mid_request_costs_a_hook_nothing(repo, home, last_words):
     script = (
         "import os, pathlib, sys\n"
-        "from claude_mem.frontends.service.listener import Listener\n"
+        "from claude_mem.service.listener import Listener\n"
         f"Listener(pathlib.Path(sys.argv[1]), lambda request, send: [{last_words}, os._exit(9)])\n"
         "print(flush=True); sys.stdin.read()"
     )

@@ -4,11 +4,10 @@ from msgspec.structs import replace
 
 from claude_mem.core.block import TAG
 from claude_mem.core.results import Recall, Skip
+from claude_mem.core.workspace import claude_folder
 from claude_mem.frontends.claude_code.event import Event
-from claude_mem.frontends.claude_code.loaded import LoadedRules
 from claude_mem.frontends.claude_code.shown import Shown
 from claude_mem.memory import Memory
-from claude_mem.recall.prompt import RESUMES, is_short
 
 MOST_POINTERS = 5
 """After so many, reading another file brings no commit with it."""
@@ -19,9 +18,7 @@ SAVE_AS_YOU_GO = (
 
 
 def context_for(event: Event, memory: Memory, shown: Shown) -> Recall:
-    is_loaded = LoadedRules(
-        event.workspace, event.variables, is_on_file=event.file is not None
-    ).holds
+    is_loaded = memory.in_rule_files(claude_folder(event.variables), on_file=event.file is not None)
     session = event.session or None
     if event.name == "SessionStart":
         return _briefing(event, memory, is_loaded)
@@ -37,10 +34,10 @@ def context_for(event: Event, memory: Memory, shown: Shown) -> Recall:
         return memory.recall_error(event.error, session_id=own, is_quoted=shown.has_episode)
     if event.canary:
         return _canary(event, memory)
-    _bring_turns_up_to_date(event, memory)
     return memory.recall(
         event.prompt,
         session_id=session,
+        transcript=event.transcript,
         standing=False,
         skip=is_loaded,
         is_shown=shown.has,
@@ -56,19 +53,6 @@ def _briefing(event: Event, memory: Memory, is_loaded: Skip) -> Recall:
     if not event.workspace.has_store:
         return recall
     return replace(recall, text=recall.text.replace(f"{TAG}\n", f"{TAG}\n{SAVE_AS_YOU_GO}\n", 1))
-
-
-def _bring_turns_up_to_date(event: Event, memory: Memory) -> None:
-    """Only a prompt such as "continue" needs them."""
-    if event.transcript and (is_short(event.prompt) or RESUMES.search(event.prompt)):
-        from claude_mem.capture.sources.recent import recent_turns
-
-        turns = [turn for turn in recent_turns(event.transcript) if turn != ("user", event.prompt)]
-        session = memory.session(event.session or None)
-        if turns:
-            session.turns.clear()
-        for role, text in turns:
-            session.add_turn(role, text)
 
 
 def _canary(event: Event, memory: Memory) -> Recall:

@@ -17,6 +17,8 @@ MOST_TOKENS = 3_000
 
 @dataclass(frozen=True)
 class Event:
+    """One hook's payload, with its paths resolved."""
+
     name: str
     session: str
     agent: str

@@ -4,8 +4,7 @@ import os
 from collections.abc import Mapping
 
 from claude_mem.core.workspace import Workspace
-from claude_mem.frontends.claude_code.hook import VARIABLES
-from claude_mem.frontends.service import starting
+from claude_mem.service import control
 
 RULE_FILES = (
     "CLAUDE.md",
@@ -30,9 +29,7 @@ TO_TURN_OFF = (
 
 def start_learning(workspace: Workspace, variables: Mapping[str, str]) -> None:
     """With the settings of whoever asked, which may not be those of this process."""
-    others = {name: value for name, value in os.environ.items() if not name.startswith(VARIABLES)}
-    own = {name: value for name, value in variables.items() if name.startswith(VARIABLES)}
-    starting.spawn(workspace, ["learn", "--quiet"], others | own)
+    control.spawn(workspace, ["learn", "--quiet"], variables)
 
 
 def rule_files(workspace: Workspace) -> list[str]:

@@ -32,13 +32,14 @@ LONGEST_TEXT = 20_000
 FIELDS = ("hook_event_name", "session_id", "agent_id", "transcript_path", "cwd", "source", "prompt")
 OWN_TOOLS = ("mcp__cmem__", "mcp__plugin_cmem_cmem__")
 LAST_WORDS = 200
-VARIABLES = ("CMEM_", "ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CONFIG_DIR")
 
 
 class _Hook:
+    """One call from Claude Code, in steps that each have a time limit."""
+
     def __init__(self) -> None:
         self.request: dict[str, Any] = {}
-        self.start_service: Callable[[], None] | None = None
+        self.deferred: list[Callable[[], None]] = []
 
     def read(self) -> None:
         with open(0, "rb", closefd=False) as stream:
@@ -58,21 +59,20 @@ class _Hook:
         if answer and "reply" in answer:
             _print(answer["reply"])
             return
-        from claude_mem.frontends.claude_code import fallback
+        from claude_mem.frontends.claude_code import handler
 
-        fallback.respond(self.request, _print, self._note_starter)
-
-    def _note_starter(self, start: "Callable[[], None]") -> None:
-        self.start_service = start
+        handler.handle_without_service(self.request, _print, self.deferred.append)
 
 
 def main() -> "NoReturn":
+    # A claude that the service runs would inherit this, and think itself nested.
+    os.environ.pop("CLAUDECODE", None)
     hook = _Hook()
     _attempt(hook.read, INPUT_SECONDS)
     if hook.request:
         _attempt(hook.answer, SECONDS[hook.request["hook_event_name"]][1])
-    if hook.start_service:  # Last, or it would take the processor from the answer.
-        _attempt(hook.start_service, 1)
+    for step in hook.deferred:  # Last, or it would take the processor from the answer.
+        _attempt(step, 1)
     os._exit(0)
 
 
@@ -113,8 +113,7 @@ def _request(payload: "dict[str, Any]") -> "dict[str, Any]":
     given["cwd"] = os.path.abspath(given["cwd"] or ".")
     given["project_dir"] = os.environ.get("CLAUDE_PROJECT_DIR")
     texts = {name: _shortened(text) for name, text in given.items() if isinstance(text, str)}
-    variables = {name: value for name, value in os.environ.items() if name.startswith(VARIABLES)}
-    return {**texts, "variables": variables}
+    return {**texts, "variables": service_client.client_variables()}
 
 
 def _shortened(text: str) -> str:

@@ -11,13 +11,13 @@ from typing import Self
 from claude_mem.core import durable, service_client
 from claude_mem.core.errors import InputError, failing_as
 from claude_mem.core.workspace import Project, Workspace, claude_folder
-from claude_mem.frontends.claude_code import wiring
-from claude_mem.frontends.claude_code.settings_file import Action, Originals, SettingsFile
-from claude_mem.frontends.service.starting import CMEM
+from claude_mem.frontends.claude_code import registration
+from claude_mem.frontends.claude_code.settings_file import Action, Backups, SettingsFile
+from claude_mem.service.control import CMEM
 
 
 @dataclass(frozen=True)
-class Place:
+class InstallTarget:
     """Where Claude Code looks for hooks and for MCP servers."""
 
     settings: Path
@@ -51,15 +51,15 @@ class Place:
         return SettingsFile(self.settings, self.project), SettingsFile(self.servers, self.project)
 
 
-def install(place: Place, start: Path) -> dict[Path, Action]:
+def install(place: InstallTarget, start: Path) -> dict[Path, Action]:
     """Both files are checked before either is written."""
     Workspace.find(start).require_known_format()
     settings, servers = place.open()
     # Only the user's own file, which no repo tracks, may say where this installation is.
-    server = wiring.server("cmem") if place.project else wiring.server(*CMEM)
-    settings.apply(wiring.add_hooks)
-    servers.apply(lambda fields: wiring.add_server(fields, server))
-    originals = Originals(Workspace.find(start).base_home)
+    server = registration.server("cmem") if place.project else registration.server(*CMEM)
+    settings.apply(registration.add_hooks)
+    servers.apply(lambda fields: registration.add_server(fields, server))
+    backups = Backups(Workspace.find(start).base_home)
     done: dict[Path, Action] = {}
     if place.project:
         from claude_mem.memory import Memory
@@ -67,22 +67,22 @@ def install(place: Place, start: Path) -> dict[Path, Action]:
         is_new = not place.project.store.is_dir()
         done[Memory.init(start)] = "created" if is_new else "unchanged"
     _write_launcher(Workspace.find(start).base_home)
-    return done | {file.path: originals.save(file) for file in (settings, servers)}
+    return done | {file.path: backups.save(file) for file in (settings, servers)}
 
 
-def uninstall(place: Place) -> dict[Path, Action]:
+def uninstall(place: InstallTarget) -> dict[Path, Action]:
     settings, servers = place.open()
-    settings.apply(wiring.remove_hooks)
-    servers.apply(wiring.remove_server)
-    originals = Originals(Path(service_client.home_folder()))
-    done = {file.path: originals.put_back(file) for file in (settings, servers)}
+    settings.apply(registration.remove_hooks)
+    servers.apply(registration.remove_server)
+    backups = Backups(Path(service_client.home_folder()))
+    done = {file.path: backups.restore(file) for file in (settings, servers)}
     if place.project and done[settings.path] == "removed":
         with suppress(OSError):  # It holds something else.
             settings.path.parent.rmdir()
     return done
 
 
-def own_memory_of_claude(place: Place) -> Path | None:
+def own_memory_of_claude(place: InstallTarget) -> Path | None:
     if place.project is None:
         return None
     name = re.sub(r"[^A-Za-z0-9]", "-", str(place.project.root))

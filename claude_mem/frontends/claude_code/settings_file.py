@@ -13,7 +13,6 @@ from claude_mem.core import durable, jsonfile
 from claude_mem.core.errors import InputError, Problem, StoreError, failing_as
 from claude_mem.core.text import digest_of
 from claude_mem.core.workspace import Project
-from claude_mem.privacy.redaction import redact
 
 Result = TypeVar("Result")
 Action: TypeAlias = Literal["created", "updated", "unchanged", "removed"]
@@ -21,9 +20,12 @@ Action: TypeAlias = Literal["created", "updated", "unchanged", "removed"]
 LONGEST_FILE = 256 * 1024 * 1024
 LONGEST_KEPT = 64 * 1024
 BOM = b"\xef\xbb\xbf"
+STRING = re.compile(rb'"(?:[^"\\]|\\.)*"')
 
 
 class SettingsFile:
+    """A file's `fields`, to change and then save."""
+
     def __init__(self, path: Path, project: Project | None) -> None:
         self.path = path
         self._target = project.follow(path) if project else path.resolve()
@@ -79,23 +81,34 @@ class SettingsFile:
         return BOM * old.startswith(BOM) + newline.join(lines) + old[len(old.rstrip()) :]
 
 
-class Originals:
-    """Files as they were before install, so that uninstall gives back every space and bracket."""
+class Backups:
+    """Files as they were before install, so that uninstall gives back every space and bracket.
+
+    A string may be a secret, so a backup holds only its number in the installed file.
+    """
 
     def __init__(self, home: Path) -> None:
         self._folder = home / "before-install"
 
     def save(self, file: SettingsFile) -> Action:
-        text = (file.data or b"").decode(errors="replace")
-        is_first = file.data is not None and "cmem" not in text and len(text) < LONGEST_KEPT
-        if file.is_changed and is_first and redact(text) == text:
-            durable.write_file(self._copy(file, file.encoded()), file.data or b"", private=True)
+        old = file.data
+        if file.is_changed and old is not None and b"cmem" not in old and len(old) < LONGEST_KEPT:
+            installed = file.encoded()
+            numbers = {string: number for number, string in enumerate(STRING.findall(installed))}
+            if numbers.keys() >= set(STRING.findall(old)):
+                outline = STRING.sub(lambda string: b"\0%d\0" % numbers[string[0]], old)
+                durable.write_file(self._copy(file, installed), outline, private=True)
         return file.save()
 
-    def put_back(self, file: SettingsFile) -> Action:
+    def restore(self, file: SettingsFile) -> Action:
         """Only if nobody has changed it since."""
-        copy = self._copy(file, file.data or b"")
-        action = file.save(copy.read_bytes() if copy.is_file() else None)
+        installed = file.data or b""
+        copy, old = self._copy(file, installed), None
+        if copy.is_file():
+            strings, parts = STRING.findall(installed), copy.read_bytes().split(b"\0")
+            parts[1::2] = [strings[int(number)] for number in parts[1::2]]
+            old = b"".join(parts)
+        action = file.save(old)
         copy.unlink(missing_ok=True)
         return action
 

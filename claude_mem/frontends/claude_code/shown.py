@@ -20,6 +20,8 @@ KEPT_SECONDS = 30 * 24 * 3_600
 
 
 class Shown:
+    """Digests of the entries and episodes that one conversation has been given."""
+
     def __init__(self, file: Path | None) -> None:
         self._file = file
         self._marks: set[bytes] = set()

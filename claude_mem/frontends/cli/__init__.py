@@ -8,16 +8,16 @@ if TYPE_CHECKING:
     import click
 
 MODULES = (
-    "capturing",
-    "changing",
-    "connecting",
+    "capture",
+    "clients",
+    "entries",
     "episodes",
-    "maintaining",
-    "reading",
-    "reviewing",
-    "seeing",
-    "serving",
+    "inbox",
+    "search",
+    "service",
+    "store",
     "upkeep",
+    "usage",
 )
 
 

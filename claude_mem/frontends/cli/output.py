@@ -5,21 +5,28 @@ import logging
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
+from claude_mem.core import shell
 from claude_mem.core.results import Hit, Item, Outcome
-from claude_mem.core.text import one_line, printable, shorten
+from claude_mem.core.text import one_line, printable, printable_json, shorten
 from claude_mem.frontends.cli.app import wants_json
-from claude_mem.frontends.escaping import escaped, undo_command
+
+if TYPE_CHECKING:
+    from claude_mem.memory import Memory
 
 SHORT_ID = 6
 GENERATED_ID = re.compile(rf"\d{{8}}-.+-[a-z0-9]{{{SHORT_ID}}}")
 
 
 class NoticeHandler(logging.Handler):
+    """Prints the library's warnings on standard error."""
+
     def emit(self, record: logging.LogRecord) -> None:
         complain(record.getMessage())
 
@@ -37,7 +44,7 @@ def print_json(value: object, *, on_one_line: bool = False) -> None:
     text = json.dumps(
         msgspec.to_builtins(value), ensure_ascii=False, indent=None if on_one_line else 2
     )
-    click.echo(escaped(text))
+    click.echo(printable_json(text))
 
 
 def report(value: object, *lines: str) -> None:
@@ -116,7 +123,7 @@ def announce(outcomes: Iterable[Outcome]) -> None:
 
 
 def undo_lines(outcome: Outcome) -> list[str]:
-    return [f"Retired {old}. To undo: {undo_command(old)}" for old in outcome.retired]
+    return [f"Retired {old}. To undo: {shell.command('restore', old)}" for old in outcome.retired]
 
 
 def print_captured(outcomes: Sequence[Outcome], *, dry_run: bool) -> None:
@@ -161,6 +168,17 @@ def _sum_up(outcomes: Sequence[Outcome], actions: Sequence[str], *, dry_run: boo
         say(line)
     counts = ", ".join(f"{n:,} {name}" for name, n in Counter(actions).items())
     say(f"{counts or 'No new memories'}.{' Nothing was written.' if dry_run else ''}")
+
+
+@contextmanager
+def showing_spend(memory: "Memory") -> Iterator[None]:
+    before = memory.spending()
+    try:
+        yield
+    finally:
+        after = memory.spending()
+        if spent := after.tokens - (before.tokens if before.day == after.day else 0):
+            complain(f"Claude used {spent:,} tokens for memory. Today: {after}")
 
 
 def short_id(id: str) -> str:

@@ -10,7 +10,6 @@ from claude_mem.core.results import Proposal
 from claude_mem.core.text import counted, one_line, shorten
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import SCOPE, id_argument, open_memory, shared_options, wants_json
-from claude_mem.frontends.cli.capturing import showing_spend
 
 scopes_option = click.option("--scope", type=SCOPE, multiple=True, help="Only these scopes.")
 
@@ -50,7 +49,7 @@ def tidy(apply: bool, undo: bool, scope: Sequence[str]) -> None:
         left = "Brought back nothing: what the last tidying left has been changed since."
         output.report(items, done if items else left)
         return
-    with showing_spend(memory):
+    with output.showing_spend(memory):
         proposals = memory.tidy(apply=apply, scope=scope)
         lines = [line for proposal in proposals for line in _proposal_lines(proposal)]
         output.report(proposals, *lines, _summary(proposals, is_applied=apply))

@@ -8,12 +8,16 @@ PROJECT = "A folder of the project, in full. By default, the one that the servic
 
 
 class Body(BaseModel):
+    """What any request may hold."""
+
     model_config = ConfigDict(extra="forbid")
 
     project: Annotated[str | None, Field(description=PROJECT)] = None
 
 
 class Dialogue(Body):
+    """A conversation to capture."""
+
     dialogue: Annotated[
         list[dict[str, Any]] | dict[str, Any] | str,
         Field(examples=[[{"role": "user", "content": "Remember that staging resets on Sundays."}]]),
@@ -24,6 +28,8 @@ class Dialogue(Body):
 
 
 class Query(Body):
+    """A prompt to recall for."""
+
     query: str
     top_k: Annotated[int | None, Field(ge=1, le=100, description="The most memories.")] = None
     session_id: str | None = None
@@ -33,12 +39,16 @@ class Query(Body):
 
 
 class Sharing(Body):
+    """How to make an entry of an episode."""
+
     content: Annotated[str | None, Field(description="By default, how the episode ended.")] = None
     scope: Literal["project", "private", "global"] = "project"
     dry_run: Annotated[bool, Field(description="Only give the entry's words.")] = False
 
 
 class Fields(Body):
+    """The fields of an entry."""
+
     content: str | None = None
     type: str | None = None
     cues: list[str] | str | None = None

@@ -24,8 +24,8 @@ from claude_mem.core.results import (
     Topic,
     Use,
 )
+from claude_mem.core.text import printable_json
 from claude_mem.core.workspace import Workspace
-from claude_mem.frontends.escaping import escaped
 from claude_mem.frontends.http import bodies
 from claude_mem.frontends.http.tokens import Access, Grant
 from claude_mem.memory import Memory
@@ -49,6 +49,8 @@ SCHEMA_PLACE = "#/components/schemas/{name}"
 
 @dataclass
 class _Caller:
+    """Who sent a request, and which project it is about."""
+
     request: Request
     project: Annotated[str | None, Query(description=bodies.PROJECT)] = None
 
@@ -67,7 +69,7 @@ class _Caller:
 
     def json(self, result: object, status: int = 200) -> Response:
         shown = _without_files(result, self.grant) if self.grant else result
-        data = escaped(msgspec.json.encode(shown).decode())
+        data = printable_json(msgspec.json.encode(shown).decode())
         return Response(data, status, media_type="application/json")
 
     def _workspace(self, project: str | None) -> Workspace:

@@ -17,6 +17,8 @@ STATIC = "/static"
 
 
 class Guard:
+    """Middleware that checks a request's host, origin and token."""
+
     def __init__(
         self, app: ASGIApp, tokens: Tokens, names: Collection[str], is_on_loopback: bool
     ) -> None:

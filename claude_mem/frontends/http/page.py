@@ -25,6 +25,8 @@ HEADERS = {
 
 
 class _Files(StaticFiles):
+    """The page's files, with the headers that confine it."""
+
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers.update(HEADERS)

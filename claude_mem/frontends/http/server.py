@@ -18,6 +18,8 @@ CLOSING_SECONDS = 5
 
 
 class HttpServer:
+    """A listening socket, and uvicorn on it once it is started."""
+
     def __init__(self, host: str, port: int) -> None:
         """Requests queue up from here on."""
         family = socket.AF_INET6 if ":" in host else socket.AF_INET

@@ -21,6 +21,8 @@ CLONE_FILE = "claude-mem-clone"
 
 
 class Grant(msgspec.Struct, frozen=True):
+    """What one user's token opens."""
+
     user: str
     project: str
     may_write: bool = False
@@ -59,6 +61,8 @@ class Access(msgspec.Struct, frozen=True):
 
 
 class _Grants(msgspec.Struct):
+    """The file of all users' tokens."""
+
     by_digest: dict[str, Grant] = {}
     """The tokens themselves are shown once, and kept nowhere."""
 

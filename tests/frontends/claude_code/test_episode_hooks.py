@@ -31,7 +31,7 @@ def failed(repo, error, session="s2"):
 def call(repo):
     pool = Pool(watch=False)
     yield lambda tool, **arguments: talk_to(create_server(repo, pool), (tool, arguments))[0]
-    pool.trim(0)
+    pool.close()
 
 
 @pytest.mark.usefixtures("either_way")

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from claude_mem.frontends.claude_code.wiring import HOOK_COMMAND
+from claude_mem.frontends.claude_code.registration import HOOK_COMMAND
 from tests.helpers import cmem, cmem_json, files_holding, git, read_json, write_entry
 from tests.hooks import payload, start
 

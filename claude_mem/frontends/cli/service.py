@@ -6,14 +6,18 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from claude_mem.core import service_client
 from claude_mem.core.errors import MemError
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import shared_options, wants_json
+
+if TYPE_CHECKING:
+    from claude_mem.service.server import Service
 
 DEFAULT_PORT = 8765
 PORT = click.IntRange(0, 65_535)
@@ -34,7 +38,7 @@ def serve(port: int, host: str, names: Sequence[str], stop: bool, on_demand: boo
     There is one for all your projects. Hooks start it by themselves, without the API.
     """
     if stop:
-        from claude_mem.frontends.service import control
+        from claude_mem.service import control
 
         was_running = control.stop(Path(service_client.home_folder()))
         output.report({"stopped": was_running}, "Stopped." if was_running else "None was running.")
@@ -64,7 +68,7 @@ def ui(port: int, no_browser: bool) -> None:
     """
     from claude_mem.frontends.http import page
     from claude_mem.frontends.http.tokens import Tokens
-    from claude_mem.frontends.service import control
+    from claude_mem.service import control
 
     home, folder = Path(service_client.home_folder()), Path.cwd()
 
@@ -94,7 +98,6 @@ def token(user: str | None, write: bool, revoke: bool, lists: bool) -> None:
 
     A user's token is shown once, and replaces that user's last one.
     """
-    from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.http.tokens import Grant, Tokens
 
     if write + revoke + lists > 1 or (lists if user is not None else write or revoke):
@@ -118,24 +121,20 @@ def token(user: str | None, write: bool, revoke: bool, lists: bool) -> None:
 
 def _serve_on_demand() -> NoReturn:
     from claude_mem.core.settings import load_config
-    from claude_mem.core.workspace import Workspace
-    from claude_mem.frontends.service.running import Service
 
     workspace = Workspace.find(Path())
     settings = load_config(workspace.home_config_files, None).settings
     if not service_client.is_listening(workspace.base_home):
-        Service(workspace, url=None, idle_seconds=settings.idle_seconds).run(nullcontext())
+        _service(workspace, url=None, idle_seconds=settings.idle_seconds).run(nullcontext())
     _exit()
 
 
 def _serve_by_hand(
     host: str, port: int, names: Sequence[str], announce: Callable[[str, Path], None]
 ) -> NoReturn:
-    from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.http.server import HttpServer
     from claude_mem.frontends.http.tokens import Tokens
-    from claude_mem.frontends.service import control
-    from claude_mem.frontends.service.running import Service
+    from claude_mem.service import control
 
     folder = Path.cwd()
     workspace = Workspace.find(folder)
@@ -144,7 +143,7 @@ def _serve_by_hand(
         raise MemError(f"It is running already, at {running['url']}. `cmem serve --stop` ends it.")
     tokens.owners()
     http = HttpServer(host, port)
-    service = Service(workspace, url=http.url, idle_seconds=None)
+    service = _service(workspace, url=http.url, idle_seconds=None)
 
     @contextmanager
     def serving() -> Iterator[None]:
@@ -158,6 +157,14 @@ def _serve_by_hand(
     control.stop(workspace.base_home)  # A hook's service makes way.
     service.run(serving())
     _exit()
+
+
+def _service(workspace: Workspace, *, url: str | None, idle_seconds: float | None) -> "Service":
+    from claude_mem.frontends.claude_code.event import hook_config
+    from claude_mem.frontends.claude_code.handler import handle
+    from claude_mem.service.server import Service
+
+    return Service(workspace, handle, hook_config, url=url, idle_seconds=idle_seconds)
 
 
 def _exit() -> NoReturn:

@@ -1,7 +1,6 @@
 """Tells which entries Claude has already, because a file that it loads by itself holds them."""
 
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -10,7 +9,7 @@ from claude_mem.core import limits
 from claude_mem.core.errors import InputError
 from claude_mem.core.jsonfile import read_limited
 from claude_mem.core.results import Item
-from claude_mem.core.workspace import Workspace, claude_folder
+from claude_mem.core.workspace import Workspace
 from claude_mem.exchange.rules_export import OWN_FILES, exported_lines, line_of
 
 LOADED_FILES = ("CLAUDE.md", "CLAUDE.local.md")
@@ -18,14 +17,12 @@ INCLUDE = re.compile(r"(?<!\S)@([\w./-]{1,200}\w)")
 
 
 class LoadedRules:
-    """For the length of one hook."""
+    """The rule files that Claude Code loads, each read at most once."""
 
-    def __init__(
-        self, workspace: Workspace, variables: Mapping[str, str], *, is_on_file: bool
-    ) -> None:
+    def __init__(self, workspace: Workspace, claude_folder: Path, *, is_on_file: bool) -> None:
         self._is_on_file = is_on_file
         self._workspace = workspace
-        self._variables = variables
+        self._claude_folder = claude_folder
         self._rules: dict[tuple[str, bool], frozenset[str]] = {}
 
     def holds(self, item: Item) -> bool:
@@ -78,7 +75,7 @@ class LoadedRules:
         above = (
             [workspace.project.root, *workspace.project.root.parents] if workspace.project else []
         )
-        return [folder / Path(file).name for folder in (claude_folder(self._variables), *above)]
+        return [folder / Path(file).name for folder in (self._claude_folder, *above)]
 
     def _read(self, file: Path) -> frozenset[str]:
         try:

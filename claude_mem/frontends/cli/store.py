@@ -114,11 +114,11 @@ def watch() -> None:
 def doctor() -> None:
     """Examine the installation, and send a canary through the hook. Exits with 1 on a failure."""
     from claude_mem.core.workspace import Workspace
-    from claude_mem.frontends.claude_code import diagnosis
+    from claude_mem.frontends.claude_code import doctor
     from claude_mem.memory import Memory
 
     workspace = Workspace.find(Path())
-    findings = Memory.examine(workspace) + diagnosis.examine(workspace)
+    findings = Memory.examine(workspace) + doctor.examine(workspace)
     if wants_json():
         output.print_json(findings)
     else:

@@ -5,25 +5,27 @@ import re
 import signal
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-import claude_mem.frontends.claude_code.context  # noqa: F401 - or the first hook would wait for it.
+import claude_mem.memory  # noqa: F401 - or the first hook would wait for it.
 from claude_mem import __version__
 from claude_mem.core import service_client
 from claude_mem.core.errors import MemError
 from claude_mem.core.workspace import Workspace
 from claude_mem.embedding import shared
 from claude_mem.embedding.child import end_children
-from claude_mem.frontends.claude_code import responding
-from claude_mem.frontends.claude_code.event import CAPTURING, Event, hook_config
-from claude_mem.frontends.service import control, lookups, starting
-from claude_mem.frontends.service.housekeeper import Housekeeper
-from claude_mem.frontends.service.listener import Listener, Send
-from claude_mem.frontends.service.worker import Worker
-from claude_mem.service.pool import Pool
+from claude_mem.service import control, lookups
+from claude_mem.service.listener import Listener, Send
+from claude_mem.service.maintenance import Maintenance
+from claude_mem.service.pool import Borrow, Pool
+from claude_mem.service.runner import LoadConfig
+from claude_mem.service.worker import Worker
+
+HandleHook: TypeAlias = Callable[[Mapping[str, Any], Borrow, Send], None]
+"""Answers a hook's request, with a way to borrow a Memory and one to send the reply."""
 
 TICK_SECONDS = 0.1
 ROUND_SECONDS = 2
@@ -31,12 +33,22 @@ CLOSING_SECONDS = 3
 
 
 class Service:
+    """The resident process. It answers lookups itself, and is given what answers hooks."""
+
     def __init__(
-        self, workspace: Workspace, *, url: str | None, idle_seconds: float | None
+        self,
+        workspace: Workspace,
+        handle_hook: HandleHook,
+        hook_config: LoadConfig,
+        *,
+        url: str | None,
+        idle_seconds: float | None,
     ) -> None:
         """A hook's has no `url`, and one that was started by hand is never idle."""
         self.pool = Pool(watch=True)
         self._workspace = workspace
+        self._handle_hook = handle_hook
+        self._hook_config = hook_config
         self._url = url
         self._idle_seconds = idle_seconds
         self._build = service_client.build()
@@ -54,12 +66,12 @@ class Service:
             for name in (signal.SIGTERM, signal.SIGINT):
                 signal.signal(name, self._end)
             stack.callback(self._close_pool)
-            self._worker = Worker(home, self.pool)
+            self._worker = Worker(home, self.pool.borrow, self._hook_config)
             stack.callback(self._worker.stop)
             self._listener = Listener(home, self._handle)
             stack.callback(self._listener.close)
-            starting.note_started(home)
-            threading.Thread(target=self._keep_pool, name="cmem-pool", daemon=True).start()
+            control.note_started(home)
+            threading.Thread(target=self._maintain, name="cmem-maintenance", daemon=True).start()
             stack.enter_context(beside)
             while not (self._is_ending or self._is_unwanted()):
                 time.sleep(TICK_SECONDS)
@@ -75,21 +87,21 @@ class Service:
         is_idle = time.monotonic() - self._used_at > self._idle_seconds
         return is_idle or not self._listener.can_be_found
 
-    def _keep_pool(self) -> None:
+    def _maintain(self) -> None:
         workspace = self._workspace
         with suppress(MemError):  # Whoever asks about this project is told the same.
             if workspace.has_store:
-                with self.pool.borrow(workspace, hook_config(workspace, os.environ)):
+                with self.pool.borrow(workspace, self._hook_config(workspace, os.environ)):
                     pass
-        housekeeper = Housekeeper(self.pool, workspace.base_home)
+        maintenance = Maintenance(self.pool, workspace.base_home)
         while not self._is_ending:
             time.sleep(ROUND_SECONDS)
-            housekeeper.do_round()
+            maintenance.run_due()
 
     def _close_pool(self) -> None:
         """A watcher may be in the middle of a download, which is not worth waiting for."""
         end_children()
-        closing = threading.Thread(target=self.pool.trim, args=[0], daemon=True)
+        closing = threading.Thread(target=self.pool.close, daemon=True)
         closing.start()
         closing.join(CLOSING_SECONDS)
         end_children()
@@ -111,14 +123,9 @@ class Service:
             is_alike = request["build"] == self._build
             send(lookups.answer(request["lookup"], self.pool) if is_alike else {})
         else:
-            self._respond(request["hook"], lambda reply: send({"reply": reply}))
-
-    def _respond(self, request: Mapping[str, Any], deliver: responding.Deliver) -> None:
-        self._worker.learn(request["variables"])
-        with responding.telling_faults(request, deliver):
-            responding.respond(Event.read(request), self.pool.borrow, deliver)
-        if request["hook_event_name"] in CAPTURING:
-            self._worker.stir()
+            self._worker.add_credentials(request["hook"]["variables"])
+            self._handle_hook(request["hook"], self.pool.borrow, lambda r: send({"reply": r}))
+            self._worker.wake()
 
 
 def _replaces(build: Mapping[str, Any] | None, own: Mapping[str, Any]) -> bool:

@@ -1,38 +1,68 @@
-"""What each hook does. The same in the service as in a hook that has none."""
+"""What each hook does, in the service or else in the hook's own process."""
 
-import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from claude_mem.core.errors import MemError
-from claude_mem.core.settings import Config
 from claude_mem.core.text import one_line, shorten
 from claude_mem.core.wait import Wait
 from claude_mem.core.workspace import Workspace
-from claude_mem.frontends.claude_code import jobs, notices
-from claude_mem.frontends.claude_code.event import CAPTURING, Event
-from claude_mem.frontends.claude_code.shown import Shown
+from claude_mem.frontends.claude_code.event import CAPTURING, Event, hook_config
+from claude_mem.service import control, notices, queue
+from claude_mem.service.pool import Borrow, Pool
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory
 
-logger = logging.getLogger(__name__)
-
 Deliver: TypeAlias = Callable[[dict[str, Any]], None]
-Borrow: TypeAlias = Callable[[Workspace, Config], AbstractContextManager["Memory"]]
 
 CATCH_UP_SECONDS = 2.0
 MID_TURN = ("PreToolUse", "PostToolUseFailure")
 
 
-def respond(event: Event, borrow: Borrow, deliver: Deliver) -> None:
+def handle(request: Mapping[str, Any], borrow: Borrow, deliver: Deliver) -> None:
     """Calls `deliver` once. Nothing counts as shown until that has returned."""
+    with _reporting_errors(request, deliver):
+        _respond(Event.read(request), borrow, deliver)
+
+
+def handle_without_service(
+    request: Mapping[str, Any], deliver: Deliver, defer: Callable[[Callable[[], None]], None]
+) -> None:
+    """By keywords only. `defer` gets what starts the service, before anything can run late."""
+    pool = Pool(watch=False)
+    with _reporting_errors(request, deliver):
+        event = Event.read(request)
+        if event.workspace.project and event.config.settings.autostart:
+            defer(partial(control.start, event.workspace))
+        _respond(event, lambda where, config: pool.borrow(where, config.but(model="none")), deliver)
+
+
+@contextmanager
+def _reporting_errors(request: Mapping[str, Any], deliver: Deliver) -> Iterator[None]:
+    """The person is told, and not Claude. An error for every file read would drown the screen."""
+    try:
+        yield
+    except MemError as error:
+        is_told = request["hook_event_name"] not in MID_TURN
+        deliver(_for_the_user([shorten(one_line(str(error)), 500)] if is_told else []))
+
+
+def _respond(event: Event, borrow: Borrow, deliver: Deliver) -> None:
     if event.calls_for_nothing:
         deliver({})
-    elif event.name in CAPTURING:
-        jobs.enqueue(event)
+    elif event.name in CAPTURING and event.transcript:
+        queue.enqueue(
+            event.workspace,
+            event.transcript,
+            event.session,
+            event.variables,
+            final=event.name != "Stop",
+            last_words=event.last_words,
+        )
         deliver({})
     elif event.name == "PostToolUse":
         deliver(_for_the_user(notices.take(event.workspace)))
@@ -40,18 +70,9 @@ def respond(event: Event, borrow: Borrow, deliver: Deliver) -> None:
         _inject(event, borrow, deliver)
 
 
-@contextmanager
-def telling_faults(request: Mapping[str, Any], deliver: Deliver) -> Iterator[None]:
-    """The person is told, and not Claude. A fault of every file read would drown the screen."""
-    try:
-        yield
-    except MemError as error:
-        is_told = request["hook_event_name"] not in MID_TURN
-        deliver({"systemMessage": f"cmem: {shorten(one_line(str(error)), 500)}"} if is_told else {})
-
-
 def _inject(event: Event, borrow: Borrow, deliver: Deliver) -> None:
     from claude_mem.frontends.claude_code.context import context_for
+    from claude_mem.frontends.claude_code.shown import Shown
 
     with borrow(event.workspace, event.config) as memory:
         if event.name == "SessionStart":
@@ -87,18 +108,10 @@ def _learn_if_new(event: Event, memory: "Memory") -> list[str]:
 
 def _catch_up(workspace: Workspace, borrow: Borrow) -> None:
     """What the last conversation left in the queue belongs in this one's briefing."""
+    if batches := queue.waiting_in(workspace):
+        from claude_mem.service.runner import Runner
 
-    def run() -> None:
-        for batch in batches:
-            try:
-                if batch.is_free:
-                    with borrow(batch.workspace(), batch.config()) as memory:
-                        notices.leave_captured(workspace, batch.run(memory.waiting(Wait.BRIEFLY)))
-            except MemError as error:
-                logger.warning("%s stays queued: %s", batch.job.transcript, error)
-
-    batches = jobs.waiting_in(workspace)
-    if batches:
-        thread = threading.Thread(target=run, name="cmem-catch-up", daemon=True)
+        run = Runner(borrow, hook_config).run
+        thread = threading.Thread(target=run, args=[batches], name="cmem-catch-up", daemon=True)
         thread.start()
         thread.join(CATCH_UP_SECONDS)

@@ -4,10 +4,12 @@ import os
 import shlex
 import shutil
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 
 import click
 
+from claude_mem.core import service_client
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import FOLDER_IS_GIVEN, shared_options, wants_json
 
@@ -27,7 +29,9 @@ def install(for_user: bool, no_learn: bool) -> None:
     """
     from claude_mem.frontends.claude_code import installer
 
-    place = installer.Place.of_user() if for_user else installer.Place.of_repo(Path())
+    place = (
+        installer.InstallTarget.of_user() if for_user else installer.InstallTarget.of_repo(Path())
+    )
     advice = (
         "Run `cmem init` in each repo that should have a memory of its own."
         if for_user
@@ -54,7 +58,9 @@ def uninstall(for_user: bool) -> None:
     """Take out of Claude Code's settings what install put there."""
     from claude_mem.frontends.claude_code import installer
 
-    place = installer.Place.of_user() if for_user else installer.Place.of_repo(Path())
+    place = (
+        installer.InstallTarget.of_user() if for_user else installer.InstallTarget.of_repo(Path())
+    )
     _report_files(installer.uninstall(place), "The memories stay where they are.")
 
 
@@ -78,11 +84,8 @@ def mcp() -> None:
 
     is_given = click.get_current_context().meta.get(FOLDER_IS_GIVEN)
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR", "") if not is_given else "").absolute()
-    pool = Pool(watch=False)
-    try:
+    with closing(Pool(watch=False)) as pool:
         create_server(folder, pool).run()
-    finally:
-        pool.trim(0)
 
 
 def _begin(*, no_learn: bool) -> None:
@@ -97,7 +100,7 @@ def _begin(*, no_learn: bool) -> None:
         return
     tell = output.complain if wants_json() else output.say
     if load_config(workspace.home_config_files, None).settings.auto_learn and not no_learn:
-        first_run.start_learning(workspace, os.environ)
+        first_run.start_learning(workspace, service_client.client_variables())
         tell(f"{first_run.LEARNING}\n{first_run.TO_TURN_OFF}")
     if files := first_run.rule_files(workspace):
         tell(

@@ -10,7 +10,8 @@ from typing import Any
 
 import click
 
-from claude_mem.core.text import counted, one_line, shorten
+from claude_mem.core import shell
+from claude_mem.core.text import counted, one_line, printable_json, shorten
 from claude_mem.core.workspace import NoStoreError, Workspace
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import (
@@ -24,7 +25,6 @@ from claude_mem.frontends.cli.app import (
     wants_json,
 )
 from claude_mem.frontends.cli.episodes import episode_named
-from claude_mem.frontends.escaping import escaped, undo_command
 
 
 def _from_the_root(
@@ -107,7 +107,7 @@ def export(to: str, scope: tuple[str, ...]) -> None:
     lines = io.BytesIO()
     count = open_memory().export(lines if to == "-" else to, scope=scope)
     if to == "-":
-        click.echo(escaped(lines.getvalue().decode()), nl=False)
+        click.echo(printable_json(lines.getvalue().decode()), nl=False)
     else:
         what = counted(count, "memory", "memories")
         output.report({"exported": count, "to": to}, f"Exported {what} to {to}")
@@ -130,7 +130,7 @@ def edit(id: str, scope: str | None, confirm: bool, **fields: Any) -> None:
     if changes := {name: value for name, value in fields.items() if value not in (None, ())}:
         item = memory.edit(id, scope=scope, **changes)
     elif not confirm:
-        from claude_mem.frontends.cli.editing import edit_in_editor
+        from claude_mem.frontends.cli.editor import edit_in_editor
 
         item = edit_in_editor(memory, id, scope)
     item = memory.confirm(id, scope=scope) if confirm else item
@@ -144,7 +144,7 @@ def edit(id: str, scope: str | None, confirm: bool, **fields: Any) -> None:
 def archive(id: str, scope: str | None) -> None:
     """Stop recalling a memory, but keep it."""
     item = open_memory().archive(id, scope=scope)
-    output.report(item, f"Archived {item.id}. To undo: {undo_command(item.id)}")
+    output.report(item, f"Archived {item.id}. To undo: {shell.command('restore', item.id)}")
 
 
 @click.command()

@@ -1,8 +1,9 @@
 """Commands about conversations and Claude: capture, enrich and chat."""
 
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,7 +40,7 @@ def capture(
         raise click.UsageError("Give either a FILE, or --retry alone.")
     memory = open_memory()
     click.get_current_context().call_on_close(lambda: memory.close(final=not ongoing))
-    with showing_spend(memory):
+    with output.showing_spend(memory):
         try:
             if file is None:
                 outcomes = _retry(memory)
@@ -61,7 +62,7 @@ def capture(
 def enrich(dry_run: bool, **options: Any) -> None:
     """Have Claude write cues and tags for the entries that lack them."""
     memory = open_memory()
-    with showing_spend(memory):
+    with output.showing_spend(memory):
         items = memory.enrich(dry_run=dry_run, **options)
         if items and not wants_json():
             output.print_items(items)
@@ -79,20 +80,14 @@ def chat(model: str | None, system: str) -> None:
     Needs an API key, in ANTHROPIC_API_KEY or the setting claude_key.
     With --json, prints each answer as a line of JSON.
     """
-    from claude_mem.core.settings import load_config
-    from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.chat import CHAT_MODEL, Chat
-    from claude_mem.llm.api import failing_plainly, new_client
 
     memory = open_memory()
-    with failing_plainly():
-        client = new_client(load_config(Workspace.find(Path()).home_config_files, None).settings)
-    with client, showing_spend(memory):
-        talk = Chat(memory, client, model=model or CHAT_MODEL, system=system)
+    with output.showing_spend(memory):
+        talk = Chat(memory, model=model or CHAT_MODEL, system=system)
         for line in _typed_lines():
             try:
-                with failing_plainly():
-                    answer = talk.send(line, None if wants_json() else _print_piece)
+                answer = talk.send(line, None if wants_json() else _print_piece)
             except ModelError as error:
                 if not sys.stdin.isatty():
                     raise
@@ -108,11 +103,29 @@ def chat(model: str | None, system: str) -> None:
 
 
 def _retry(memory: "Memory") -> list["Outcome"]:
+    """A queued job that needs Claude gets this command's settings and keys."""
+    from claude_mem.core.wait import Wait
     from claude_mem.core.workspace import Workspace
-    from claude_mem.frontends.claude_code import jobs
+    from claude_mem.service import queue, runner
+    from claude_mem.service.pool import Pool
 
-    batches = jobs.waiting_in(Workspace.find(Path()))
-    return [one for batch in batches for one in batch.run(memory)] + memory.flush(retry=True)
+    outcomes: list[Outcome] = []
+    batches = queue.waiting_in(Workspace.find(Path()))
+    while any(batch.is_being_written for batch in batches):
+        time.sleep(0.1)
+    with closing(Pool(watch=False)) as pool:
+        has_succeeded = runner.Runner(
+            pool.borrow,
+            with_claude=lambda batch: runner.capture(batch, memory),
+            tell=lambda workspace, new: outcomes.extend(new),
+            wait=Wait.ALWAYS,
+        ).run(batches)
+    if not has_succeeded:
+        raise UnfinishedError("Not all that was queued could be captured.", outcomes)
+    try:
+        return outcomes + memory.flush(retry=True)
+    except UnfinishedError as error:
+        raise UnfinishedError(str(error), outcomes + error.done) from error
 
 
 def _typed_lines() -> Iterator[str]:
@@ -128,17 +141,6 @@ def _typed_lines() -> Iterator[str]:
 
 def _print_piece(text: str) -> None:
     click.echo(printable(text), nl=False)
-
-
-@contextmanager
-def showing_spend(memory: "Memory") -> Iterator[None]:
-    before = memory.spending()
-    try:
-        yield
-    finally:
-        after = memory.spending()
-        if spent := after.tokens - (before.tokens if before.day == after.day else 0):
-            output.complain(f"Claude used {spent:,} tokens for memory. Today: {after}")
 
 
 COMMANDS = [capture, enrich, chat]

@@ -16,7 +16,7 @@ from claude_mem.frontends.cli.app import (
     wants_json,
 )
 from claude_mem.frontends.cli.episodes import episode_named, print_episode
-from claude_mem.frontends.service import lookups
+from claude_mem.service import lookups
 
 explain_option = click.option("--explain", is_flag=True, help="Show the parts of each score.")
 
@@ -74,7 +74,7 @@ def recall(prompt: tuple[str, ...], briefing: bool, **options: Any) -> None:
     else:
         output.complain("nothing to recall")
     if briefing and not wants_json():
-        from claude_mem.frontends.claude_code.notices import of_the_team
+        from claude_mem.service.notices import of_the_team
 
         for line in of_the_team(answer):
             output.complain(line)

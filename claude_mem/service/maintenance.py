@@ -7,7 +7,8 @@ from pathlib import Path
 from claude_mem.core.errors import MemError
 from claude_mem.core.settings import Config
 from claude_mem.core.workspace import Workspace
-from claude_mem.frontends.claude_code import notices
+from claude_mem.factory import expire_conversations
+from claude_mem.service import notices
 from claude_mem.service.pool import Pool
 
 logger = logging.getLogger(__name__)
@@ -16,14 +17,16 @@ UNUSED_SECONDS = 4 * 3_600
 TIDY_SECONDS = 24 * 3_600
 
 
-class Housekeeper:
+class Maintenance:
+    """The service's periodic tasks, and when each was last done."""
+
     def __init__(self, pool: Pool, home: Path) -> None:
         self._home = home
         self._swept_at = 0.0
         self._pool = pool
         self._tidied_at: dict[Workspace, float] = {}
 
-    def do_round(self) -> None:
+    def run_due(self) -> None:
         for workspace, config in self._pool.opened():
             is_due = time.time() - self._tidied_at.get(workspace, 0) > TIDY_SECONDS
             if is_due and config.settings.auto_tidy:
@@ -36,8 +39,6 @@ class Housekeeper:
         if time.time() - self._swept_at > TIDY_SECONDS:
             self._swept_at = time.time()
             try:
-                from claude_mem.factory import expire_conversations
-
                 expire_conversations(self._home, is_ordered=False)
             except MemError as error:
                 logger.warning("will remove old conversations tomorrow: %s", error)

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from claude_mem.core import durable
+from claude_mem.core import durable, shell
 from claude_mem.core.text import counted, one_line, shorten
 from claude_mem.core.workspace import Workspace
-from claude_mem.frontends.escaping import undo_command
 
 if TYPE_CHECKING:
     from claude_mem.core.results import Outcome, Recall
@@ -43,11 +42,11 @@ def leave_captured(
         elif outcome.action == "pending":
             _leave(workspace, f'noted "{words}" in your inbox as {outcome.id}. See: cmem review')
         elif outcome.retired:
-            undo = "; ".join(map(undo_command, outcome.retired))
+            undo = "; ".join(shell.command("restore", old) for old in outcome.retired)
             replaced = f"as {outcome.id}, which replaced an old memory"
             _leave(workspace, f'{by} "{words}" {PLACES[outcome.scope]} {replaced}. To undo: {undo}')
         elif outcome.action == "added":
-            undo = undo_command(str(outcome.id), "forget")
+            undo = shell.command("forget", str(outcome.id))
             _leave(workspace, f'{by} "{words}" {PLACES[outcome.scope]}. To undo: {undo}')
 
 

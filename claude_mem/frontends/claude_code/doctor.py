@@ -13,11 +13,11 @@ from claude_mem.core.errors import MemError
 from claude_mem.core.results import Finding
 from claude_mem.core.text import counted, one_line, shorten
 from claude_mem.core.workspace import Workspace
-from claude_mem.frontends.claude_code import jobs, wiring
-from claude_mem.frontends.claude_code.installer import Place
+from claude_mem.frontends.claude_code import registration
+from claude_mem.frontends.claude_code.installer import InstallTarget
 from claude_mem.frontends.claude_code.settings_file import SettingsFile
 from claude_mem.frontends.claude_code.shown import last_start
-from claude_mem.frontends.service import control, starting
+from claude_mem.service import control, queue
 
 PLUGIN = "cmem@"
 
@@ -41,14 +41,17 @@ def _service(workspace: Workspace) -> Iterator[Finding]:
     else:
         place = f" at {status['url']}" if status["url"] else ""
         yield Finding("service", "ok", f"Running as process {status['pid']}{place}")
-    if queued := len({batch.job for batch in jobs.waiting_in(workspace)}):
-        advice = f"`cmem capture --retry` does it now; {starting.log_file(home)} has any failure."
+    if queued := len({batch.job for batch in queue.waiting_in(workspace)}):
+        advice = f"`cmem capture --retry` does it now; {control.log_file(home)} has any failure."
         what = counted(queued, "conversation")
         yield Finding("service", "warning", f"Queued for capture: {what}. {advice}")
 
 
 def _claude_code(workspace: Workspace) -> Iterator[Finding]:
-    places = [Place.of_user(), *([Place.of_repo(Path())] if workspace.project else [])]
+    places = [
+        InstallTarget.of_user(),
+        *([InstallTarget.of_repo(Path())] if workspace.project else []),
+    ]
     opened = [place.open() for place in places]
     settings = [pair[0] for pair in opened]
     settings += [
@@ -56,16 +59,20 @@ def _claude_code(workspace: Workspace) -> Iterator[Finding]:
         for place in places[1:]
     ]
     has_plugin = any(map(_enables_plugin, settings))
-    events = set().union(*(file.apply(wiring.hooked_events) for file in settings))
+    events = set().union(*(file.apply(registration.hooked_events) for file in settings))
     if not (events or has_plugin):
         yield Finding("hooks", "warning", "Claude Code has none of ours here. Run `cmem install`.")
         return
     switches = [file for file in settings if "disableAllHooks" in file.fields]
     if switches and switches[-1].fields["disableAllHooks"]:
         yield Finding("hooks", "failed", f'Remove "disableAllHooks" from {switches[-1].path}.')
-    elif not has_plugin and (missing := [name for name in wiring.hooks() if name not in events]):
+    elif not has_plugin and (
+        missing := [name for name in registration.hooks() if name not in events]
+    ):
         yield Finding("hooks", "failed", f"Missing {', '.join(missing)}. Run `cmem install`.")
-    elif not (has_plugin or settings[0].apply(wiring.hooked_events) or places[-1].is_at(Path())):
+    elif not (
+        has_plugin or settings[0].apply(registration.hooked_events) or places[-1].is_at(Path())
+    ):
         yield Finding("hooks", "warning", places[-1].reach())
     elif (started := last_start(workspace)) is None:
         detail = "Set up, but no conversation has used them. Start Claude Code here, and trust it."
@@ -95,7 +102,7 @@ def _delivery() -> Finding:
     if (shell := shutil.which("sh")) is None:
         return Finding("delivery", "failed", "Hooks need sh on PATH. On Windows, install Git Bash.")
     finished = subprocess.run(
-        [shell, "-c", wiring.HOOK_COMMAND],
+        [shell, "-c", registration.HOOK_COMMAND],
         input=json.dumps(payload).encode(),
         capture_output=True,
         env=os.environ | {"CMEM_AUTOSTART": "0"},
@@ -108,10 +115,12 @@ def _delivery() -> Finding:
 
 
 def _server(files: list[SettingsFile], *, has_plugin: bool) -> Finding:
-    holders = [file for file in files if file.apply(wiring.has_server)]
+    holders = [file for file in files if file.apply(registration.has_server)]
     if not (holders or has_plugin):
         return Finding("MCP", "warning", "Claude Code has no cmem server. Run `cmem install`.")
-    command = str(holders[-1].fields["mcpServers"][wiring.SERVER]["command"]) if holders else "cmem"
+    command = (
+        str(holders[-1].fields["mcpServers"][registration.SERVER]["command"]) if holders else "cmem"
+    )
     if shutil.which(command) is None:
         advice = "Put it on PATH, or run `cmem uninstall` and `cmem install --user`."
         return Finding("MCP", "warning", f"Claude Code will not find {command}. {advice}")

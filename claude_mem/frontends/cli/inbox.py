@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from claude_mem.core import shell
 from claude_mem.core.errors import InputError
 from claude_mem.core.results import Item, Outcome
 from claude_mem.core.text import one_line
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import open_memory, shared_options, wants_json
-from claude_mem.frontends.escaping import undo_command
 
 if TYPE_CHECKING:
     from claude_mem.memory import Memory
@@ -62,7 +62,7 @@ def _decide(memory: "Memory", verb: str, id: str, text: str) -> Outcome:
         outcome = Outcome(
             action="rejected", id=item.id, content=item.content, type=item.type, scope=item.scope
         )
-        line = f"Rejected {item.id}. To undo: {undo_command(item.id)}"
+        line = f"Rejected {item.id}. To undo: {shell.command('restore', item.id)}"
     elif verb == "share":
         outcome = memory.share(id)
         line = f"Shared as {outcome.id}. Commit .claude-mem for the team to get it."

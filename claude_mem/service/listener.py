@@ -1,4 +1,4 @@
-"""The service's end of the line that hooks and commands use."""
+"""The service's socket, on which hooks and commands send it a line of JSON."""
 
 import hmac
 import json

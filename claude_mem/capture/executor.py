@@ -1,0 +1,164 @@
+"""Runs one process's captures in order: on the caller's thread, or on one in the background.
+
+What waits here is unredacted, so it is held in memory only.
+"""
+
+import io
+import logging
+import os
+import re
+import threading
+from collections.abc import Callable, Generator, Iterable, Mapping
+from concurrent import futures
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, cast
+
+from claude_mem.capture.sources.conversation import (
+    Conversation,
+    of_file,
+    of_messages,
+    read_session_id,
+)
+from claude_mem.capture.sources.messages import read_messages
+from claude_mem.core.errors import InputError, ModelError
+from claude_mem.core.results import Outcome
+from claude_mem.core.session import RECENT_TURNS, Sessions
+from claude_mem.core.wait import Wait
+
+if TYPE_CHECKING:
+    from claude_mem.capture.capturer import Capturer
+
+logger = logging.getLogger(__name__)
+
+Talk: TypeAlias = "Iterable[Any] | Mapping[str, Any] | str | os.PathLike[str] | BinaryIO"
+"""A conversation, in any form that a caller may give it."""
+
+IS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"(?=.*"(?:role|message)"\s*:).*[}\]]\s*\Z', re.DOTALL)
+IS_FILE_NAME = re.compile(r"\S+\.jsonl?")
+
+
+class CaptureFuture(futures.Future[list[Outcome]]):
+    """A Future that can also be awaited. It cannot be cancelled, since that would lose turns."""
+
+    was_checked = False
+
+    def result(self, timeout: float | None = None) -> list[Outcome]:
+        self.exception(timeout)
+        return super().result()
+
+    def exception(self, timeout: float | None = None) -> BaseException | None:
+        error = super().exception(timeout)
+        self.was_checked = True
+        return error
+
+    def __await__(self) -> Generator[Any, None, list[Outcome]]:
+        import asyncio
+
+        return asyncio.wrap_future(self).__await__()
+
+
+class CaptureExecutor:
+    """Hands conversations to the Capturer, and lets no failure in the background go unseen."""
+
+    def __init__(self, make_capturer: Callable[[], "Capturer"], sessions: Sessions) -> None:
+        self._make_capturer = make_capturer
+        self._sessions = sessions
+        self._lock = threading.Lock()
+        self._capturer: Capturer | None = None
+        # Python waits for this thread when it exits, so its captures outlive a missing close.
+        self._thread = futures.ThreadPoolExecutor(1, "cmem-capture")
+        self._unsettled: set[CaptureFuture] = set()
+        """Those that have not ended, and those whose failure `flush` may have to raise."""
+
+    def run(
+        self, talk: Talk, session_id: str | None, *, final: bool, dry_run: bool, wait: Wait
+    ) -> list[Outcome]:
+        """After those in the background, or an earlier turn could overrule a later one."""
+        source = self._read(talk, session_id, dry_run=dry_run)
+        self._wait()
+        return self._capture(source, final=final, dry_run=dry_run, wait=wait)
+
+    def submit(self, talk: Talk, session_id: str | None, *, final: bool) -> CaptureFuture:
+        source, future = self._read(talk, session_id, dry_run=False), CaptureFuture()
+        future.set_running_or_notify_cancel()
+        with self._lock:
+            self._unsettled.add(future)
+        self._thread.submit(self._resolve, future, partial(self._capture, source, final=final))
+        return future
+
+    def flush(self, *, retry: bool = False) -> list[Outcome]:
+        """Wait for all, and raise a failure that nobody has looked at."""
+        self._wait()
+        with self._lock:
+            failed = [future for future in self._unsettled if future.done()]
+            self._unsettled.difference_update(failed)
+        for future in failed:
+            if not future.was_checked:
+                future.result()
+        return self._get_capturer().retry() if retry else []
+
+    def end_session(self, session_id: str) -> list[Outcome]:
+        self._sessions.end(read_session_id(session_id))
+        self._wait()
+        return self._get_capturer().finish([session_id])
+
+    def close(self, *, final: bool) -> None:
+        self._thread.shutdown()
+        if self._capturer and final:
+            self._capturer.finish_own()
+        self.flush()
+
+    def _read(
+        self, talk: Talk, session_id: str | None, *, dry_run: bool
+    ) -> AbstractContextManager[Conversation]:
+        """Messages are read at once: bad ones are refused now, and the list may change later."""
+        if isinstance(talk, io.TextIOBase):
+            raise InputError('Open the file in binary mode ("rb"), or pass its Path.')
+        if isinstance(talk, str) and IS_FILE_NAME.fullmatch(talk):
+            raise InputError("Text is read as a dialogue. For a file, pass its Path.")
+        if isinstance(talk, str) and IS_JSON.match(talk):
+            talk = io.BytesIO(talk.encode(errors="replace"))
+        if isinstance(talk, os.PathLike) or hasattr(talk, "readline"):
+            return of_file(cast("BinaryIO", talk), session_id)
+        messages = read_messages(talk)
+        conversation = of_messages(messages, session_id)
+        if session_id is not None and not dry_run:
+            recent = ((message.role, message.text) for message in messages[-RECENT_TURNS:])
+            self._sessions.get(session_id).catch_up(recent)
+        return nullcontext(conversation)
+
+    def _capture(
+        self,
+        source: AbstractContextManager[Conversation],
+        *,
+        final: bool,
+        dry_run: bool = False,
+        wait: Wait = Wait.ALWAYS,
+    ) -> list[Outcome]:
+        with source as conversation:
+            capturer = self._get_capturer()
+            return capturer.capture(conversation, final=final, dry_run=dry_run, wait=wait)
+
+    def _resolve(self, future: CaptureFuture, capture: Callable[[], list[Outcome]]) -> None:
+        try:
+            future.set_result(capture())
+        except ModelError as error:  # Its turns are kept, so it is no failure to raise later.
+            logger.warning("%s", error)
+            future.was_checked = True
+            future.set_exception(error)
+        except Exception as error:  # noqa: BLE001 - the thread's edge; `flush` raises it.
+            future.set_exception(error)
+            return
+        with self._lock:
+            self._unsettled.discard(future)
+
+    def _wait(self) -> None:
+        with self._lock:
+            unsettled = list(self._unsettled)
+        futures.wait(unsettled)
+
+    def _get_capturer(self) -> "Capturer":
+        with self._lock:
+            self._capturer = self._capturer or self._make_capturer()
+            return self._capturer
