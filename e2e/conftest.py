@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from claude_mem.service import control
-from tests.helpers import PATIENCE, made_up
+from tests.helpers import PATIENCE, ROOT, made_up
 from tests.messages_server import MessagesServer, message
 
 PROGRAM = "node_modules/@anthropic-ai/claude-code-*/claude"
@@ -36,6 +36,7 @@ class Client:
             # After 5 s, `-p` goes on without the server's tools, and a busy machine needs longer.
             "MCP_CONNECT_TIMEOUT_MS": str(PATIENCE * 1_000),
             "CMEM_MODEL": "none",
+            "PYTHONPATH": str(ROOT),  # So that hooks run this checkout, whichever is installed.
         }
         self.run("git", "init", "--quiet")
 

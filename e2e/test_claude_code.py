@@ -5,16 +5,12 @@ import json
 import pytest
 
 from claude_mem.service import control
+from e2e.helpers import tool_call
 from tests.helpers import ROOT, write_entry
 from tests.hooks import eventually, queued
 from tests.messages_server import found, message
 
 BLOCK = "These are notes from earlier work"
-
-
-def tool_call(name, **arguments):
-    block = {"type": "tool_use", "id": f"toolu_{name}", "name": name, "input": arguments}
-    return message("", "tool_use") | {"content": [block]}
 
 
 def test_what_is_asked_for_in_one_run_reaches_the_model_in_the_next(client):

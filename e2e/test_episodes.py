@@ -2,7 +2,7 @@
 
 import json
 
-from e2e.test_claude_code import tool_call
+from e2e.helpers import tool_call
 from tests.hooks import eventually, queued
 from tests.messages_server import message
 

@@ -5,7 +5,7 @@ import subprocess
 import threading
 from pathlib import Path
 
-from e2e.test_claude_code import tool_call
+from e2e.helpers import tool_call
 from tests.capture.test_transcripts import DENIAL, by_user, read
 from tests.helpers import PATIENCE
 

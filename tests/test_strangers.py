@@ -19,7 +19,7 @@ from claude_mem.frontends.cli import command_group
 from claude_mem.frontends.mcp import create_server
 from claude_mem.repo import citations
 from claude_mem.service.pool import Pool
-from tests.frontends.test_mcp import talk_to
+from tests.frontends.mcp_client import talk_to
 from tests.helpers import (
     cmem,
     cmem_json,

@@ -11,6 +11,7 @@ from mcp import Client, StdioServerParameters
 from claude_mem.core.entry import utc_now
 from claude_mem.frontends.mcp import create_server
 from claude_mem.service.pool import Pool
+from tests.frontends.mcp_client import talk_to
 from tests.helpers import (
     actions,
     cmem_command,
@@ -23,16 +24,6 @@ from tests.helpers import (
 )
 
 MONEY = "Invoice totals are integer cents."
-
-
-def talk_to(server, *calls):
-    """The text of each answer. An error's starts with "Error"."""
-
-    async def run():
-        async with Client(server) as client:
-            return [(await client.call_tool(*call)).content[0].text for call in calls]
-
-    return asyncio.run(run())
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from claude_mem.frontends.mcp import create_server
 from claude_mem.service.pool import Pool
-from tests.frontends.test_mcp import talk_to
+from tests.frontends.mcp_client import talk_to
 from tests.helpers import assistant, cmem, files_holding, read_json, user, write_rows
 from tests.hooks import eventually, hook, prompt, queued, say, serving, start, told
 from tests.talks import ASKS_FOR_CAUSE, CAUSE, ROOT_CAUSE, rows_of, tool_rows

@@ -1,7 +1,6 @@
 """What each hook gives Claude, and that none ever gets in the user's way."""
 
 import json
-import os
 import sqlite3
 import subprocess
 import sys
@@ -13,6 +12,7 @@ import pytest
 from claude_mem import Memory
 from claude_mem.backends.files.layout import Layout
 from claude_mem.core import locks
+from claude_mem.service import queue
 from tests.helpers import (
     PATIENCE,
     cmem,
@@ -28,7 +28,7 @@ from tests.helpers import (
     write_raw,
     write_rows,
 )
-from tests.hooks import hook, payload, prompt, queued, read, say, serving, start
+from tests.hooks import eventually, hook, payload, prompt, queued, read, say, serving, start
 
 MONEY = "Invoice totals are integer cents."
 RULE = "Never push to main."
@@ -265,20 +265,57 @@ def test_hooks_leave_the_repo_as_it_was(repo, either_way):
     assert git(repo, "status", "--porcelain", "--ignored") == ""
 
 
-def test_with_the_service_up_the_hook_needs_only_the_standard_library(repo):
+def imported_by_hook(given):
+    """What the hook printed, and the modules that it loaded after Python had started."""
+    command = [sys.executable, "-X", "importtime", "-m", "claude_mem", "hook"]
+    result = subprocess.run(command, input=given, capture_output=True, text=True, check=True)
+    lines = result.stderr.split("| site\n")[1].splitlines()
+    return result.stdout, {line.rpartition("|")[2].strip() for line in lines}
+
+
+def test_with_the_service_up_a_hook_imports_next_to_nothing(repo):
     write_entry(repo, "money", MONEY)
     with serving(repo):
-        result = subprocess.run(
-            [sys.executable, "-X", "importtime", "-m", "claude_mem", "hook"],
-            input=payload(repo, "UserPromptSubmit", prompt="invoice totals"),
-            capture_output=True,
-            text=True,
-            env=os.environ,
-        )
-    lines = result.stderr.split("| site\n")[1].splitlines()
-    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
-    assert MONEY in result.stdout
-    assert imported - sys.stdlib_module_names == {"claude_mem"}
+        eventually(lambda: prompt(repo, "invoice totals", "so that it has indexed"))
+        printed, modules = imported_by_hook(payload(repo, "UserPromptSubmit", prompt="invoices"))
+    others = {name for name in modules if name.partition(".")[0] not in sys.stdlib_module_names}
+    assert MONEY in printed
+    assert {name.removeprefix("claude_mem.") for name in others} == {
+        "claude_mem",
+        "core",
+        "core.service_client",
+        "frontends",
+        "frontends.cli",
+        "frontends.claude_code",
+        "frontends.claude_code.hook",
+    }
+    assert not modules & {"typing", "logging", "dataclasses", "subprocess", "inspect"}
+
+
+def test_with_the_service_down_a_stop_only_queues(repo, home, tmp_path):
+    file = write_rows(tmp_path / "t.jsonl", transcript_row("user", "Hello."))
+    given = payload(repo, "Stop", transcript_path=file, last_assistant_message="Hi.")
+    _, modules = imported_by_hook(given)
+    assert len(queued(home)) == 1
+    assert not modules & {"numpy", "sqlite3", "filelock", "click", "claude_mem.memory"}
+
+
+@pytest.mark.parametrize(
+    ("event", "is_final"), [("Stop", False), ("PreCompact", True), ("SessionEnd", True)]
+)
+def test_only_the_end_of_a_turn_lets_claude_wait_for_more(repo, home, event, is_final):
+    say(repo, "Hello.", event=event)
+    assert [batch.is_final for batch in queue.waiting(home)] == [is_final]
+
+
+def test_a_fault_is_not_repeated_for_every_file_that_claude_reads(repo):
+    tool = {"tool_name": "Read", "tool_input": {"file_path": "app.py"}}
+    assert hook(repo, "PreToolUse", environment={"CMEM_GATE": "high"}, **tool) == {}
+
+
+def test_private_words_in_a_prompt_recall_nothing(repo):
+    write_entry(repo, "money", MONEY)
+    assert prompt(repo, "write a haiku <private>round the invoice totals</private>") == ""
 
 
 @pytest.mark.process

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from claude_mem.frontends.claude_code.registration import HOOK_COMMAND
-from tests.helpers import cmem, cmem_json, files_holding, git, read_json, write_entry
+from tests.helpers import cmem, cmem_json, files_holding, git, made_up, read_json, write_entry
 from tests.hooks import payload, start
 
 SETTINGS = {
@@ -183,3 +183,13 @@ def test_the_doctor_says_what_to_fix(repo, home):
     file = repo / ".claude" / "settings.json"
     file.write_text(file.read_text().replace('"Stop"', '"Halt"'))
     assert "Missing Stop" in findings(repo, 1)["hooks"]
+
+
+def test_a_file_with_a_key_comes_back_as_it_was_and_the_key_is_not_copied(repo, home):
+    key = f"sk-ant-api03-{made_up(40)}"
+    text = f'{{\n  "env": {{"KEY":  "{key}", "Q": "a \\"b\\""}},  "mcpServers": {{}}\n}}\n'
+    file = write(repo / ".mcp.json", text)
+    cmem(repo, "install")
+    assert files_holding(home, key) == []
+    cmem(repo, "uninstall")
+    assert file.read_text() == text

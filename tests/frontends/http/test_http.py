@@ -2,33 +2,14 @@
 
 import re
 
-import httpx2
-import pytest
-
 from claude_mem.core import limits
+from tests.frontends.http.helpers import (
+    bearer,
+    texts,
+)
 from tests.helpers import cmem, cmem_json, files_holding, made_up, new_repo, user, write_entry
-from tests.hooks import serving
 
 MONEY = "Invoice totals are integer cents."
-
-
-@pytest.fixture
-def api(repo):
-    with (
-        serving(repo, "--allow-host", "memory.example") as service,
-        httpx2.Client(
-            base_url=service.url, headers=bearer(service.token), trust_env=False
-        ) as client,
-    ):
-        yield client
-
-
-def bearer(token):
-    return {"Authorization": f"Bearer {token.strip()}"}
-
-
-def texts(items):
-    return sorted(item["content"] for item in items)
 
 
 def test_a_memory_is_created_read_changed_and_forgotten(api, tmp_path):

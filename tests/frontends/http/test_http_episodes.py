@@ -4,8 +4,14 @@ import re
 from urllib.parse import quote
 
 from claude_mem import Memory
-from tests.frontends.http import test_http
-from tests.frontends.http.test_http import bearer, texts
+from tests.frontends.http.helpers import (
+    CAUSE,
+    ORDERS,
+    PROMPT,
+    THUMBNAILS,
+    bearer,
+    texts,
+)
 from tests.helpers import (
     assistant,
     cmem,
@@ -17,16 +23,6 @@ from tests.helpers import (
     user,
     write_rows,
 )
-
-api = test_http.api
-
-CAUSE = "The cause is the webhook: it renders the invoice inline, so the provider redelivers it."
-ORDERS = [user("Why do some customers get duplicate orders for one payment?"), assistant(CAUSE)]
-THUMBNAILS = [
-    user("Why are the gallery thumbnails blurry on retina screens?"),
-    assistant("The cause is the resizer: it ignores the pixel ratio. It now doubles the width."),
-]
-PROMPT = {"query": "customers get duplicate orders for one payment again"}
 
 
 def remember(api, dialogue, session, headers=None):

@@ -2,116 +2,24 @@
 
 import json
 import os
-from contextlib import ExitStack, closing
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from claude_mem import Memory
-from claude_mem.frontends.http.page import address_of
-from tests.browser import chromium, running_ui
-from tests.helpers import PATIENCE, commit, contents, read_json, user, write_entry, write_raw
-
-expect.set_options(timeout=PATIENCE * 1000)
+from tests.browser import running_ui
+from tests.frontends.http.helpers import (
+    press,
+    token_in,
+)
+from tests.helpers import commit, contents, read_json, user, write_entry, write_raw
 
 MONEY = "Money is stored as integer cents."
 STAGING = "Staging is wiped on Sundays."
 FRIDAYS = "每周五不发布，因为周末没有人值班。"
 KAFKA = "We decided to use Kafka for audit events."
 VIEWS = ("Inbox", "Attention", "Topics", "Try a prompt", "Use", "Memories")
-
-
-class Tab:
-    """A page, and all that has gone wrong in it."""
-
-    def __init__(self, page):
-        self.page = page
-        self.cards = page.locator("main > :not([hidden]) .card")
-        self.words = self.cards.locator("> .words")
-        self.details = page.locator("#details")
-        self.editor = page.locator("#editor")
-        self.origin = None
-        self.faults = []
-        self.expected_faults = ()
-        page.set_default_timeout(PATIENCE * 1000)
-        page.on("pageerror", lambda error: self.faults.append(str(error)))
-        page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
-        page.on("request", self._note_if_foreign)
-
-    def _note_if_foreign(self, request):
-        if urlsplit(request.url)[:2] != self.origin:
-            self.faults.append(f"A request to {request.url}")
-
-    def open(self, address):
-        self.origin = urlsplit(address)[:2]
-        self.page.goto(address)
-
-    def show(self, view):
-        self.page.get_by_role("navigation").get_by_role("button", name=view).click()
-
-    def card(self, text):
-        return self.cards.filter(has_text=text)
-
-    def expect_notice(self, text):
-        expect(self.page.locator(".notice")).to_contain_text(text)
-
-    def try_prompt(self, prompt):
-        self.show("Try a prompt")
-        self.page.locator("[name=prompt]").fill(prompt)
-        self.page.keyboard.press("Enter")
-
-    def begin_draft(self, text, draft):
-        press(self.card(text), "Edit")
-        self.editor.get_by_label("Content").fill(draft)
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def token_in(address):
-    return dict(parse_qsl(urlsplit(address).fragment))["token"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    """One serves every test's repo, because it takes seconds to start. Gives its HOME too."""
-    folder = tmp_path_factory.mktemp("service")
-    with ExitStack() as stack:
-        with pytest.MonkeyPatch.context() as patch:
-            for name in list(os.environ):
-                if name.startswith(("CMEM_", "ANTHROPIC_", "CLAUDE_", "GIT_")):
-                    patch.delenv(name)
-            for name in ("HOME", "USERPROFILE"):
-                patch.setenv(name, str(folder))
-            patch.setenv("CMEM_HOME", str(folder / "home"))
-            patch.setenv("CMEM_MODEL", "none")
-            address = stack.enter_context(running_ui(folder))
-        yield address, folder / "home"
-
-
-@pytest.fixture
-def address(service, repo, monkeypatch):
-    """Ask for this before `memory`. Global memory would outlast the test, so write none."""
-    first, home = service
-    monkeypatch.setenv("CMEM_HOME", str(home))
-    return address_of(f"http://{urlsplit(first).netloc}", token_in(first), repo)
-
-
-@pytest.fixture
-def tab(browser):
-    options = {"locale": "en-GB", "timezone_id": "UTC", "color_scheme": "light"}
-    with closing(browser.new_context(**options)) as context:
-        opened = Tab(context.new_page())
-        yield opened
-    assert [f for f in opened.faults if not any(e in f for e in opened.expected_faults)] == []
 
 
 @pytest.fixture

@@ -6,9 +6,14 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from claude_mem import Memory
-from tests.frontends.http import test_page
-from tests.frontends.http.test_http_episodes import CAUSE, ORDERS, PROMPT, THUMBNAILS
-from tests.frontends.http.test_page import press
+from tests.frontends.http.helpers import (
+    CAUSE,
+    ORDERS,
+    PROMPT,
+    THUMBNAILS,
+    press,
+    token_in,
+)
 from tests.helpers import (
     assistant,
     cmem,
@@ -20,9 +25,6 @@ from tests.helpers import (
     write_entry,
     write_rows,
 )
-
-browser, service = test_page.browser, test_page.service
-address, tab = test_page.address, test_page.tab
 
 
 def open_episode(tab, text):
@@ -186,7 +188,7 @@ def test_a_users_drafts_begin_in_a_scope_that_is_theirs_to_write(tab, address, r
     scope = tab.editor.get_by_label("Scope")
     for options, for_an_episode in [((), "private"), (("--write",), "project")]:
         token = cmem(repo, "token", "ann", *options).stdout.strip()
-        tab.open(address.replace(test_page.token_in(address), token))
+        tab.open(address.replace(token_in(address), token))
         tab.show("Episodes")
         dialog = open_episode(tab, "duplicate")
         press(dialog, "Make an entry")

@@ -1,0 +1,79 @@
+"""What the tests of the API and of the page share."""
+
+from urllib.parse import parse_qsl, urlsplit
+
+from playwright.sync_api import expect
+
+from tests.helpers import (
+    PATIENCE,
+    assistant,
+    user,
+)
+
+CAUSE = "The cause is the webhook: it renders the invoice inline, so the provider redelivers it."
+ORDERS = [user("Why do some customers get duplicate orders for one payment?"), assistant(CAUSE)]
+THUMBNAILS = [
+    user("Why are the gallery thumbnails blurry on retina screens?"),
+    assistant("The cause is the resizer: it ignores the pixel ratio. It now doubles the width."),
+]
+PROMPT = {"query": "customers get duplicate orders for one payment again"}
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token.strip()}"}
+
+
+def texts(items):
+    return sorted(item["content"] for item in items)
+
+
+class Tab:
+    """A page, and all that has gone wrong in it."""
+
+    def __init__(self, page):
+        self.page = page
+        self.cards = page.locator("main > :not([hidden]) .card")
+        self.words = self.cards.locator("> .words")
+        self.details = page.locator("#details")
+        self.editor = page.locator("#editor")
+        self.origin = None
+        self.faults = []
+        self.expected_faults = ()
+        page.set_default_timeout(PATIENCE * 1000)
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
+        page.on("request", self._note_if_foreign)
+
+    def _note_if_foreign(self, request):
+        if urlsplit(request.url)[:2] != self.origin:
+            self.faults.append(f"A request to {request.url}")
+
+    def open(self, address):
+        self.origin = urlsplit(address)[:2]
+        self.page.goto(address)
+
+    def show(self, view):
+        self.page.get_by_role("navigation").get_by_role("button", name=view).click()
+
+    def card(self, text):
+        return self.cards.filter(has_text=text)
+
+    def expect_notice(self, text):
+        expect(self.page.locator(".notice")).to_contain_text(text)
+
+    def try_prompt(self, prompt):
+        self.show("Try a prompt")
+        self.page.locator("[name=prompt]").fill(prompt)
+        self.page.keyboard.press("Enter")
+
+    def begin_draft(self, text, draft):
+        press(self.card(text), "Edit")
+        self.editor.get_by_label("Content").fill(draft)
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def token_in(address):
+    return dict(parse_qsl(urlsplit(address).fragment))["token"]
