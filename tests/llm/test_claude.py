@@ -380,3 +380,13 @@ def test_hooks_that_the_extractor_fires_all_the_same_do_nothing(repo, home, tmp_
     with Memory.open(repo) as memory:
         assert contents(memory.capture(TALK, "s1")) == [CONTENT]
     assert (set(log.read_text().split()), queued(home)) == ({"called"}, [])
+
+
+def test_tidying_drops_a_year_old_note_of_progress_unless_turns_wait_in_it(claude, memory, home):
+    memory.capture([user("Explain the cache.")], "done")
+    memory.capture([user("Explain the queue.")], "waiting", final=False)
+    for file in home.glob("projects/*/conversations/*.json"):
+        os.utime(file, (1e9, 1e9))
+    memory.tidy(apply=True, compare=False)
+    left = [read_json(file) for file in home.glob("projects/*/conversations/*.json")]
+    assert [note["session"] for note in left] == ["waiting"]

@@ -12,6 +12,7 @@ import pytest
 
 from claude_mem import Memory
 from claude_mem.backends.files import entry_files
+from claude_mem.core.text import digest_of
 from tests.backends.files.test_index import DAMAGE
 from tests.embeddings_server import use_stand_in
 from tests.helpers import SOAK, cmem_command, commit, contents, ids, write_entry
@@ -222,3 +223,13 @@ def test_a_folder_that_cannot_be_entered_hides_nothing_else(repo):
     folder.chmod(0o700)
     assert "Tuesdays" in result.stdout
     assert "other.json" in result.stderr
+
+
+def test_only_so_many_spare_vectors_are_kept_and_never_at_the_cost_of_an_entry(memory, monkeypatch):
+    monkeypatch.setattr("claude_mem.backends.files.catalog.SPARE_VECTORS", 4)
+    memory.add("Deploys are on Tuesdays.")
+    memory.list()
+    digests, cache = [digest_of("Deploys are on Tuesdays."), *"abcdefgh"], memory._store.vectors
+    for digest in digests:
+        cache.save("model", {digest: b"1234"})
+    assert sorted(cache.load("model", digests), key=digests.index) == [digests[0], *"efgh"]
