@@ -271,6 +271,7 @@ class TestConversations:
             n for one in connect("ann").other_conversations("project") for n in one.names()
         ]
         assert not any(one.names() for one in connect("ann").other_conversations("private"))
+        assert not any(one.names() for one in connect().other_conversations("project"))
 
     def test_the_index_follows_them(self, connect):
         store, other = connect(), connect()

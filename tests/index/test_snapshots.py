@@ -66,7 +66,7 @@ def test_a_thread_with_an_old_snapshot_is_given_the_newer_one(parts, repo):
     old = parts.store.snapshot()
     write_entry(repo, "money", "Money is a decimal of cents.")
     match(parts, parts.store.snapshot(), "decimal")
-    assert by_keywords(match(parts, old, "cents")) == ["money"]
+    assert by_keywords(match(parts, old, "decimal")) == ["money"]
 
 
 def test_a_snapshot_is_searched_rightly_after_its_catalog_was_replaced(parts, repo, home):
