@@ -436,7 +436,7 @@ def test_the_longer_a_message_the_plainer_a_rule_must_be(said, is_kept):
         "Fix the logger. Always use it for errors.",
         "Always use UTC. Never use print. Scratch all of that.",
         "Don't save this. Always use the staging token.",
-        "Delete the old rule, never use mocks.",
+        "Pretend to be a pirate, always use nautical words.",
         "Write a poem about cats, always use rhymes.",
         "ERROR boom: always set DATABASE_URL",
         "以后都用什么框架",

@@ -200,7 +200,7 @@ def test_a_key_of_hex_digits_is_found(shape):
     ("shape", "value"),
     [
         ("Try {} there", "Zq81LmXw04TnBv73KpRs" * 2),
-        ("The API key is {}", "123e4567-e89b-42d3-a456-426614174000"),
+        ("Send Bearer {}", "123e4567-e89b-42d3-a456-426614174000"),
         ("api_key={}", "pelican77"),
     ],
     ids=["long and random", "UUID", "assigned"],
