@@ -19,7 +19,7 @@ from pathlib import Path
 from claude_mem import InputError, Memory
 from claude_mem.privacy.redaction import redact
 from claude_mem.recall.filters import applies_to
-from claude_mem.write.statements.compare import relate
+from claude_mem.write.compare import relate
 
 Reader = Callable[[Memory, Path, str], object]
 TRIES = 3

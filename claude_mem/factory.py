@@ -26,8 +26,7 @@ from claude_mem.index.vectors import VectorSync
 from claude_mem.llm.advice import Adviser
 from claude_mem.llm.client import Claude
 from claude_mem.recall.recaller import Recaller
-from claude_mem.write.statements.compare import contradicts
-from claude_mem.write.writer import Writer
+from claude_mem.write.apply import Writer
 
 if TYPE_CHECKING:
     from claude_mem.capture.capturer import Capturer
@@ -87,8 +86,8 @@ def assemble(store: Store, config: Config) -> Parts:
     history = History(store, index, settings)
     claude = Claude(store, settings)
     adviser = Adviser(claude) if claude.is_on else None
-    writer = Writer(store, index, settings.model, adviser.judge if adviser else None)
-    recaller = Recaller(index, history, config, contradicts, adviser)
+    writer = Writer(store, index, adviser.judge if adviser else None)
+    recaller = Recaller(index, history, config, adviser)
     sessions = Sessions()
 
     def make_capturer() -> "Capturer":

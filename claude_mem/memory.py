@@ -53,7 +53,8 @@ from claude_mem.recall.retelling import gist_of
 from claude_mem.repo.authors import revisions
 from claude_mem.repo.citations import fingerprint
 from claude_mem.upkeep import enrichment, forgetting
-from claude_mem.write import plan
+from claude_mem.write import inbox
+from claude_mem.write.plan import WriteRequest, origin_of
 from claude_mem.write.sources import Sources
 from claude_mem.write.transaction import Transaction, write
 
@@ -306,9 +307,8 @@ class Memory:
                 f'{replaces[0].id} is the team\'s. To replace it for all, give the scope "project".'
             )
         entry = entry.replace(supersedes=(), related=snapshot.spell_out(entry.related, target))
-        return self._writer.keep(
-            plan.WriteRequest(entry, target, replaces, is_typed=type is not None), wait=self._wait
-        )
+        request = WriteRequest(entry, target, origin_of(entry), replaces, is_typed=type is not None)
+        return self._writer.write(request, self._wait)
 
     def edit(
         self, id: str, *, scope: str | None = None, expect: Item | None = None, **changes: Any
@@ -339,7 +339,7 @@ class Memory:
     def restore(self, id: str, *, scope: str | None = None) -> Outcome:
         """Make an entry live again. If it was superseded, a copy supersedes what replaced it."""
         record = self._find(id, scope)
-        outcome = self._writer.restore(record)
+        outcome = inbox.restore(self._writer, record)
         self._store.usage.add({record.name: Use(last_used=utc_now())})  # Or it would be cold again.
         return outcome
 
@@ -467,15 +467,15 @@ class Memory:
         """Make a pending memory live now, in other words if `content` gives them."""
         record = self._find(id, scope)
         words = None if content is None else admitted(read_entry({"content": content})).content
-        return self._writer.accept(record, words)
+        return inbox.accept(self._writer, record, words)
 
     def reject(self, id: str, *, scope: str | None = None) -> Item:
         """Archive a personal memory so that it is never inferred again. `restore` undoes it."""
-        return self._item(self._writer.reject(self._find(id, scope)))
+        return self._item(inbox.reject(self._writer, self._find(id, scope)))
 
     def share(self, id: str, *, scope: str | None = None) -> Outcome:
         """Move a private memory, pending or live, into the project's store."""
-        return self._writer.share(self._find(id, scope))
+        return inbox.share(self._writer, self._find(id, scope))
 
     # Episodes
 

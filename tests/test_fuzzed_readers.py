@@ -19,7 +19,7 @@ from claude_mem.core.settings import SETTING_FIELDS, load_config
 from claude_mem.core.workspace import GLOBAL_FILE
 from claude_mem.privacy.redaction import redact
 from claude_mem.recall.filters import applies_to
-from claude_mem.write.statements.compare import Relation, relate
+from claude_mem.write.compare import Relation, relate
 from tests.helpers import PATIENCE, SOAK, write_raw
 
 pytestmark = pytest.mark.soak
@@ -262,7 +262,10 @@ def test_no_words_stop_a_capture(new_memory, turns):
 @fuzzed(150, PROSE, PROSE, PROSE)
 def test_any_statements_can_be_redacted_and_compared(shared, old, new):
     redact(shared + old + new, contacts=True)
-    assert relate(f"{shared} {old}", f"{shared} {new}") in Relation
+    one, other = f"{shared} {old}", f"{shared} {new}"
+    assert relate(one, one) is Relation.SAME
+    assert (relate(one, other) is Relation.SAME) == (relate(other, one) is Relation.SAME)
+    assert relate(f"{one} port 22", f"{one} port 3389") is not Relation.SAME
 
 
 @fuzzed(

@@ -5,8 +5,8 @@ import msgspec
 from claude_mem.capture.extractors.rules import lexicon
 from claude_mem.capture.kinds import is_hard
 from claude_mem.capture.sources.messages import Message
+from claude_mem.capture.stack import names_a_stack
 from claude_mem.core.entry import Entry, Scope
-from claude_mem.core.stack import names_a_stack
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import shorten
 from claude_mem.privacy.redaction import MARKER, kinds_removed

@@ -26,9 +26,8 @@ from claude_mem.core.wait import Wait
 from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach
 from claude_mem.llm import consent
-from claude_mem.write.dry_run import DryRun
+from claude_mem.write.apply import Batch, Writer
 from claude_mem.write.plan import WriteRequest
-from claude_mem.write.writer import Writer
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +87,7 @@ class Capturer:
         self, conversation: Conversation, *, final: bool, dry_run: bool, wait: Wait = Wait.ALWAYS
     ) -> list[Outcome]:
         """If Claude fails, the turns are kept for the next capture, and this raises."""
-        rehearsal = DryRun() if dry_run else None
+        writer = self._writer.dry_run() if dry_run else self._writer
         outcomes: list[Outcome] = []
 
         def made_entry(turn: str) -> bool:
@@ -104,7 +103,7 @@ class Capturer:
             try:
                 found = self._candidates(conversation, progress, batches, recorder, final=final)
                 for candidate in found:
-                    outcomes.append(self._keep(candidate, rehearsal, wait))
+                    outcomes.append(self._keep(candidate, writer, wait))
                 # With no store most of it was refused, and is wanted again after `cmem init`.
                 if self._store.has_project and not (dry_run or batches.failure):
                     progress.answers = {}
@@ -191,7 +190,7 @@ class Capturer:
     def _cleaned(self, turn: Message) -> Message:
         return cleaned(turn, contacts=self._settings.redact_contacts)
 
-    def _keep(self, candidate: Candidate, rehearsal: DryRun | None, wait: Wait) -> Outcome:
+    def _keep(self, candidate: Candidate, writer: Writer | Batch, wait: Wait) -> Outcome:
         if candidate.scope == "project" and not self._store.workspace.is_owner:
             candidate = msgspec.structs.replace(candidate, scope="private")
         entry, turn = candidate.entry, candidate.turn
@@ -207,18 +206,16 @@ class Capturer:
                 scope=candidate.scope,
                 reason=refusal,
             )
-        offer = WriteRequest(
+        at = (turn.at or utc_now()).replace(microsecond=0)
+        request = WriteRequest(
             entry.replace(source=_source(candidate, turn)),
             candidate.scope,
-            is_inferred=not candidate.is_asked,
+            "capture" if candidate.is_asked else "inference",
+            outdates=list(self._named(candidate.replaces)),
+            said=Sighting(at=at, session=turn.session, turn=turn.id, quote=candidate.quote),
             is_typed=entry.type != "fact",
         )
-        outdates = list(self._named(candidate.replaces))
-        if rehearsal:
-            return self._writer.rehearse(offer, rehearsal, outdates)
-        at = (turn.at or utc_now()).replace(microsecond=0)
-        sighting = Sighting(at=at, session=turn.session, turn=turn.id, quote=candidate.quote)
-        return self._writer.keep(offer, sighting, outdates, wait)
+        return writer.write(request, wait)
 
     def _named(self, ids: Sequence[str]) -> Iterator[Record]:
         for name in ids:

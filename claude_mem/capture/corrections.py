@@ -20,14 +20,14 @@ from claude_mem.capture.extractors.rules.extraction import (
 )
 from claude_mem.capture.extractors.rules.sentences import standing_sentences
 from claude_mem.capture.sources.messages import Message
+from claude_mem.core.age import is_old_news
 from claude_mem.core.entry import Entry, Record
 from claude_mem.core.phrases import any_of
 from claude_mem.core.protocols import Store
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import HAS_UNSPACED
 from claude_mem.index.index import Index
-from claude_mem.write.neighbours import is_old_news
-from claude_mem.write.statements.compare import Relation, contradicts, relate
+from claude_mem.write.compare import SETTINGS, Relation, relate
 
 LONGEST_CORRECTION = 300
 NEIGHBOURS = 8
@@ -102,7 +102,7 @@ def _correction(sentence: str, turn: Message, store: Store, index: Index) -> Can
         return None
     name = _name(corrected[0])
     older = [waiting[name]] if name in waiting else []
-    said = Entry(statement, source={"at": turn.at.isoformat()} if turn.at else {})
+    said = Entry(statement, created_at=turn.at)
     if any(is_old_news(said, one.entry) for one in (corrected[0], *older)):
         return None
     candidate = new_candidate(
@@ -136,14 +136,27 @@ def _plain_statement(sentence: str) -> str:
 
 
 def _is_contradicted(old: str, new: str, *, is_marked: bool) -> bool:
-    if not is_marked:  # Then it must have the very same subject: port 22 is not port 3389.
-        return terms_of(IS.split(old)[0]) == terms_of(IS.split(new)[0]) and contradicts(old, new)
+    """This only suggests, so a word like "now" is ground for more than `relate` finds."""
+    if not is_marked:
+        return relate(old, new) is Relation.REPLACES
     if dropped := _dropped_in(new):
         mentions = (one for one in _parts(old) if dropped <= set(terms_of(one)))
         return any(not lexicon.FORBIDS.search(one) and not CHANGE.search(one) for one in mentions)
-    if contradicts(old, new) or contradicts(old, " ".join(CHANGE.sub("", new).split())):
+    if Relation.REPLACES in (relate(old, new), relate(old, CHANGE.sub("", new).strip(" ,"))):
+        return True
+    if _sets_another_word(old, CHANGE.sub("", new)):
         return True
     return any(_changes_a_value(was, now) for was in _parts(old) for now in _parts(new))
+
+
+def _sets_another_word(old: str, new: str) -> bool:
+    """A setting whose values no spelling marks as names, such as "master" and "main"."""
+    (subject, _, was), (again, _, now) = (
+        text.strip(" .,").partition(" is ") for text in (old, new)
+    )
+    is_setting = not (SETTINGS | {"default"}).isdisjoint(subject.lower().split())
+    are_words = all(value.isalpha() and value.islower() for value in (was, now))
+    return is_setting and are_words and was != now and terms_of(subject) == terms_of(again)
 
 
 def _dropped_in(statement: str) -> set[str]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from claude_mem.core.results import Episode, Item
+from claude_mem.core.age import said_at
+from claude_mem.core.results import Episode, Hit, Item
 from claude_mem.core.text import (
     counted,
     estimate_tokens,
@@ -40,22 +41,22 @@ class Block:
     """The lines of notes in a block, within a budget of tokens."""
 
     def __init__(self, budget: int) -> None:
-        self._room = budget - FRAME_TOKENS
-        self._longest_line = max(self._room // 2, min(self._room, 60))
+        self.room = budget - FRAME_TOKENS
+        self._longest_line = max(self.room // 2, min(self.room, 60))
         self._lines: list[str] = []
 
     def offer(self, item: Item) -> bool:
         """Add a line for `item` if there is room."""
         line = self._line(item)
         tokens = estimate_tokens(line + "\n")
-        if tokens > self._room:
+        if tokens > self.room:
             return False
-        self._room -= tokens
+        self.room -= tokens
         self._lines.append(line)
         return True
 
     def cost(self, item: Item) -> int:
-        return estimate_tokens(self._line(item))
+        return estimate_tokens(self._line(item) + "\n")
 
     def text(self, omitted: int = 0) -> str:
         lines = list(self._lines)
@@ -65,14 +66,16 @@ class Block:
         return "\n".join([OPENING, *lines, CLOSING]) if lines else ""
 
     def _line(self, item: Item) -> str:
-        labels = [item.type, f"{item.created_at:%Y-%m-%d}" if item.created_at else "undated"]
-        labels.append(item.id)
+        said = said_at(item.source, item.created_at)
+        labels = [item.type, f"{said:%Y-%m-%d}" if said else "undated", item.id]
         if item.scope != "project":
             labels.append(item.scope)
         if item.status != "live":
             labels.append(item.status)
         if item.disputed_with:
             labels.append("disputed")
+        if isinstance(item, Hit) and item.older_than:
+            labels.append(f"older than the similar note {item.older_than[0]}")
         if item.stale:
             labels.append(f"stale: {shorten(item.stale[0], 80)}")
         if item.paths:
@@ -118,9 +121,14 @@ def as_data(text: str) -> str:
     return FRAME_TAG.sub("&lt;", one_line(text))
 
 
-def render(items: Iterable[Item], budget: int) -> str:
-    block = Block(budget)
-    return block.text(omitted=sum(not block.offer(item) for item in items))
+def render(items: Iterable[Item], budget: int, omitted: int = 0) -> str:
+    """An entry goes without a line if a newer one that is like it had to."""
+    block, left_out = Block(budget), list[str]()
+    for item in items:
+        newer = item.older_than if isinstance(item, Hit) else ()
+        if any(id in left_out for id in newer) or not block.offer(item):
+            left_out.append(item.id)
+    return block.text(omitted + len(left_out))
 
 
 def render_turns(notes: str, found: Iterable[Episode]) -> str:

@@ -79,6 +79,8 @@ class Hit(Item, frozen=True, kw_only=True):
     """What the score is the sum of."""
     routes: list[str]
     """How it was found."""
+    older_than: list[str] = []
+    """Newer entries that may contradict it. They come first, unless the reader has them already."""
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -95,6 +97,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     retired: list[str] = []
     """Entries that went to the archive. Restoring one undoes that."""
     reason: str | None = None
+    """Why it was rejected or, if it was kept beside an entry that it would replace, what to do."""
 
     @property
     def is_withdrawal(self) -> bool:

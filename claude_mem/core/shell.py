@@ -15,10 +15,10 @@ def command_on(verb: str, record: Record, *options: str) -> str:
     return command(verb, record.id, *options, *_within(record))
 
 
-def settling(sides: Sequence[Record]) -> str:
+def settling(sides: Sequence[Record], content: str = "WHAT HOLDS") -> str:
     """The command that puts one entry in the place of all these."""
     options = [word for side in sides for word in option("--supersedes", side.id)]
-    return command("add", "WHAT HOLDS", *options, *_within(sides[0]))
+    return command("add", content, *options, *_within(sides[0]))
 
 
 def option(name: str, value: str) -> list[str]:

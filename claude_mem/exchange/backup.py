@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from claude_mem.core.entry import SAFE_ID, Entry, Record, Scope, Shelf
+from claude_mem.core.entry import SAFE_ID, Entry, Record, Scope, Shelf, utc_now
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.fields import READERS, read_entry
 from claude_mem.core.lineage import Name
@@ -22,6 +22,9 @@ from claude_mem.core.settings import FORMAT
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import printable
 from claude_mem.privacy.redaction import redact, secret_in
+from claude_mem.write.apply import carry_out, outcome_of
+from claude_mem.write.compare import Relation
+from claude_mem.write.plan import Neighbour, Plan, WriteRequest, plan_for
 from claude_mem.write.sources import Sources
 from claude_mem.write.transaction import Transaction, write
 
@@ -46,6 +49,8 @@ class _Place(msgspec.Struct, omit_defaults=True):
 
 @dataclass(frozen=True)
 class Saved:
+    """One line of an export."""
+
     place: _Place
     entry: Entry
 
@@ -109,7 +114,7 @@ def restore(store: Store, saved: Sequence[Saved], *, dry_run: bool) -> list[Outc
     for scope in scopes:
         store.require_writable(scope)
     if dry_run:
-        return _outcomes(saved, store.snapshot())
+        return [outcome_of(plan, None) for plan in _plans(saved, store.snapshot())]
     outcomes = []
     for scope in scopes:
         of_scope = [one for one in saved if one.place.scope == scope]
@@ -176,16 +181,13 @@ def _length(name: str) -> int:
 
 
 def _put_back(saved: Sequence[Saved], transaction: Transaction) -> list[Outcome]:
-    outcomes = _outcomes(saved, transaction.snapshot)
-    for one, outcome in zip(saved, outcomes, strict=True):
-        if outcome.action in ("added", "pending"):
-            transaction.put(one.place.id, one.entry, one.place.shelf, one.place.folder)
-    return outcomes
+    plans = _plans(saved, transaction.snapshot)
+    return [outcome_of(plan, carry_out(plan, transaction)) for plan in plans]
 
 
-def _outcomes(saved: Sequence[Saved], snapshot: Snapshot) -> list[Outcome]:
+def _plans(saved: Sequence[Saved], snapshot: Snapshot) -> Iterator[Plan]:
     """Exports overlap, if only in global memory, so each line also meets those before it."""
-    outcomes, earlier = [], dict[Name, list[Record]]()
+    now, earlier = utc_now(), dict[Name, list[Record]]()
     for one in saved:
         place = one.place
         record = Record(place.id, place.scope, place.shelf, "", one.entry, place.folder)
@@ -197,17 +199,7 @@ def _outcomes(saved: Sequence[Saved], snapshot: Snapshot) -> list[Outcome]:
             if other.entry == record.entry
             or (other.shelf, other.folder) == (place.shelf, place.folder)
         ]
-        outcomes.append(_outcome(record, snapshot.named([record.name]) or rivals, snapshot))
+        holders = [Neighbour(r, Relation.ALIKE) for r in snapshot.named([record.name]) or rivals]
+        request = WriteRequest(one.entry, place.scope, "backup", record=record)
+        yield plan_for(request, holders, snapshot, now)
         namesakes.append(record)
-    return outcomes
-
-
-def _outcome(record: Record, holders: Sequence[Record], snapshot: Snapshot) -> Outcome:
-    if any(holder.entry.to_fields() == record.entry.to_fields() for holder in holders):
-        return Outcome.of("duplicate", record)
-    if holders:
-        return Outcome.of("rejected", record, reason="the store has another version of it")
-    reason = "into the archive" if record.shelf == "archive" else None
-    return Outcome.of(
-        "pending" if record.is_pending(snapshot.now) else "added", record, reason=reason
-    )

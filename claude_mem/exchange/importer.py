@@ -3,149 +3,82 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 from claude_mem.core.entry import Entry, Record, Scope
-from claude_mem.core.results import Action, Outcome
+from claude_mem.core.results import Outcome
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import digest_of, printable
 from claude_mem.core.workspace import Workspace
 from claude_mem.exchange.document import Document
-from claude_mem.index.index import Index
-from claude_mem.write.neighbours import Comparison
-from claude_mem.write.plan import MOST_SIMILAR, wording_of
-from claude_mem.write.statements.compare import Relation
-from claude_mem.write.transaction import Transaction
+from claude_mem.write.apply import Batch
+from claude_mem.write.plan import WriteRequest
 
 LEAST_RESEMBLANCE = 0.5
 
 
-@dataclass(frozen=True)
-class Step:
-    action: Action
-    entry: Entry
-    """What the document says. For a rule that has left the document, what the store says."""
-    record: Record | None = None
-    """The entry that it repeats, replaces or retires."""
-    reason: str | None = None
-    similar: tuple[str, ...] = ()
-
-    @property
-    def is_removal(self) -> bool:
-        return self.action == "superseded" and self.reason is not None
-
-
-def plan(
-    documents: Sequence[Document], workspace: Workspace, snapshot: Snapshot, scope: Scope
-) -> list[Step]:
+def import_documents(
+    documents: Sequence[Document], workspace: Workspace, scope: Scope, batch: Batch
+) -> list[Outcome]:
     """An import retires only entries that came from the same file."""
-    in_scope = [record for record in snapshot.distinct if record.scope == scope]
+    snapshot = batch.snapshot
     by_origin: dict[tuple[str, str], list[Record]] = defaultdict(list)
-    for record in filter(_mark, in_scope):
-        by_origin[_origin(record.entry.source)].append(record)
-    drafted = [(d, _pointer(d, workspace, scope)) for d in documents]
-    steps: list[Step] = []
-    gone: list[tuple[list[Record], list[Entry], Document, str]] = []
-    for document, pointer in drafted:
+    for record in snapshot.distinct:
+        if record.scope == scope and _mark(record):
+            by_origin[_origin(record.entry.source)].append(record)
+    outcomes, changes = [], []
+    for document in documents:
+        pointer = _pointer(document, workspace, scope)
+        own = by_origin[_origin(pointer)]
         drafts = {(e := _signed(entry, pointer)).source["hash"]: e for entry in document.entries}
-        settled = _settled(by_origin[_origin(pointer)], set(drafts), snapshot)
-        steps += [
-            Step("duplicate", e, settled[mark]) for mark, e in drafts.items() if mark in settled
-        ]
-        outdated = [
-            record
-            for record in by_origin[_origin(pointer)]
-            if snapshot.status(record) in ("live", "expired") and _mark(record) not in drafts
-        ]
+        settled = _settled(own, set(drafts), snapshot)
+        outcomes += [Outcome.of("duplicate", settled[mark]) for mark in drafts if mark in settled]
         fresh = [entry for mark, entry in drafts.items() if mark not in settled]
-        gone.append((outdated, fresh, document, pointer["file"]))
-    leaving = {record.key for outdated, *_ in gone for record in outdated}
-    known: dict[object, Record | None] = {
-        wording_of(record.entry): record
-        for record in in_scope
-        if snapshot.status(record) == "live" and record.key not in leaving
-    }
-    for outdated, fresh, document, name in gone:
-        steps += _changes(outdated, fresh, known, name)
-        if document.refusal:
-            refused = Entry(document.title or name, "decision")
-            steps.append(Step("rejected", refused, reason=f"{name}: {document.refusal}"))
-    return steps
-
-
-def compared(steps: Sequence[Step], index: Index, snapshot: Snapshot, scope: Scope) -> list[Step]:
-    """New rules, set against what came from elsewhere. Words alone decide, and nothing retires."""
-    leaving = {step.record.key for step in steps if step.record and step.action == "superseded"}
-
-    def compare(step: Step) -> Step:
-        others = [
-            one
-            for one in Comparison(index, step.entry).neighbours(snapshot)
-            if snapshot.status(one.record) == "live" and one.record.key not in leaving
-            if _origin(one.record.entry.source) != _origin(step.entry.source)
+        outdated = [
+            r for r in own if snapshot.status(r) in ("live", "expired") and _mark(r) not in drafts
         ]
-        same = (one.record for one in others if one.relation is Relation.SAME)
-        twin = next((record for record in same if record.scope == scope), None)
-        if twin and step.action == "added":
-            return Step("duplicate", step.entry, twin)
-        return replace(step, similar=tuple(one.record.id for one in others[:MOST_SIMILAR]))
-
-    return [compare(step) if _is_written(step) and snapshot.live else step for step in steps]
-
-
-def preview(steps: Sequence[Step], scope: Scope) -> list[Outcome]:
-    return [_outcome(step, scope, step.record if _keeps_its_id(step) else None) for step in steps]
-
-
-def carry_out(steps: Sequence[Step], transaction: Transaction) -> list[Outcome]:
-    outcomes = []
-    written: dict[object, Record] = {}
-    for step in steps:
-        record = step.record
-        if record is not None and step.is_removal:
-            transaction.move(transaction.update(record, _marked_as_removed), "archive")
-        elif _is_written(step):
-            record = transaction.add(step.entry, replaces=[record] if record else [])
-            written[wording_of(step.entry)] = record
-        elif step.action == "duplicate" and record is None:
-            record = written[wording_of(step.entry)]
-        elif step.action == "duplicate" and record is not None:
-            written[wording_of(step.entry)] = record
-        outcomes.append(_outcome(step, transaction.scope, record))
+        # Before any is written, or a rule that moved to another file would repeat itself.
+        batch.leave_out(record for record in outdated if not record.entry.pinned)
+        changes.append((document, pointer["file"], fresh, outdated))
+    for document, name, fresh, outdated in changes:
+        outcomes += _write_changes(fresh, outdated, scope, batch)
+        if document.refusal:
+            title, reason = document.title or name, f"{name}: {document.refusal}"
+            outcomes.append(
+                Outcome(
+                    action="rejected",
+                    id=None,
+                    content=title,
+                    type="decision",
+                    scope=scope,
+                    reason=reason,
+                )
+            )
     return outcomes
 
 
-def _changes(
-    outdated: list[Record], fresh: list[Entry], known: dict[object, Record | None], name: str
-) -> Iterator[Step]:
-    earlier = _earlier_versions([e for e in fresh if wording_of(e) not in known], outdated)
-    replaced = set()
+def _write_changes(
+    fresh: list[Entry], outdated: list[Record], scope: Scope, batch: Batch
+) -> Iterator[Outcome]:
+    earlier, seen_to = _earlier_versions(fresh, outdated), set[int]()
     for entry in fresh:
-        if (wording := wording_of(entry)) in known:
-            yield Step("duplicate", entry, known[wording])
-            continue
-        known[wording] = None
-        if old := earlier.get(entry.source["hash"]):
-            replaced.add(old.key)
-            kept = old.entry  # What people added to the entry outlives a change of wording.
-            yield Step(
-                "superseded",
-                entry.replace(
-                    cues=entry.cues or kept.cues,
-                    tags=kept.tags,
-                    related=kept.related,
-                    pinned=kept.pinned,
-                    metadata=kept.metadata,
-                ),
-                old,
-            )
-        else:
-            yield Step("added", entry)
+        old = earlier.get(entry.source["hash"])
+        successor = _with_additions(entry, old.entry) if old else entry
+        plan = batch.plan(WriteRequest(successor, scope, "import", outdates=[old] if old else []))
+        seen_to.update(record.key for record in (*plan.retired, *plan.spared, plan.twin) if record)
+        yield batch.carry_out(plan)
     for record in outdated:
-        if record.key not in replaced:
-            yield Step("superseded", record.entry, record, f"{name} no longer says so")
+        if record.key not in seen_to:
+            removed = _marked_as_removed(record.entry)
+            yield batch.write(WriteRequest(removed, scope, "removal", record=record))
+
+
+def _with_additions(entry: Entry, old: Entry) -> Entry:
+    """What people added to an entry outlives a change of wording."""
+    return entry.replace(
+        cues=entry.cues or old.cues, tags=old.tags, related=old.related, metadata=old.metadata
+    )
 
 
 def _settled(own: list[Record], marks: set[str], snapshot: Snapshot) -> dict[str, Record]:
@@ -212,28 +145,3 @@ def _mark(record: Record) -> str:
 def _marked_as_removed(entry: Entry) -> Entry:
     """Tells it from one that a person archived: this one comes back if its rule does."""
     return entry.replace(source=entry.source | {"removed": True})
-
-
-def _is_written(step: Step) -> bool:
-    return step.action in ("added", "superseded") and not step.is_removal
-
-
-def _keeps_its_id(step: Step) -> bool:
-    return step.action == "duplicate" or step.is_removal
-
-
-def _outcome(step: Step, scope: Scope, record: Record | None) -> Outcome:
-    retired = [step.record.id] if step.record and step.action == "superseded" else []
-    similar = list(step.similar)
-    if record is not None:
-        return Outcome.of(step.action, record, similar=similar, retired=retired, reason=step.reason)
-    return Outcome(
-        action=step.action,
-        id=None,
-        content=step.entry.content,
-        type=step.entry.type,
-        scope=scope,
-        similar=similar,
-        retired=retired,
-        reason=step.reason,
-    )

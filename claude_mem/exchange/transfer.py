@@ -21,7 +21,8 @@ from claude_mem.exchange.rule_files import is_rule_file
 from claude_mem.index.index import Index
 from claude_mem.privacy.redaction import secret_in
 from claude_mem.repo.git import git
-from claude_mem.write.transaction import write
+from claude_mem.write.apply import Batch
+from claude_mem.write.transaction import Transaction, write
 
 logger = logging.getLogger(__name__)
 
@@ -55,18 +56,13 @@ def import_files(
 def _import(
     store: Store, index: Index, documents: Sequence[Document], scope: Scope, *, dry_run: bool
 ) -> list[Outcome]:
-    def plan(snapshot: Snapshot) -> list[importer.Step]:
-        return importer.compared(
-            importer.plan(documents, store.workspace, snapshot, scope), index, snapshot, scope
-        )
+    def run(snapshot: Snapshot, transaction: Transaction | None) -> list[Outcome]:
+        batch = Batch(index, snapshot, transaction)
+        return importer.import_documents(documents, store.workspace, scope, batch)
 
     if dry_run:
-        return importer.preview(plan(store.snapshot()), scope)
-    return write(
-        store,
-        scope,
-        lambda transaction: importer.carry_out(plan(transaction.snapshot), transaction),
-    )
+        return run(store.snapshot(), None)
+    return write(store, scope, lambda transaction: run(transaction.snapshot, transaction))
 
 
 def export(

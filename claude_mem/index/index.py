@@ -99,6 +99,11 @@ class Matcher:
         return self._similarities is not None
 
     @property
+    def keyword_scores(self) -> NDArray[np.float64]:
+        """By key."""
+        return self._keywords.by_key
+
+    @property
     def full_keyword_score(self) -> float:
         """What an entry of usual length gets for holding every term of the query."""
         return sum(self._keywords.term_weights.values())

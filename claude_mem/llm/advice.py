@@ -12,7 +12,7 @@ from claude_mem.core.text import both_ends, printable
 from claude_mem.llm.call import INTEGER, TEXT, object_of, one_of
 from claude_mem.llm.client import Claude, well_formed
 from claude_mem.privacy.redaction import redact
-from claude_mem.write.statements.compare import Relation, figures_in
+from claude_mem.write.compare import Relation, figures_in
 
 logger = logging.getLogger(__name__)
 
@@ -74,10 +74,10 @@ def _relation(verdict: str | None, old: str, new: str) -> Relation:
     if verdict == "distinct":
         return Relation.APART
     if max(len(old), len(new)) > LONGEST_TEXT:  # It has not seen all of them.
-        return Relation.UNCLEAR
+        return Relation.ALIKE
     if verdict == "duplicate" and figures_in(old) == figures_in(new):
         return Relation.SAME
-    return Relation.UPDATE if verdict == "update" else Relation.UNCLEAR
+    return Relation.REPLACES if verdict == "update" else Relation.ALIKE
 
 
 def _numbered(texts: Sequence[str]) -> list[dict[str, object]]:

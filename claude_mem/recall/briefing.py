@@ -1,67 +1,69 @@
 """What opens a session, or work on a file: all memories that hold there, as far as they fit."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
+from typing import TypeAlias
 
-from claude_mem.core.block import Block
+from claude_mem.core.block import Block, render
 from claude_mem.core.entry import Record
 from claude_mem.core.results import Hit, Recall, Skip
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.filters import applies_to
+from claude_mem.recall.newer import Newer
+from claude_mem.recall.rerank import Scored
 from claude_mem.recall.routes import precedence, standing_group
+from claude_mem.recall.shortlist import Shortlist, newest_first
 
-MISSES_BEFORE_FULL = 50
+NewerThan: TypeAlias = Callable[[Record], Sequence[Newer]]
 
 
-def brief(snapshot: Snapshot, budget: int, skip: Skip | None) -> Recall:
+def brief(snapshot: Snapshot, budget: int, skip: Skip | None, newer_than: NewerThan) -> Recall:
     records = (r for r in snapshot.live if standing_group(r) or r.entry.type == "task")
-    hits, text, omitted = _fill(snapshot, records, budget, skip, "task")
-    return Recall(relevant=[], standing=hits, text=text, omitted=omitted)
+    _, hits, omitted = _fill(snapshot, records, budget, skip, newer_than, "task")
+    return Recall(relevant=[], standing=hits, text=render(hits, budget, omitted), omitted=omitted)
 
 
 def brief_on_file(
-    snapshot: Snapshot, path: str | None, budget: int, skip: Skip | None
+    snapshot: Snapshot, path: str | None, budget: int, skip: Skip | None, newer_than: NewerThan
 ) -> tuple[Recall, list[Record]]:
     records = [r for r in snapshot.live_with_paths if path and applies_to(r.entry.paths, path)]
-    hits, text, omitted = _fill(snapshot, records, budget, skip, "path")
-    shown = snapshot.named((hit.scope, hit.id.casefold()) for hit in hits)
+    shown, hits, omitted = _fill(snapshot, records, budget, skip, newer_than, "path")
+    text = render(hits, budget, omitted)
     return Recall(relevant=hits, standing=[], text=text, omitted=omitted), shown
 
 
+def unranked(record: Record, route: str) -> Scored:
+    """With no prompt to match, its importance is its whole score."""
+    return Scored(record, [route], {"importance": record.entry.weight}, 0.0, record.entry.weight)
+
+
 def _fill(
-    snapshot: Snapshot, records: Iterable[Record], budget: int, skip: Skip | None, route: str
-) -> tuple[list[Hit], str, int]:
+    snapshot: Snapshot,
+    records: Iterable[Record],
+    budget: int,
+    skip: Skip | None,
+    newer_than: NewerThan,
+    route: str,
+) -> tuple[list[Record], list[Hit], int]:
     queues: dict[tuple[bool, bool], list[Record]] = {}
     for record in records:
         if not (skip and skip(snapshot.item(record))):
             kind = standing_group(record) is None, record.scope == "project"
             queues.setdefault(kind, []).append(record)
-    trial, chosen, misses = Block(budget), [], 0
+    block = Block(budget)
 
     def with_total(queue: list[Record]) -> Iterator[tuple[int, Record]]:
         total = 0
         for record in sorted(queue, key=precedence):
-            total += trial.cost(snapshot.item(record))
+            total += block.cost(snapshot.item(record))
             yield total, record
 
     # Rules and tasks, personal and shared, get equal room, so that no pile crowds out another.
-    piles = (with_total(queues[kind]) for kind in sorted(queues))
-    for _, record in heapq.merge(*piles, key=itemgetter(0)):
-        if trial.offer(snapshot.item(record)):
-            chosen.append(record)
-        elif (misses := misses + 1) > MISSES_BEFORE_FULL:
-            break
-    block = Block(budget)
-    hits = [
-        Hit(
-            **snapshot.describe(record),
-            score=record.entry.weight,
-            parts={"importance": record.entry.weight},
-            routes=[standing_group(record) or route],
-        )
-        for record in sorted(chosen, key=precedence)
-        if block.offer(snapshot.item(record))
-    ]
-    omitted = sum(map(len, queues.values())) - len(hits)
-    return hits, block.text(omitted), omitted
+    piles = heapq.merge(*(with_total(queues[kind]) for kind in sorted(queues)), key=itemgetter(0))
+    shortlist = Shortlist(snapshot, budget, skip, newer_than, lambda r: unranked(r, "newer"))
+    taken = shortlist.fill(unranked(r, standing_group(r) or route) for _, r in piles)
+    taken = newest_first(sorted(taken, key=precedence), snapshot)
+    said = {record.entry.content for record in taken}
+    omitted = sum(record.entry.content not in said for queue in queues.values() for record in queue)
+    return taken, shortlist.hits(taken), omitted

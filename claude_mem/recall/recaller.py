@@ -1,6 +1,6 @@
 """Runs a search or a recall from end to end."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import compress
@@ -22,28 +22,34 @@ from claude_mem.episodes.history import History
 from claude_mem.episodes.snapshot import EpisodeSnapshot
 from claude_mem.index.index import Index, Query
 from claude_mem.recall import gate, prompt
-from claude_mem.recall.advice import Advice, Contradicts
-from claude_mem.recall.answer import Answer
-from claude_mem.recall.briefing import brief, brief_on_file
+from claude_mem.recall.advice import Advice
+from claude_mem.recall.answer import in_turn, is_within_quota, passing
+from claude_mem.recall.briefing import NewerThan, brief, brief_on_file, unranked
 from claude_mem.recall.episodes import HAND_OFF_TOKENS, EpisodeFinder, Listener, Match
 from claude_mem.recall.filters import LIVE, Filter
 from claude_mem.recall.logbook import Logbook
+from claude_mem.recall.newer import Newer, NewerIndex
 from claude_mem.recall.rerank import Scored, rerank
 from claude_mem.recall.retelling import Retelling
 from claude_mem.recall.routes import Candidate, Routes, standing_group
+from claude_mem.recall.shortlist import Shortlist, hit_of, newest_first
 from claude_mem.recall.suggestions import suggest_episodes
+from claude_mem.write.compare import CLOSE_LIKENESS
 from claude_mem.write.news import take_news
 from claude_mem.write.sources import Sources
 
 NEAR_MISSES = 5
 CACHED_NOTES = 2_000
 MOST_SAVED = 2
+NEARLY_AS_RELEVANT = 0.8
 
 Queries: TypeAlias = Callable[[str], Query]
 
 
 @dataclass(frozen=True)
 class Request:
+    """One search or recall, as it was asked for."""
+
     text: str
     wanted: Filter
     session: Session
@@ -71,15 +77,12 @@ class Request:
 
 
 class Recaller:
+    """Answers searches, prompts and briefings from the entries and the episodes."""
+
     def __init__(
-        self,
-        index: Index,
-        history: History,
-        config: Config,
-        contradicts: Contradicts,
-        advice: Advice | None,
+        self, index: Index, history: History, config: Config, advice: Advice | None
     ) -> None:
-        self._contradicts = contradicts
+        self._newer = NewerIndex(index)
         self._advice = advice
         self._index = index
         self._history = history
@@ -99,7 +102,7 @@ class Recaller:
         routes = Routes(matcher, request.wanted, self._config.settings.weight_keywords)
         found = routes.for_prompt(files, limit) + routes.session(self._notes(snapshot, request))
         ranked = [one for one in self._rank(found) if matcher.has_meaning or _matches(one)]
-        return _hits(matcher.view.snapshot.item, ranked[:limit])
+        return _in_search_order(ranked[:limit], matcher.view.snapshot)
 
     def recall(self, snapshot: Snapshot, request: Request) -> Recall:
         # Filters are about entries, so a recall with one wants nothing else.
@@ -134,7 +137,7 @@ class Recaller:
             episodes, listener, self._telling(snapshot, _nothing(), 0)
         )
         kept_free = min(HAND_OFF_TOKENS, budget // 4) if last else 0
-        recall = brief(snapshot, budget - kept_free, skip)
+        recall = brief(snapshot, budget - kept_free, skip, self._newer_in(snapshot))
         telling = self._telling(snapshot, recall, budget)
         if last and (last := telling.own_part(last)):
             telling.hand_off(last, HAND_OFF_TOKENS, is_whole=False)
@@ -147,7 +150,7 @@ class Recaller:
         self, snapshot: Snapshot, file: str | Path, skip: Skip | None, listener: Listener
     ) -> Recall:
         budget, path = self._config.settings.briefing_budget, self._store.workspace.in_repo(file)
-        recall, shown = brief_on_file(snapshot, path, budget, skip)
+        recall, shown = brief_on_file(snapshot, path, budget, skip, self._newer_in(snapshot))
         if path:
             self._episodes.tell_of_file(
                 path, listener, telling := self._telling(snapshot, recall, budget)
@@ -199,15 +202,54 @@ class Recaller:
             return recall
         files = prompt.files_named(text, request.files, self._store.workspace)
         matches, scores = finder.match(episodes, query(text), files, listener, telling)
-        saved = [hit for one in matches[:1] for hit in _saved_in(one, telling, snapshot, request)]
-        if new := [hit for hit in saved if hit.id not in {one.id for one in known}][:most]:
-            relevant = [*recall.relevant, *new]
-            notes = render([*relevant, *recall.standing], budget)
-            recall = msgspec.structs.replace(recall, relevant=relevant, text=notes)
+        if matches and (new := self._saved_in(matches[0], telling, known, snapshot, request, most)):
+            newer = {id for hit in new for id in hit.older_than}
+            relevant = [*recall.relevant, *(h for h in recall.standing if h.id in newer), *new]
+            standing = [hit for hit in recall.standing if hit.id not in newer]
+            notes = render([*relevant, *standing], budget)
+            recall = msgspec.structs.replace(
+                recall, relevant=relevant, standing=standing, text=notes
+            )
             telling = self._telling(snapshot, recall, budget, known + new, most and most - len(new))
         finder.tell_statements(scores, listener, telling)
         finder.tell(matches, scores, listener, telling)
         return telling.added_to(recall)
+
+    def _saved_in(
+        self,
+        match: Match,
+        telling: Retelling,
+        known: Sequence[Hit],
+        snapshot: Snapshot,
+        request: Request,
+        most: int | None,
+    ) -> list[Hit]:
+        """The prompts that led Claude to save an entry are its cues, and stay out of git."""
+        saved = (r for old in telling.entries_of(match.record) for r in (old, *snapshot.heads(old)))
+        if not (live := [record for record in saved if snapshot.status(record) == "live"]):
+            return []
+        tests, told = list(filter(None, (request.skip, request.is_shown))), {h.id for h in known}
+        shortlist = Shortlist(
+            snapshot,
+            self._config.settings.budget,
+            lambda item: item.id in told or any(test(item) for test in tests),
+            self._newer_in(snapshot, request),
+            lambda record: unranked(record, "newer"),
+        )
+        score, room = match.relevance, MOST_SAVED if most is None else min(most, MOST_SAVED)
+        found = (Scored(record, ["episode"], {"episode": score}, score, score) for record in live)
+        return shortlist.hits(shortlist.fill(found, lambda told, _: len(told) < room))
+
+    def _newer_in(self, snapshot: Snapshot, request: Request | None = None) -> NewerThan:
+        """What the request's filter keeps out stays out."""
+        wanted = request.wanted if request else Filter()
+        notes = list(request.session.notes.values()) if request else []
+
+        def newer_than(record: Record) -> list[Newer]:
+            found = self._newer.newer_than(record, snapshot, notes)
+            return [one for one in found if wanted.admits(one.record, snapshot.status(one.record))]
+
+        return newer_than
 
     def _readings(self, request: Request) -> list[str]:
         """What the prompt may be about, the likeliest first."""
@@ -237,21 +279,34 @@ class Recaller:
         uses = self._usage.of(candidate.record for candidate in found + standing)
         ranked = rerank(found, self._config, uses, utc_now())
         bar = gate.bar_for(matcher, [one.record for one in ranked])
-        answer = Answer(snapshot, config, self._contradicts, request.skip)
-        answer.take_relevant(
-            request.allowed(ranked),
-            bar,
+        shortlist = Shortlist(
+            snapshot,
+            settings.budget,
+            request.skip,
+            self._newer_in(snapshot, request),
+            lambda record: self._rank([routes.newer(record)])[0],
+            query.terms,
+        )
+        taken = shortlist.fill(
+            passing(request.allowed(ranked), bar, config),
+            lambda told, _: len(told) < min(settings.relevant_limit, settings.recall_limit),
             lambda r: self._rank(routes.rivals(r)) + request.allowed(self._rank(routes.related(r))),
         )
-        answer.take_standing(rerank(standing, self._config, uses, utc_now()))
-        taken = [one.record for one in answer.relevant]
+        room, ranked_standing = (
+            settings.recall_limit - len(taken),
+            rerank(standing, self._config, uses, utc_now()),
+        )
+        always_told = shortlist.fill(
+            in_turn([one for one in ranked_standing if not shortlist.has(one.record)]),
+            lambda told, record: len(told) < room and is_within_quota(told, record, config),
+        )
         missed = [one for one in ranked if one.record not in taken] if request.explain else []
         recall = Recall(
-            relevant=_hits(answer.item_of, answer.relevant),
-            standing=_hits(answer.item_of, answer.standing),
-            text=answer.block.text(),
+            relevant=shortlist.hits(taken),
+            standing=shortlist.hits(always_told),
+            text=render(shortlist.hits([*taken, *always_told]), settings.budget),
             gate=round(bar * settings.gate, 4),
-            near_misses=_hits(snapshot.item, missed[:NEAR_MISSES]),
+            near_misses=[hit_of(one, snapshot) for one in missed[:NEAR_MISSES]],
         )
         return recall, taken
 
@@ -293,17 +348,18 @@ def _nothing() -> Recall:
     return Recall(relevant=[], standing=[], text="")
 
 
-def _saved_in(match: Match, telling: Retelling, snapshot: Snapshot, request: Request) -> list[Hit]:
-    """The prompts that led Claude to save an entry are its cues, and stay out of git."""
-    saved = telling.entries_of(match.record)
-    live = (r for old in saved for r in (old, *snapshot.heads(old)) if snapshot.status(r) == "live")
-    score = round(match.relevance, 4)
-    hits = {
-        r.id: Hit(**snapshot.describe(r), score=score, parts={"episode": score}, routes=["episode"])
-        for r in live
-    }
-    tests = [test for test in (request.skip, request.is_shown) if test]
-    return [hit for hit in hits.values() if not any(test(hit) for test in tests)][:MOST_SAVED]
+def _in_search_order(ranked: Sequence[Scored], snapshot: Snapshot) -> list[Hit]:
+    """A search looks one entry up, so a newer one goes ahead only if it matches about as well."""
+    scored = {id(one.record): one for one in ranked}
+
+    def goes_ahead(newer: Newer, older: Record) -> bool:
+        needed = NEARLY_AS_RELEVANT * scored[id(older)].relevance
+        is_live = snapshot.status(newer.record) == "live"
+        is_close = newer.likeness >= CLOSE_LIKENESS
+        return is_live and is_close and scored[id(newer.record)].relevance >= needed
+
+    records = newest_first([one.record for one in ranked], snapshot, goes_ahead)
+    return [hit_of(scored[id(record)], snapshot) for record in records]
 
 
 def _without(recall: Recall, is_shown: Callable[[Item], bool], budget: int) -> Recall:
@@ -316,15 +372,3 @@ def _without(recall: Recall, is_shown: Callable[[Item], bool], budget: int) -> R
 
 def _matches(one: Scored) -> bool:
     return one.relevance > 0 or "path" in one.routes
-
-
-def _hits(item_of: Callable[[Record], Item], ranked: Iterable[Scored]) -> list[Hit]:
-    return [
-        Hit(
-            **msgspec.structs.asdict(item_of(one.record)),
-            score=round(one.score, 4),
-            parts={name: round(part, 4) for name, part in one.parts.items()},
-            routes=one.routes,
-        )
-        for one in ranked
-    ]

@@ -27,6 +27,8 @@ UNUSED = Use()
 
 
 class Scored(Struct, frozen=True):
+    """A candidate with its score."""
+
     record: Record
     routes: list[str]
     parts: dict[str, float]

@@ -16,6 +16,8 @@ SPARE_CANDIDATES = 20
 
 
 class Candidate(Struct, frozen=True):
+    """A memory that may be told, and the routes that found it."""
+
     match: Match
     routes: list[str]
 
@@ -37,6 +39,8 @@ def standing_group(record: Record) -> str | None:
 
 
 class Routes:
+    """The candidates for one query, under one filter."""
+
     def __init__(self, matcher: Matcher, wanted: Filter, keyword_weight: float) -> None:
         self._keyword_weight = keyword_weight
         self._matcher = matcher
@@ -96,6 +100,12 @@ class Routes:
     def rivals(self, record: Record) -> list[Candidate]:
         sides = self._view.snapshot.rivals.get(record.name, ()) if record.entry.supersedes else ()
         return self._beside("dispute", sides)
+
+    def newer(self, record: Record) -> Candidate:
+        """One that comes with an older entry that is like it."""
+        if self._view.snapshot.records.get(record.key) is record:
+            return self._candidates({"newer": [record.key]})[0]
+        return Candidate(self._matcher.match_unindexed(record, None), ["newer"])
 
     def _beside(self, route: str, records: Iterable[Record]) -> list[Candidate]:
         return self._candidates({route: [r.key for r in records if r.key in self._allowed]})

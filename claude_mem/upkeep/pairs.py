@@ -6,20 +6,18 @@ from dataclasses import dataclass
 from claude_mem.core.entry import Record, Scope
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.index.index import Index, Query
-from claude_mem.write.statements.compare import Relation, relate
+from claude_mem.write.compare import Relation, relate
 
 NEIGHBOURS = 5
 
 
 @dataclass(frozen=True)
 class Pair:
+    """Two entries that say the same, or of which one changes what the other says."""
+
     older: Record
     newer: Record
-    relation: Relation
-
-    @property
-    def is_duplicate(self) -> bool:
-        return self.relation is not Relation.UPDATE
+    is_duplicate: bool
 
 
 def likely_pairs(index: Index, snapshot: Snapshot, scopes: Collection[Scope]) -> list[Pair]:
@@ -36,9 +34,11 @@ def likely_pairs(index: Index, snapshot: Snapshot, scopes: Collection[Scope]) ->
     for older, newer in ((records[one], records[other]) for one, other in sorted(near)):
         is_one_place = older.scope == newer.scope and {*older.entry.paths} == {*newer.entry.paths}
         if is_one_place and older.name != newer.name:
-            relation = relate(older.entry.content, newer.entry.content)
-            if relation in (Relation.SAME, Relation.RESTATED, Relation.UPDATE):
-                pairs.append(Pair(older, newer, relation))
+            texts = older.entry.content, newer.entry.content
+            # Both ways, since entries that were written by hand may have no dates.
+            relations = {relate(*texts), relate(*reversed(texts))}
+            if relations & {Relation.SAME, Relation.REPLACES}:
+                pairs.append(Pair(older, newer, Relation.SAME in relations))
     return pairs
 
 

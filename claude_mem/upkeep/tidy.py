@@ -20,7 +20,8 @@ from claude_mem.llm.client import Claude
 from claude_mem.upkeep import tidy_advice, tidy_rules
 from claude_mem.upkeep.pairs import likely_pairs
 from claude_mem.upkeep.tidy_rules import Step
-from claude_mem.write.plan import reinforced
+from claude_mem.write.apply import carry_out
+from claude_mem.write.plan import Plan, WriteRequest, plan_for, reinforced
 from claude_mem.write.transaction import Transaction, write
 
 JOURNAL = "tidied"
@@ -36,6 +37,8 @@ class _Journal(msgspec.Struct):
 
 
 class Tidier:
+    """Tidies one store, and keeps the journal by which that is undone."""
+
     def __init__(self, store: Store, index: Index, claude: Claude, capacity: int) -> None:
         self._index = index
         self._store = store
@@ -95,7 +98,7 @@ class Tidier:
             for step in tidy_advice.advised(self._claude, self._index, staying, notes):
                 if not any(record.name in _leaving(steps) for record in step.records):
                     steps.append(step)
-        return [_spared(step) for step in steps]
+        return [_unless_spared(step, snapshot) for step in steps]
 
     def _change_journal(self, change: Callable[[list[Run]], list[Run]]) -> None:
         def replace(journal: _Journal) -> None:
@@ -108,10 +111,16 @@ def _leaving(steps: Sequence[Step]) -> Collection[Name]:
     return {record.name for step in steps if step.action != "flag" for record in step.records}
 
 
-def _spared(step: Step) -> Step:
-    """A merge archives its parts, and a pinned entry is never archived."""
-    has_pin = step.action == "merge" and any(record.entry.pinned for record in step.records)
-    return Step("flag", step.records, step.reason) if has_pin else step
+def _unless_spared(step: Step, snapshot: Snapshot) -> Step:
+    """A merge that may not retire all its parts is left to a person."""
+    is_refused = step.content is not None and _merging(step, step.content, snapshot).spared
+    return Step("flag", step.records, step.reason) if is_refused else step
+
+
+def _merging(step: Step, content: str, snapshot: Snapshot) -> Plan:
+    scope = step.records[0].scope
+    request = WriteRequest(_merged(step, content), scope, "tidy", outdates=step.records)
+    return plan_for(request, (), snapshot, utc_now())
 
 
 def _carry_out(steps: Sequence[Step], transaction: Transaction) -> dict[int, Record]:
@@ -123,8 +132,8 @@ def _carry_out(steps: Sequence[Step], transaction: Transaction) -> dict[int, Rec
             continue
         if step.content is None:
             done[id(step)] = transaction.move(step.records[0], "archive")
-        else:
-            done[id(step)] = transaction.add(_merged(step, step.content), step.records)
+        elif merged := carry_out(_merging(step, step.content, transaction.snapshot), transaction):
+            done[id(step)] = merged
     return done
 
 
@@ -175,9 +184,8 @@ def _undo(shelves: Run, transaction: Transaction) -> list[Record]:
             back.append(transaction.move(record, shelf))
             merges |= {merge.key: merge for merge in later}
     for merge in merges.values():
-        moved = transaction.move(
-            merge, "archive"
-        )  # First, so that it is never live beside its parts.
+        # First, so that it is never live beside its parts.
+        moved = transaction.move(merge, "archive")
         transaction.update(moved, lambda entry: entry.replace(supersedes=(), source=MERGED))
     return back
 

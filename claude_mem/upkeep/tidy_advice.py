@@ -18,7 +18,7 @@ from claude_mem.privacy.redaction import kinds_removed, redact
 from claude_mem.upkeep.forgetting import TIDY_ADVICE
 from claude_mem.upkeep.tidy_rules import Step
 from claude_mem.upkeep.topics import clusters
-from claude_mem.write.statements.compare import figures_in
+from claude_mem.write.compare import figures_in
 
 logger = logging.getLogger(__name__)
 

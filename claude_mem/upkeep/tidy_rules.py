@@ -11,7 +11,6 @@ from claude_mem.core.results import Use
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.routes import standing_group
 from claude_mem.upkeep.pairs import Pair
-from claude_mem.write.statements.compare import Relation
 
 COLD_AFTER = timedelta(days=90)
 FEW_USES = 3
@@ -20,6 +19,8 @@ LOW_IMPORTANCE = 0.5
 
 @dataclass(frozen=True)
 class Step:
+    """One thing that tidying proposes."""
+
     action: Literal["archive", "merge", "flag"]
     records: Sequence[Record]
     reason: str
@@ -66,9 +67,8 @@ def by_their_words(pairs: Sequence[Pair], leaving: Collection[Name]) -> Iterator
         sides = [pair.older, pair.newer]
         if any(side.name in leaving for side in sides):
             continue
-        if pair.relation is not Relation.SAME:
-            verb = "repeat" if pair.is_duplicate else "contradict"
-            yield Step("flag", sides, f"they may {verb} each other")
+        if not pair.is_duplicate:
+            yield Step("flag", sides, "they may contradict each other")
         elif pair.newer.name not in groups:
             group = groups.setdefault(pair.older.name, [pair.older])
             group.append(pair.newer)

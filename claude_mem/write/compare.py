@@ -6,16 +6,19 @@ Keeping both is the cheap error, so a sentence that these few rules miss is left
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from enum import Enum, auto
+from fractions import Fraction
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from claude_mem.core.terms import HAN, stem, terms_of
 from claude_mem.core.text import UNSPACED
 
 LEAST_LIKENESS = 0.2
 """Reached by one shared word between statements of up to seven, or by a fifth of long ones."""
+CLOSE_LIKENESS = 0.4
+"""From here up, two statements are likely to be on one subject, whatever is asked of them."""
 USUAL_TERMS = 10
 MOST_WORDS = 60
 """A longer text says several things, and is never retired for its words."""
@@ -52,6 +55,7 @@ DIMENSIONS = _table(
     """time: ms s min h d week month year; size: KB MB GB TB KiB MiB GiB kb mb gb tb; share: %;
     times: times retries attempts 次; length: characters chars lines rows spaces px 条 行 个 位"""
 )
+MILLISECONDS = {"ms": 1, "s": 1_000, "min": 60_000, "h": 3_600_000}
 DIGITS = _table(
     """1: one 一; 2: two 二 两; 3: three 三; 4: four 四; 5: five 五; 6: six 六; 7: seven 七;
     8: eight 八; 9: nine 九; 10: ten 十"""
@@ -88,7 +92,7 @@ SWITCHES = _table(
 )
 ACRONYMS = _set("api ci cli css csv db html http id json pr sdk sql ui url utc xml yaml")
 COMMON_TERMS = frozenset(
-    terms_of("use never always now every 用 在 使用 一律 统一 必须 不能 不要 禁止")
+    terms_of("use get never always now every 用 在 使用 一律 统一 必须 不能 不要 禁止")
 )
 PROSE = LINKS | AUXILIARIES | ACRONYMS | _set("the an no all always")
 
@@ -109,7 +113,7 @@ ASSIGNMENT = re.compile(
 
 
 def relate(old: str, new: str) -> Relation:
-    if wording(old) == wording(new):
+    if is_same(old, new):
         return Relation.SAME
     if likeness(old, new) < LEAST_LIKENESS:
         return Relation.APART
@@ -119,7 +123,7 @@ def relate(old: str, new: str) -> Relation:
 @lru_cache(maxsize=4_096)
 def wording(text: str) -> Words:
     """A key that is equal exactly for texts that are the same."""
-    words = _words(text)
+    words = _in_milliseconds(_words(text))
     if words.count(",") == 1 and words[0] in PREPOSITIONS | CONDITIONS:
         comma = words.index(",")
         if LINKS.isdisjoint(words[comma + 1 :]):  # Or the opening might govern only a part.
@@ -134,8 +138,22 @@ def wording(text: str) -> Words:
 def likeness(old: str, new: str) -> float:
     """Shared terms over length, from 0 up. Short statements, which can share little, gain."""
     (one, one_size), (other, other_size) = _terms(old), _terms(new)
-    size = math.sqrt(one_size * other_size) or 1
-    return len(one & other) / size * max(1, USUAL_TERMS / size)
+    if all(map(str.isdigit, shared := one & other)):  # A figure alone is no common subject.
+        return 0.0
+    size = math.sqrt(one_size * other_size)
+    return len(shared) / size * max(1, USUAL_TERMS / size)
+
+
+def shared_terms(old: str, new: str) -> frozenset[str]:
+    return _terms(old)[0] & _terms(new)[0]
+
+
+def is_same(old: str, new: str) -> bool:
+    return wording(old) == wording(new)
+
+
+def are_for_other_files(paths: Collection[str], others: Collection[str]) -> bool:
+    return bool(paths and others) and set(paths).isdisjoint(others)
 
 
 def figures_in(text: str) -> set[str]:
@@ -181,6 +199,15 @@ def _words(text: str) -> Words:
         if token.rstrip("\"'").endswith(tuple(".,;:!\0")) and words and words[-1] != ",":
             words.append(",")
     return tuple(words[:-1] if words[-1:] == [","] else words)
+
+
+def _in_milliseconds(words: Words) -> Words:
+    """So that 60 minutes are one hour."""
+    spelled = list(words)
+    for at, (number, unit) in enumerate(pairwise(words)):
+        if unit in MILLISECONDS and len(number) < 20 and number.replace(".", "", 1).isdecimal():
+            spelled[at : at + 2] = str(Fraction(number) * MILLISECONDS[unit]), "ms"
+    return tuple(spelled)
 
 
 def _spelled(word: str, *, is_shouted: bool) -> list[str]:

@@ -1,37 +1,81 @@
-"""What a person decides about a memory that was inferred: accept, reword, reject or share it."""
+"""What a person decides about an entry that waits or was put away, or is theirs to share."""
 
-from claude_mem.core.entry import Entry, Record
+from claude_mem.core.entry import CONFIRMED, Entry, Record
 from claude_mem.core.errors import InputError
-from claude_mem.core.results import Action, Outcome
-from claude_mem.write.transaction import Transaction
+from claude_mem.core.results import Outcome
+from claude_mem.privacy.redaction import admitted
+from claude_mem.write.apply import Batch, Writer, carry_out
+from claude_mem.write.plan import WriteRequest, plan_for
+from claude_mem.write.sources import Sources
+from claude_mem.write.transaction import Transaction, write
+
+WHY_ARCHIVED = ("removed", "rejected", "shared_as", CONFIRMED)
+"""The keys of `source` that mean nothing once an entry is back."""
 
 
-def accept(transaction: Transaction, record: Record, content: str | None) -> Outcome:
-    record = transaction.find(record)
-    status = transaction.snapshot.status(record)
-    if status not in ("pending", "live"):
-        raise InputError(f"{record.id} is {status}. `cmem restore {record.id}` brings it back.")
-    if content is not None and content != record.entry.content:
-        if status == "pending":  # Or the first wording would be inferred again, and win.
-            first = record.entry.replace(source=record.entry.source | {"reworded_as": record.id})
-            alike = transaction.snapshot.worded_like(first.content, but_for=[record])
-            if not any(one.entry.source.get("reworded_as") == record.id for one in alike):
-                transaction.add(_as_rejected(first), shelf="archive")
-        record = transaction.update(record, lambda entry: entry.replace(content=content))
-    if status == "live":
-        return Outcome.of("duplicate", record)
-    record, retired = transaction.release(record)
-    action: Action = "superseded" if retired else "added"
-    return Outcome.of(action, record, retired=[old.id for old in retired])
+def accept(writer: Writer, record: Record, content: str | None) -> Outcome:
+    def under_lock(transaction: Transaction) -> Outcome:
+        current, snapshot = transaction.find(record), transaction.snapshot
+        status, entry = snapshot.status(current), current.entry
+        if status not in ("pending", "live"):
+            raise InputError(f"{record.id} is {status}. `cmem restore {record.id}` brings it back.")
+        if status == "pending" and content not in (None, entry.content):
+            _reject_first_wording(transaction, current)
+        entry = entry.replace(content=content or entry.content)
+        request = WriteRequest(entry, record.scope, "accept", record=current)
+        return Batch(writer.index, snapshot, transaction).write(request)
+
+    return write(writer.store, record.scope, under_lock)
 
 
-def reject(transaction: Transaction, record: Record) -> Record:
+def reject(writer: Writer, record: Record) -> Record:
     """If it had gone live, what it replaced comes back."""
-    if record.scope == "project":
-        raise InputError(f"{record.id} is the team's. `cmem archive {record.id}` takes it out.")
-    return transaction.move(
-        transaction.update(bring_back_replaced(transaction, record), _as_rejected), "archive"
-    )
+
+    def under_lock(transaction: Transaction) -> Record:
+        if record.scope == "project":
+            raise InputError(f"{record.id} is the team's. `cmem archive {record.id}` takes it out.")
+        rejected = transaction.update(bring_back_replaced(transaction, record), _as_rejected)
+        return transaction.move(rejected, "archive")
+
+    return write(writer.store, record.scope, under_lock)
+
+
+def share(writer: Writer, record: Record) -> Outcome:
+    """The team's copy is written first, so that a failure loses nothing."""
+    status = writer.store.snapshot().status(record)
+    if record.scope != "private" or status not in ("pending", "live"):
+        what = f"a {record.scope} memory" if record.scope != "private" else status
+        raise InputError(f"{record.id} is {what}. Only a private one that holds can be shared.")
+    entry = admitted(record.entry)
+    source = {k: v for k, v in entry.source.items() if k not in ("confidence", "corrects")}
+    entry = entry.replace(source=source, supersedes=(), related=(), created_at=None)
+    outcome = writer.write(WriteRequest(entry, "project", "share"))
+    sources = Sources(writer.store)
+    sources.add(writer.store.snapshot().find(str(outcome.id), "project"), sources.of(record))
+
+    def put_away(transaction: Transaction) -> None:
+        """It is accepted first, so that the private entries which it replaces go too."""
+        own, mark = transaction.find(record), {"shared_as": outcome.id}
+        request = WriteRequest(own.entry, "private", "accept", record=own)
+        plan = plan_for(request, (), transaction.snapshot, transaction.now)
+        own = carry_out(plan, transaction) or own
+        transaction.retire([transaction.update(own, lambda e: e.replace(source=e.source | mark))])
+
+    write(writer.store, "private", put_away)
+    return outcome
+
+
+def restore(writer: Writer, record: Record) -> Outcome:
+    def under_lock(transaction: Transaction) -> Outcome:
+        current, snapshot = transaction.find(record), transaction.snapshot
+        if snapshot.status(current) == "live":
+            return Outcome.of("duplicate", current)
+        outcome = Batch(writer.index, snapshot, transaction).write(_restoring(current, transaction))
+        if snapshot.heads(current) and snapshot.is_edited_since_replaced(current):
+            transaction.confirm(current)  # Its buried edit has been seen to.
+        return outcome
+
+    return write(writer.store, record.scope, under_lock)
 
 
 def bring_back_replaced(transaction: Transaction, record: Record) -> Record:
@@ -43,6 +87,33 @@ def bring_back_replaced(transaction: Transaction, record: Record) -> Record:
         if was_live and not old.is_rejected and snapshot.heads(old) == [record]:
             transaction.move(old, "entries")
     return transaction.update(record, lambda entry: entry.replace(supersedes=()))
+
+
+def _restoring(record: Record, transaction: Transaction) -> WriteRequest:
+    """What was superseded comes back as a copy, so that its history stays a chain."""
+    snapshot, now = transaction.snapshot, transaction.now
+    heads = snapshot.heads(record)
+    if len(heads) == 1 and heads[0].entry.content == record.entry.content:
+        record, heads = heads[0], []
+    source = {key: value for key, value in record.entry.source.items() if key not in WHY_ARCHIVED}
+    entry = record.entry.replace(source=source)
+    if entry.has_expired(now):
+        entry = entry.replace(expires_at=None).dated(now).replace(created_at=entry.created_at)
+    if heads:
+        source = {key: value for key, value in source.items() if key != "at"}  # It is said anew.
+        copy = entry.replace(supersedes=(), created_at=None, source=source)
+        return WriteRequest(copy, record.scope, "restore", outdates=heads)
+    older = snapshot.named(snapshot.lineage.ancestors(record.name))
+    live = [old for old in older if snapshot.status(old) == "live"]
+    return WriteRequest(entry, record.scope, "restore", outdates=live, record=record)
+
+
+def _reject_first_wording(transaction: Transaction, record: Record) -> None:
+    """Or it would be inferred again, and win."""
+    first = record.entry.replace(source=record.entry.source | {"reworded_as": record.id})
+    alike = transaction.snapshot.worded_like(first.content, but_for=[record])
+    if not any(one.entry.source.get("reworded_as") == record.id for one in alike):
+        transaction.add(_as_rejected(first), shelf="archive")
 
 
 def _as_rejected(entry: Entry) -> Entry:

@@ -1,209 +1,414 @@
-"""Decides what a new entry does to the ones like it, and does that."""
+"""Decides what a write does to the entries like it. It reads a snapshot, and changes nothing."""
 
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal, TypeAlias
 
-from claude_mem.core.entry import Entry, Record, Scope
-from claude_mem.core.results import Action, Outcome
+from claude_mem.core.age import is_old_news, recency
+from claude_mem.core.entry import BY_CLAUDE, Entry, Record, Scope, Shelf
+from claude_mem.core.results import Action, Sighting
+from claude_mem.core.shell import command_on, settling
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.write.neighbours import Neighbour
-from claude_mem.write.statements.compare import Relation
-from claude_mem.write.statements.letter_case import with_prose_folded
-from claude_mem.write.transaction import Transaction
+from claude_mem.write.compare import (
+    CLOSE_LIKENESS,
+    Relation,
+    are_for_other_files,
+    is_covered,
+    likeness,
+)
 
+Origin: TypeAlias = Literal[
+    "add",
+    "tool",  # Claude's `remember`.
+    "capture",  # The user asked for it in a conversation.
+    "inference",  # It was found in a conversation, unasked.
+    "share",
+    "accept",
+    "restore",
+    "import",
+    "removal",  # Its rule has left the file that it was imported from.
+    "backup",
+    "tidy",
+    "suggestion",
+]
+STATEMENTS: tuple[Origin, ...] = ("add", "tool", "capture", "inference", "share", "accept")
+"""Someone has just said these, so their words can retire an entry. The rest must name it."""
+UNREVIEWED: tuple[Origin, ...] = ("tool", "capture", "inference", "share")
+"""Whoever makes these may not know what the team has."""
 MOST_SIMILAR = 5
-REPEATING = (Relation.SAME, Relation.RESTATED)
-OUTDATING = (Relation.UPDATE, Relation.RESTATED)
+LONGEST_ANSWER = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
 class WriteRequest:
+    """An entry that is to be stored, from whatever source."""
+
     entry: Entry
     scope: Scope
+    origin: Origin
     replaces: Sequence[Record] = ()
-    """What the caller said that it replaces."""
-    is_inferred: bool = False
+    """What the caller asked to have replaced."""
+    outdates: Sequence[Record] = ()
+    """What the source has worked out that it replaces. Nobody has asked for that."""
+    record: Record | None = None
+    """The entry's own record, if it has one already, as in the inbox or in a backup."""
+    said: Sighting | None = None
     is_typed: bool = True
     """False if nobody chose its type, so that it may take that of the entry it replaces."""
 
 
-@dataclass
+@dataclass(frozen=True)
+class Neighbour:
+    """A stored entry, and how the words of a new one stand to it."""
+
+    record: Record
+    relation: Relation
+
+
+@dataclass(frozen=True)
 class Plan:
+    """All that one write is to do."""
+
+    action: Action
+    scope: Scope
     entry: Entry
+    """As it is to be stored."""
+    shelf: Shelf = "entries"
     twin: Record | None = None
-    """The entry that says it already."""
-    replaces: list[Record] = field(default_factory=list)
-    """Live entries. A pending entry retires them only when it goes live."""
-    drops: list[Record] = field(default_factory=list)
-    """Pending entries that it outdates, which go at once."""
-    similar: list[str] = field(default_factory=list)
-    is_pending: bool = False
-    refusal: str | None = None
-
-    @property
-    def retired(self) -> list[Record]:
-        return self.drops if self.is_pending else [*self.replaces, *self.drops]
-
-
-def wording_of(entry: Entry) -> tuple[str, frozenset[str]]:
-    """Equal for entries that say the same thing, to the word, about the same files."""
-    words = with_prose_folded(unicodedata.normalize("NFKC", entry.content)).split()
-    return " ".join(words).rstrip(".。!"), frozenset(entry.paths)
+    """The record that is to hold the entry. Without one, a new record is made."""
+    id: str | None = None
+    """With `folder`: where a backup had it."""
+    folder: str = ""
+    supersedes: Sequence[Record] = ()
+    retired: Sequence[Record] = ()
+    """What goes to the archive now. A pending entry retires a live one only when it goes live."""
+    spared: Sequence[Record] = ()
+    """What it would replace if somebody asked for that."""
+    similar: Sequence[Record] = ()
+    reason: str | None = None
 
 
-def plan_for(offer: WriteRequest, neighbours: Sequence[Neighbour], snapshot: Snapshot) -> Plan:
-    named = {old.name for old in offer.replaces}
-    others = [one for one in neighbours if one.record.name not in named]
-    live = [one for one in others if snapshot.status(one.record) == "live"]
-    peers = [
-        one for one in others if one.record.scope == offer.scope and not one.record.is_rejected
-    ]
-    twins = sorted(
-        (one for one in peers if one.relation is Relation.SAME), key=lambda one: one not in live
+def origin_of(added: Entry) -> Origin:
+    """Claude's tool and the sharing of an episode both come through `Memory.add`."""
+    if _is_claudes(added):
+        return "tool"
+    return "share" if "episode" in added.source else "add"
+
+
+def plan_for(
+    request: WriteRequest, neighbours: Iterable[Neighbour], snapshot: Snapshot, now: datetime
+) -> Plan:
+    """`neighbours` are live, pending or rejected, the closest first."""
+    if request.record and request.origin == "backup":
+        return _put_back(request.record, [one.record for one in neighbours], now)
+    if request.record and request.origin == "removal":
+        return _taken_out(request, request.record)
+    near = _Near(request, neighbours, snapshot)
+    if kept := _kept_by_claude(request, near) or _held_more_widely(request, near, now):
+        return Plan("duplicate", kept.scope, kept.entry, kept.shelf, kept)
+    twin = request.record or near.twin
+    if refusal := _refusal(request, near):
+        return Plan("rejected", request.scope, request.entry, reason=refusal)
+
+    was_live = twin is not None and snapshot.status(twin) == "live"
+    is_pending = _must_wait(request, near) and not was_live
+    outdated = [*request.replaces, *_outdated(request, near, twin, snapshot)]
+    outdated = [old for old in _distinct(outdated) if old != twin]
+    spared = [old for old in outdated if _is_protected(old, request)]
+    replaced = [old for old in outdated if old not in spared]
+    dropped = [old for old in _overtaken(request, near, snapshot) if old not in (twin, *outdated)]
+    supersedes = [*replaced, *dropped]
+    retired = dropped if is_pending else supersedes
+
+    entry = _to_store(request, near, twin, supersedes, now)
+    unnamed = {old.id.casefold() for old in spared}
+    entry = entry.replace(
+        supersedes=tuple(id for id in entry.supersedes if id.casefold() not in unnamed)
     )
-    plan = Plan(offer.entry, twins[0].record if twins else None, list(offer.replaces))
-    was_rejected = any(one.record.is_rejected and one.relation in REPEATING for one in others)
-    if offer.is_inferred and was_rejected and not twins:
-        return Plan(offer.entry, refusal="it was rejected before")
-    outdated = [one for one in peers if one.relation in OUTDATING]
-    plan.drops = [one.record for one in outdated if one not in live]
-    if not (twins and twins[0] in live) and not offer.replaces:
-        plan.replaces = _sure_to_be_outdated([one for one in outdated if one in live], snapshot)
-    if offer.is_inferred and (name := offer.entry.source.get("corrects")):
-        plan.replaces = [old for old in _corrected(name, offer.scope, snapshot) if old != plan.twin]
-        waiting = (r for r in snapshot.inbox if r.is_pending(snapshot.now) and r != plan.twin)
-        plan.drops = [old for old in waiting if old.entry.source.get("corrects") == name]
-    elif plan.twin and twins[0] not in live:
-        promised = {(offer.scope, old.casefold()) for old in plan.twin.entry.supersedes}
-        still_live = (old for old in snapshot.named(promised) if snapshot.status(old) == "live")
-        plan.replaces += [old for old in still_live if old not in plan.replaces]
-    repeated = [one.record for one in peers if one.relation in REPEATING]
-    plan.is_pending = _must_wait(offer, repeated, snapshot) and not (twins and twins[0] in live)
-    if replaced := [*plan.replaces, *plan.drops]:
-        is_restated = replaced[0] in repeated
-        plan.entry = _succeeding(offer, replaced[0].entry, is_restated=is_restated)
-    rivals = [head for old in offer.replaces for head in snapshot.heads(old)]
-    similar = (r for r in (*rivals, *(one.record for one in live)) if r != plan.twin)
-    ids = (record.id for record in similar if record.name not in {r.name for r in plan.retired})
-    plan.similar = list(dict.fromkeys(ids))[:MOST_SIMILAR]
-    return plan
-
-
-def carry_out(plan: Plan, transaction: Transaction) -> tuple[Outcome, Record | None]:
-    if plan.refusal:
-        return outcome_of(plan, transaction.scope, None, transaction.snapshot), None
-    older = [*plan.replaces, *plan.drops]
-    if plan.twin is None:
-        record = transaction.add(plan.entry, older, "inbox" if plan.is_pending else "entries")
-    else:
-        offered = plan.entry.replace(supersedes=tuple(old.id for old in older))
-        if offered.type == plan.twin.entry.type == "task" and plan.twin.entry.expires_at:
-            offered = offered.dated(transaction.now)
-        record = transaction.update(plan.twin, lambda kept: reinforced(kept, offered))
-        if record.shelf == "inbox" and not plan.is_pending:
-            record = transaction.move(record, "entries")
-    if plan.twin or plan.is_pending:
-        transaction.retire(plan.retired)
-    return outcome_of(plan, transaction.scope, record, transaction.snapshot), record
-
-
-def outcome_of(plan: Plan, scope: Scope, record: Record | None, snapshot: Snapshot) -> Outcome:
-    is_released = plan.twin and plan.twin.is_pending(snapshot.now) and not plan.is_pending
-    action: Action = "added"
-    if plan.refusal:
-        action = "rejected"
-    elif plan.replaces and not plan.is_pending:
+    heads = [head for old in request.replaces for head in snapshot.heads(old)]
+    similar = [r for r in _distinct([*spared, *heads, *near.live]) if r not in (twin, *retired)]
+    action: Action = "pending" if is_pending else "added"
+    reason = _question(entry, spared)
+    if replaced and not is_pending:
         action = "superseded"
-    elif plan.twin and not is_released:
+    elif twin and (was_live or is_pending):
         action = "duplicate"
-    elif plan.is_pending:
-        action = "pending"
-    entry = record.entry if record else plan.entry
-    return Outcome(
-        action=action,
-        id=record.id if record else None,
-        content=entry.content,
-        type=entry.type,
-        scope=scope,
-        similar=plan.similar,
-        retired=[old.id for old in plan.retired],
-        reason="it was waiting in the inbox" if is_released else plan.refusal,
+    if twin and not (request.record or was_live or is_pending):
+        reason = reason or "it was waiting in the inbox"
+    return Plan(
+        action,
+        request.scope,
+        entry,
+        "inbox" if is_pending else "entries",
+        twin,
+        supersedes=supersedes,
+        retired=retired,
+        spared=spared,
+        similar=similar[:MOST_SIMILAR],
+        reason=reason,
     )
 
 
-def restore(transaction: Transaction, record: Record) -> Outcome:
-    record = transaction.find(record)
-    if transaction.snapshot.status(record) == "live":
-        return Outcome.of("duplicate", record)
-    restored, retired = transaction.restore(record)
-    return Outcome.of(
-        "superseded" if retired else "added", restored, retired=[r.id for r in retired]
-    )
-
-
-def reinforced(kept: Entry, offered: Entry) -> Entry:
+def reinforced(kept: Entry, again: Entry) -> Entry:
     """What was said again adds to the entry, and takes nothing from it."""
     lists = ("cues", "tags", "related", "supersedes")
     joined = {
-        name: tuple(dict.fromkeys(getattr(kept, name) + getattr(offered, name))) for name in lists
+        name: tuple(dict.fromkeys(getattr(kept, name) + getattr(again, name))) for name in lists
     }
-    importance = kept.importance if offered.importance is None else offered.importance
-    expires_at = offered.expires_at or kept.expires_at
-    if _is_captured(offered):  # Nobody chose these values, so they overrule nothing.
+    importance = kept.importance if again.importance is None else again.importance
+    expires_at = again.expires_at or kept.expires_at
+    if "turn" in again.source:  # Nobody chose these values, so they overrule nothing.
         importance = kept.importance
         expires_at = kept.expires_at and expires_at
-        joined["cues"] = kept.cues or offered.cues
-    cited = [cite.get("path") for cite in offered.cites]
+        joined["cues"] = kept.cues or again.cues
+    cited = [cite.get("path") for cite in again.cites]
     return kept.replace(
         **joined,
-        type=offered.type if kept.type == "fact" and offered.type != "task" else kept.type,
+        type=again.type if kept.type == "fact" and again.type != "task" else kept.type,
         importance=importance,
-        pinned=kept.pinned or offered.pinned,
+        pinned=kept.pinned or again.pinned,
         expires_at=expires_at,
-        metadata=kept.metadata | offered.metadata,
-        cites=(*(cite for cite in kept.cites if cite.get("path") not in cited), *offered.cites),
+        metadata=kept.metadata | again.metadata,
+        cites=(*(cite for cite in kept.cites if cite.get("path") not in cited), *again.cites),
     )
 
 
-def _sure_to_be_outdated(outdated: Sequence[Neighbour], snapshot: Snapshot) -> list[Record]:
-    """If it would replace several entries that stand side by side, it may be one more of them."""
-    records = [one.record for one in outdated]
-    is_one_dispute = records and all(r in snapshot.rivals.get(records[0].name, ()) for r in records)
-    return records if len(records) == 1 or is_one_dispute else []
+class _Near:
+    """A request's neighbours by status, with the relations that hold once all fields are read."""
+
+    def __init__(
+        self, request: WriteRequest, neighbours: Iterable[Neighbour], snapshot: Snapshot
+    ) -> None:
+        named = {old.name for old in (*request.replaces, request.record) if old}
+        related = (
+            replace(one, relation=_relation(request.entry, one))
+            for one in neighbours
+            if one.record.name not in named
+        )
+        self.all = [one for one in related if one.relation is not Relation.APART]
+        self.live, self.pending = (
+            [one.record for one in self.all if snapshot.status(one.record) == status]
+            for status in ("live", "pending")
+        )
+        self.rejected = [one.record for one in self.all if one.record.is_rejected]
+        self._scope = request.scope
+        holding = self.live + (self.pending if request.origin in STATEMENTS else [])
+        self.twin = next(iter(self.peers(holding, Relation.SAME)), None)
+
+    def that(self, records: Iterable[Record], relation: Relation) -> list[Record]:
+        return [record for record in records if Neighbour(record, relation) in self.all]
+
+    def peers(self, records: Iterable[Record], relation: Relation) -> list[Record]:
+        """Those of the request's own scope."""
+        return [record for record in self.that(records, relation) if record.scope == self._scope]
 
 
-def _corrected(name: str, scope: Scope, snapshot: Snapshot) -> list[Record]:
-    """The entry that a correction's SCOPE/ID names, if it is live and in that scope."""
-    its_scope, _, id = name.casefold().partition("/")
-    named = snapshot.named([(scope, id)]) if its_scope == scope else []
-    return [record for record in named if snapshot.status(record) == "live"]
+def _relation(new: Entry, neighbour: Neighbour) -> Relation:
+    old, relation = neighbour.record.entry, neighbour.relation
+    if relation is Relation.APART or are_for_other_files(old.paths, new.paths):
+        return Relation.APART
+    is_one_place = set(old.paths) == set(new.paths)
+    if relation is Relation.SAME and is_one_place:
+        return relation
+    if "hash" in new.source and all(
+        old.source.get(key) == new.source.get(key) for key in ("file", "origin")
+    ):
+        return Relation.APART  # The rules of one file hold together.
+    is_one_kind = (old.type == "task") == (new.type == "task")
+    may_replace = is_one_place and is_one_kind and not is_old_news(new, old)
+    return relation if may_replace else Relation.ALIKE
 
 
-def _must_wait(offer: WriteRequest, repeated: Sequence[Record], snapshot: Snapshot) -> bool:
+def _refusal(request: WriteRequest, near: _Near) -> str | None:
+    if request.origin == "suggestion" and near.all:
+        return "it is known already"
+    was_rejected = near.that(near.rejected, Relation.SAME) and not near.twin
+    return "it was rejected before" if request.origin == "inference" and was_rejected else None
+
+
+def _must_wait(request: WriteRequest, near: _Near) -> bool:
     """What Claude finds in two conversations is proven, unless it is global. The rules' is not."""
-    source = offer.entry.source
-    waiting = (record.entry.source for record in repeated if record.is_pending(snapshot.now))
+    if request.origin not in ("inference", "suggestion"):
+        return False
+    source = request.entry.source
+    waiting = (record.entry.source for record in near.peers(near.pending, Relation.SAME))
     is_seen_twice = "confidence" in source and any(
         "confidence" in first and first.get("session") != source.get("session") for first in waiting
     )
-    return offer.is_inferred and not (is_seen_twice and offer.scope == "private")
+    return not (is_seen_twice and request.scope == "private" and not near.rejected)
 
 
-def _succeeding(offer: WriteRequest, old: Entry, *, is_restated: bool) -> Entry:
-    """A new value for an old subject matters where and when the old one did."""
-    entry = offer.entry
-    if is_restated:
-        kept = old.replace(supersedes=(), created_at=None)
-        kept = kept.replace(expires_at=None) if kept.type == "task" else kept
-        return reinforced(kept, entry).replace(content=entry.content, source=entry.source)
-    return entry.replace(
-        type=entry.type if offer.is_typed else old.type,
-        cues=entry.cues or old.cues,
-        paths=entry.paths or old.paths,
-        pinned=entry.pinned or old.pinned,
+def _outdated(
+    request: WriteRequest, near: _Near, twin: Record | None, snapshot: Snapshot
+) -> list[Record]:
+    """The live entries that it makes untrue, though nobody asked to have them replaced."""
+    if twin and snapshot.status(twin) == "live" and request.origin != "restore":
+        return []
+    if request.origin not in STATEMENTS:
+        return list(request.outdates)
+    named = list(twin.entry.supersedes) if twin else []
+    if corrected := str(request.entry.source.get("corrects", "")):
+        scope, _, id = corrected.partition("/")
+        named += [id] * (scope == request.scope)
+    promised = snapshot.named({(request.scope, id.casefold()) for id in named})
+    promised = [old for old in promised if snapshot.status(old) == "live"]
+    if corrected or request.replaces:
+        return promised
+    changed = near.peers(near.live, Relation.REPLACES)
+    if found := [old for old in changed if old.name in {one.name for one in request.outdates}]:
+        return promised + found
+    # If it would replace several entries that stand side by side, it may be one more of them.
+    is_one_dispute = changed and all(r in snapshot.rivals.get(changed[0].name, ()) for r in changed)
+    return promised + (changed if len(changed) == 1 or is_one_dispute else [])
+
+
+def _overtaken(request: WriteRequest, near: _Near, snapshot: Snapshot) -> list[Record]:
+    """The pending entries that it makes untrue."""
+    if request.origin not in STATEMENTS:
+        return []
+    if corrected := request.entry.source.get("corrects"):
+        waiting = (r for r in snapshot.inbox if r.is_pending(snapshot.now))
+        return [
+            old
+            for old in waiting
+            if old.scope == request.scope and old.entry.source.get("corrects") == corrected
+        ]
+    return near.peers(near.pending, Relation.REPLACES)
+
+
+def _is_protected(old: Record, request: WriteRequest) -> bool:
+    if old in request.replaces:
+        # Claude needs no permission for a private save, so its asking is not the user's.
+        return old.entry.pinned and request.origin == "tool"
+    if old.entry.pinned:
+        # A successor inherits the pin, and restoring the pinned entry is how that is undone.
+        return not (request.origin == "restore" and request.entry.pinned)
+    return old.scope == "project" and request.origin in UNREVIEWED
+
+
+def _question(entry: Entry, spared: Sequence[Record]) -> str | None:
+    if not spared:
+        return None
+    kept = (f"{old.id} is " + ("pinned" if old.entry.pinned else "the team's") for old in spared)
+    command = settling(spared, entry.content)
+    return f"{' and '.join(kept)}, so it was kept too. To replace it: {command}"
+
+
+def _to_store(
+    request: WriteRequest,
+    near: _Near,
+    twin: Record | None,
+    supersedes: Sequence[Record],
+    now: datetime,
+) -> Entry:
+    entry, is_statement = request.entry, request.origin in STATEMENTS
+    if is_statement and supersedes:
+        old = supersedes[0].entry  # A new value matters where and when the old one did.
+        entry = entry.replace(
+            type=entry.type if request.is_typed else old.type,
+            cues=entry.cues or old.cues,
+            paths=entry.paths or old.paths,
+            pinned=entry.pinned or old.pinned,
+        )
+    if twin is None:
+        if request.origin == "inference" and near.rejected:  # It then waits for a person.
+            entry = entry.replace(source=_without("confidence", entry))
+        is_tied = any(
+            record.entry.created_at and record.entry.created_at >= now.replace(microsecond=0)
+            for record in near.live + near.pending
+        )
+        # Dates have whole seconds, unless recall needs more to tell which entry is the newer.
+        return entry.replace(created_at=entry.created_at or now) if is_tied else entry
+    if not request.record:
+        entry = _said_again(twin, entry, near, now) if is_statement else twin.entry
+    ids = dict.fromkeys((*entry.supersedes, *(old.id for old in supersedes)))
+    return entry.replace(supersedes=tuple(ids))
+
+
+def _said_again(twin: Record, again: Entry, near: _Near, now: datetime) -> Entry:
+    if again.type == twin.entry.type == "task" and twin.entry.expires_at:
+        again = again.dated(now)
+    kept = reinforced(twin.entry, again)
+    if not _goes_back(twin, again, near, now):
+        return kept
+    said = {"at": again.source["at"]} if "at" in again.source else {}
+    return kept.replace(source=_without("at", kept) | said, created_at=now)
+
+
+def _goes_back(twin: Record, again: Entry, near: _Near, now: datetime) -> bool:
+    """Whether saying the twin again takes back an entry that was said in between."""
+    return any(
+        recency(other, now) > recency(twin, now)
+        and not is_old_news(again, other.entry)
+        and likeness(twin.entry.content, other.entry.content) >= CLOSE_LIKENESS
+        for other in near.live
+        if other not in near.that([other], Relation.SAME)
     )
 
 
-def _is_captured(entry: Entry) -> bool:
-    return "turn" in entry.source
+def _kept_by_claude(request: WriteRequest, near: _Near) -> Record | None:
+    """Told to remember something, Claude does so in its own words before the turn is captured."""
+    if request.said is None:
+        return None
+    asked, changed = request.said.at, near.that(near.live, Relation.REPLACES)
+    for record in near.live:
+        entry = record.entry
+        is_its_answer = entry.created_at and asked <= entry.created_at <= asked + LONGEST_ANSWER
+        may_agree = _is_claudes(entry) and is_its_answer and record not in changed
+        if may_agree and is_covered(request.entry.content, by=entry.content):
+            return record
+    return None
+
+
+def _held_more_widely(request: WriteRequest, near: _Near, now: datetime) -> Record | None:
+    """A private copy of what the team or every project has would only go stale beside it."""
+    if request.said is None or request.scope != "private":
+        return None
+    if any(
+        one.record.scope == "private" and one.relation is not Relation.ALIKE for one in near.all
+    ):
+        return None
+    wider = near.that(near.live, Relation.SAME)
+    return next((one for one in wider if not _goes_back(one, request.entry, near, now)), None)
+
+
+def _put_back(saved: Record, namesakes: Sequence[Record], now: datetime) -> Plan:
+    """An id that is taken keeps the entry that it has: the store is newer than its backup."""
+    plan = Plan("added", saved.scope, saved.entry, saved.shelf, id=saved.id, folder=saved.folder)
+    if any(other.entry.to_fields() == saved.entry.to_fields() for other in namesakes):
+        return replace(plan, action="duplicate")
+    if namesakes:
+        return replace(plan, action="rejected", reason="the store has another version of it")
+    if saved.shelf == "archive":
+        return replace(plan, reason="into the archive")
+    return replace(plan, action="pending") if saved.is_pending(now) else plan
+
+
+def _taken_out(request: WriteRequest, record: Record) -> Plan:
+    reason = f"{record.entry.source.get('file')} no longer says so"
+    if _is_protected(record, request):
+        unpin = command_on("edit", record, "--unpin")
+        reason += f", but it is pinned. To let it go, import again after: {unpin}"
+        return Plan("rejected", record.scope, record.entry, id=record.id, reason=reason)
+    return Plan(
+        "superseded",
+        record.scope,
+        request.entry,
+        "archive",
+        record,
+        retired=[record],
+        reason=reason,
+    )
+
+
+def _is_claudes(entry: Entry) -> bool:
+    return BY_CLAUDE.items() <= entry.source.items()
+
+
+def _without(key: str, entry: Entry) -> dict[str, object]:
+    return {name: value for name, value in entry.source.items() if name != key}
+
+
+def _distinct(records: Iterable[Record]) -> list[Record]:
+    return list({(record.name, record.location): record for record in records}.values())

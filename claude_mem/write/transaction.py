@@ -10,8 +10,6 @@ from claude_mem.repo import citations
 from claude_mem.write.news import note_met
 
 Result = TypeVar("Result")
-WHY_ARCHIVED = ("removed", "rejected", "shared_as", CONFIRMED)
-"""The keys of `source` that mean nothing once an entry is back."""
 
 
 def write(
@@ -56,10 +54,7 @@ class Transaction:
         entry = entry.replace(supersedes=tuple(ids)).dated(self.now)
         if self.scope == "project":
             entry = _with_gists(entry, {old.id: old.entry.gist for old in replaces})
-        record = self.put(new_id(entry.content, self.now), entry, shelf)
-        if shelf == "entries":
-            self.retire(replaces)
-        return record
+        return self.put(new_id(entry.content, self.now), entry, shelf)
 
     def put(self, id: str, entry: Entry, shelf: Shelf, folder: str = "") -> Record:
         """Exactly as it is given, such as from a backup."""
@@ -87,7 +82,10 @@ class Transaction:
                 note_met(self._store, self.scope, record.id, after)
             return after
 
-        return self._entries.update(record, noted)
+        updated = self._entries.update(record, noted)
+        if updated.entry.pinned and not record.entry.pinned:
+            self._withdraw_claims_on(updated)
+        return updated
 
     def move(self, record: Record, shelf: Shelf) -> Record:
         return record if record.shelf == shelf else self._entries.move(record, shelf)
@@ -95,16 +93,6 @@ class Transaction:
     def retire(self, records: Sequence[Record]) -> None:
         for record in records:
             self.move(record, "archive")
-
-    def release(self, record: Record) -> tuple[Record, list[Record]]:
-        """Take an entry out of the inbox. Returns it, and the entries that it retires."""
-        older = self.snapshot.named(
-            (record.scope, old.casefold()) for old in record.entry.supersedes
-        )
-        retired = [old for old in older if old.shelf != "archive" and old.name != record.name]
-        released = self.move(record, "entries")
-        self.retire(retired)
-        return released, retired
 
     def release_cooled_off(self) -> bool:
         """Their status is live already, since reading never writes. This moves their files."""
@@ -124,32 +112,6 @@ class Transaction:
         if record.entry.pinned and self.snapshot.status(record) == "live":
             raise InputError(f"{record.id} is pinned. Run `cmem edit {record.id} --unpin` first.")
         return self.move(record, "archive")
-
-    def restore(self, record: Record) -> tuple[Record, list[Record]]:
-        """The entry that is live now, and those that it retired."""
-        now = self.now
-
-        def renewed(entry: Entry) -> Entry:
-            source = {key: value for key, value in entry.source.items() if key not in WHY_ARCHIVED}
-            entry = entry.replace(source=source)
-            if not entry.has_expired(now):
-                return entry
-            return entry.replace(expires_at=None).dated(now).replace(created_at=entry.created_at)
-
-        heads = self.snapshot.heads(record)
-        if heads:
-            again = next((h for h in heads if h.entry.content == record.entry.content), None)
-            if again and len(heads) == 1:
-                restored, heads = self.update(again, renewed), []
-            else:
-                copy = renewed(record.entry).replace(supersedes=(), created_at=None)
-                restored = self.add(copy, replaces=heads)
-            if self.snapshot.is_edited_since_replaced(record):
-                self.confirm(record)  # Its buried edit has been seen to.
-            return restored, heads
-        record = self.move(self.update(record, renewed), "entries")
-        older = self.snapshot.named(self.snapshot.lineage.ancestors(record.name))
-        return record, [old for old in older if self.snapshot.status(old) == "live"]
 
     def forget(self, record: Record) -> None:
         """Its successors inherit its ancestors, so that those stay replaced."""
@@ -180,6 +142,17 @@ class Transaction:
         if not keep_id:
             for successor in successors:
                 self.update(successor, lambda entry: inherit(entry, without_id=True))
+
+    def _withdraw_claims_on(self, pinned: Record) -> None:
+        """Or a pending entry would retire it, merely by cooling off."""
+
+        def withdrawn(entry: Entry) -> Entry:
+            ids = (id for id in entry.supersedes if id.casefold() != pinned.name[1])
+            return entry.replace(supersedes=tuple(ids))
+
+        for waiting in self.snapshot.inbox:
+            if waiting.scope == self.scope and withdrawn(waiting.entry) != waiting.entry:
+                self.update(waiting, withdrawn)
 
 
 def _with_gists(entry: Entry, gists: dict[str, str]) -> Entry:

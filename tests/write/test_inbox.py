@@ -28,6 +28,7 @@ from tests.helpers import (
 from tests.messages_server import found, items
 
 SURE = "We decided that the timeout is 60 s."
+EXTRACTED = "The timeout is 60 s."
 UNSURE = "Okay, we always reset the vendor sandbox at midnight."
 GLOBAL = "I prefer short answers."
 
@@ -97,7 +98,7 @@ def test_a_suggestion_that_was_stored_with_a_confidence_still_cools_off(memory):
 @pytest.mark.parametrize("release", [lambda m, id: m.accept(id), lambda m, id: age(m, id, 61)])
 def test_a_pending_memory_supersedes_only_once_it_is_live(claude, memory, release):
     old = memory.add("The timeout is 30 s.", scope="private")
-    new = extract(claude, memory, SURE)
+    new = extract(claude, memory, EXTRACTED)
     assert (new.action, ids(memory.list())) == ("pending", [old.id])
     release(memory, new.id)
     assert (ids(memory.list()), memory.get(old.id).status) == ([new.id], "superseded")
@@ -107,7 +108,7 @@ def test_a_pending_memory_supersedes_only_once_it_is_live(claude, memory, releas
 
 
 def test_a_later_change_of_mind_drops_what_was_pending(claude, memory):
-    pending = extract(claude, memory, SURE)
+    pending = extract(claude, memory, EXTRACTED)
     memory.add("The timeout is 90 s.", scope="private")
     age(memory, pending.id, 61)
     assert contents(memory.list()) == ["The timeout is 90 s."]
@@ -121,6 +122,40 @@ def test_what_was_rejected_stays_rejected_until_it_is_asked_for(memory):
     assert (
         infer(memory, "Remember: we always reset the vendor sandbox at midnight.").action == "added"
     )
+
+
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [
+        ("We decided to use Kafka for events.", "We settled on Kafka for events."),
+        ("我们决定用 Kafka 处理事件。", "我们最终选了 Kafka 处理事件。"),
+    ],
+)
+def test_what_is_like_a_rejected_memory_never_goes_live_by_itself(claude, memory, first, again):
+    memory.reject(extract(claude, memory, first).id)
+    pending = extract(claude, memory, again, "s2")
+    age(memory, pending.id, 9_999)
+    assert extract(claude, memory, again, "s3").action == "duplicate"
+    assert (memory.list(), ids(memory.inbox())) == ([], [pending.id])
+
+
+def test_a_second_conversation_does_not_prove_what_is_like_a_rejected_memory(claude, memory):
+    said = ("We decided to use Kafka for events.", "We settled on Kafka for events.")
+    kept, rejected = (extract(claude, memory, text) for text in said)
+    memory.reject(rejected.id)
+    extract(claude, memory, said[0], "s2")
+    assert ids(memory.inbox()) == [kept.id]
+
+
+@pytest.mark.parametrize("is_pinned_later", [False, True])
+@pytest.mark.parametrize("release", [lambda m, id: m.accept(id), lambda m, id: age(m, id, 61)])
+def test_a_pending_memory_never_retires_a_pinned_one(claude, memory, release, is_pinned_later):
+    old = memory.add("The timeout is 30 s.", scope="private", pinned=not is_pinned_later)
+    new = extract(claude, memory, EXTRACTED)
+    memory.edit(old.id, pinned=True)
+    release(memory, new.id)
+    memory.add("The office is in Leeds.", scope="private")
+    assert [memory.get(one.id).status for one in (old, new)] == ["live", "live"]
 
 
 def test_a_reworded_memory_is_not_overruled_by_its_first_wording(memory):

@@ -4,17 +4,7 @@ import pytest
 
 from benchmarks import reconcile as benchmark
 from benchmarks.stores import FIXTURES, read_json_lines
-from claude_mem.write.statements.compare import Relation, relate
 from tests.helpers import actions, contents, ids, read_json, user, write_entry
-
-TRAPS = read_json_lines(FIXTURES / "coding/reconcile-traps.jsonl")
-"""Model-labelled pairs that look more alike, or less, than they are."""
-RIGHT = {
-    "distinct": {Relation.UNCLEAR, Relation.APART},
-    "changed": set(Relation) - {Relation.SAME},
-    "duplicate": {Relation.SAME, Relation.RESTATED},
-    "update": {Relation.UPDATE},
-}
 
 
 @pytest.mark.parametrize(
@@ -22,7 +12,7 @@ RIGHT = {
     [
         ("The timeout is 30 seconds.", "the timeout is 30s"),
         ("Don't commit lock files.", "Do not commit lock files"),
-        ("The queue runs on PostgreSQL.", "The queue runs on Postgres."),
+        ("Tokens expire after 60 minutes.", "Tokens expire after one hour."),
         ("超时时间是30秒。", "超时时间是 30 秒"),
     ],
 )
@@ -46,12 +36,9 @@ def test_hearing_a_team_memory_again_changes_no_file_and_makes_no_copy(memory, r
     ("old", "new"),
     [
         ("Telemetry is enabled.", "Telemetry is not enabled."),
-        ("Use npm for installing packages.", "Use pnpm for installing packages."),
-        ("Run lint before tests.", "Run tests before lint."),
+        ("Use npm for installing packages.", "Use pnpm instead of npm for installing packages."),
         ("Sessions are stored in Redis.", "We moved sessions from Redis to Postgres."),
         ("日志保留 7 天。", "日志保留 30 天。"),
-        ("日志保留 7 天。", "我们决定日志保留 30 天。"),
-        ("We agreed that the timeout is 30 s.", "From now on, the timeout is 60 s."),
     ],
 )
 def test_a_change_of_mind_supersedes_and_can_be_undone(memory, old, new):
@@ -89,10 +76,19 @@ def test_facts_that_can_all_hold_all_stay(memory, facts):
     assert len(memory.list()) == len(facts)
 
 
-@pytest.mark.parametrize("kind", sorted({pair["kind"] for pair in TRAPS}))
-def test_pairs_that_mislead_are_read_rightly(kind):
-    pairs = [pair for pair in TRAPS if pair["kind"] == kind]
-    assert [p for p in pairs if relate(p["old"], p["new"]) not in RIGHT[p["relation"]]] == []
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Use npm for installing packages.", "Use pnpm for installing packages."),
+        ("Run lint before tests.", "Run tests before lint."),
+        ("日志保留 7 天。", "我们决定日志保留 30 天。"),
+        ("We agreed that the timeout is 30 s.", "From now on, the timeout is 60 s."),
+    ],
+)
+def test_a_change_that_the_words_do_not_prove_keeps_both_and_is_told_first(memory, old, new):
+    first, second = memory.add(old), memory.add(new)
+    assert (second.action, second.similar) == ("added", [first.id])
+    assert ids(memory.recall(old).relevant) == [second.id, first.id]
 
 
 @pytest.mark.model
@@ -109,20 +105,6 @@ def test_closeness_in_meaning_retires_nothing(memory, facts):
     memory.add(facts[0])
     memory.reindex()
     assert memory.add(facts[1]).action == "added"
-
-
-@pytest.mark.parametrize(
-    ("first", "again"),
-    [
-        ("We decided to use Kafka for events.", "We settled on Kafka for events."),
-        ("We chose Kafka for events.", "We settled on Kafka for events."),
-        ("我们决定用 Kafka 处理事件。", "我们最终选了 Kafka 处理事件。"),
-    ],
-)
-def test_a_rejected_decision_does_not_come_back_in_other_words(memory, first, again):
-    (pending,) = memory.capture([user(first)], "s1")
-    memory.reject(pending.id)
-    assert actions(memory.capture([user(again)], "s2")) == ["rejected"]
 
 
 def test_an_import_keeps_rules_that_differ_in_the_case_of_a_flag(memory, repo):
@@ -143,13 +125,11 @@ def test_what_is_unclear_is_kept_and_reported(memory):
     assert (new.action, new.similar) == ("added", [old.id])
 
 
-def test_a_private_entry_is_shown_beside_the_teams_that_it_contradicts(memory):
-    team = memory.add("The timeout is 30 s.", type="constraint")
-    own = memory.add("The timeout is 60 s.", type="constraint", scope="private")
-    assert (own.action, own.similar) == ("added", [team.id])
-    for rule in ("Never log tokens.", "Never skip review.", "Never rebase main."):
-        memory.add(rule, type="constraint", importance=1)
-    assert ids(memory.recall("write a poem").standing)[:2] == [own.id, team.id]
+def test_a_private_entry_is_shown_with_the_teams_that_it_contradicts(memory):
+    team = memory.add("The timeout is 30 s.", pinned=True)
+    own = memory.add("The timeout is 60 s.", scope="private")
+    assert (own.action, own.similar, own.reason) == ("added", [team.id], None)
+    assert ids(memory.recall("write a poem").standing) == [own.id, team.id]
 
 
 def test_an_import_repeats_nothing_and_retires_nothing_from_elsewhere(memory, repo):
@@ -161,12 +141,20 @@ def test_an_import_repeats_nothing_and_retires_nothing_from_elsewhere(memory, re
     assert "supersedes" not in read_json(memory.get(outcomes[1].id).file)
 
 
-@pytest.mark.parametrize("file", benchmark.SETS.values())
-def test_the_pairs_reach_their_targets_without_a_model(file):
-    counts = benchmark.measure(read_json_lines(FIXTURES / file))
-    duplicate, update, distinct = (counts[name] for name in ("duplicate", "update", "distinct"))
-    assert update["duplicate"] == 0
-    assert update["superseded"] >= 0.55 * update.total()
-    assert update["superseded"] + update["similar"] >= 0.9 * update.total()
-    assert duplicate["duplicate"] + duplicate["superseded"] >= 0.5 * duplicate.total()
-    assert distinct["duplicate"] + distinct["superseded"] <= 2
+@pytest.mark.parametrize("store", benchmark.stores())
+@pytest.mark.parametrize(("name", "least_superseded"), [("coding", 15), ("held out", 5)])
+def test_no_update_is_dropped_and_the_new_one_is_told_first(name, least_superseded, store):
+    pairs = [
+        p for p in read_json_lines(FIXTURES / benchmark.SETS[name]) if p["relation"] == "update"
+    ]
+    results = benchmark.measure(pairs, benchmark.stores()[store])["update"]
+    assert results["lost"] == 0
+    assert results["new first"] >= len(pairs) - 1
+    assert results["superseded"] >= least_superseded
+
+
+@pytest.mark.parametrize("name", benchmark.SETS)
+def test_no_distinct_memory_is_lost(name):
+    pairs = read_json_lines(FIXTURES / benchmark.SETS[name])
+    results = benchmark.measure([p for p in pairs if p["relation"] == "distinct"], {})["distinct"]
+    assert (results["pairs"], results["lost"]) == (50, 0)

@@ -1,0 +1,104 @@
+"""Finds, for an entry that is to be told, the newer ones that may contradict it.
+
+It is worked out from the snapshot and noted in no file, so it also covers hand edits and merges.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from claude_mem.core.age import UNDATED, recency, second_of
+from claude_mem.core.entry import Record
+from claude_mem.core.snapshot import Records, Snapshot
+from claude_mem.index.index import Index, Query
+from claude_mem.write.compare import (
+    LEAST_LIKENESS,
+    are_for_other_files,
+    is_same,
+    likeness,
+    shared_terms,
+)
+
+COMPARED = 8
+"""Of the team's entries, and as many personal ones, so that neither can hide the others."""
+BY_KEY = np.dtype([("second", "f8"), ("is_shared", "?")])
+
+
+class Newer(NamedTuple):
+    """A newer entry, and what it has in common with an older one."""
+
+    record: Record
+    likeness: float
+    shared: frozenset[str]
+
+
+class NewerIndex:
+    """Keeps each entry's age from one snapshot to the next, and its answers for the latest one."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._ages: tuple[object, NDArray[np.void]] = None, np.zeros(0, BY_KEY)
+        self._answers: tuple[int, dict[int, list[Newer]], float] = -1, {}, UNDATED
+
+    def newer_than(
+        self, record: Record, snapshot: Snapshot, notes: Sequence[Record]
+    ) -> list[Newer]:
+        """Among the live entries and a session's `notes`. The personal and the closest go first."""
+        serial, answers, latest = self._answers
+        if serial != snapshot.serial:
+            answers, latest = {}, self._ages_of(snapshot.records)["second"].max()
+            self._answers = snapshot.serial, answers, latest
+        if (found := answers.get(record.key)) is None:
+            second = recency(record, snapshot.now)[0]
+            may_have_any = latest > UNDATED and latest >= second
+            found = (
+                alike(record, self._sharing_words(record, snapshot), snapshot)
+                if may_have_any
+                else []
+            )
+            if record.scope != "session":
+                answers[record.key] = found
+        return alike(record, [*notes, *(one.record for one in found)], snapshot) if notes else found
+
+    def _sharing_words(self, record: Record, snapshot: Snapshot) -> Iterator[Record]:
+        matcher = self._index.match(snapshot, Query.of(record.entry.content))
+        records, scores = matcher.view.snapshot.records, matcher.keyword_scores
+        keys = np.flatnonzero((scores > 0) & matcher.view.live.mask)
+        ages = self._ages_of(records)
+        seconds = ages["second"][keys]
+        keys = keys[(seconds > UNDATED) & (seconds >= recency(record, snapshot.now)[0])]
+        is_shared = ages["is_shared"][keys]
+        for side in (keys[is_shared], keys[~is_shared]):
+            # Among equals the latest wins, since it may have changed all the others.
+            ranks = scores[side] + 1e-12 * ages["second"][side]
+            yield from map(records.__getitem__, matcher.view.best(side, ranks, COMPARED + 1))
+
+    def _ages_of(self, records: Records) -> NDArray[np.void]:
+        epoch, ages = self._ages
+        if epoch is not records.epoch:
+            ages = ages[:0]
+        if len(ages) <= records.last_key or not len(ages):
+            keys = list(takewhile(lambda key: key >= len(ages), reversed(records)))
+            new = np.zeros(records.last_key + 1, BY_KEY)
+            new["second"] = UNDATED
+            new[: len(ages)] = ages
+            new["second"][keys] = [second_of(records[key].entry) for key in keys]
+            new["is_shared"][keys] = [records[key].scope == "project" for key in keys]
+            self._ages = records.epoch, (ages := new)
+        return ages
+
+
+def alike(record: Record, others: Iterable[Record], snapshot: Snapshot) -> list[Newer]:
+    """Those of `others` that are newer, and like it without being the same."""
+    old, age, found = record.entry, recency(record, snapshot.now), []
+    for other in others:
+        new, its_age = other.entry, recency(other, snapshot.now)
+        if its_age > age and (score := likeness(old.content, new.content)) >= LEAST_LIKENESS:
+            shared = shared_terms(old.content, new.content)
+            if not (are_for_other_files(old.paths, new.paths) or is_same(old.content, new.content)):
+                found.append((its_age, Newer(other, score, shared)))
+    found.sort(key=lambda one: (one[1].record.scope != "project", one[1].likeness, one[0]))
+    return [newer for _, newer in reversed(found)]

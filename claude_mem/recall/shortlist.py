@@ -1,0 +1,214 @@
+"""Fills a budget with entries, so that none is told without the newer ones that are like it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from msgspec.structs import replace
+
+from claude_mem.core.age import UNDATED, recency
+from claude_mem.core.block import Block
+from claude_mem.core.entry import Record
+from claude_mem.core.results import Hit, Skip
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.recall.newer import Newer, alike
+from claude_mem.recall.rerank import Scored
+from claude_mem.write.compare import CLOSE_LIKENESS
+
+Limit: TypeAlias = Callable[[Sequence[Record], Record], bool]
+"""Whether, by their number, these leave a place for one more."""
+Key: TypeAlias = tuple[str, tuple[str, ...]]
+
+MOST_NEWER = 3
+"""Told with one entry. More than that are a list of like things, and no dispute."""
+MISSES_BEFORE_FULL = 50
+
+
+class _Line(NamedTuple):
+    """An entry as it would be told, with its cost in tokens."""
+
+    record: Record
+    hit: Hit
+    cost: int
+
+
+class Shortlist:
+    """The entries that one block is to tell. Each `fill` makes one section of it."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        budget: int,
+        skip: Skip | None,
+        newer_than: Callable[[Record], Sequence[Newer]],
+        score: Callable[[Record], Scored],
+        prompt_terms: Iterable[str] = (),
+    ) -> None:
+        """`score` is for an entry that comes only because it is the newer one."""
+        self._snapshot = snapshot
+        self._block = Block(budget)
+        self._room = self._block.room
+        self._skip = skip
+        self._newer_than = newer_than
+        self._score = score
+        self._prompt_terms = frozenset(prompt_terms)
+        self._told: dict[Key, Hit] = {}
+        self._lines: dict[int, _Line] = {}
+        self._limit: Limit = _unlimited
+        self._taken: list[Record] = []
+        self._chosen: dict[Key, Scored] = {}
+        """What the section would hold if no entry brought another."""
+
+    def fill(
+        self,
+        candidates: Iterable[Scored],
+        limit: Limit | None = None,
+        beside: Callable[[Record], Iterable[Scored]] = lambda record: (),
+    ) -> list[Record]:
+        """Takes what fits, and gives it in the order for telling. `beside` follows an entry in."""
+        self._limit, self._taken, self._lines = limit or _unlimited, [], {}
+        considered, self._chosen = self._fitting(candidates, [], self._room)
+        for one in considered:
+            self._take(one)
+            if any(record is one.record for record in self._taken):
+                for other in beside(one.record):
+                    self._take(other)
+        return newest_first(self._taken, self._snapshot)
+
+    def has(self, record: Record) -> bool:
+        return _key(record) in self._told
+
+    def hits(self, taken: Iterable[Record]) -> list[Hit]:
+        return [self._told[_key(record)] for record in taken]
+
+    def _fitting(
+        self, candidates: Iterable[Scored], taken: Sequence[Record], room: int
+    ) -> tuple[list[Scored], dict[Key, Scored]]:
+        """The candidates that were looked at, and those that would fit if each came alone."""
+        considered, chosen, records, misses = [], dict[Key, Scored](), list(taken), 0
+        for one in candidates:
+            considered.append(one)
+            is_new = not (self.has(one.record) or _key(one.record) in chosen)
+            if not (is_new and self._limit(records, one.record) and (line := self._line(one))):
+                continue
+            if line.cost <= room:
+                chosen[_key(one.record)] = one
+                records.append(one.record)
+                room -= line.cost
+            elif (misses := misses + 1) > MISSES_BEFORE_FULL:
+                break
+        return considered, chosen
+
+    def _take(self, one: Scored) -> None:
+        """If not all fit, the newer ones take its place. The team's never take a person's."""
+        if not self._fitting([one], self._taken, self._room)[1]:
+            return
+        newer = self._newer(one.record)
+        if self._add(lines := self._lines_for(one, newer), one.record):
+            return
+        if one.record.scope != "project":
+            own = [record for record in newer if record.scope != "project"]
+            if self._add(lines := self._lines_for(one, own), one.record):
+                return
+        for line in lines[:-1]:
+            if not self._add([line], one.record):
+                break
+
+    def _newer(self, record: Record) -> list[Record]:
+        """With those that are newer than these in turn, as far as the limit could ever hold."""
+        chain = [record]
+        for older in chain:
+            if len(chain) <= MOST_NEWER:
+                chain += [r for r in self._bearing_on(older) if r not in chain]
+        newer = chain[1 : MOST_NEWER + 1]
+        while len(newer) > 1 and not self._limit(newer, record):
+            newer.pop()
+        return newer
+
+    def _bearing_on(self, record: Record) -> Iterator[Record]:
+        """One that has little in common with it can differ only about what they do share."""
+        for other, likeness, shared in self._newer_than(record):
+            is_told_anyway = _key(other) in self._chosen or self.has(other)
+            if likeness >= CLOSE_LIKENESS or shared <= self._prompt_terms or is_told_anyway:
+                yield other
+
+    def _lines_for(self, one: Scored, newer: Sequence[Record]) -> list[_Line]:
+        """Those that are yet to be told, the newest first."""
+        now, lines = self._snapshot.now, dict[Key, _Line]()
+        by_age = sorted(newer, key=lambda record: recency(record, now), reverse=True)
+        untold = (record for record in by_age if not self.has(record))
+        scored = (self._chosen.get(_key(record)) or self._score(record) for record in untold)
+        for line in filter(None, map(self._line, (*scored, one))):
+            later = alike(line.record, newer, self._snapshot) if newer else []
+            lines[_key(line.record)] = line
+            if later and recency(line.record, now)[0] > UNDATED:
+                hit = replace(line.hit, older_than=[other.record.id for other in later])
+                lines[_key(line.record)] = _Line(line.record, hit, self._block.cost(hit))
+        return list(lines.values())
+
+    def _add(self, lines: Sequence[_Line], cause: Record) -> bool:
+        """All of them or none."""
+        records, room = [line.record for line in lines], self._room - sum(x.cost for x in lines)
+        if room < 0 or not self._limit([*self._taken, *records[:-1]], records[-1]):
+            return False
+        is_for_the_team = any(record.scope == "project" for record in (cause, *records))
+        if is_for_the_team and self._crowds(records, room):
+            return False
+        self._room = room
+        self._taken += records
+        self._told |= {_key(line.record): line.hit for line in lines}
+        return True
+
+    def _crowds(self, records: Sequence[Record], room: int) -> bool:
+        """Whether they would take the place of a personal entry, which no repo may bring about."""
+        keys = set(map(_key, records))
+        own = [s for k, s in self._chosen.items() if s.record.scope != "project" and k not in keys]
+        before = self._fitting(own, self._taken, self._room)[1]
+        return not before.keys() <= self._fitting(own, [*self._taken, *records], room)[1].keys()
+
+    def _line(self, one: Scored) -> _Line | None:
+        """None if its reader has it from elsewhere."""
+        if (line := self._lines.get(id(one.record))) is None:
+            hit = hit_of(one, self._snapshot)
+            if self._skip and self._skip(hit):
+                return None
+            line = self._lines[id(one.record)] = _Line(one.record, hit, self._block.cost(hit))
+        return line
+
+
+def hit_of(one: Scored, snapshot: Snapshot) -> Hit:
+    return Hit(
+        **snapshot.describe(one.record),
+        score=round(one.score, 4),
+        parts={name: round(part, 4) for name, part in one.parts.items()},
+        routes=one.routes,
+    )
+
+
+def newest_first(
+    records: Sequence[Record],
+    snapshot: Snapshot,
+    goes_ahead: Callable[[Newer, Record], bool] = lambda newer, older: True,
+) -> list[Record]:
+    """In the same order, except that an entry goes ahead of each older one that it is like."""
+    ages = {id(record): recency(record, snapshot.now) for record in records}
+    ordered: dict[int, Record] = {}
+    for record in records:
+        ahead, waiting = {id(record): record}, [record]
+        while waiting and id(record) not in ordered:
+            older = waiting.pop()
+            rest = (r for r in records if ages[id(r)] > ages[id(older)])
+            rest = (r for r in rest if id(r) not in ahead and id(r) not in ordered)
+            found = [one.record for one in alike(older, rest, snapshot) if goes_ahead(one, older)]
+            ahead |= {id(one): one for one in found}
+            waiting += found
+        ordered |= {key: ahead[key] for key in sorted(ahead, key=ages.__getitem__, reverse=True)}
+    return list(ordered.values())
+
+
+def _unlimited(told: Sequence[Record], record: Record) -> bool:
+    return True
+
+
+def _key(record: Record) -> Key:
+    """A statement that is stored twice, as in two scopes, is said once."""
+    return record.entry.content, record.entry.paths
