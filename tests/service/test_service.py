@@ -291,3 +291,10 @@ def test_a_service_that_dies_in_mid_request_costs_a_hook_nothing(repo, home, las
         service.stdout.readline()
         assert MONEY in prompt(repo, "invoice totals")
         assert service.wait(PATIENCE) == 9
+
+
+@on_linux
+def test_a_claude_that_a_hooks_service_runs_would_not_think_itself_nested(repo, home, autostart):
+    start(repo, environment={"CLAUDECODE": "1", "CMEM_BUDGET": "777"})
+    environment = Path(f"/proc/{pid_of_service(home)}/environ").read_bytes().split(b"\0")
+    assert (b"CMEM_BUDGET=777" in environment, b"CLAUDECODE=1" in environment) == (True, False)
