@@ -1,4 +1,4 @@
-"""The client's end of the line to the resident service: a line of JSON each way.
+"""The client of the resident service, which sends a line of JSON and gets one back.
 
 Every hook imports this, so it imports next to nothing itself.
 """
@@ -43,8 +43,8 @@ def ask(
 ) -> "dict[str, Any] | None":
     """None if the service is down, too slow, or this very process."""
     try:
-        with _connect(home, seconds) as line, line.makefile("rb") as incoming:
-            line.sendall(encoded(request))
+        with _connect(home, seconds) as connection, connection.makefile("rb") as incoming:
+            connection.sendall(encoded(request))
             answer = json.loads(incoming.readline())
     except (OSError, ValueError, LookupError, TypeError):
         return None
@@ -75,24 +75,26 @@ def _connect(home: "str | os.PathLike[str]", seconds: float) -> socket.socket:
     if address["pid"] == os.getpid():
         raise ConnectionError("a service does not ask itself")
     has_port = "port" in address
-    line = socket.socket(socket.AF_INET if has_port else socket.AF_UNIX)
+    connection = socket.socket(socket.AF_INET if has_port else socket.AF_UNIX)
     try:
-        line.settimeout(seconds)
-        line.connect((LOOPBACK, address["port"]) if has_port else service_file(home, "socket"))
+        connection.settimeout(seconds)
+        connection.connect(
+            (LOOPBACK, address["port"]) if has_port else service_file(home, "socket")
+        )
         if has_port:
-            _shake_hands(line, address["secret"])
+            _shake_hands(connection, address["secret"])
     except BaseException:
-        line.close()
+        connection.close()
         raise
-    return line
+    return connection
 
 
-def _shake_hands(line: socket.socket, secret: str) -> None:
+def _shake_hands(connection: socket.socket, secret: str) -> None:
     """Anyone may take over a dead service's port, so it learns nothing before it proves itself."""
     challenge = os.urandom(16).hex().encode() + b"\n"
-    line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    line.sendall(challenge)
-    with line.makefile("rb") as incoming:
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    connection.sendall(challenge)
+    with connection.makefile("rb") as incoming:
         if incoming.readline(LONGEST_HANDSHAKE) != proof(secret, challenge):
             raise ConnectionError("a stranger has the service's port")
-    line.sendall(secret.encode() + b"\n")
+    connection.sendall(secret.encode() + b"\n")

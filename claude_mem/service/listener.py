@@ -67,25 +67,25 @@ class Listener:
     def _accept(self) -> None:
         while not self._is_closed:
             with suppress(OSError):
-                line, _ = self._socket.accept()
-                threading.Thread(target=self._serve, args=[line], daemon=True).start()
+                connection, _ = self._socket.accept()
+                threading.Thread(target=self._serve, args=[connection], daemon=True).start()
 
-    def _serve(self, line: socket.socket) -> None:
-        with line, line.makefile("rb") as incoming:
+    def _serve(self, connection: socket.socket) -> None:
+        with connection, connection.makefile("rb") as incoming:
             try:
-                line.settimeout(CLIENT_SECONDS)
-                is_owner = not self._secret or self._shake_hands(line, incoming)
+                connection.settimeout(CLIENT_SECONDS)
+                is_owner = not self._secret or self._shake_hands(connection, incoming)
                 if is_owner and (request := incoming.readline(LONGEST_REQUEST)):
                     self._handle(
-                        json.loads(request), lambda a: line.sendall(service_client.encoded(a))
+                        json.loads(request), lambda a: connection.sendall(service_client.encoded(a))
                     )
             except (ConnectionError, TimeoutError):
                 pass  # The client has given up, and does without.
             except Exception as error:  # noqa: BLE001 - the edge; the client does without.
                 logger.error("a request failed: %r", error)
 
-    def _shake_hands(self, line: socket.socket, incoming: BinaryIO) -> bool:
-        line.sendall(
+    def _shake_hands(self, connection: socket.socket, incoming: BinaryIO) -> bool:
+        connection.sendall(
             service_client.proof(self._secret, incoming.readline(service_client.LONGEST_HANDSHAKE))
         )
         given = incoming.readline(service_client.LONGEST_HANDSHAKE).strip()

@@ -56,8 +56,8 @@ class Service:
         """Not an Event, whose lock a signal's handler could find taken by its own thread."""
         self._used_at = time.monotonic()
 
-    def run(self, beside: AbstractContextManager[None]) -> None:
-        """`beside` is entered once the service is up, and left before it closes anything."""
+    def run(self, http_api: AbstractContextManager[None]) -> None:
+        """The `http_api` is entered once the service is up, and left before it closes anything."""
         home = self._workspace.base_home
         with ExitStack() as stack:
             stack.enter_context(control.hold_lock(home, control.HANDOVER_SECONDS))
@@ -72,7 +72,7 @@ class Service:
             stack.callback(self._listener.close)
             control.note_started(home)
             threading.Thread(target=self._maintain, name="cmem-maintenance", daemon=True).start()
-            stack.enter_context(beside)
+            stack.enter_context(http_api)
             while not (self._is_ending or self._is_unwanted()):
                 time.sleep(TICK_SECONDS)
 
