@@ -103,7 +103,7 @@ def _correction(sentence: str, turn: Message, store: Store, index: Index) -> Can
     name = _name(corrected[0])
     older = [waiting[name]] if name in waiting else []
     said = Entry(statement, created_at=turn.at)
-    if any(is_old_news(said, one.entry) for one in (corrected[0], *older)):
+    if any(is_old_news(said, one, snapshot.now) for one in (corrected[0], *older)):
         return None
     candidate = new_candidate(
         Entry(statement, corrected[0].entry.type),

@@ -26,9 +26,9 @@ def second_of(entry: Entry) -> float:
     return moment.timestamp() // 1 if moment else UNDATED
 
 
-def is_old_news(new: Entry, old: Entry) -> bool:
+def is_old_news(new: Entry, old: Record, now: datetime) -> bool:
     """Capturing last month's transcript must not undo what was settled last week."""
-    return UNDATED < second_of(new) < second_of(old)
+    return UNDATED < second_of(new) < recency(old, now)[0]
 
 
 def recency(record: Record, now: datetime) -> tuple[float, bool, float]:

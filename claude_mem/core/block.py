@@ -1,7 +1,7 @@
 """The <memories> block: its lines, its token budget, and keeping content from acting as markup."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -38,34 +38,13 @@ FRAME_TAG = re.compile(rf"[<＜﹤](?=(?:[\s/\\]|{FILLER})*+(?:{TAG_NAMES}))", r
 
 
 class Block:
-    """The lines of notes in a block, within a budget of tokens."""
+    """The room for notes within a budget of tokens, and the line that each takes."""
 
     def __init__(self, budget: int) -> None:
         self.room = budget - FRAME_TOKENS
         self._longest_line = max(self.room // 2, min(self.room, 60))
-        self._lines: list[str] = []
 
-    def offer(self, item: Item) -> bool:
-        """Add a line for `item` if there is room."""
-        line = self._line(item)
-        tokens = estimate_tokens(line + "\n")
-        if tokens > self.room:
-            return False
-        self.room -= tokens
-        self._lines.append(line)
-        return True
-
-    def cost(self, item: Item) -> int:
-        return estimate_tokens(self._line(item) + "\n")
-
-    def text(self, omitted: int = 0) -> str:
-        lines = list(self._lines)
-        if omitted:
-            verb = "was" if omitted == 1 else "were"
-            lines.append(f"({counted(omitted, 'more memory', 'more memories')} {verb} left out.)")
-        return "\n".join([OPENING, *lines, CLOSING]) if lines else ""
-
-    def _line(self, item: Item) -> str:
+    def line(self, item: Item) -> str:
         said = said_at(item.source, item.created_at)
         labels = [item.type, f"{said:%Y-%m-%d}" if said else "undated", item.id]
         if item.scope != "project":
@@ -121,14 +100,30 @@ def as_data(text: str) -> str:
     return FRAME_TAG.sub("&lt;", one_line(text))
 
 
-def render(items: Iterable[Item], budget: int, omitted: int = 0) -> str:
+def render(items: Iterable[Item], budget: int) -> str:
     """An entry goes without a line if a newer one that is like it had to."""
-    block, left_out = Block(budget), list[str]()
+    block, lines, left_out = Block(budget), list[str](), list[str]()
+    room = block.room
     for item in items:
+        cost = cost_of(line := block.line(item))
         newer = item.older_than if isinstance(item, Hit) else ()
-        if any(id in left_out for id in newer) or not block.offer(item):
+        if cost > room or any(id in left_out for id in newer):
             left_out.append(item.id)
-    return block.text(omitted + len(left_out))
+        else:
+            lines.append(line)
+            room -= cost
+    return framed(lines, len(left_out))
+
+
+def cost_of(line: str) -> int:
+    return estimate_tokens(line + "\n")
+
+
+def framed(lines: Sequence[str], omitted: int = 0) -> str:
+    if omitted:
+        verb = "was" if omitted == 1 else "were"
+        lines = [*lines, f"({counted(omitted, 'more memory', 'more memories')} {verb} left out.)"]
+    return "\n".join([OPENING, *lines, CLOSING]) if lines else ""
 
 
 def render_turns(notes: str, found: Iterable[Episode]) -> str:

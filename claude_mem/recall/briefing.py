@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import TypeAlias
 
-from claude_mem.core.block import Block, render
+from msgspec.structs import replace
+
+from claude_mem.core.block import Block, cost_of
 from claude_mem.core.entry import Record
-from claude_mem.core.results import Hit, Recall, Skip
+from claude_mem.core.results import Recall, Skip
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.filters import applies_to
 from claude_mem.recall.newer import Newer
@@ -20,17 +22,15 @@ NewerThan: TypeAlias = Callable[[Record], Sequence[Newer]]
 
 def brief(snapshot: Snapshot, budget: int, skip: Skip | None, newer_than: NewerThan) -> Recall:
     records = (r for r in snapshot.live if standing_group(r) or r.entry.type == "task")
-    _, hits, omitted = _fill(snapshot, records, budget, skip, newer_than, "task")
-    return Recall(relevant=[], standing=hits, text=render(hits, budget, omitted), omitted=omitted)
+    return _fill(snapshot, records, budget, skip, newer_than, "task")[0]
 
 
 def brief_on_file(
     snapshot: Snapshot, path: str | None, budget: int, skip: Skip | None, newer_than: NewerThan
 ) -> tuple[Recall, list[Record]]:
     records = [r for r in snapshot.live_with_paths if path and applies_to(r.entry.paths, path)]
-    shown, hits, omitted = _fill(snapshot, records, budget, skip, newer_than, "path")
-    text = render(hits, budget, omitted)
-    return Recall(relevant=hits, standing=[], text=text, omitted=omitted), shown
+    recall, shown = _fill(snapshot, records, budget, skip, newer_than, "path")
+    return replace(recall, relevant=recall.standing, standing=[]), shown
 
 
 def unranked(record: Record, route: str) -> Scored:
@@ -45,7 +45,7 @@ def _fill(
     skip: Skip | None,
     newer_than: NewerThan,
     route: str,
-) -> tuple[list[Record], list[Hit], int]:
+) -> tuple[Recall, list[Record]]:
     queues: dict[tuple[bool, bool], list[Record]] = {}
     for record in records:
         if not (skip and skip(snapshot.item(record))):
@@ -56,7 +56,7 @@ def _fill(
     def with_total(queue: list[Record]) -> Iterator[tuple[int, Record]]:
         total = 0
         for record in sorted(queue, key=precedence):
-            total += block.cost(snapshot.item(record))
+            total += cost_of(block.line(snapshot.item(record)))
             yield total, record
 
     # Rules and tasks, personal and shared, get equal room, so that no pile crowds out another.
@@ -66,4 +66,5 @@ def _fill(
     taken = newest_first(sorted(taken, key=precedence), snapshot)
     said = {record.entry.content for record in taken}
     omitted = sum(record.entry.content not in said for queue in queues.values() for record in queue)
-    return taken, shortlist.hits(taken), omitted
+    hits, text = shortlist.hits(taken), shortlist.text(taken, omitted)
+    return Recall(relevant=[], standing=hits, text=text, omitted=omitted), taken

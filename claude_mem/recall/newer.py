@@ -17,12 +17,11 @@ from claude_mem.index.index import Index, Query
 from claude_mem.write.compare import (
     LEAST_LIKENESS,
     are_for_other_files,
-    is_same,
     likeness,
     shared_terms,
 )
 
-COMPARED = 8
+COMPARED = 6
 """Of the team's entries, and as many personal ones, so that neither can hide the others."""
 BY_KEY = np.dtype([("second", "f8"), ("is_shared", "?")])
 
@@ -52,13 +51,9 @@ class NewerIndex:
             answers, latest = {}, self._ages_of(snapshot.records)["second"].max()
             self._answers = snapshot.serial, answers, latest
         if (found := answers.get(record.key)) is None:
-            second = recency(record, snapshot.now)[0]
-            may_have_any = latest > UNDATED and latest >= second
-            found = (
-                alike(record, self._sharing_words(record, snapshot), snapshot)
-                if may_have_any
-                else []
-            )
+            is_latest = latest == UNDATED or latest < recency(record, snapshot.now)[0]
+            others = () if is_latest else self._sharing_words(record, snapshot)
+            found = alike(record, others, snapshot)
             if record.scope != "session":
                 answers[record.key] = found
         return alike(record, [*notes, *(one.record for one in found)], snapshot) if notes else found
@@ -67,14 +62,14 @@ class NewerIndex:
         matcher = self._index.match(snapshot, Query.of(record.entry.content))
         records, scores = matcher.view.snapshot.records, matcher.keyword_scores
         keys = np.flatnonzero((scores > 0) & matcher.view.live.mask)
-        ages = self._ages_of(records)
+        keys, ages = keys[keys != record.key], self._ages_of(records)
         seconds = ages["second"][keys]
         keys = keys[(seconds > UNDATED) & (seconds >= recency(record, snapshot.now)[0])]
         is_shared = ages["is_shared"][keys]
         for side in (keys[is_shared], keys[~is_shared]):
             # Among equals the latest wins, since it may have changed all the others.
             ranks = scores[side] + 1e-12 * ages["second"][side]
-            yield from map(records.__getitem__, matcher.view.best(side, ranks, COMPARED + 1))
+            yield from map(records.__getitem__, matcher.view.best(side, ranks, COMPARED))
 
     def _ages_of(self, records: Records) -> NDArray[np.void]:
         epoch, ages = self._ages
@@ -98,7 +93,7 @@ def alike(record: Record, others: Iterable[Record], snapshot: Snapshot) -> list[
         new, its_age = other.entry, recency(other, snapshot.now)
         if its_age > age and (score := likeness(old.content, new.content)) >= LEAST_LIKENESS:
             shared = shared_terms(old.content, new.content)
-            if not (are_for_other_files(old.paths, new.paths) or is_same(old.content, new.content)):
+            if new.content != old.content and not are_for_other_files(old.paths, new.paths):
                 found.append((its_age, Newer(other, score, shared)))
     found.sort(key=lambda one: (one[1].record.scope != "project", one[1].likeness, one[0]))
     return [newer for _, newer in reversed(found)]

@@ -277,14 +277,15 @@ class Recaller:
         always = [note for note in session if standing_group(note.record)]
         standing = routes.standing(settings.recall_limit) + always if request.standing else []
         uses = self._usage.of(candidate.record for candidate in found + standing)
-        ranked = rerank(found, self._config, uses, utc_now())
+        now = utc_now()
+        ranked = rerank(found, self._config, uses, now)
         bar = gate.bar_for(matcher, [one.record for one in ranked])
         shortlist = Shortlist(
             snapshot,
             settings.budget,
             request.skip,
             self._newer_in(snapshot, request),
-            lambda record: self._rank([routes.newer(record)])[0],
+            lambda record: rerank([routes.newer(record)], self._config, uses, now)[0],
             query.terms,
         )
         taken = shortlist.fill(
@@ -292,19 +293,17 @@ class Recaller:
             lambda told, _: len(told) < min(settings.relevant_limit, settings.recall_limit),
             lambda r: self._rank(routes.rivals(r)) + request.allowed(self._rank(routes.related(r))),
         )
-        room, ranked_standing = (
-            settings.recall_limit - len(taken),
-            rerank(standing, self._config, uses, utc_now()),
-        )
+        room = settings.recall_limit - len(taken)
+        untold = [one for one in standing if not shortlist.has(one.record)]
         always_told = shortlist.fill(
-            in_turn([one for one in ranked_standing if not shortlist.has(one.record)]),
+            in_turn(rerank(untold, self._config, uses, now)),
             lambda told, record: len(told) < room and is_within_quota(told, record, config),
         )
         missed = [one for one in ranked if one.record not in taken] if request.explain else []
         recall = Recall(
             relevant=shortlist.hits(taken),
             standing=shortlist.hits(always_told),
-            text=render(shortlist.hits([*taken, *always_told]), settings.budget),
+            text=shortlist.text([*taken, *always_told]),
             gate=round(bar * settings.gate, 4),
             near_misses=[hit_of(one, snapshot) for one in missed[:NEAR_MISSES]],
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from msgspec.structs import replace
 
 from claude_mem.core.age import UNDATED, recency
-from claude_mem.core.block import Block
+from claude_mem.core.block import Block, cost_of, framed
 from claude_mem.core.entry import Record
 from claude_mem.core.results import Hit, Skip
 from claude_mem.core.snapshot import Snapshot
@@ -28,6 +28,7 @@ class _Line(NamedTuple):
 
     record: Record
     hit: Hit
+    text: str
     cost: int
 
 
@@ -51,7 +52,7 @@ class Shortlist:
         self._newer_than = newer_than
         self._score = score
         self._prompt_terms = frozenset(prompt_terms)
-        self._told: dict[Key, Hit] = {}
+        self._told: dict[Key, _Line] = {}
         self._lines: dict[int, _Line] = {}
         self._limit: Limit = _unlimited
         self._taken: list[Record] = []
@@ -78,7 +79,10 @@ class Shortlist:
         return _key(record) in self._told
 
     def hits(self, taken: Iterable[Record]) -> list[Hit]:
-        return [self._told[_key(record)] for record in taken]
+        return [self._told[_key(record)].hit for record in taken]
+
+    def text(self, taken: Iterable[Record], omitted: int = 0) -> str:
+        return framed([self._told[_key(record)].text for record in taken], omitted)
 
     def _fitting(
         self, candidates: Iterable[Scored], taken: Sequence[Record], room: int
@@ -100,7 +104,9 @@ class Shortlist:
 
     def _take(self, one: Scored) -> None:
         """If not all fit, the newer ones take its place. The team's never take a person's."""
-        if not self._fitting([one], self._taken, self._room)[1]:
+        if self.has(one.record) or not self._limit(self._taken, one.record):
+            return
+        if (own_line := self._line(one)) is None or own_line.cost > self._room:
             return
         newer = self._newer(one.record)
         if self._add(lines := self._lines_for(one, newer), one.record):
@@ -142,7 +148,7 @@ class Shortlist:
             lines[_key(line.record)] = line
             if later and recency(line.record, now)[0] > UNDATED:
                 hit = replace(line.hit, older_than=[other.record.id for other in later])
-                lines[_key(line.record)] = _Line(line.record, hit, self._block.cost(hit))
+                lines[_key(line.record)] = self._written(line.record, hit)
         return list(lines.values())
 
     def _add(self, lines: Sequence[_Line], cause: Record) -> bool:
@@ -155,7 +161,7 @@ class Shortlist:
             return False
         self._room = room
         self._taken += records
-        self._told |= {_key(line.record): line.hit for line in lines}
+        self._told |= {_key(line.record): line for line in lines}
         return True
 
     def _crowds(self, records: Sequence[Record], room: int) -> bool:
@@ -171,8 +177,11 @@ class Shortlist:
             hit = hit_of(one, self._snapshot)
             if self._skip and self._skip(hit):
                 return None
-            line = self._lines[id(one.record)] = _Line(one.record, hit, self._block.cost(hit))
+            line = self._lines[id(one.record)] = self._written(one.record, hit)
         return line
+
+    def _written(self, record: Record, hit: Hit) -> _Line:
+        return _Line(record, hit, text := self._block.line(hit), cost_of(text))
 
 
 def hit_of(one: Scored, snapshot: Snapshot) -> Hit:

@@ -113,7 +113,7 @@ ASSIGNMENT = re.compile(
 
 
 def relate(old: str, new: str) -> Relation:
-    if is_same(old, new):
+    if wording(old) == wording(new):
         return Relation.SAME
     if likeness(old, new) < LEAST_LIKENESS:
         return Relation.APART
@@ -146,10 +146,6 @@ def likeness(old: str, new: str) -> float:
 
 def shared_terms(old: str, new: str) -> frozenset[str]:
     return _terms(old)[0] & _terms(new)[0]
-
-
-def is_same(old: str, new: str) -> bool:
-    return wording(old) == wording(new)
 
 
 def are_for_other_files(paths: Collection[str], others: Collection[str]) -> bool:

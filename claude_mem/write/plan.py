@@ -104,7 +104,7 @@ def plan_for(
         return _put_back(request.record, [one.record for one in neighbours], now)
     if request.record and request.origin == "removal":
         return _taken_out(request, request.record)
-    near = _Near(request, neighbours, snapshot)
+    near = _Near(request, neighbours, snapshot, now)
     if kept := _kept_by_claude(request, near) or _held_more_widely(request, near, now):
         return Plan("duplicate", kept.scope, kept.entry, kept.shelf, kept)
     twin = request.record or near.twin
@@ -178,11 +178,15 @@ class _Near:
     """A request's neighbours by status, with the relations that hold once all fields are read."""
 
     def __init__(
-        self, request: WriteRequest, neighbours: Iterable[Neighbour], snapshot: Snapshot
+        self,
+        request: WriteRequest,
+        neighbours: Iterable[Neighbour],
+        snapshot: Snapshot,
+        now: datetime,
     ) -> None:
         named = {old.name for old in (*request.replaces, request.record) if old}
         related = (
-            replace(one, relation=_relation(request.entry, one))
+            replace(one, relation=_relation(request.entry, one, now))
             for one in neighbours
             if one.record.name not in named
         )
@@ -204,7 +208,7 @@ class _Near:
         return [record for record in self.that(records, relation) if record.scope == self._scope]
 
 
-def _relation(new: Entry, neighbour: Neighbour) -> Relation:
+def _relation(new: Entry, neighbour: Neighbour, now: datetime) -> Relation:
     old, relation = neighbour.record.entry, neighbour.relation
     if relation is Relation.APART or are_for_other_files(old.paths, new.paths):
         return Relation.APART
@@ -216,7 +220,7 @@ def _relation(new: Entry, neighbour: Neighbour) -> Relation:
     ):
         return Relation.APART  # The rules of one file hold together.
     is_one_kind = (old.type == "task") == (new.type == "task")
-    may_replace = is_one_place and is_one_kind and not is_old_news(new, old)
+    may_replace = is_one_place and is_one_kind and not is_old_news(new, neighbour.record, now)
     return relation if may_replace else Relation.ALIKE
 
 
@@ -340,10 +344,10 @@ def _goes_back(twin: Record, again: Entry, near: _Near, now: datetime) -> bool:
     """Whether saying the twin again takes back an entry that was said in between."""
     return any(
         recency(other, now) > recency(twin, now)
-        and not is_old_news(again, other.entry)
+        and not is_old_news(again, other, now)
         and likeness(twin.entry.content, other.entry.content) >= CLOSE_LIKENESS
         for other in near.live
-        if other not in near.that([other], Relation.SAME)
+        if not near.that([other], Relation.SAME)
     )
 
 

@@ -120,6 +120,11 @@ def test_a_turn_from_before_the_entry_corrects_nothing(memory):
     assert memory.capture([at(NEW, -24)]) == []
 
 
+def test_a_teams_entry_that_is_dated_in_the_future_can_be_corrected(memory, repo):
+    write_entry(repo, "limit", OLD, created_at="2999-01-01")
+    assert actions(memory.capture([at(NEW, 0)])) == ["pending"]
+
+
 def test_a_value_that_fits_two_entries_corrects_neither(memory):
     memory.add(OLD)
     memory.add("The download limit is 200 MB.")

@@ -294,7 +294,8 @@ def test_taking_back_a_request_forgets_its_entry_and_brings_back_the_old(
 ):
     memory.capture([user(f"Remember that the timeout is 30 s{ending}.")], "s0")
     talk = [user(f"Remember that the timeout is 77 s{ending}."), assistant("Noted: 77 s.")]
-    assert memory.capture(talk, "s1")[0].action == "superseded"
+    # A conversation retires no entry of the team's.
+    assert memory.capture(talk, "s1")[0].action == ("added" if ending else "superseded")
     memory.capture([*talk, user(retraction)], "s1")
     assert contents(memory.list(all=True)) == contents(memory.list())
     assert contents(memory.list()) == [f"The timeout is 30 s{ending}."]
