@@ -36,7 +36,7 @@ def in_turn(standing: Sequence[Scored]) -> Iterator[Scored]:
 
 def is_within_quota(told: Sequence[Record], record: Record, config: Config) -> bool:
     group = standing_group(record)
-    taken = sum(standing_group(other) == group for other in told)
+    taken = list(map(standing_group, told)).count(group)
     if group == "constraint":
         return taken < settings_for(record, config).constraint_quota
     return group != "preference" or taken < config.settings.preference_quota

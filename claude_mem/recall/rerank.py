@@ -50,7 +50,8 @@ def rerank(
 def _score(
     candidate: Candidate, settings: Settings, uses: Mapping[Name, Use], now: datetime
 ) -> Scored:
-    match, entry = candidate.match, candidate.record.entry
+    match = candidate.match
+    record, entry = match.record, match.record.entry
     parts = {}
     if match.similarity is None:
         parts["keywords"] = match.keywords
@@ -59,7 +60,7 @@ def _score(
         parts["keywords"] = settings.weight_keywords * match.keywords
     parts["path"] = settings.weight_path if "path" in candidate.routes else 0.0
     relevance = sum(parts.values())
-    use = uses.get(candidate.record.name, UNUSED)
+    use = uses.get(record.name, UNUSED)
     freshness = UNDATED_FRESHNESS
     if entry.created_at is not None:
         freshness = 0.5 ** (max(0, (now - entry.created_at).days) / HALF_LIFE_DAYS)
@@ -69,4 +70,4 @@ def _score(
     parts["age"] = settings.weight_age * freshness
     if use.feedback:
         parts["feedback"] = settings.weight_feedback * use.feedback / (abs(use.feedback) + 1)
-    return Scored(candidate.record, candidate.routes, parts, relevance, sum(parts.values()))
+    return Scored(record, candidate.routes, parts, relevance, sum(parts.values()))

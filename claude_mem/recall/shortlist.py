@@ -68,8 +68,13 @@ class Shortlist:
         """Takes what fits, and gives it in the order for telling. `beside` follows an entry in."""
         self._limit, self._taken, self._lines = limit or _unlimited, [], {}
         considered, self._chosen = self._fitting(candidates, [], self._room)
+        has_vacancy = False  # Only what a chosen entry leaves free can go to one of the others.
         for one in considered:
+            is_chosen = self._chosen.get(_key(one.record)) is one
+            if not (is_chosen or has_vacancy):
+                continue
             self._take(one)
+            has_vacancy |= is_chosen and not self.has(one.record)
             if any(record is one.record for record in self._taken):
                 for other in beside(one.record):
                     self._take(other)
@@ -91,12 +96,13 @@ class Shortlist:
         considered, chosen, records, misses = [], dict[Key, Scored](), list(taken), 0
         for one in candidates:
             considered.append(one)
-            is_new = not (self.has(one.record) or _key(one.record) in chosen)
-            if not (is_new and self._limit(records, one.record) and (line := self._line(one))):
+            record, key = one.record, _key(one.record)
+            is_new = key not in self._told and key not in chosen
+            if not (is_new and self._limit(records, record) and (line := self._line(one))):
                 continue
             if line.cost <= room:
-                chosen[_key(one.record)] = one
-                records.append(one.record)
+                chosen[key] = one
+                records.append(record)
                 room -= line.cost
             elif (misses := misses + 1) > MISSES_BEFORE_FULL:
                 break
@@ -168,6 +174,8 @@ class Shortlist:
         """Whether they would take the place of a personal entry, which no repo may bring about."""
         keys = set(map(_key, records))
         own = [s for k, s in self._chosen.items() if s.record.scope != "project" and k not in keys]
+        if not own:
+            return False
         before = self._fitting(own, self._taken, self._room)[1]
         return not before.keys() <= self._fitting(own, [*self._taken, *records], room)[1].keys()
 
@@ -200,6 +208,8 @@ def newest_first(
 ) -> list[Record]:
     """In the same order, except that an entry goes ahead of each older one that it is like."""
     ages = {id(record): recency(record, snapshot.now) for record in records}
+    if len(set(ages.values())) < 2:
+        return list(records)
     ordered: dict[int, Record] = {}
     for record in records:
         ahead, waiting = {id(record): record}, [record]

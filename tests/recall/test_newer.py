@@ -129,6 +129,23 @@ def test_one_with_little_in_common_comes_only_if_the_prompt_is_about_that(repo, 
     assert told(memory.recall("sendgrid")) == ["old"]
 
 
+def test_entries_that_are_told_anyway_are_put_in_order_and_marked(repo, memory):
+    write_entry(repo, "old", "Transactional email is sent through SendGrid.", created_at=MARCH)
+    write_entry(repo, "new", "Amazon SES delivers all transactional mail.", created_at=APRIL)
+    recall = memory.recall("sendgrid email sent, amazon ses")
+    assert [(hit.id, hit.older_than) for hit in recall.relevant] == [("new", []), ("old", ["new"])]
+
+
+def test_a_place_that_an_older_entry_cannot_use_goes_to_the_next(repo, monkeypatch):
+    monkeypatch.setenv("CMEM_BUDGET", "160")
+    write_entry(repo, "best", "Zebras graze. " * 100, pinned=True, importance=1)
+    write_entry(repo, "old", OLD, created_at=MARCH, type="constraint", importance=1)
+    write_entry(repo, "new", NEW + " Yes." * 100, created_at=APRIL)
+    write_entry(repo, "next", "Never rebase main.", type="constraint", importance=0)
+    with Memory.open(repo) as memory:
+        assert told(memory.recall("write a poem", limit=2)) == ["best", "next"]
+
+
 def test_without_room_for_both_only_the_newer_is_told(repo, monkeypatch):
     write_pair(repo)
     with Memory.open(repo) as memory:
@@ -189,6 +206,13 @@ def test_the_teams_newer_entries_take_no_place_from_personal_ones(repo, memory):
         assert len(set(own) & set(told(memory.recall("jira", limit=limit)))) == min(limit, 3)
     newer = memory.add(NEW, scope="private")
     assert newer.id in told(memory.recall("jira"))
+
+
+def test_a_teams_older_entry_pulls_in_nothing_in_place_of_a_personal_one(repo, memory):
+    write_entry(repo, "old", OLD, created_at=MARCH, importance=1)
+    memory.add(NEW, scope="private")
+    own = memory.add("Jira needs a login from the helpdesk.", scope="private", importance=0)
+    assert own.id in told(memory.recall("jira", limit=2))
 
 
 def test_they_take_none_of_a_briefings_room_either(repo, monkeypatch):
