@@ -204,15 +204,30 @@ def test_the_teams_newer_entries_take_no_place_from_personal_ones(repo, memory):
         write_entry(repo, f"n{number}", f"Bugs are tracked in Tool{number}.", created_at=APRIL)
     for limit in (1, 3, 5):
         assert len(set(own) & set(told(memory.recall("jira", limit=limit)))) == min(limit, 3)
-    newer = memory.add(NEW, scope="private")
-    assert newer.id in told(memory.recall("jira"))
 
 
 def test_a_teams_older_entry_pulls_in_nothing_in_place_of_a_personal_one(repo, memory):
-    write_entry(repo, "old", OLD, created_at=MARCH, importance=1)
-    memory.add(NEW, scope="private")
-    own = memory.add("Jira needs a login from the helpdesk.", scope="private", importance=0)
-    assert own.id in told(memory.recall("jira", limit=2))
+    write_entry(repo, "old", OLD, created_at=MARCH, importance=1, pinned=True)
+    for tool in ("Linear", "Trac"):
+        memory.add(f"Bugs are tracked in {tool}.", scope="private")
+    rules = ("Never rebase main.", "Money is integer cents.")
+    own = {memory.add(rule, scope="private", type="constraint").id for rule in rules}
+    assert own < set(told(memory.recall("write a poem", limit=3)))
+
+
+def test_the_teams_closer_entries_hide_no_personal_one(repo, memory):
+    memory.edit(memory.add(OLD, scope="private").id, created_at=MARCH)
+    newer = memory.add("We now file bugs in Linear.", scope="private")
+    for number in range(20):
+        write_entry(repo, f"n{number}", f"Bugs are tracked in Tool{number}.", created_at=APRIL)
+    assert newer.id in told(memory.recall("jira"))
+
+
+def test_more_entries_than_one_can_bring_are_still_told_in_order(repo, memory):
+    for day in range(1, 6):
+        fields = {"created_at": f"2026-04-0{day}", "importance": float(day == 1)}
+        write_entry(repo, f"p{day}", f"Port 700{day} must stay closed.", **fields)
+    assert told(memory.recall("which ports stay closed")) == ["p5", "p4", "p3", "p2", "p1"]
 
 
 def test_they_take_none_of_a_briefings_room_either(repo, monkeypatch):

@@ -158,6 +158,14 @@ def test_a_pending_memory_never_retires_a_pinned_one(claude, memory, release, is
     assert [memory.get(one.id).status for one in (old, new)] == ["live", "live"]
 
 
+def test_accepting_spares_an_entry_that_was_pinned_by_hand_since(claude, memory):
+    old = memory.add("The timeout is 30 s.", scope="private")
+    new, file = extract(claude, memory, EXTRACTED), Path(memory.get(old.id).file)
+    file.write_text(json.dumps(read_json(file) | {"pinned": True}))
+    assert "is pinned" in memory.accept(new.id).reason
+    assert memory.get(old.id).status == "live"
+
+
 def test_a_reworded_memory_is_not_overruled_by_its_first_wording(memory):
     memory.accept(infer(memory, SURE).id, content="The timeout is 45 s.")
     assert infer(memory, SURE, "s2").action == "rejected"

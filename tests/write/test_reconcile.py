@@ -142,7 +142,7 @@ def test_an_import_repeats_nothing_and_retires_nothing_from_elsewhere(memory, re
 
 
 @pytest.mark.parametrize("store", benchmark.stores())
-@pytest.mark.parametrize(("name", "least_superseded"), [("coding", 15), ("held out", 5)])
+@pytest.mark.parametrize(("name", "least_superseded"), [("coding", 15), ("held out", 6)])
 def test_no_update_is_dropped_and_the_new_one_is_told_first(name, least_superseded, store):
     pairs = [
         p for p in read_json_lines(FIXTURES / benchmark.SETS[name]) if p["relation"] == "update"
