@@ -45,11 +45,11 @@ from claude_mem.core.wait import Wait
 from claude_mem.core.workspace import Workspace
 from claude_mem.factory import Parts
 from claude_mem.privacy.redaction import admitted, without_private
-from claude_mem.recall.episodes import GIST_TOKENS, EpisodeFinder, Listener
+from claude_mem.recall.episodes import GIST_TOKENS, EpisodeFinder, Recipient
 from claude_mem.recall.filters import EVERY_STATUS, Filter
 from claude_mem.recall.prompt import RESUMES, is_short, read_prompt
+from claude_mem.recall.quoter import gist_of
 from claude_mem.recall.recaller import Request
-from claude_mem.recall.retelling import gist_of
 from claude_mem.repo.authors import revisions
 from claude_mem.repo.citations import fingerprint
 from claude_mem.upkeep import enrichment, forgetting
@@ -193,10 +193,10 @@ class Memory:
 
         With `file`, the memories whose paths match it, and its last commit. Needs no model.
         """
-        snapshot, listener = self._snapshot(), Listener(session_id, is_quoted, self._wait)
+        snapshot, recipient = self._snapshot(), Recipient(session_id, is_quoted, self._wait)
         if file is not None:
-            return self._recaller.brief_on_file(snapshot, file, skip, listener)
-        return self._recaller.brief(snapshot, skip, listener, hand_off=hand_off)
+            return self._recaller.brief_on_file(snapshot, file, skip, recipient)
+        return self._recaller.brief(snapshot, skip, recipient, hand_off=hand_off)
 
     def retrieve(self, session_id: str | None = None, user_input: str = "") -> builtins.list[Hit]:
         """The entries that `recall` finds, as one list. `build_prompt` adds its episodes."""
@@ -527,8 +527,8 @@ class Memory:
         is_quoted: Callable[[Episode], bool] | None = None,
     ) -> Recall:
         """How an earlier job dealt with the error in a command's `output`, if one did."""
-        listener = Listener(session_id, is_quoted, self._wait)
-        return self._recaller.recall_error(self._snapshot(), read_prompt(output), listener)
+        recipient = Recipient(session_id, is_quoted, self._wait)
+        return self._recaller.recall_error(self._snapshot(), read_prompt(output), recipient)
 
     def learn(self, on_progress: OnProgress | None = None) -> Learned:
         """Read what is new in the repo's commits, and in Claude Code's transcripts of it.

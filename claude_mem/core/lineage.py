@@ -1,7 +1,7 @@
 """Who replaced whom. Every walk is linear, whatever cycles or chains the files hold."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -16,7 +16,9 @@ Name: TypeAlias = tuple[Scope, str]
 class Lineage:
     """The graph of `supersedes` at one moment."""
 
-    def __init__(self, records: Iterable[Record], now: datetime) -> None:
+    def __init__(
+        self, records: Iterable[Record], now: datetime, is_pinned: Callable[[Name], bool]
+    ) -> None:
         self._parents: dict[Name, set[Name]] = defaultdict(set)
         self._children: dict[Name, set[Name]] = defaultdict(set)
         self._current: set[Name] = set()
@@ -26,7 +28,9 @@ class Lineage:
             if record.shelf != "archive":
                 self._current.add(record.name)
             for old in record.entry.supersedes:
-                if (parent := (record.scope, old.casefold())) != record.name:
+                parent = record.scope, old.casefold()
+                # What goes live by itself was asked for by nobody, so it retires nothing pinned.
+                if parent != record.name and not (record.shelf == "inbox" and is_pinned(parent)):
                     self._parents[record.name].add(parent)
                     self._children[parent].add(record.name)
 

@@ -96,6 +96,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
     """Live entries that it may repeat or contradict."""
     retired: list[str] = []
     """Entries that went to the archive. Restoring one undoes that."""
+    spared: list[str] = []
+    """Pinned or shared entries that it would replace if asked. `reason` gives the command."""
     reason: str | None = None
     """Why it was rejected or, if it was kept beside an entry that it would replace, what to do."""
 

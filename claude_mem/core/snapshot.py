@@ -97,7 +97,7 @@ class Snapshot:
 
     @cached_property
     def lineage(self) -> Lineage:
-        return Lineage(self._eventful, self.now)
+        return Lineage(self._eventful, self.now, self.is_pinned)
 
     @cached_property
     def inbox(self) -> list[Record]:
@@ -180,6 +180,9 @@ class Snapshot:
         if self.lineage.superseded and record.name in self.lineage.superseded:
             return "superseded"
         return "expired" if record.entry.has_expired(self.now) else "live"
+
+    def is_pinned(self, name: Name) -> bool:
+        return any(r.entry.pinned and r.shelf != "archive" for r in self._all_named(name))
 
     def named(self, names: Iterable[Name]) -> list[Record]:
         return [record for name in sorted(names) for record in _counted(self._all_named(name))]

@@ -141,7 +141,10 @@ class Tools:
                 as_data(f"{old.id} was not replaced. For that, give the scope {old.scope}.")
                 for old in spared
             ]
-            if similar := _items(memory, outcome.similar, outcome.scope):
+            if outcome.spared:
+                lines.append(as_data(f"Ask the user about this. {outcome.reason}"))
+            alike = [id for id in outcome.similar if id not in outcome.spared]
+            if similar := _items(memory, alike, outcome.scope):
                 lines.append(
                     "These are like it. If it makes one untrue, call remember again with the same "
                     "content and that id in supersedes, or archive one of another scope:"

@@ -39,6 +39,8 @@ class _Verdict(msgspec.Struct):
 
 
 class Adviser:
+    """Asks Claude to compare statements, rewrite a prompt, or confirm a recall."""
+
     def __init__(self, claude: Claude) -> None:
         self._claude = claude
 

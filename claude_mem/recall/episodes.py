@@ -25,7 +25,7 @@ from claude_mem.index.index import Query
 from claude_mem.recall import episode_gate as gate
 from claude_mem.recall import quoting
 from claude_mem.recall.episode_scores import Scores
-from claude_mem.recall.retelling import LEAST_SUBSTANCE, Retelling, gist_of
+from claude_mem.recall.quoter import LEAST_SUBSTANCE, Quoter, gist_of
 from claude_mem.repo import commits
 
 QUOTATION_TOKENS, DOUBTFUL_TOKENS = 650, 350
@@ -42,7 +42,7 @@ LONGEST_CHORE, LONGEST_REMARK = 3, 12
 
 
 @dataclass(frozen=True)
-class Listener:
+class Recipient:
     """The conversation that is to be told."""
 
     session: str | None = None
@@ -103,15 +103,15 @@ class EpisodeFinder:
         snapshot: EpisodeSnapshot,
         query: Query,
         files: Sequence[str],
-        listener: Listener,
-        telling: Retelling,
+        recipient: Recipient,
+        quoter: Quoter,
     ) -> tuple[list[Match], Scores]:
         """The episodes that pass the gate, the best first, and the later ones that amend it."""
-        scores = self._scores(snapshot, query, listener.wait, files)
+        scores = self._scores(snapshot, query, recipient.wait, files)
         relevance = gate.relevance_of(scores, files) / self._history.settings.gate
-        allowed = self._allowed(snapshot, listener)
+        allowed = self._allowed(snapshot, recipient)
         leaders = gate.leaders(relevance, allowed & (relevance >= 1))
-        matches = self._matches(leaders, relevance, scores, telling)
+        matches = self._matches(leaders, relevance, scores, quoter)
         if not matches or matches[0].relevance < 1:
             return [], scores
         best = matches[0]
@@ -122,21 +122,21 @@ class EpisodeFinder:
             return close, scores
         alike = Scores(snapshot, _all_terms_of(best.record)).keywords
         is_later &= alike >= gate.AMENDMENT_LIKENESS * alike.max()
-        amendments = self._matches(gate.leaders(alike, is_later, 2), relevance, scores, telling)
+        amendments = self._matches(gate.leaders(alike, is_later, 2), relevance, scores, quoter)
         return close + [one for one in amendments if one.relevance and one not in close], scores
 
     def _matches(
-        self, positions: Ints, relevance: Floats, scores: Scores, telling: Retelling
+        self, positions: Ints, relevance: Floats, scores: Scores, quoter: Quoter
     ) -> list[Match]:
         """The best first. A match in words that an entry has taken over does not count."""
         by_id = {scores.snapshot.documents[at].id: at for at in positions}
         matches = []
         for whole in self._history.read(scores.snapshot, positions):
-            if record := telling.own_part(whole):
+            if record := quoter.own_part(whole):
                 before, after = (
                     quoting.weight_of(_all_terms_of(one), scores.weights) for one in (whole, record)
                 )
-                is_whole = 2 * after >= before or bool(telling.entries_of(record))
+                is_whole = 2 * after >= before or bool(quoter.entries_of(record))
                 at = by_id[record.document.id]
                 matches.append(
                     Match(record, float(relevance[at]) * is_whole, scores.snapshot.at[at])
@@ -144,7 +144,7 @@ class EpisodeFinder:
         return sorted(matches, key=lambda one: -one.relevance)
 
     def tell(
-        self, matches: Sequence[Match], scores: Scores, listener: Listener, telling: Retelling
+        self, matches: Sequence[Match], scores: Scores, recipient: Recipient, quoter: Quoter
     ) -> None:
         """The best match and the newest are quoted, and a few others only named."""
         if not matches:
@@ -155,22 +155,22 @@ class EpisodeFinder:
         )
         quoted = [newest, best] if newest.at > best.at else [best, *filter(None, [second])]
         pointed = [one for one in matches if one not in quoted][:MOST_POINTERS]
-        quoted = [one for one in quoted if listener.is_news(one.record)]
+        quoted = [one for one in quoted if recipient.is_news(one.record)]
         for one in quoted:
             share = 1 if one is quoted[-1] else BEST_SHARE if one is best else 1 - BEST_SHARE
             most = QUOTATION_TOKENS if best.relevance >= gate.SURE else DOUBTFUL_TOKENS
-            tokens = min(most, int(telling.block.room * share))
-            if not telling.quote(one.record, scores.weights, tokens, score=round(one.relevance, 4)):
+            tokens = min(most, int(quoter.block.room * share))
+            if not quoter.quote(one.record, scores.weights, tokens, score=round(one.relevance, 4)):
                 return  # An older one must not come without the one that may amend it.
         for one in sorted(pointed, key=lambda one: -one.at):
-            if listener.is_news(one.record) and listener.is_news(one.record, "pointer"):
-                telling.point(one.record, score=round(one.relevance, 4))
+            if recipient.is_news(one.record) and recipient.is_news(one.record, "pointer"):
+                quoter.point(one.record, score=round(one.relevance, 4))
 
-    def tell_statements(self, scores: Scores, listener: Listener, telling: Retelling) -> None:
+    def tell_statements(self, scores: Scores, recipient: Recipient, quoter: Quoter) -> None:
         """What the user has said of themself that bears on the prompt, the newest first."""
         snapshot, history = scores.snapshot, self._history
         passing = gate.statements_passing(
-            scores, self._allowed(snapshot, listener), history.settings.gate
+            scores, self._allowed(snapshot, recipient), history.settings.gate
         )
         owners = snapshot.owner_of_passage[list(passing)].tolist()
         records = {record.document.id: record for record in history.read(snapshot, owners)}
@@ -185,21 +185,19 @@ class EpisodeFinder:
                 is_meant = np.isfinite(scores.similarities[at]) or scores.matches(
                     term_set(sentence)
                 )
-                if is_meant and telling.is_own(record, sentence):
-                    found.append(
-                        (turn.at, at, telling.statement(record, turn, sentence, relevance))
-                    )
+                if is_meant and quoter.is_own(record, sentence):
+                    found.append((turn.at, at, quoter.statement(record, turn, sentence, relevance)))
         for *_, episode in sorted(found, reverse=True):
-            is_repeated = any(episode.text == one.text for one in telling.block.episodes)
-            if not (is_repeated or (listener.has and listener.has(episode))):
-                telling.block.offer(episode)
+            is_repeated = any(episode.text == one.text for one in quoter.block.episodes)
+            if not (is_repeated or (recipient.has and recipient.has(episode))):
+                quoter.block.offer(episode)
 
     def last_job(
-        self, snapshot: EpisodeSnapshot, listener: Listener, telling: Retelling
+        self, snapshot: EpisodeSnapshot, recipient: Recipient, quoter: Quoter
     ) -> EpisodeRecord | None:
         """Closing remarks and chores come with the job that they follow."""
         last: EpisodeRecord | None = None
-        for job in self._last_jobs(snapshot, listener, telling):
+        for job in self._last_jobs(snapshot, recipient, quoter):
             if last and job.session != last.session:
                 break
             last = replace(job, turns=[*job.turns, *last.turns], reply=None) if last else job
@@ -208,19 +206,19 @@ class EpisodeFinder:
         return last
 
     def _last_jobs(
-        self, snapshot: EpisodeSnapshot, listener: Listener, telling: Retelling
+        self, snapshot: EpisodeSnapshot, recipient: Recipient, quoter: Quoter
     ) -> Iterator[EpisodeRecord]:
         """On this branch, in another conversation, and more than a greeting."""
         branch = commits.current_branch(self._history.workspace.project)
         is_other = ~snapshot.columns["is_commit"]
-        if listener.session:
-            is_other &= ~snapshot.of_source(self._history.conversations.name_of(listener.session))
+        if recipient.session:
+            is_other &= ~snapshot.of_source(self._history.conversations.name_of(recipient.session))
         jobs = snapshot.live[is_other[snapshot.live]].tolist()
         on_branch = (
             at for at in jobs if not branch or snapshot.documents[at].branch in (branch, None)
         )
         for at, _ in zip(on_branch, range(JOBS_TRIED), strict=False):
-            for record in filter(None, map(telling.own_part, self._history.read(snapshot, [at]))):
+            for record in filter(None, map(quoter.own_part, self._history.read(snapshot, [at]))):
                 is_answered = any(turn.role == "assistant" for turn in record.turns)
                 if is_answered and substance(_terms_of(record)) >= 2 * LEAST_SUBSTANCE:
                     yield record
@@ -229,22 +227,22 @@ class EpisodeFinder:
         self,
         snapshot: EpisodeSnapshot,
         subject: Sequence[str],
-        listener: Listener,
-        telling: Retelling,
+        recipient: Recipient,
+        quoter: Quoter,
     ) -> bool:
         """Tells the last job in full, unless the prompt names some other subject."""
-        last = self.last_job(snapshot, listener, telling)
+        last = self.last_job(snapshot, recipient, quoter)
         named = set(map(number_of, subject))
         if last is None or 2 * substance(named & _terms_of(last)) < substance(named):
             return False
-        return not listener.is_news(last) or telling.hand_off(last, CARRIED_TOKENS, is_whole=True)
+        return not recipient.is_news(last) or quoter.hand_off(last, CARRIED_TOKENS, is_whole=True)
 
-    def tell_solution(self, output: str, listener: Listener, telling: Retelling) -> None:
+    def tell_solution(self, output: str, recipient: Recipient, quoter: Quoter) -> None:
         """The newest job that met the same error and went on to deal with it."""
-        snapshot = self._history.snapshot(listener.wait)
+        snapshot = self._history.snapshot(recipient.wait)
         lines = failures.error_lines(output) if len(snapshot.live) else []
         subject = set().union(*map(failures.subject_of, lines))
-        digests, allowed = failures.error_digests(output), self._allowed(snapshot, listener)
+        digests, allowed = failures.error_digests(output), self._allowed(snapshot, recipient)
         holders = [snapshot.documents_holding(mark("error", digest)) for digest in digests]
         met, times = np.unique(
             np.concatenate([np.zeros(0, np.int64), *holders]), return_counts=True
@@ -252,29 +250,29 @@ class EpisodeFinder:
         met = met[np.lexsort((-snapshot.at[met], -times))]
         weights = dict.fromkeys(subject, 1.0)
         for whole in self._history.read(snapshot, met[allowed[met]][:JOBS_TRIED]):
-            if _deals_with(whole, digests, subject) and (record := telling.own_part(whole)):
-                if listener.is_news(record):
-                    telling.quote(record, weights, QUOTATION_TOKENS, "it met the same error")
+            if _deals_with(whole, digests, subject) and (record := quoter.own_part(whole)):
+                if recipient.is_news(record):
+                    quoter.quote(record, weights, QUOTATION_TOKENS, "it met the same error")
                 return
         # The user may have pasted it, or a commit may explain it.
         for line in reversed(lines):
             own = failures.subject_of(line)
             scores = Scores(snapshot, own)
             for whole in self._history.read(snapshot, gate.leaders(scores.keywords, allowed)[:2]):
-                if _quotes(whole, line) and (record := telling.own_part(whole)):
-                    if listener.is_news(record):
-                        telling.quote(record, weights, QUOTATION_TOKENS, "it names this error")
+                if _quotes(whole, line) and (record := quoter.own_part(whole)):
+                    if recipient.is_news(record):
+                        quoter.quote(record, weights, QUOTATION_TOKENS, "it names this error")
                     return
 
-    def tell_of_file(self, path: str, listener: Listener, telling: Retelling) -> None:
+    def tell_of_file(self, path: str, recipient: Recipient, quoter: Quoter) -> None:
         """In a line: the last commit that was about this file and said why."""
-        snapshot = self._history.snapshot(listener.wait)
+        snapshot = self._history.snapshot(recipient.wait)
         found, columns = snapshot.documents_holding(mark("path", path)), snapshot.columns
         found = found[columns["is_commit"][found] & columns["is_explained"][found]]
         found = found[np.argsort(-snapshot.at[found], kind="stable")]
         for record in self._history.read(snapshot, found[:1]):
-            if listener.is_news(record) and listener.is_news(record, "pointer"):
-                telling.point(record, FILE_TOKENS)
+            if recipient.is_news(record) and recipient.is_news(record, "pointer"):
+                quoter.point(record, FILE_TOKENS)
 
     def _scores(
         self, snapshot: EpisodeSnapshot, query: Query, wait: Wait, files: Iterable[str] = ()
@@ -288,11 +286,11 @@ class EpisodeFinder:
         terms += characters_in(query.text)
         return Scores(snapshot, terms, vectors.similarities(snapshot, query.vector))
 
-    def _allowed(self, snapshot: EpisodeSnapshot, listener: Listener) -> Mask:
+    def _allowed(self, snapshot: EpisodeSnapshot, recipient: Recipient) -> Mask:
         """A conversation has its own words before it, until it is compacted."""
         allowed: Mask = snapshot.is_live & snapshot.columns["is_explained"]
-        if listener.session:
-            name = self._history.conversations.name_of(listener.session)
+        if recipient.session:
+            name = self._history.conversations.name_of(recipient.session)
             compacted_at = snapshot.sources[name].compacted_at if name in snapshot.sources else 0
             for at in np.flatnonzero(snapshot.of_source(name)).tolist():
                 allowed[at] &= snapshot.documents[at].began < (compacted_at or -math.inf)

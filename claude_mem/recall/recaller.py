@@ -25,12 +25,12 @@ from claude_mem.recall import gate, prompt
 from claude_mem.recall.advice import Advice
 from claude_mem.recall.answer import in_turn, is_within_quota, passing
 from claude_mem.recall.briefing import NewerThan, brief, brief_on_file, unranked
-from claude_mem.recall.episodes import HAND_OFF_TOKENS, EpisodeFinder, Listener, Match
+from claude_mem.recall.episodes import HAND_OFF_TOKENS, EpisodeFinder, Match, Recipient
 from claude_mem.recall.filters import LIVE, Filter
-from claude_mem.recall.logbook import Logbook
+from claude_mem.recall.log import RecallLog
 from claude_mem.recall.newer import Newer, NewerIndex
+from claude_mem.recall.quoter import Quoter
 from claude_mem.recall.rerank import Scored, rerank
-from claude_mem.recall.retelling import Retelling
 from claude_mem.recall.routes import Candidate, Routes, standing_group
 from claude_mem.recall.shortlist import Shortlist, hit_of, newest_first
 from claude_mem.recall.suggestions import suggest_episodes
@@ -67,8 +67,8 @@ class Request:
     """If Claude has been asked, the memories that it found relevant."""
 
     @property
-    def listener(self) -> Listener:
-        return Listener(self.session_id, self.is_quoted, self.wait)
+    def recipient(self) -> Recipient:
+        return Recipient(self.session_id, self.is_quoted, self.wait)
 
     def allowed(self, ranked: list[Scored]) -> list[Scored]:
         return [
@@ -89,7 +89,7 @@ class Recaller:
         self._episodes = EpisodeFinder(history)
         self._store = history.store
         self._usage = history.store.usage
-        self._logbook = Logbook(self._usage, config.settings)
+        self._log = RecallLog(self._usage, config.settings)
         self._config = config
         self._note_vectors: dict[tuple[str, int], Vectors | None] = {}
 
@@ -120,50 +120,50 @@ class Recaller:
         if len(episodes.live) and request.text:
             recall = self._with_episodes(recall, known, snapshot, episodes, request, query)
         if not request.dry_run:
-            self._logbook.note("prompt", request.text, recall, shown, request.session_id)
+            self._log.note("prompt", request.text, recall, shown, request.session_id)
             quoted = request.session.quoted if request.session_id else set()
             suggest_episodes(self._history, recall, quoted)
         return recall
 
     def brief(
-        self, snapshot: Snapshot, skip: Skip | None, listener: Listener, *, hand_off: bool
+        self, snapshot: Snapshot, skip: Skip | None, recipient: Recipient, *, hand_off: bool
     ) -> Recall:
         """The `hand_off` says where the last conversation stopped."""
         budget, episodes = (
             self._config.settings.briefing_budget,
-            self._history.snapshot(listener.wait),
+            self._history.snapshot(recipient.wait),
         )
         last = hand_off and self._episodes.last_job(
-            episodes, listener, self._telling(snapshot, _nothing(), 0)
+            episodes, recipient, self._quoter(snapshot, _nothing(), 0)
         )
         kept_free = min(HAND_OFF_TOKENS, budget // 4) if last else 0
         recall = brief(snapshot, budget - kept_free, skip, self._newer_in(snapshot))
-        telling = self._telling(snapshot, recall, budget)
-        if last and (last := telling.own_part(last)):
-            telling.hand_off(last, HAND_OFF_TOKENS, is_whole=False)
-            recall = telling.added_to(recall)
-        self._logbook.note("briefing", "", recall, [], None)
+        quoter = self._quoter(snapshot, recall, budget)
+        if last and (last := quoter.own_part(last)):
+            quoter.hand_off(last, HAND_OFF_TOKENS, is_whole=False)
+            recall = quoter.added_to(recall)
+        self._log.note("briefing", "", recall, [], None)
         arrived, changed = map(snapshot.items, take_news(self._store, snapshot))
         return msgspec.structs.replace(recall, arrived=arrived, changed=changed)
 
     def brief_on_file(
-        self, snapshot: Snapshot, file: str | Path, skip: Skip | None, listener: Listener
+        self, snapshot: Snapshot, file: str | Path, skip: Skip | None, recipient: Recipient
     ) -> Recall:
         budget, path = self._config.settings.briefing_budget, self._store.workspace.in_repo(file)
         recall, shown = brief_on_file(snapshot, path, budget, skip, self._newer_in(snapshot))
         if path:
             self._episodes.tell_of_file(
-                path, listener, telling := self._telling(snapshot, recall, budget)
+                path, recipient, quoter := self._quoter(snapshot, recall, budget)
             )
-            recall = telling.added_to(recall)
-        self._logbook.note("file", path or "", recall, shown, None)
+            recall = quoter.added_to(recall)
+        self._log.note("file", path or "", recall, shown, None)
         return recall
 
-    def recall_error(self, snapshot: Snapshot, output: str, listener: Listener) -> Recall:
-        telling = self._telling(snapshot, _nothing(), self._config.settings.budget)
-        self._episodes.tell_solution(output, listener, telling)
-        recall = telling.added_to(_nothing())
-        self._logbook.note("error", "", recall, [], listener.session)
+    def recall_error(self, snapshot: Snapshot, output: str, recipient: Recipient) -> Recall:
+        quoter = self._quoter(snapshot, _nothing(), self._config.settings.budget)
+        self._episodes.tell_solution(output, recipient, quoter)
+        recall = quoter.added_to(_nothing())
+        self._log.note("error", "", recall, [], recipient.session)
         return recall
 
     def _entries(
@@ -190,19 +190,19 @@ class Recaller:
         query: Queries,
     ) -> Recall:
         """`known` are the entries that bear on the prompt, whether told now or before."""
-        finder, listener, text = self._episodes, request.listener, request.text
+        finder, recipient, text = self._episodes, request.recipient, request.text
         budget = self._config.settings.budget
         most = request.limit and request.limit - len(recall.relevant) - len(recall.standing)
-        telling = self._telling(snapshot, recall, budget, known, most)
+        quoter = self._quoter(snapshot, recall, budget, known, most)
         if prompt.asks_to_carry_on(text, list(request.session.turns)):
             subject = prompt.subject_beside_carrying_on(text)
-            if finder.carry_on(episodes, subject, listener, telling) or not subject:
-                return telling.added_to(recall)
+            if finder.carry_on(episodes, subject, recipient, quoter) or not subject:
+                return quoter.added_to(recall)
         if not prompt.subject_terms(text):
             return recall
         files = prompt.files_named(text, request.files, self._store.workspace)
-        matches, scores = finder.match(episodes, query(text), files, listener, telling)
-        if matches and (new := self._saved_in(matches[0], telling, known, snapshot, request, most)):
+        matches, scores = finder.match(episodes, query(text), files, recipient, quoter)
+        if matches and (new := self._saved_in(matches[0], quoter, known, snapshot, request, most)):
             newer = {id for hit in new for id in hit.older_than}
             relevant = [*recall.relevant, *(h for h in recall.standing if h.id in newer), *new]
             standing = [hit for hit in recall.standing if hit.id not in newer]
@@ -210,22 +210,22 @@ class Recaller:
             recall = msgspec.structs.replace(
                 recall, relevant=relevant, standing=standing, text=notes
             )
-            telling = self._telling(snapshot, recall, budget, known + new, most and most - len(new))
-        finder.tell_statements(scores, listener, telling)
-        finder.tell(matches, scores, listener, telling)
-        return telling.added_to(recall)
+            quoter = self._quoter(snapshot, recall, budget, known + new, most and most - len(new))
+        finder.tell_statements(scores, recipient, quoter)
+        finder.tell(matches, scores, recipient, quoter)
+        return quoter.added_to(recall)
 
     def _saved_in(
         self,
         match: Match,
-        telling: Retelling,
+        quoter: Quoter,
         known: Sequence[Hit],
         snapshot: Snapshot,
         request: Request,
         most: int | None,
     ) -> list[Hit]:
         """The prompts that led Claude to save an entry are its cues, and stay out of git."""
-        saved = (r for old in telling.entries_of(match.record) for r in (old, *snapshot.heads(old)))
+        saved = (r for old in quoter.entries_of(match.record) for r in (old, *snapshot.heads(old)))
         if not (live := [record for record in saved if snapshot.status(record) == "live"]):
             return []
         tests, told = list(filter(None, (request.skip, request.is_shown))), {h.id for h in known}
@@ -309,19 +309,17 @@ class Recaller:
         )
         return recall, taken
 
-    def _telling(
+    def _quoter(
         self,
         snapshot: Snapshot,
         recall: Recall,
         budget: int,
         known: Sequence[Item] = (),
         most: int | None = None,
-    ) -> Retelling:
+    ) -> Quoter:
         items = known or [*recall.relevant, *recall.standing]
         told = [one.content for item in items for one in (item, item.correction) if one]
-        return Retelling(
-            snapshot, Sources(self._store), Quotations(recall.text, budget, most), told
-        )
+        return Quoter(snapshot, Sources(self._store), Quotations(recall.text, budget, most), told)
 
     def _rank(self, candidates: list[Candidate]) -> list[Scored]:
         if not candidates:

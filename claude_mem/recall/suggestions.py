@@ -6,7 +6,7 @@ from claude_mem.core.entry import Entry
 from claude_mem.core.results import Recall
 from claude_mem.episodes.history import History
 from claude_mem.recall.episodes import GIST_TOKENS
-from claude_mem.recall.retelling import gist_of
+from claude_mem.recall.quoter import gist_of
 from claude_mem.write.apply import carry_out
 from claude_mem.write.compare import Relation
 from claude_mem.write.plan import Neighbour, WriteRequest, plan_for

@@ -48,6 +48,8 @@ def leave_captured(
         elif outcome.action == "added":
             undo = shell.command("forget", str(outcome.id))
             _leave(workspace, f'{by} "{words}" {PLACES[outcome.scope]}. To undo: {undo}')
+        if outcome.spared and outcome.action != "pending":
+            _leave(workspace, str(outcome.reason))
 
 
 def leave_tidied(workspace: Workspace, count: int) -> None:

@@ -54,6 +54,7 @@ def outcome_of(plan: Plan, record: Record | None) -> Outcome:
         scope=plan.scope,
         similar=list(dict.fromkeys(other.id for other in plan.similar)),
         retired=[old.id for old in plan.retired],
+        spared=[old.id for old in plan.spared],
         reason=plan.reason,
     )
 

@@ -1,11 +1,11 @@
 """The words that each memory came from, and when it was said again. Never kept in the repo."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import msgspec
 
 from claude_mem.core.entry import Record
-from claude_mem.core.protocols import Store
+from claude_mem.core.protocols import Notes, Store
 from claude_mem.core.results import Sighting
 from claude_mem.core.text import digest_of, holds_any
 
@@ -63,7 +63,7 @@ class Sources:
                 if name in shared:
                     notes.delete(name)
                 else:
-                    notes.change(name, _Seen, clean)
+                    _clean(notes, name, clean)
 
     def unquote(self, sessions: Collection[str], turns: Collection[str]) -> None:
         """Drop the words of these turns, and keep only that they were said."""
@@ -78,8 +78,17 @@ class Sources:
 
         for notes in self._store.all_notes():
             for name in notes.names(GROUP):
-                notes.change(name, _Seen, clean)
+                _clean(notes, name, clean)
 
 
 def _name(record: Record) -> str:
     return f"{GROUP}/{record.scope}-{digest_of(record.name[1], 20)}"
+
+
+def _clean(notes: Notes, name: str, clean: Callable[[_Seen], None]) -> None:
+    """Most notes hold nothing that must go, and are not worth taking the lock for."""
+    seen = notes.read(name, _Seen)
+    before = seen.sightings
+    clean(seen)
+    if seen.sightings != before:
+        notes.change(name, _Seen, clean)

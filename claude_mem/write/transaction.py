@@ -102,9 +102,16 @@ class Transaction:
         ]
         names = {(r.scope, old.casefold()) for r in cooled for old in r.entry.supersedes}
         replaced = [old for old in snapshot.named(names) if snapshot.status(old) == "superseded"]
+
+        def sparing_the_pinned(entry: Entry) -> Entry:
+            ids = (
+                i for i in entry.supersedes if not snapshot.is_pinned((self.scope, i.casefold()))
+            )
+            return entry.replace(supersedes=tuple(ids))
+
         for record in cooled:
             if record not in replaced:
-                self.move(record, "entries")
+                self.move(self.update(record, sparing_the_pinned), "entries")
         self.retire(replaced)
         return bool(cooled)
 

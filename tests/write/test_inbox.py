@@ -256,3 +256,16 @@ def test_forgetting_a_reworded_and_shared_memory_takes_its_first_wording_too(mem
     memory.accept(pending.id, content="Events go through Kafka.")
     memory.forget(memory.share(pending.id).id)
     assert memory.list(all=True) == files_holding(tmp_path, "zebra") == []
+
+
+def test_what_cools_off_spares_an_entry_that_was_pinned_by_hand_meanwhile(memory):
+    old = memory.add("The timeout is 30 s.", scope="private")
+    file = Path(memory.get(old.id).file)
+    file.write_text(json.dumps(read_json(file) | {"pinned": True}))
+    cooled = {"content": "The timeout is 60 s.", "supersedes": [old.id], "created_at": "2020-01-01"}
+    (inbox := file.parents[1] / "inbox").mkdir()
+    (inbox / "new.json").write_text(json.dumps(cooled | {"source": {"confidence": 0.9}}))
+    assert set(ids(memory.list())) == {old.id, "new"}
+    other = memory.add("The office is in Leeds.", scope="private")
+    assert set(ids(memory.list())) == {old.id, "new", other.id}
+    assert list(inbox.glob("*.json")) == []

@@ -107,8 +107,10 @@ def outcome_lines(outcome: Outcome) -> list[str]:
 
 
 def consequences(outcome: Outcome) -> list[str]:
-    lines = [f"It may repeat or contradict {other}" for other in outcome.similar]
-    return lines + undo_lines(outcome)
+    lines = [
+        f"It may repeat or contradict {id}" for id in outcome.similar if id not in outcome.spared
+    ]
+    return lines + undo_lines(outcome) + _question(outcome)
 
 
 def announce(outcomes: Iterable[Outcome]) -> None:
@@ -120,6 +122,12 @@ def announce(outcomes: Iterable[Outcome]) -> None:
             verb = "noted for review" if outcome.action == "pending" else "remembered"
             for line in (f"{verb}: {outcome.content}", *undo_lines(outcome)):
                 complain(line)
+        for line in _question(outcome):
+            complain(line)
+
+
+def _question(outcome: Outcome) -> list[str]:
+    return [one_line(outcome.reason)] if outcome.spared and outcome.reason else []
 
 
 def undo_lines(outcome: Outcome) -> list[str]:

@@ -74,6 +74,7 @@ async function add() {
   if (outcome.action === "duplicate") return "That was known already.";
   const retired = outcome.retired.length;
   if (retired > 0) return `Added. It supersedes ${memories(retired)}, which you can restore.`;
+  if (outcome.spared.length > 0) return `Added. ${outcome.reason}`;
   const similar = outcome.similar.length;
   return similar > 0 ? `Added. It may repeat or contradict ${memories(similar)}.` : "Added.";
 }

@@ -35,7 +35,9 @@ COVERED_SHARE = 0.6
 LEAST_SUBSTANCE = 2
 
 
-class Retelling:
+class Quoter:
+    """Fills the part of one block that quotes episodes."""
+
     def __init__(
         self, snapshot: Snapshot, sources: Sources, block: Quotations, told: Iterable[str]
     ) -> None:

@@ -17,7 +17,9 @@ KEPT_CHARACTERS = 200
 MOST_REASONS = 20
 
 
-class Logbook:
+class RecallLog:
+    """Writes one user's log of recalls."""
+
     def __init__(self, usage: UsageStore, settings: Settings) -> None:
         self._usage = usage
         self._settings = settings
