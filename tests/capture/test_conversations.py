@@ -259,3 +259,19 @@ def test_the_command_reads_files_and_standard_input(repo):
     assert cmem_json(repo, "capture", "-", input="") == []
     assert "missing.json" in cmem(repo, "capture", "missing.json", status=1).stderr
     cmem(repo, "capture", status=2)
+
+
+def test_a_new_format_sees_whole_rows_though_they_have_claude_codes_ids(
+    memory, tmp_path, monkeypatch
+):
+    def translate(row):
+        return {"role": "user", "content": row["body"]}
+
+    monkeypatch.setattr("claude_mem.capture.sources.messages.ROW_FORMATS", [translate])
+    row = {
+        "type": "say",
+        "uuid": "u1",
+        "sessionId": "s1",
+        "body": "Remember that the DB is shared.",
+    }
+    assert actions(memory.capture(write_rows(tmp_path / "t.jsonl", row))) == ["added"]

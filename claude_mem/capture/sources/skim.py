@@ -92,4 +92,5 @@ def skimmed(line: bytes) -> Mapping[str, Any] | None:
         row = _DECODER.decode(line)
     except (ValueError, RecursionError):
         return None
-    return row if "sessionId" in row and "uuid" in row and "role" not in row else None
+    is_known = "sessionId" in row and ("isSidechain" in row or ("type" in row and "message" in row))
+    return row if is_known and "role" not in row else None

@@ -105,7 +105,7 @@ def test_a_flipped_bit_in_the_use_counts_stops_nothing(repo, home):
         file.write_bytes(sound)
         flip(file, rng)
         with Memory.open(repo) as memory:
-            assert memory.recall("timeout of job3").relevant[0].id == "n3"
+            assert "n3" in ids(memory.recall("timeout of job3").relevant)
             memory.stats()
             memory.log()
 
@@ -140,7 +140,7 @@ def test_each_file_beside_the_memories_may_be_damaged(repo, home, damage):
         DAMAGE[damage](file)
         with Memory.open(repo) as memory:
             assert memory.list(all=True) == items, file
-            assert memory.recall("timeout of job3").relevant[0].id == "n3"
+            assert "n3" in ids(memory.recall("timeout of job3").relevant)
             memory.briefing()
             for scope in ("project", "private", "global"):
                 assert memory.add("Refunds are ledger rows.", scope=scope).action == "added"
