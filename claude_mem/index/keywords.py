@@ -72,7 +72,8 @@ class Postings:
         if keys:
             new, self._last_key = [records[key] for key in keys], keys[-1]
             self.lengths = _extended(self.lengths, keys, [record.length for record in new])
-            draws = [zlib.crc32(record.id.encode(errors="replace")) for record in new]
+            names = (record.location + record.id + record.entry.content for record in new)
+            draws = [zlib.crc32(name.encode(errors="replace")) for name in names]
             self.tie_breakers = _extended(self.tie_breakers, keys, draws)
         if len(keys) > MOST_FOLLOWED:
             self._clear()

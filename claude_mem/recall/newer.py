@@ -95,5 +95,6 @@ def alike(record: Record, others: Iterable[Record], snapshot: Snapshot) -> list[
             shared = shared_terms(old.content, new.content)
             if new.content != old.content and not are_for_other_files(old.paths, new.paths):
                 found.append((its_age, Newer(other, score, shared)))
+    found.sort(key=lambda one: (one[1].record.id, one[1].record.location))  # For equals.
     found.sort(key=lambda one: (one[1].record.scope != "project", one[1].likeness, one[0]))
     return [newer for _, newer in reversed(found)]

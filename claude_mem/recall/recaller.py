@@ -292,6 +292,7 @@ class Recaller:
             passing(request.allowed(ranked), bar, config),
             lambda told, _: len(told) < min(settings.relevant_limit, settings.recall_limit),
             lambda r: self._rank(routes.rivals(r)) + request.allowed(self._rank(routes.related(r))),
+            is_for_the_prompt=True,
         )
         room = settings.recall_limit - len(taken)
         untold = [one for one in standing if not shortlist.has(one.record)]

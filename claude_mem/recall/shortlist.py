@@ -55,6 +55,7 @@ class Shortlist:
         self._told: dict[Key, _Line] = {}
         self._lines: dict[int, _Line] = {}
         self._limit: Limit = _unlimited
+        self._is_for_the_prompt = False
         self._taken: list[Record] = []
         self._chosen: dict[Key, Scored] = {}
         """What the section would hold if no entry brought another."""
@@ -64,8 +65,11 @@ class Shortlist:
         candidates: Iterable[Scored],
         limit: Limit | None = None,
         beside: Callable[[Record], Iterable[Scored]] = lambda record: (),
+        *,
+        is_for_the_prompt: bool = False,
     ) -> list[Record]:
         """Takes what fits, and gives it in the order for telling. `beside` follows an entry in."""
+        self._is_for_the_prompt = is_for_the_prompt
         self._limit, self._taken, self._lines = limit or _unlimited, [], {}
         considered, self._chosen = self._fitting(candidates, [], self._room)
         has_vacancy = False  # Only what a chosen entry leaves free can go to one of the others.
@@ -137,10 +141,14 @@ class Shortlist:
         return newer
 
     def _bearing_on(self, record: Record) -> Iterator[Record]:
-        """One that has little in common with it can differ only about what they do share."""
+        """One that has little in common with it can differ only about what they do share.
+
+        That is beside the point of most prompts, but a standing rule holds for all of them.
+        """
         for other, likeness, shared in self._newer_than(record):
             is_told_anyway = _key(other) in self._chosen or self.has(other)
-            if likeness >= CLOSE_LIKENESS or shared <= self._prompt_terms or is_told_anyway:
+            may_matter = not self._is_for_the_prompt or shared <= self._prompt_terms
+            if likeness >= CLOSE_LIKENESS or may_matter or is_told_anyway:
                 yield other
 
     def _lines_for(self, one: Scored, newer: Sequence[Record]) -> list[_Line]:

@@ -69,7 +69,8 @@ GLOSSES = _table(
     changed: switched moved migrated renamed upgraded raised lowered increased reduced;
     changed to: 改成 改为 改用 改到 换成 换到 切换到 迁移到 升级到 调整为; instead of: 代替 取代;
     if: 如果 时 就 则; some: 有些 有的 部分; also: 也 还 提供; and: 和 但; ?: 吗;
-    timeout: 超时; time: 时间; kept: 保留 保存; valid: 有效; limit: 最多 最少 至少 上限 超过;
+    timeout: 超时; time: 时间; kept: 保留 保存; valid: 有效; least: 最少 至少;
+    most: 最多 上限 不超过 不能超过 不得超过;
     every: 每; enabled: 开启 启用; disabled: 关闭 禁用; default: 默认; version: 版本; owner: 负责人;
     language: 语言; level: 级别; name: 名称; address: 地址; database: 数据库; framework: 框架;
     : we now currently anymore always do does has have been 我们 现在 已经 把 了"""
@@ -102,6 +103,7 @@ FULL_WIDTH = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | str.
 CHINESE = "|".join(sorted(filter(HAN.match, GLOSSES | UNITS), key=len, reverse=True))
 NUMERALS = "一二两三四五六七八九十百千万"
 TOKEN = re.compile(rf"`([^`]+)`|({CHINESE}|[{NUMERALS}]+|[{UNSPACED}()?\0]|[^\s{UNSPACED}()?\0`]+)")
+QUOTED = re.compile(r'`[^`]{1,100}`|"[^"]{1,100}"|“[^”]{1,100}”|「[^」]{1,100}」')
 AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)([A-Za-z%]*)")
 NUMBER = re.compile(rf"\d+(?:\.\d+)*|[{NUMERALS}]+")
 MOVE = re.compile(r"(.*?)(?:(?<!is )\bchanged (.*?)from (.+?)|from (.+?) changed) to (.+)")
@@ -114,7 +116,7 @@ ASSIGNMENT = re.compile(
 
 def relate(old: str, new: str) -> Relation:
     if wording(old) == wording(new):
-        return Relation.SAME
+        return Relation.ALIKE if _recases_value(old, new) else Relation.SAME
     if likeness(old, new) < LEAST_LIKENESS:
         return Relation.APART
     return Relation.REPLACES if _replaces(old, new) else Relation.ALIKE
@@ -122,7 +124,7 @@ def relate(old: str, new: str) -> Relation:
 
 @lru_cache(maxsize=4_096)
 def wording(text: str) -> Words:
-    """A key that is equal exactly for texts that are the same."""
+    """A key that is equal for all texts that are the same."""
     words = _in_milliseconds(_words(text))
     if words.count(",") == 1 and words[0] in PREPOSITIONS | CONDITIONS:
         comma = words.index(",")
@@ -174,7 +176,7 @@ def _terms(text: str) -> tuple[frozenset[str], float]:
 @lru_cache(maxsize=4_096)
 def _words(text: str) -> Words:
     """The words in one spelling, with a comma for every break between clauses."""
-    text = unicodedata.normalize("NFC", text).translate(FULL_WIDTH)
+    text = QUOTED.sub(_literal, unicodedata.normalize("NFC", text)).translate(FULL_WIDTH)
     is_shouted = text.isupper() and not PROSE.isdisjoint(set(text.lower().split()) - ACRONYMS)
     words: list[str] = []
     for match in TOKEN.finditer(text):
@@ -195,6 +197,20 @@ def _words(text: str) -> Words:
         if token.rstrip("\"'").endswith(tuple(".,;:!\0")) and words and words[-1] != ",":
             words.append(",")
     return tuple(words[:-1] if words[-1:] == [","] else words)
+
+
+def _literal(quoted: re.Match[str]) -> str:
+    """Marks, spaces and the case of a name are what a quotation is there to show."""
+    inner = quoted[0][1:-1]
+    if not any(map(str.isalnum, inner)):
+        return f"`x{inner.encode(errors='replace').hex()}`"
+    return f"`{inner}`" if inner.isascii() and inner.isalpha() and inner.istitle() else quoted[0]
+
+
+def _recases_value(old: str, new: str) -> bool:
+    """Nothing differs but the case of what something is set to, so that is the point."""
+    (subject, _, value), (same, _, other) = (text.rpartition(" is ") for text in (old, new))
+    return bool(subject) and subject == same and value != other and value.lower() == other.lower()
 
 
 def _in_milliseconds(words: Words) -> Words:
@@ -226,6 +242,8 @@ def _glossed(text: str) -> str:
     line = " ".join(_words(text)).replace("no longer", "never")
     for auxiliary in ("do", "does"):
         line = f" {line} ".replace(f" {auxiliary} not ", " never ")
+    for negation in ("not", "never"):  # "Not always" denies nothing outright.
+        line = line.replace(f"{negation} always ", "sometimes ")
     return " ".join(GLOSSES.get(word, word) for word in line.split())
 
 

@@ -11,11 +11,9 @@ from claude_mem.core.results import Action, Sighting
 from claude_mem.core.shell import command_on, settling
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.write.compare import (
-    CLOSE_LIKENESS,
     Relation,
     are_for_other_files,
     is_covered,
-    likeness,
 )
 
 Origin: TypeAlias = Literal[
@@ -264,7 +262,8 @@ def _outdated(
         return promised + found
     # If it would replace several entries that stand side by side, it may be one more of them.
     is_one_dispute = changed and all(r in snapshot.rivals.get(changed[0].name, ()) for r in changed)
-    return promised + (changed if len(changed) == 1 or is_one_dispute else [])
+    unprotected = [old for old in changed if not _is_protected(old, request)]
+    return promised + (changed if len(unprotected) <= 1 or is_one_dispute else [])
 
 
 def _overtaken(request: WriteRequest, near: _Near, snapshot: Snapshot) -> list[Record]:
@@ -343,9 +342,7 @@ def _said_again(twin: Record, again: Entry, near: _Near, now: datetime) -> Entry
 def _goes_back(twin: Record, again: Entry, near: _Near, now: datetime) -> bool:
     """Whether saying the twin again takes back an entry that was said in between."""
     return any(
-        recency(other, now) > recency(twin, now)
-        and not is_old_news(again, other, now)
-        and likeness(twin.entry.content, other.entry.content) >= CLOSE_LIKENESS
+        recency(other, now) > recency(twin, now) and not is_old_news(again, other, now)
         for other in near.live
         if not near.that([other], Relation.SAME)
     )

@@ -46,6 +46,7 @@ Label it "urgent". | Label it urgent
 超时是 30 秒钟 | 超时是30秒
 """)
 REPLACED = pairs("""
+附件不能超过 10 MB | 附件不能超过 20 MB
 The API timeout is 30 s. | The API timeout is 60 s.
 The timeout is 30 s | The timeout is now 2 minutes
 The timeout is 30 s | The timeout was changed to 60 s
@@ -86,6 +87,12 @@ We use Moment | Moment was replaced by Luxon
 调试模式是开启的 | 调试模式是关闭的
 """)
 BOTH_TRUE = pairs("""
+Name the folder "Tests" | Name the folder "tests"
+分隔符用“，” | 分隔符用“；”
+Indent with `  ` | Indent with `    `
+Use mocks in tests | Don't always use mocks in tests
+磁盘超过 80%，发告警 | 磁盘超过 95%，发告警
+密码最少 8 位 | 密码最多 64 位
 Port 22 must stay closed | Port 3389 must stay closed
 Feature flag 4 controls checkout | Feature flag 5 controls checkout
 Worker 1 wrote note 3 | Worker 1 wrote note 4
@@ -288,3 +295,8 @@ def test_the_longest_junk_is_compared_quickly(piece):
     start = time.process_time()
     assert relate(f"{text} x", f"{text} y") is not Relation.SAME
     assert time.process_time() - start < 0.5
+
+
+def test_case_counts_when_it_is_all_that_differs_in_a_value():
+    assert relate("The prefix is Release.", "The prefix is release.") is Relation.ALIKE
+    assert relate("The prefix is Release.", "the prefix is release") is Relation.SAME

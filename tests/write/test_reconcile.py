@@ -158,3 +158,24 @@ def test_no_distinct_memory_is_lost(name):
     pairs = read_json_lines(FIXTURES / benchmark.SETS[name])
     results = benchmark.measure([p for p in pairs if p["relation"] == "distinct"], {})["distinct"]
     assert (results["pairs"], results["lost"]) == (50, 0)
+
+
+def test_going_back_to_an_entry_makes_it_the_newer_however_little_they_share(memory):
+    jira = "Bugs are tracked in Jira under the PLATFORM project."
+    for text in (jira, "We left Jira; file everything in Linear.", jira):
+        memory.add(text, type="constraint")
+    assert contents(memory.briefing().standing)[0] == jira
+
+
+def test_a_standing_rule_comes_with_its_withdrawal_whatever_the_prompt_is(memory):
+    rule = "Run the linter before you push to any shared branch of the monorepo."
+    old = memory.add(rule, type="constraint")
+    new = memory.add("We dropped the linter, since CI formats the code by itself.")
+    for recall in (memory.briefing(), memory.recall("write a poem")):
+        assert ids(recall.standing) == [new.id, old.id]
+
+
+def test_a_spared_entry_does_not_stop_later_updates(memory):
+    pinned = memory.add("The API timeout is 30 s.", pinned=True)
+    second, third = (memory.add(f"The API timeout is {seconds} s.") for seconds in (60, 90))
+    assert (third.retired, third.spared) == ([second.id], [pinned.id])
