@@ -227,9 +227,9 @@ def _may_be_sent(said_at: datetime | None, since: datetime | None) -> bool:
     return since is not None and (said_at is None or said_at >= since)
 
 
-def _but_answers(stored: Progress, rehearsed: Progress) -> Progress:
+def _but_answers(stored: Progress, tried: Progress) -> Progress:
     """All that a dry run keeps is Claude's answers, so that the real run need not pay again."""
-    stored.answers = rehearsed.answers
+    stored.answers = tried.answers
     return stored
 
 

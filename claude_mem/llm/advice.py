@@ -34,6 +34,8 @@ enough."""
 
 
 class _Verdict(msgspec.Struct):
+    """How Claude finds a new statement to stand to one memory."""
+
     number: int
     verdict: Literal["duplicate", "update", "distinct", "unsure"]
 

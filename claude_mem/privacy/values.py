@@ -42,7 +42,8 @@ STANDS_IN = re.compile(
     re.IGNORECASE,
 )
 NUMBERED_NAME = re.compile(
-    r"argon2(?:id|i|d)?|pbkdf2|hmac"
+    # It starts a word, or "Rangers99" would pass for an algorithm such as RS256.
+    r"(?:(?<![a-z])|(?<=hmac)|(?-i:(?<=[a-z])(?=[A-Z])))(?:argon2(?:id|i|d)?|pbkdf2|hmac"
     r"|(?:sha|md|aes|rsa|crc|utf|ucs|base|blake|chacha|poly|pkcs|sm|rc"
     r"|[hre]s|tlsv?|sslv?|ipv|u?int|float|n?varchar|char|wpa|fido|saml|oauth|ntlmv)-?"
     r"(?:128|160|192|224|256|384|512|1024|1305|2048|4096|\d\d?)(?!\d)[bs]?|(?:ed|x|curve)25519"
@@ -50,7 +51,7 @@ NUMBERED_NAME = re.compile(
     r"|route53|ec2|s3|x86|x64|a[mr][dm]64|utf8mb4|(?:office|[mo])365|(?:rfc|iso|fips|cwe)-?\d{3,5}"
     r"|(?:python|java|jdk|php|node|vue|ios|android|win(?:dows)?|https?|sqlite|psycopg|boto|jinja"
     r"|ldap|junit|pg|mysql|macos|ubuntu|centos|b(?=64))\d\d?(?!\d)"
-    r"|(?-i:\b[EeTt][Ss]|V|(?<![a-z])v)\d\d?(?!\d)",
+    r"|(?-i:\b[EeTt][Ss]|V|(?<![a-z])v)\d\d?(?!\d))",
     re.IGNORECASE,
 )
 MEASURE = re.compile(

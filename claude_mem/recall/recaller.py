@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import compress
 from pathlib import Path
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import msgspec
 
@@ -13,7 +13,7 @@ from claude_mem.core.block import Quotations, render
 from claude_mem.core.entry import Record, utc_now
 from claude_mem.core.lineage import Name
 from claude_mem.core.results import Episode, Hit, Item, Recall, Skip
-from claude_mem.core.session import Session
+from claude_mem.core.session import Session, Turn
 from claude_mem.core.settings import Config
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.wait import Wait
@@ -22,7 +22,6 @@ from claude_mem.episodes.history import History
 from claude_mem.episodes.snapshot import EpisodeSnapshot
 from claude_mem.index.index import Index, Query
 from claude_mem.recall import gate, prompt
-from claude_mem.recall.advice import Advice
 from claude_mem.recall.answer import in_turn, is_within_quota, passing
 from claude_mem.recall.briefing import NewerThan, brief, brief_on_file, unranked
 from claude_mem.recall.episodes import HAND_OFF_TOKENS, EpisodeFinder, Match, Recipient
@@ -44,6 +43,14 @@ MOST_SAVED = 2
 NEARLY_AS_RELEVANT = 0.8
 
 Queries: TypeAlias = Callable[[str], Query]
+
+
+class Advice(Protocol):
+    """A second opinion on a prompt, and on what was found for it."""
+
+    def rewrite(self, prompt: str, turns: Sequence[Turn]) -> str | None: ...
+
+    def confirm(self, prompt: str, memories: Sequence[str]) -> list[bool]: ...
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ Run: TypeAlias = dict[str, Shelf]
 
 
 class _Journal(msgspec.Struct):
+    """The note of what each run put away."""
+
     runs: list[Run] = []
 
 

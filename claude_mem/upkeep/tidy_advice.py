@@ -42,6 +42,8 @@ SCHEMA = object_of(
 
 
 class _Advice(msgspec.Struct):
+    """One item of Claude's answer."""
+
     numbers: Annotated[list[int], msgspec.Meta(min_length=1, max_length=5)]
     finding: Literal["fragments", "contradiction", "outdated"]
     reason: str = ""
@@ -49,6 +51,8 @@ class _Advice(msgspec.Struct):
 
 
 class _Answers(msgspec.Struct):
+    """The note of what Claude has advised."""
+
     by_batch: dict[str, list[_Advice]] = {}
     """Kept so that --apply does what was proposed, and does not pay for it again."""
 

@@ -381,3 +381,8 @@ def test_the_quick_tests_before_the_patterns_change_nothing(monkeypatch):
     monkeypatch.setattr(labelled, "PLAIN_WORD", re.compile("(?!)"))
     assert [redact(text, contacts=True) for text in texts] == quickly
     assert sum("[removed" in text for text in quickly) > len(texts) / 4
+
+
+@pytest.mark.parametrize("word", ["Rangers", "FLOWERS", "walruses", "checkpoint", "Darwin"])
+def test_a_password_is_not_taken_for_the_name_that_its_last_letters_spell(word):
+    assert word not in redact(f"password={word}{7 * 11}")
