@@ -97,8 +97,9 @@ def _private_memory(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _episodes(workspace: Workspace) -> Iterator[Finding]:
-    settings = _own_config(workspace).settings
-    with closing(assemble(open_store(workspace), _own_config(workspace))) as parts:
+    config = _own_config(workspace)
+    settings = config.settings
+    with closing(assemble(open_store(workspace), config)) as parts:
         counts, has_learned = parts.history.counts(), parts.history.learn_state().has_learned
     kept = f"Conversations are kept for {settings.episode_days:g} days."
     kept = kept if settings.episode_days else "No conversation is kept."
@@ -107,7 +108,8 @@ def _episodes(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _model(workspace: Workspace) -> Iterator[Finding]:
-    settings = _own_config(workspace).settings
+    config = _own_config(workspace)
+    settings = config.settings
     if is_off(settings.model):
         yield Finding("model", "ok", "None: recall runs on keywords")
         return
@@ -116,7 +118,7 @@ def _model(workspace: Workspace) -> Iterator[Finding]:
         advice = "`cmem reindex` fetches and converts it, as does the first recall."
         yield Finding("model", "warning", f"{settings.model} is not here yet. {advice}")
         return
-    with closing(assemble(open_store(workspace), _own_config(workspace))) as parts:
+    with closing(assemble(open_store(workspace), config)) as parts:
         vectors, snapshot = parts.index.vectors, parts.store.snapshot()
         vectors.encoders.retry_now()
         works = vectors.embed(snapshot, "Does the model answer?", "query", Wait.ALWAYS) is not None
@@ -130,8 +132,9 @@ def _model(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _capture(workspace: Workspace) -> Iterator[Finding]:
-    settings = _own_config(workspace).settings
-    with closing(assemble(open_store(workspace), _own_config(workspace))) as parts:
+    config = _own_config(workspace)
+    settings = config.settings
+    with closing(assemble(open_store(workspace), config)) as parts:
         spent = parts.claude.budget.today()
         waiting = sum(ProgressNotes(parts.store).with_waiting_turns().values())
     if settings.extractor == "rules":

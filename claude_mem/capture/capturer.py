@@ -15,7 +15,7 @@ from claude_mem.capture.cursor import Progress, ProgressNotes, TurnCursor, clean
 from claude_mem.capture.extractors import Extractor
 from claude_mem.capture.extractors.batches import Batches
 from claude_mem.capture.recorder import Recorder, TakeBack, Withheld
-from claude_mem.capture.sources.conversation import Conversation, of_messages
+from claude_mem.capture.sources.conversation import Conversation, MessageList
 from claude_mem.capture.sources.messages import Message
 from claude_mem.core.entry import Record, utc_now
 from claude_mem.core.errors import NotFoundError, UnfinishedError
@@ -69,7 +69,7 @@ class Capturer:
         outcomes: list[Outcome] = []
         for session in sessions:
             try:
-                outcomes += self.capture(of_messages([], session), final=True, dry_run=False)
+                outcomes += self.capture(MessageList([], session), final=True, dry_run=False)
             except UnfinishedError as error:
                 raise UnfinishedError(str(error), [*outcomes, *error.done]) from error
         return outcomes

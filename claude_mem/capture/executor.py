@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, cast
 
 from claude_mem.capture.sources.conversation import (
     Conversation,
+    MessageList,
     of_file,
-    of_messages,
     read_session_id,
 )
 from claude_mem.capture.sources.messages import read_messages
@@ -122,7 +122,7 @@ class CaptureExecutor:
         if isinstance(talk, os.PathLike) or hasattr(talk, "readline"):
             return of_file(cast("BinaryIO", talk), session_id)
         messages = read_messages(talk)
-        conversation = of_messages(messages, session_id)
+        conversation = MessageList(messages, session_id)
         if session_id is not None and not dry_run:
             recent = ((message.role, message.text) for message in messages[-RECENT_TURNS:])
             self._sessions.get(session_id).catch_up(recent)

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.transcript import write_transcripts
 from claude_mem.capture.cursor import Progress, TurnCursor, cleaned
-from claude_mem.capture.sources.conversation import of_file, of_messages
+from claude_mem.capture.sources.conversation import MessageList, of_file
 from claude_mem.capture.sources.messages import Message, Rows, read_messages
 from claude_mem.core.text import digest_of
 from tests.helpers import ROOT, contents, made_up, transcript_row, user, write_rows
@@ -44,7 +44,7 @@ def result(name, content, *, is_error=False, **fields):
 
 
 def taken(progress, *rows):
-    conversation = of_messages(read_messages(rows), "chat")
+    conversation = MessageList(read_messages(rows), "chat")
     return list(TurnCursor(conversation, progress, is_free=True).new_turns())
 
 

@@ -100,10 +100,6 @@ class Beginning:
         return self.path
 
 
-def of_messages(messages: Sequence[Message], session_id: str | None) -> Conversation:
-    return MessageList(messages, session_id)
-
-
 @contextmanager
 def of_file(file: "os.PathLike[str] | BinaryIO", session_id: str | None) -> Iterator[Conversation]:
     if not isinstance(file, os.PathLike):
