@@ -1,8 +1,7 @@
-"""Examines the installation: Python, SQLite, HOME, the store, the settings and the models."""
+"""Examines the installation: Python, HOME, the store, the settings and the models."""
 
 import os
 import platform
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from importlib.util import find_spec
@@ -30,7 +29,7 @@ def examine(workspace: Workspace) -> list[Finding]:
         "home": _home,
         "settings": _settings,
         "store": _store,
-        "private memory": _private_memory,
+        "storage": _storage,
         "episodes": _episodes,
         "model": _model,
         "capture": _capture,
@@ -39,19 +38,17 @@ def examine(workspace: Workspace) -> list[Finding]:
     for subject, examine_one in checks.items():
         try:
             findings.extend(examine_one(workspace))
-        except (MemError, OSError, sqlite3.Error) as error:
+        except (MemError, OSError) as error:
             findings.append(Finding(subject, "failed", str(error)))
     return findings
 
 
 def _libraries(workspace: Workspace) -> Iterator[Finding]:
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute("CREATE VIRTUAL TABLE needs_fts5 USING fts5(terms)")
     if missing := [name for name in LIBRARIES if find_spec(name) is None]:
         yield Finding("libraries", "failed", f"Missing {', '.join(missing)}. Install it again.")
     else:
-        versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
-        yield Finding("libraries", "ok", f"claude_mem {__version__}, {versions}")
+        versions = f"claude_mem {__version__}, Python {platform.python_version()}"
+        yield Finding("libraries", "ok", versions)
 
 
 def _home(workspace: Workspace) -> Iterator[Finding]:
@@ -91,7 +88,7 @@ def _store(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("store", "ok", f"{workspace.require_project().store}, {live}")
 
 
-def _private_memory(workspace: Workspace) -> Iterator[Finding]:
+def _storage(workspace: Workspace) -> Iterator[Finding]:
     with closing(open_store(workspace)) as store:
         yield from store.examine()
 

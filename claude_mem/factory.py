@@ -4,10 +4,9 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from claude_mem.backends.files.conversations import expire_everywhere
+from claude_mem.backends.files.conversations import expire_conversations
 from claude_mem.backends.files.layout import Layout
 from claude_mem.backends.files.setup import create_store
 from claude_mem.backends.files.store import FileStore
@@ -30,6 +29,8 @@ from claude_mem.write.apply import Writer
 
 if TYPE_CHECKING:
     from claude_mem.capture.capturer import Capturer
+
+__all__ = ["Parts", "assemble", "create_store", "expire_conversations", "open_store"]
 
 
 @dataclass
@@ -70,14 +71,6 @@ class Parts:
 
 def open_store(workspace: Workspace) -> Store:
     return FileStore(Layout.of(workspace))
-
-
-def init_store(start: Path) -> Path:
-    return create_store(start)
-
-
-def expire_conversations(home: Path, *, is_ordered: bool) -> None:
-    expire_everywhere(home, is_ordered=is_ordered)
 
 
 def assemble(store: Store, config: Config) -> Parts:

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, Unpack
 from claude_mem import factory
 from claude_mem.capture.executor import CaptureFuture, Talk
 from claude_mem.core.block import render
-from claude_mem.core.entry import SCOPES, Record, Scope, utc_now
-from claude_mem.core.errors import ConflictError, InputError, MemError, Problem, UnfinishedError
+from claude_mem.core.entry import SCOPES, Record, Scope
+from claude_mem.core.errors import InputError, MemError, Problem, UnfinishedError
 from claude_mem.core.fields import read_argument, read_changes, read_choice, read_entry, read_time
 from claude_mem.core.results import (
     Change,
@@ -51,10 +51,10 @@ from claude_mem.recall.prompt import RESUMES, is_short, read_prompt
 from claude_mem.recall.quoter import gist_of
 from claude_mem.recall.recaller import Request
 from claude_mem.repo.authors import revisions
-from claude_mem.repo.citations import fingerprint
+from claude_mem.repo.citations import read_cites
 from claude_mem.upkeep import enrichment, forgetting
 from claude_mem.write import inbox
-from claude_mem.write.plan import WriteRequest, origin_of
+from claude_mem.write.request import addition
 from claude_mem.write.sources import Sources
 from claude_mem.write.transaction import Transaction, write
 
@@ -91,7 +91,7 @@ class Memory:
     @staticmethod
     def init(path: str | Path = ".") -> Path:
         """Create the project's store unless it has one, and return it."""
-        return factory.init_store(Path(path))
+        return factory.create_store(Path(path))
 
     @classmethod
     def open(
@@ -159,7 +159,9 @@ class Memory:
         _check_limit(limit)
         text, session = without_private(read_prompt(prompt)).strip(), self.session(session_id)
         if transcript and (is_short(text) or RESUMES.search(text)):
-            _load_turns(session, transcript, prompt)
+            from claude_mem.capture.sources.recent import load_turns
+
+            load_turns(session, transcript, prompt)
         request = Request(
             text,
             Filter.read(filters, self._workspace, ["archived"] if archived else []),
@@ -279,6 +281,7 @@ class Memory:
 
         One that supersedes another takes that one's type and scope.
         """
+        target = _read_scope(scope)
         entry = read_entry(
             {
                 "content": content,
@@ -288,7 +291,7 @@ class Memory:
                 "paths": paths,
                 "importance": importance,
                 "pinned": pinned,
-                "cites": _read_cites(cites, scope or self._store.default_scope, self._workspace),
+                "cites": read_cites(self._workspace, cites, target or self._store.default_scope),
                 "supersedes": supersedes,
                 "related": related,
                 "expires_at": expires_at,
@@ -296,18 +299,11 @@ class Memory:
                 "metadata": metadata,
             }
         )
-        entry, target = admitted(entry), _read_scope(scope)
+        entry = admitted(entry)
         if target == "session":
             return self.session(session_id).add_note(entry)
-        snapshot = self._snapshot(is_for_addition=not (entry.supersedes or entry.related))
-        replaces = snapshot.find_together(entry.supersedes, target)
-        target = target or (replaces[0].scope if replaces else self._store.default_scope)
-        if target == "project" and scope is None and not self._workspace.is_owner:
-            raise InputError(
-                f'{replaces[0].id} is the team\'s. To replace it for all, give the scope "project".'
-            )
-        entry = entry.replace(supersedes=(), related=snapshot.spell_out(entry.related, target))
-        request = WriteRequest(entry, target, origin_of(entry), replaces, is_typed=type is not None)
+        snapshot = self._snapshot(may_lag=not (entry.supersedes or entry.related))
+        request = addition(entry, target, self._store, snapshot, is_typed=type is not None)
         return self._writer.write(request, self._wait)
 
     def edit(
@@ -316,17 +312,12 @@ class Memory:
         """Change fields in place; None resets one. With `expect`, refuse if it is outdated."""
         record = self._find(id, scope)
         if "cites" in changes:
-            changes["cites"] = _read_cites(changes["cites"], record.scope, self._workspace)
+            changes["cites"] = read_cites(self._workspace, changes["cites"], record.scope)
         apply = read_changes(changes, admitted)
         if session := self._sessions.holding(record):
             return self._item(session.update_note(record, apply))
-
-        def update(transaction: Transaction, current: Record) -> Record:
-            if expect and transaction.snapshot.item(current).revision != expect.revision:
-                raise ConflictError(f"{record.id} has changed since it was read. Look at it again.")
-            return transaction.update(current, apply)
-
-        return self._change(record, update)
+        revision = expect.revision if expect else None
+        return self._change(record, partial(Transaction.edit, change=apply, revision=revision))
 
     def confirm(self, id: str, *, scope: str | None = None) -> Item:
         """Say that it still holds for the code that it cites, or that it belongs in the archive."""
@@ -338,10 +329,7 @@ class Memory:
 
     def restore(self, id: str, *, scope: str | None = None) -> Outcome:
         """Make an entry live again. If it was superseded, a copy supersedes what replaced it."""
-        record = self._find(id, scope)
-        outcome = inbox.restore(self._writer, record)
-        self._store.usage.add({record.name: Use(last_used=utc_now())})  # Or it would be cold again.
-        return outcome
+        return inbox.restore(self._writer, self._find(id, scope))
 
     def forget(self, id: str, *, scope: str | None = None) -> Item:
         """Destroy an entry and purge it from every cache. Git's history is not rewritten."""
@@ -392,7 +380,7 @@ class Memory:
 
         self._snapshot()
         files = [Path(path).expanduser() for path in paths]
-        target = next(iter(_stored_scopes(scope)), None)
+        target = _stored_scope(scope)
         return transfer.import_files(self._store, self._index, files, target, dry_run=dry_run)
 
     def export(self, to: str | Path | BinaryIO, *, scope: Labels | None = None) -> int:
@@ -511,13 +499,13 @@ class Memory:
         self, id: str, content: str | None = None, *, scope: str = "project", dry_run: bool = False
     ) -> Outcome:
         """Make an entry for the team of its outcome or, better, of your own words for that."""
-        self._require_open()
-        record = self._history.find(id)
+        snapshot, record = self._snapshot(), self._history.find(id)
         words = gist_of(record, GIST_TOKENS) if content is None else content
-        if dry_run:
-            target = _read_scope(scope) or "project"
-            return Outcome(action="added", id=None, content=words, type="decision", scope=target)
-        return self.add(words, type="decision", scope=scope, source={"episode": record.document.id})
+        fields = {"content": words, "type": "decision", "source": {"episode": record.document.id}}
+        request = addition(
+            admitted(read_entry(fields)), _stored_scope(scope), self._store, snapshot
+        )
+        return (self._writer.dry_run() if dry_run else self._writer).write(request, self._wait)
 
     def recall_error(
         self,
@@ -680,11 +668,11 @@ class Memory:
         if self._parts.is_closed:
             raise MemError("This Memory is closed. Open another with Memory.open.")
 
-    def _snapshot(self, *, is_for_addition: bool = False) -> Snapshot:
+    def _snapshot(self, *, may_lag: bool = False) -> Snapshot:
         self._require_open()
         if self._wait is Wait.NEVER:  # It answers for a process that would have read every file.
             self._store.invalidate()
-        snapshot = self._store.snapshot(may_lag=is_for_addition)
+        snapshot = self._store.snapshot(may_lag=may_lag)
         problems = self._parts.config.problems + self._store.problems()
         if problems:
             self._wait.accept_less()
@@ -724,28 +712,12 @@ def _stored_scopes(scopes: Labels | None) -> list[Scope]:
     return list({read_argument("scope", read_choice, one, SCOPES[:-1]): None for one in given})
 
 
+def _stored_scope(scope: str | None) -> Scope | None:
+    return next(iter(_stored_scopes(scope)), None)
+
+
 def _read_scope(scope: str | None) -> Scope | None:
     return None if scope is None else read_argument("scope", read_choice, scope, SCOPES)
-
-
-def _read_cites(cites: Any, scope: str | None, workspace: Workspace) -> list[dict[str, Any]]:
-    """A citation that has its hash stays as it is."""
-    places = list(filter(None, [cites] if isinstance(cites, str | Mapping) else cites or ()))
-    if places and _read_scope(scope) == "global":
-        raise InputError("A global memory holds in every project, so it cannot cite code.")
-    return [
-        dict(one) if isinstance(one, Mapping) and "hash" in one else fingerprint(workspace, one)
-        for one in places
-    ]
-
-
-def _load_turns(session: Session, transcript: Path, prompt: str) -> None:
-    from claude_mem.capture.sources.recent import recent_turns
-
-    if turns := [turn for turn in recent_turns(transcript) if turn != ("user", prompt)]:
-        session.turns.clear()
-    for role, text in turns:
-        session.add_turn(role, without_private(text))
 
 
 def _warn_of(problems: list[Problem]) -> None:

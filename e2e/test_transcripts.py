@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 
 from e2e.helpers import tool_call
-from tests.capture.test_transcripts import DENIAL, by_user, read
 from tests.helpers import PATIENCE
+from tests.talks import DENIAL, by_user, messages_in
 
 STREAMING = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
 ASKING = ["--permission-prompt-tool", "stdio", "--permission-mode", "default"]
@@ -46,7 +46,7 @@ def allowing(**changes):
 
 def turns_of(client):
     (file,) = Path(client.environment["CLAUDE_CONFIG_DIR"]).glob("projects/*/*.jsonl")
-    return read(file)
+    return messages_in(file)
 
 
 def test_the_reason_for_a_denial_is_the_users(client):

@@ -1,4 +1,4 @@
-"""Runs a job in a child process, which is killed or refused at a chosen file operation."""
+"""Faults of the disk: damage to a file, and a job that is killed or refused at an operation."""
 
 import builtins
 import errno
@@ -150,3 +150,20 @@ class _Disk:
                 os._exit(9)
             raise OSError(ERRORS[self._fault], os.strerror(ERRORS[self._fault]), str(path))
         self.tell(*operation)
+
+
+def _overwrite_the_middle(file):
+    size = file.stat().st_size
+    with file.open("r+b") as opened:
+        opened.seek(min(size, 4096))
+        opened.write(b"\xff" * size)
+
+
+DAMAGE = {
+    "delete": os.remove,
+    "empty": lambda file: os.truncate(file, 0),
+    "halve": lambda file: os.truncate(file, file.stat().st_size // 2),
+    "clip": lambda file: os.truncate(file, max(0, file.stat().st_size - 100)),
+    "garbage": lambda file: file.write_bytes(b"garbage" * 999),
+    "middle": _overwrite_the_middle,
+}

@@ -1,10 +1,11 @@
-"""Small conversations and commits for the tests of episodes."""
+"""Small conversations and commits for the tests of capture and episodes."""
 
 import json
 import os
 import re
 from pathlib import Path
 
+from claude_mem.capture.sources.conversation import of_file
 from tests.helpers import assistant, git, transcript_row, user, write_rows
 
 CAUSE = "the gateway drops idle sockets after 55 seconds"
@@ -37,6 +38,11 @@ CHINESE = [
     user("对，就用那个方案"),
     assistant("已经加上了。"),
 ]
+DENIAL = (
+    "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was "
+    "a file edit, the new_string was NOT written to the file). To tell you how to proceed, the "
+    "user said:\n"
+)
 
 
 def dated(messages, day):
@@ -72,6 +78,15 @@ def tool_rows(session, name, given, result, *, is_error=False):
         transcript_row("assistant", [call | {"input": given}], session),
         transcript_row("user", [answer | {"is_error": is_error}], session),
     ]
+
+
+def messages_in(file):
+    with of_file(file, None) as conversation:
+        return [one for messages, _ in conversation.rows(None, ()) for one in messages]
+
+
+def by_user(messages):
+    return [one.text for one in messages if one.role == "user"]
 
 
 def commit_file(repo, path, message):

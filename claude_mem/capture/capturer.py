@@ -27,7 +27,7 @@ from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach
 from claude_mem.llm import consent
 from claude_mem.write.apply import Batch, Writer
-from claude_mem.write.plan import WriteRequest
+from claude_mem.write.request import WriteRequest
 
 logger = logging.getLogger(__name__)
 

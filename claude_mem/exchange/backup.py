@@ -24,7 +24,8 @@ from claude_mem.core.text import printable
 from claude_mem.privacy.redaction import redact, secret_in
 from claude_mem.write.apply import carry_out, outcome_of
 from claude_mem.write.compare import Relation
-from claude_mem.write.plan import Neighbour, Plan, WriteRequest, plan_for
+from claude_mem.write.plan import Neighbour, Plan, plan_for
+from claude_mem.write.request import WriteRequest
 from claude_mem.write.sources import Sources
 from claude_mem.write.transaction import Transaction, write
 

@@ -13,7 +13,7 @@ from claude_mem.core.text import digest_of, printable
 from claude_mem.core.workspace import Workspace
 from claude_mem.exchange.document import Document
 from claude_mem.write.apply import Batch
-from claude_mem.write.plan import WriteRequest
+from claude_mem.write.request import WriteRequest
 
 LEAST_RESEMBLANCE = 0.5
 

@@ -9,7 +9,8 @@ from claude_mem.recall.episodes import GIST_TOKENS
 from claude_mem.recall.quoter import gist_of
 from claude_mem.write.apply import carry_out
 from claude_mem.write.compare import Relation
-from claude_mem.write.plan import Neighbour, WriteRequest, plan_for
+from claude_mem.write.plan import Neighbour, plan_for
+from claude_mem.write.request import WriteRequest
 from claude_mem.write.transaction import Transaction, write
 
 TOLD_BEFORE_SUGGESTED = 3

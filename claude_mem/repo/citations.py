@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 from claude_mem.core import jsonfile, limits
 from claude_mem.core.durable import UNTRUSTED, trusted_stamp
+from claude_mem.core.entry import Scope
 from claude_mem.core.errors import InputError
 from claude_mem.core.text import counted, digest_of, shorten
 from claude_mem.core.workspace import Project, Workspace, is_of_git
@@ -47,6 +48,17 @@ class _Code:
 
     def between(self, first: int, last: int) -> str:
         return self.bare[self.starts[first - 1] : self.starts[last]]
+
+
+def read_cites(workspace: Workspace, given: Any, scope: Scope) -> list[dict[str, Any]]:
+    """One place or several, as a caller gives them. A citation that has its hash stays as it is."""
+    places = list(filter(None, [given] if isinstance(given, str | Mapping) else given or ()))
+    if places and scope == "global":
+        raise InputError("A global memory holds in every project, so it cannot cite code.")
+    return [
+        dict(one) if isinstance(one, Mapping) and "hash" in one else fingerprint(workspace, one)
+        for one in places
+    ]
 
 
 def fingerprint(workspace: Workspace, place: str | Cite) -> dict[str, Any]:

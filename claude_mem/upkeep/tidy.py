@@ -21,7 +21,8 @@ from claude_mem.upkeep import tidy_advice, tidy_rules
 from claude_mem.upkeep.pairs import likely_pairs
 from claude_mem.upkeep.tidy_rules import Step
 from claude_mem.write.apply import carry_out
-from claude_mem.write.plan import Plan, WriteRequest, plan_for, reinforced
+from claude_mem.write.plan import Plan, plan_for, reinforced
+from claude_mem.write.request import WriteRequest
 from claude_mem.write.transaction import Transaction, write
 
 JOURNAL = "tidied"

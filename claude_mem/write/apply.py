@@ -18,7 +18,8 @@ from claude_mem.core.wait import Wait
 from claude_mem.index.index import Index
 from claude_mem.write.compare import Words, likeness, wording
 from claude_mem.write.neighbours import PER_ROUTE, Judge, NeighbourSearch
-from claude_mem.write.plan import STATEMENTS, Plan, WriteRequest, plan_for
+from claude_mem.write.plan import Plan, plan_for
+from claude_mem.write.request import STATEMENTS, WriteRequest
 from claude_mem.write.sources import Sources
 from claude_mem.write.transaction import Transaction, write
 

@@ -1,11 +1,12 @@
 """What a person decides about an entry that waits or was put away, or is theirs to share."""
 
-from claude_mem.core.entry import CONFIRMED, Entry, Record
+from claude_mem.core.entry import CONFIRMED, Entry, Record, utc_now
 from claude_mem.core.errors import InputError
-from claude_mem.core.results import Outcome
+from claude_mem.core.results import Outcome, Use
 from claude_mem.privacy.redaction import admitted
 from claude_mem.write.apply import Batch, Writer, carry_out
-from claude_mem.write.plan import WriteRequest, plan_for
+from claude_mem.write.plan import plan_for
+from claude_mem.write.request import WriteRequest
 from claude_mem.write.sources import Sources
 from claude_mem.write.transaction import Transaction, write
 
@@ -75,7 +76,9 @@ def restore(writer: Writer, record: Record) -> Outcome:
             transaction.confirm(current)  # Its buried edit has been seen to.
         return outcome
 
-    return write(writer.store, record.scope, under_lock)
+    outcome = write(writer.store, record.scope, under_lock)
+    writer.store.usage.add({record.name: Use(last_used=utc_now())})  # Or it would be cold again.
+    return outcome
 
 
 def bring_back_replaced(transaction: Transaction, record: Record) -> Record:

@@ -8,7 +8,8 @@ from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.wait import Wait
 from claude_mem.index.index import Index
 from claude_mem.write.compare import Relation, relate
-from claude_mem.write.plan import Neighbour, WriteRequest
+from claude_mem.write.plan import Neighbour
+from claude_mem.write.request import WriteRequest
 
 Judge: TypeAlias = Callable[[str, Sequence[str]], Sequence[Relation]]
 """How a new statement stands to each of some old ones."""

@@ -3,57 +3,17 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Literal, TypeAlias
 
 from claude_mem.core.age import is_old_news, recency
-from claude_mem.core.entry import BY_CLAUDE, Entry, Record, Scope, Shelf
-from claude_mem.core.results import Action, Sighting
+from claude_mem.core.entry import Entry, Record, Scope, Shelf
+from claude_mem.core.results import Action
 from claude_mem.core.shell import command_on, settling
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.write.compare import (
-    Relation,
-    are_for_other_files,
-    is_covered,
-)
+from claude_mem.write.compare import Relation, are_for_other_files, is_covered
+from claude_mem.write.request import STATEMENTS, UNREVIEWED, WriteRequest, is_claudes
 
-Origin: TypeAlias = Literal[
-    "add",
-    "tool",  # Claude's `remember`.
-    "capture",  # The user asked for it in a conversation.
-    "inference",  # It was found in a conversation, unasked.
-    "share",
-    "accept",
-    "restore",
-    "import",
-    "removal",  # Its rule has left the file that it was imported from.
-    "backup",
-    "tidy",
-    "suggestion",
-]
-STATEMENTS: tuple[Origin, ...] = ("add", "tool", "capture", "inference", "share", "accept")
-"""Someone has just said these, so their words can retire an entry. The rest must name it."""
-UNREVIEWED: tuple[Origin, ...] = ("tool", "capture", "inference", "share")
-"""Whoever makes these may not know what the team has."""
 MOST_SIMILAR = 5
 LONGEST_ANSWER = timedelta(minutes=15)
-
-
-@dataclass(frozen=True)
-class WriteRequest:
-    """An entry that is to be stored, from whatever source."""
-
-    entry: Entry
-    scope: Scope
-    origin: Origin
-    replaces: Sequence[Record] = ()
-    """What the caller asked to have replaced."""
-    outdates: Sequence[Record] = ()
-    """What the source has worked out that it replaces. Nobody has asked for that."""
-    record: Record | None = None
-    """The entry's own record, if it has one already, as in the inbox or in a backup."""
-    said: Sighting | None = None
-    is_typed: bool = True
-    """False if nobody chose its type, so that it may take that of the entry it replaces."""
 
 
 @dataclass(frozen=True)
@@ -85,13 +45,6 @@ class Plan:
     """What it would replace if somebody asked for that."""
     similar: Sequence[Record] = ()
     reason: str | None = None
-
-
-def origin_of(added: Entry) -> Origin:
-    """Claude's tool and the sharing of an episode both come through `Memory.add`."""
-    if _is_claudes(added):
-        return "tool"
-    return "share" if "episode" in added.source else "add"
 
 
 def plan_for(
@@ -356,7 +309,7 @@ def _kept_by_claude(request: WriteRequest, near: _Near) -> Record | None:
     for record in near.live:
         entry = record.entry
         is_its_answer = entry.created_at and asked <= entry.created_at <= asked + LONGEST_ANSWER
-        may_agree = _is_claudes(entry) and is_its_answer and record not in changed
+        may_agree = is_claudes(entry) and is_its_answer and record not in changed
         if may_agree and is_covered(request.entry.content, by=entry.content):
             return record
     return None
@@ -401,10 +354,6 @@ def _taken_out(request: WriteRequest, record: Record) -> Plan:
         retired=[record],
         reason=reason,
     )
-
-
-def _is_claudes(entry: Entry) -> bool:
-    return BY_CLAUDE.items() <= entry.source.items()
 
 
 def _without(key: str, entry: Entry) -> dict[str, object]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from claude_mem.core.entry import CONFIRMED, REPLACED, Entry, Record, Scope, Shelf, new_id, utc_now
-from claude_mem.core.errors import InputError
+from claude_mem.core.errors import ConflictError, InputError
 from claude_mem.core.protocols import LockedScope, Store
 from claude_mem.repo import citations
 from claude_mem.write.news import note_met
@@ -75,6 +75,14 @@ class Transaction:
             )
 
         return self.update(record, confirmed)
+
+    def edit(
+        self, record: Record, change: Callable[[Entry], Entry], revision: str | None
+    ) -> Record:
+        """Given the `revision` that its editor saw, it overwrites no later one."""
+        if revision is not None and self.snapshot.item(record).revision != revision:
+            raise ConflictError(f"{record.id} has changed since it was read. Look at it again.")
+        return self.update(record, change)
 
     def update(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
         def noted(before: Entry) -> Entry:

@@ -10,27 +10,14 @@ from claude_mem.capture.sources.conversation import MessageList, of_file
 from claude_mem.capture.sources.messages import Message, Rows, read_messages
 from claude_mem.core.text import digest_of
 from tests.helpers import ROOT, contents, made_up, transcript_row, user, write_rows
+from tests.talks import DENIAL, by_user, messages_in
 
 RECORDED = ROOT / "fixtures" / "transcripts"
 NAMES = ["interactive", "stream-json", "peers", "fork"]
-DENIAL = (
-    "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was "
-    "a file edit, the new_string was NOT written to the file). To tell you how to proceed, the "
-    "user said:\n"
-)
-
-
-def read(file):
-    with of_file(file, None) as conversation:
-        return [one for messages, _ in conversation.rows(None, ()) for one in messages]
 
 
 def recorded(name):
-    return read(RECORDED / f"{name}.jsonl")
-
-
-def by_user(messages):
-    return [one.text for one in messages if one.role == "user"]
+    return messages_in(RECORDED / f"{name}.jsonl")
 
 
 def call(name, **given):
@@ -138,7 +125,7 @@ def test_skimming_a_row_loses_nothing(name):
 def test_a_row_that_strict_json_refuses_is_still_read(tmp_path):
     file = write_rows(tmp_path / "t.jsonl", transcript_row("user", "Cut~"))
     file.write_bytes(file.read_bytes().replace(b"~", rb"\ud83d"))
-    assert by_user(read(file)) == ["Cut"]
+    assert by_user(messages_in(file)) == ["Cut"]
 
 
 def test_an_older_clients_denial_is_remembered(memory, tmp_path):
@@ -160,7 +147,7 @@ def test_an_older_clients_denial_is_remembered(memory, tmp_path):
     ],
 )
 def test_other_writers_give_no_turn(rows, tmp_path):
-    assert read(write_rows(tmp_path / "t.jsonl", *rows)) == []
+    assert messages_in(write_rows(tmp_path / "t.jsonl", *rows)) == []
 
 
 def test_the_users_words_stay_beside_injected_ones():
@@ -177,7 +164,7 @@ def test_a_long_failure_keeps_both_ends_and_an_interruption_is_none(tmp_path):
         result("Bash", "Exit code 137\n[Request interrupted by user for tool use]", is_error=True),
         transcript_row("user", "Stop.", gitBranch="HEAD"),
     ]
-    (message,) = read(write_rows(tmp_path / "t.jsonl", *rows))
+    (message,) = messages_in(write_rows(tmp_path / "t.jsonl", *rows))
     (failure,) = message.failures
     assert (failure[:11], failure[-8:], message.branch) == ("Exit code 2", "KeyError", None)
     assert len(failure) <= 2_000
@@ -205,7 +192,7 @@ def test_the_same_words_by_another_name_or_at_another_time_are_another_turn(fiel
 
 def test_the_benchmarks_history_is_read_like_a_real_one(tmp_path):
     files = write_transcripts(tmp_path, 2, tmp_path / "repo", None)
-    messages = [one for file in files for one in read(file)]
+    messages = [one for file in files for one in messages_in(file)]
     prose = sum(len(one.text.encode()) for one in messages)
     assert 0.05 < prose / sum(file.stat().st_size for file in files) < 0.07
     assert len({one.id for one in messages}) == len(messages)

@@ -13,7 +13,7 @@ from claude_mem.core.errors import ModelError
 from claude_mem.embedding import manifest, prepared, shared
 from claude_mem.embedding.manifest import CHECKSUMS_FILE
 from claude_mem.embedding.vocabulary import write_vocabulary
-from tests.backends.files.test_index import DAMAGE
+from tests.faults import DAMAGE
 from tests.helpers import cmem, ids, write_entry
 from tests.hooks import prompt
 

@@ -5,7 +5,8 @@ import pytest
 from claude_mem.core.entry import Entry, Record, utc_now
 from claude_mem.core.snapshot import Records, Snapshot
 from claude_mem.write.compare import Relation
-from claude_mem.write.plan import Neighbour, WriteRequest, plan_for
+from claude_mem.write.plan import Neighbour, plan_for
+from claude_mem.write.request import WriteRequest
 from tests.helpers import actions, contents, user
 
 NEW = Entry("The timeout is 60 s.")

@@ -1,6 +1,7 @@
 """A pinned entry, or the team's, is retired only when somebody asks for that."""
 
 import shlex
+from functools import partial
 
 import pytest
 
@@ -50,6 +51,18 @@ def test_both_are_kept_and_the_reason_gives_the_command(memory, repo, write, is_
     assert not memory.get(new.id).pinned
     run_its_command(new, repo)
     assert [(item.id, item.pinned) for item in memory.list()] == [(new.id, is_pinned)]
+
+
+def test_a_dry_run_of_sharing_an_episode_tells_what_the_real_one_does(memory):
+    old = memory.add(OLD)
+    memory.capture([user("Why does the upload hang?")])
+    share = partial(memory.share_episode, memory.episodes()[0].id)
+    planned = share(f"{NEW} <private>Sam asked for it.</private>", dry_run=True)
+    assert (planned.id, planned.content, planned.spared) == (None, NEW, [old.id])
+    assert ids(memory.list()) == [old.id]
+    new = share(NEW)
+    again = share(NEW, dry_run=True)
+    assert (new.reason, again.action, again.id) == (planned.reason, "duplicate", new.id)
 
 
 def test_claude_replaces_the_teams_entry_by_naming_it_but_never_a_pinned_one(memory):

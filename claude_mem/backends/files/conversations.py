@@ -196,7 +196,7 @@ def _read_turn(data: bytes) -> Turn:
     return _decode_turn(data.removeprefix(codecs.BOM_UTF8))
 
 
-def expire_everywhere(home: Path, *, is_ordered: bool = False) -> None:
+def expire_conversations(home: Path, *, is_ordered: bool) -> None:
     """In every project of every user, since one that is no longer used is never read.
 
     Unless it `is_ordered`, a conversation that was captured under a longer setting has that long.

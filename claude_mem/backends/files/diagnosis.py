@@ -1,10 +1,12 @@
 """What can be wrong only with files: broken, misplaced, buried by git, or left by a move."""
 
 import os
+import sqlite3
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
+from claude_mem.backends.files import catalog
 from claude_mem.backends.files.conversations import ConversationFiles
 from claude_mem.backends.files.layout import Layout
 from claude_mem.backends.files.setup import identify, read_identity
@@ -38,7 +40,19 @@ def check(
     return problems
 
 
-def private_memory(layout: Layout) -> Iterator[Finding]:
+def examine(layout: Layout) -> Iterator[Finding]:
+    name = f"SQLite {sqlite3.sqlite_version}"
+    try:
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.executescript(catalog.SCHEMA)
+    except sqlite3.Error as error:
+        yield Finding("index", "failed", f"This Python's {name} cannot hold it: {error}.")
+    else:
+        yield Finding("index", "ok", name)
+    yield from _private_memory(layout)
+
+
+def _private_memory(layout: Layout) -> Iterator[Finding]:
     """Whether the repo has moved away from its private memory, or another has taken it."""
     if not layout.has_store:
         return

@@ -27,12 +27,8 @@ class Layout(Workspace):
     def folder_of(self, scope: Scope) -> Path:
         if scope == "global":
             return self.home / "global"
-        if self.project is None:
-            self.require_project()
-        assert self.project is not None
-        if scope == "project":
-            return self.project.store
-        return self.home / "projects" / self.project.key
+        project = self.project or self.require_project()
+        return project.store if scope == "project" else self.home / "projects" / project.key
 
     def notes_folder(self, scope: Scope) -> Path:
         """Where what is known about a scope's entries is kept, which is never the repo."""

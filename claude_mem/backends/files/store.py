@@ -206,7 +206,7 @@ class FileStore(Store):
     def examine(self) -> Iterator[Finding]:
         from claude_mem.backends.files import diagnosis
 
-        return diagnosis.private_memory(self.layout)
+        return diagnosis.examine(self.layout)
 
     def close(self) -> None:
         if watcher := self._watcher:

@@ -7,6 +7,8 @@ import msgspec
 
 from claude_mem.capture.prose import INJECTED
 from claude_mem.capture.sources.messages import Rows
+from claude_mem.core.session import Session
+from claude_mem.privacy.redaction import without_private
 
 TAIL_BYTES = 1024 * 1024
 MOST_TURNS = 8
@@ -25,3 +27,11 @@ def recent_turns(transcript: Path) -> list[tuple[str, str]]:
             messages = Rows().read(msgspec.json.decode(lines.pop()))
             turns[:0] = [(one.role, INJECTED.sub("", one.text).strip()) for one in messages]
     return turns
+
+
+def load_turns(session: Session, transcript: Path, prompt: str) -> None:
+    """Gives the session the turns before `prompt`, in place of those that it has."""
+    if turns := [turn for turn in recent_turns(transcript) if turn != ("user", prompt)]:
+        session.turns.clear()
+    for role, text in turns:
+        session.add_turn(role, without_private(text))

@@ -13,8 +13,8 @@ import pytest
 from claude_mem import Memory
 from claude_mem.backends.files import entry_files
 from claude_mem.core.text import digest_of
-from tests.backends.files.test_index import DAMAGE
 from tests.embeddings_server import use_stand_in
+from tests.faults import DAMAGE
 from tests.helpers import SOAK, cmem_command, commit, contents, ids, write_entry
 from tests.hooks import prompt, serving, start
 

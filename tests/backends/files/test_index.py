@@ -6,6 +6,9 @@ import shutil
 import pytest
 
 from claude_mem import Memory
+from claude_mem.backends.files import catalog
+from claude_mem.core.workspace import Workspace
+from tests.faults import DAMAGE
 from tests.helpers import cmem, commit, contents, git, ids, write_entry
 
 
@@ -95,23 +98,6 @@ def test_another_model_never_meets_the_old_vectors(encoder, repo, monkeypatch, s
     assert "Deploys are on Tuesdays." in encoder.texts
 
 
-def overwrite_the_middle(file):
-    size = file.stat().st_size
-    with file.open("r+b") as opened:
-        opened.seek(min(size, 4096))
-        opened.write(b"\xff" * size)
-
-
-DAMAGE = {
-    "delete": os.remove,
-    "empty": lambda file: os.truncate(file, 0),
-    "halve": lambda file: os.truncate(file, file.stat().st_size // 2),
-    "clip": lambda file: os.truncate(file, max(0, file.stat().st_size - 100)),
-    "garbage": lambda file: file.write_bytes(b"garbage" * 999),
-    "middle": overwrite_the_middle,
-}
-
-
 @pytest.mark.parametrize("stays_open", [False, True])
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_damage_under_index_loses_nothing(encoder, repo, home, memory, damage, stays_open):
@@ -172,3 +158,12 @@ def test_an_embeddings_url_gets_its_key_and_long_indexing_shows_progress(encoder
     result = cmem(repo, "reindex", CMEM_MODEL_KEY="made-up")
     assert "200/200" in result.stderr
     assert set(encoder.authorizations) == {"Bearer made-up"}
+
+
+def test_the_doctor_names_what_this_pythons_sqlite_lacks(repo, monkeypatch):
+    def index():
+        return next(one for one in Memory.examine(Workspace.find(repo)) if one.subject == "index")
+
+    assert index().state == "ok"
+    monkeypatch.setattr(catalog, "SCHEMA", catalog.SCHEMA.replace("fts5", "fts9"))
+    assert (index().state, "no such module: fts9" in index().detail) == ("failed", True)
