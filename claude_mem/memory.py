@@ -45,11 +45,11 @@ from claude_mem.core.wait import Wait
 from claude_mem.core.workspace import Workspace
 from claude_mem.factory import Parts
 from claude_mem.privacy.redaction import admitted, without_private
-from claude_mem.recall.episodes import GIST_TOKENS, EpisodeFinder, Recipient
+from claude_mem.recall.episodes import EpisodeFinder, Recipient
 from claude_mem.recall.filters import EVERY_STATUS, Filter
 from claude_mem.recall.prompt import RESUMES, is_short, read_prompt
-from claude_mem.recall.quoter import gist_of
 from claude_mem.recall.recaller import Request
+from claude_mem.recall.suggestions import entry_from
 from claude_mem.repo.authors import revisions
 from claude_mem.repo.citations import read_cites
 from claude_mem.upkeep import enrichment, forgetting
@@ -500,11 +500,8 @@ class Memory:
     ) -> Outcome:
         """Make an entry for the team of its outcome or, better, of your own words for that."""
         snapshot, record = self._snapshot(), self._history.find(id)
-        words = gist_of(record, GIST_TOKENS) if content is None else content
-        fields = {"content": words, "type": "decision", "source": {"episode": record.document.id}}
-        request = addition(
-            admitted(read_entry(fields)), _stored_scope(scope), self._store, snapshot
-        )
+        entry, target = admitted(entry_from(record, content)), _stored_scope(scope)
+        request = addition(entry, target, self._store, snapshot)
         return (self._writer.dry_run() if dry_run else self._writer).write(request, self._wait)
 
     def recall_error(

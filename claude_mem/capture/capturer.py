@@ -17,6 +17,7 @@ from claude_mem.capture.extractors.batches import Batches
 from claude_mem.capture.recorder import Recorder, TakeBack, Withheld
 from claude_mem.capture.sources.conversation import Conversation, MessageList
 from claude_mem.capture.sources.messages import Message
+from claude_mem.core.age import timestamp_of
 from claude_mem.core.entry import Record, utc_now
 from claude_mem.core.errors import NotFoundError, UnfinishedError
 from claude_mem.core.results import Outcome, Sighting
@@ -236,5 +237,5 @@ def _but_answers(stored: Progress, tried: Progress) -> Progress:
 def _source(candidate: Candidate, turn: Message) -> dict[str, Any]:
     source: dict[str, Any] = {"session": turn.session, "turn": turn.id}
     if turn.at:
-        source["at"] = f"{turn.at:%Y-%m-%dT%H:%M:%SZ}"
+        source["at"] = timestamp_of(turn.at)
     return source | candidate.grounds

@@ -21,6 +21,11 @@ def said_at(source: Mapping[str, Any], created_at: datetime | None) -> datetime 
     return created_at
 
 
+def timestamp_of(moment: datetime) -> str:
+    """As a source's "at" holds it."""
+    return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
+
+
 def second_of(entry: Entry) -> float:
     moment = said_at(entry.source, entry.created_at)
     return moment.timestamp() // 1 if moment else UNDATED

@@ -52,14 +52,18 @@ UNITS = _table(
     week: weeks 周; month: months 个月; year: years; %: percent"""
 )
 DIMENSIONS = _table(
-    """time: ms s min h d week month year; size: KB MB GB TB KiB MiB GiB kb mb gb tb; share: %;
+    """time: ms s min h d week month year; size: kb mb gb tb kib mib gib; share: %;
     times: times retries attempts 次; length: characters chars lines rows spaces px 条 行 个 位"""
 )
 MILLISECONDS = {"ms": 1, "s": 1_000, "min": 60_000, "h": 3_600_000}
 DIGITS = _table(
     """1: one 一; 2: two 二 两; 3: three 三; 4: four 四; 5: five 五; 6: six 六; 7: seven 七;
-    8: eight 八; 9: nine 九; 10: ten 十"""
-)
+    8: eight 八; 9: nine 九; 10: ten"""
+) | {
+    f"{tens}十{ones}".strip(): str(10 * ten + one)
+    for ten, tens in enumerate(" 二三四五六七八九", 1)
+    for one, ones in enumerate(" 一二三四五六七八九")
+}
 CONTRACTIONS = _table("can not: can't cannot; will not: won't; it is: it's; that is: that's")
 ENDINGS = {"n't": " not", "'re": " are", "'ve": " have", "'ll": " will", "'m": " am"}
 # Both languages are read into one vocabulary, so that one set of rules serves them.
@@ -73,11 +77,19 @@ GLOSSES = _table(
     most: 最多 上限 不超过 不能超过 不得超过;
     every: 每; enabled: 开启 启用; disabled: 关闭 禁用; default: 默认; version: 版本; owner: 负责人;
     language: 语言; level: 级别; name: 名称; address: 地址; database: 数据库; framework: 框架;
+    port: 端口; size: 大小; threshold: 阈值; example: 例如 比如;
     : we now currently anymore always do does has have been 我们 现在 已经 把 了"""
 )
 PREPOSITIONS = _set("in on at for with by as to under during per")
-CONDITIONS = _set("if when unless while until before after where who which that whose except")
-ONE_OF_MANY = _set("some sometimes also too another can may support offer offers come comes 第")
+CONDITIONS = _set(
+    """if when whenever once unless while until before after where wherever whether provided
+    assuming case who which that whose except"""
+)
+ONE_OF_MANY = _set(
+    """1 some sometimes also too another other his her its their this example can may support
+    offer offers come comes 第 另 他 她 它"""
+)
+"""After one of these, the same words can be about another thing."""
 LINKS = PREPOSITIONS | CONDITIONS | _set(", and or but not never only")
 AUXILIARIES = _set("is am was were can must should will do does use need support allowed")
 PLACING = PREPOSITIONS | _set("is was were use run runs live lives hosted stored written kept")
@@ -86,16 +98,22 @@ BOUNDS = _set(
 )
 """Without one of these or "is", an amount may be one of several: "Warn at 80%"."""
 LABELS = _set("version owner language level name address region")
+MEASURES = BOUNDS | _set(
+    """size count number length depth port version level threshold ratio rate 数 量 率 度
+    set pinned limited capped defaults changed"""
+)
+"""Of anything else, a bare number may be the id of one among several: "The ticket is 4412"."""
 SETTINGS = LABELS | _set("database framework manager")
 """What has one value at a time. Only a label is unlikely to be described instead."""
 SWITCHES = _table(
     "state: enabled disabled; switch: on off; truth: true false; need: required optional"
 )
-ACRONYMS = _set("api ci cli css csv db html http id json pr sdk sql ui url utc xml yaml")
 COMMON_TERMS = frozenset(
     terms_of("use get never always now every 用 在 使用 一律 统一 必须 不能 不要 禁止")
 )
-PROSE = LINKS | AUXILIARIES | ACRONYMS | _set("the an no all always")
+NEGATIONS = _set("no not never 不 不要 不再 别 没")
+STRESSED = LINKS | AUXILIARIES | _set("no all always")
+"""In capitals, these mean the same."""
 
 FULL_WIDTH = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     dict.fromkeys("，。、；：！", "\0") | dict.fromkeys("“”「」", '"') | dict.fromkeys("‘’", "'")
@@ -104,6 +122,7 @@ CHINESE = "|".join(sorted(filter(HAN.match, GLOSSES | UNITS), key=len, reverse=T
 NUMERALS = "一二两三四五六七八九十百千万"
 TOKEN = re.compile(rf"`([^`]+)`|({CHINESE}|[{NUMERALS}]+|[{UNSPACED}()?\0]|[^\s{UNSPACED}()?\0`]+)")
 QUOTED = re.compile(r'`[^`]{1,100}`|"[^"]{1,100}"|“[^”]{1,100}”|「[^」]{1,100}」')
+INNER_WORD = re.compile(r"(?<=[^A-Za-z])(?<![.!?:] )(?<![\n。])[A-Za-z]+")
 AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)([A-Za-z%]*)")
 NUMBER = re.compile(rf"\d+(?:\.\d+)*|[{NUMERALS}]+")
 MOVE = re.compile(r"(.*?)(?:(?<!is )\bchanged (.*?)from (.+?)|from (.+?) changed) to (.+)")
@@ -116,25 +135,24 @@ ASSIGNMENT = re.compile(
 
 def relate(old: str, new: str) -> Relation:
     if wording(old) == wording(new):
-        return Relation.ALIKE if _recases_value(old, new) else Relation.SAME
+        return Relation.ALIKE if _differ_in_case(old, new) else Relation.SAME
     if likeness(old, new) < LEAST_LIKENESS:
         return Relation.APART
-    return Relation.REPLACES if _replaces(old, new) else Relation.ALIKE
+    is_replaced = _replaces(old, new) and not _differ_in_case(old, new)
+    return Relation.REPLACES if is_replaced else Relation.ALIKE
 
 
 @lru_cache(maxsize=4_096)
 def wording(text: str) -> Words:
-    """A key that is equal for all texts that are the same."""
+    """A key that is equal for all texts that are the same, and for some that differ in case."""
     words = _in_milliseconds(_words(text))
     if words.count(",") == 1 and words[0] in PREPOSITIONS | CONDITIONS:
         comma = words.index(",")
         if LINKS.isdisjoint(words[comma + 1 :]):  # Or the opening might govern only a part.
             words = words[comma + 1 :] + words[:comma]
-    return tuple(
-        word
-        for before, word in zip(("", *words), words, strict=False)
-        if word != "," or before in {"no", "not", "不"}
-    ) or (text.strip(),)
+    if NEGATIONS.isdisjoint(words):  # Otherwise a comma may say how far the negation reaches.
+        words = tuple(word for word in words if word != ",")
+    return words or (text.strip(),)
 
 
 def likeness(old: str, new: str) -> float:
@@ -167,7 +185,7 @@ def is_covered(text: str, *, by: str) -> bool:
 @lru_cache(maxsize=4_096)
 def _terms(text: str) -> tuple[frozenset[str], float]:
     terms = frozenset(terms_of(text))
-    if len(terms) > 2:  # "Use npm" has nothing else in common with "Use pnpm".
+    if len(terms - COMMON_TERMS) > 1:  # "Use npm" has nothing else in common with "Use pnpm".
         terms -= COMMON_TERMS
     # Chinese has about two overlapping pairs of characters for each word.
     return terms, sum(0.5 if HAN.match(term) else 1 for term in terms)
@@ -177,7 +195,6 @@ def _terms(text: str) -> tuple[frozenset[str], float]:
 def _words(text: str) -> Words:
     """The words in one spelling, with a comma for every break between clauses."""
     text = QUOTED.sub(_literal, unicodedata.normalize("NFC", text)).translate(FULL_WIDTH)
-    is_shouted = text.isupper() and not PROSE.isdisjoint(set(text.lower().split()) - ACRONYMS)
     words: list[str] = []
     for match in TOKEN.finditer(text):
         code, token = match.groups()
@@ -188,9 +205,10 @@ def _words(text: str) -> Words:
         if not bare and token != "\0" and text[match.start() - 1].isspace():
             words.append(repr(token))  # A mark that stands alone is meant, as in "git add .".
             continue
-        is_article = token in {"a", "an", "the"} and match.end() < len(text)
-        if bare and not is_article and not (match.start() == 0 and token == "A"):
-            for word in _spelled(bare, is_shouted=is_shouted):
+        is_article = token in {"a", "an", "the"} or (match.start() == 0 and token == "A")
+        is_meant = match.end() == len(text) or text.startswith((" few", " little"), match.end())
+        if bare and (is_meant or not is_article):
+            for word in _spelled(bare):
                 follows_number = words and NUMBER.fullmatch(words[-1])
                 if word not in {"the", "an"}:
                     words.append(UNITS.get(word, word) if follows_number else word)
@@ -200,17 +218,24 @@ def _words(text: str) -> Words:
 
 
 def _literal(quoted: re.Match[str]) -> str:
-    """Marks, spaces and the case of a name are what a quotation is there to show."""
+    """Marks, spaces and case are what a quotation is there to show, so it is read as code."""
     inner = quoted[0][1:-1]
-    if not any(map(str.isalnum, inner)):
-        return f"`x{inner.encode(errors='replace').hex()}`"
-    return f"`{inner}`" if inner.isascii() and inner.isalpha() and inner.istitle() else quoted[0]
+    return (
+        f"`{inner}`"
+        if any(map(str.isalnum, inner))
+        else f"`x{inner.encode(errors='replace').hex()}`"
+    )
 
 
-def _recases_value(old: str, new: str) -> bool:
-    """Nothing differs but the case of what something is set to, so that is the point."""
-    (subject, _, value), (same, _, other) = (text.rpartition(" is ") for text in (old, new))
-    return bool(subject) and subject == same and value != other and value.lower() == other.lower()
+def _differ_in_case(old: str, new: str) -> bool:
+    """Case is meant if nothing else differs, or inside a name, as in userId and userID."""
+    one, other = (set(INNER_WORD.findall(text)) for text in (old, new))
+    shared = set(map(str.lower, one)) & set(map(str.lower, other)) - STRESSED
+    recased = [word for word in one ^ other if word.lower() in shared]
+    if old[:2] == new[:2] and old.lower() == new.lower():
+        return bool(recased)
+    is_careless = any(text.islower() or text.isupper() for text in (old, new))
+    return not is_careless and any(word[1:] != word[1:].lower() for word in recased)
 
 
 def _in_milliseconds(words: Words) -> Words:
@@ -222,15 +247,12 @@ def _in_milliseconds(words: Words) -> Words:
     return tuple(spelled)
 
 
-def _spelled(word: str, *, is_shouted: bool) -> list[str]:
+def _spelled(word: str) -> list[str]:
     if amount := AMOUNT.fullmatch(word):
-        return [amount[1].replace(",", ""), *amount[2].split()]
-    lower = word.lower()
+        return [amount[1].replace(",", ""), *amount[2].lower().split()]
     if not word.replace("'", "").replace("-", "").isalpha() or word[0] == "-":
         return [word]
-    if is_shouted or word[1:].islower() or lower in PROSE or "'" in word:
-        word = lower
-    word = CONTRACTIONS.get(word, word)
+    word = CONTRACTIONS.get(word.lower(), word.lower())
     for ending, full in ENDINGS.items():
         if word.endswith(ending):
             word = word.removesuffix(ending) + full
@@ -317,12 +339,14 @@ def _changes_value(before: list[str], after: list[str], old: str, new: str) -> b
 
 def _values(words: list[str], text: str, is_announced: bool) -> Iterator[tuple[Words, Words]]:
     """Each value that the statement sets, after a key of its kind and all the other words."""
+    is_measured = not MEASURES.isdisjoint(words)
     words = ASSIGNMENT.sub(" = ", " ".join(words)).split()
     if words[-1:] == ["的"] and not SWITCHES.keys().isdisjoint(words[-2:]):
         words.pop()
     for at in range(1, len(words)):
         last, word = words[at - 1], words[at]
-        if words[0] == "1" or last in ONE_OF_MANY or (last in CONDITIONS and last != "after"):
+        is_someones = last.endswith("'s") and words[0] in {"my", "our"}
+        if is_someones or last in ONE_OF_MANY or (last in CONDITIONS and last != "after"):
             return
         is_assigned = last == "=" or (is_announced and last == "use")
         subject = words[: at - is_assigned]
@@ -331,14 +355,15 @@ def _values(words: list[str], text: str, is_announced: bool) -> Iterator[tuple[W
             unit = "".join(words[end : end + 1])
             if unit in DIMENSIONS and (is_assigned or not BOUNDS.isdisjoint(subject)):
                 kind, end = DIMENSIONS[unit], end + 1
-            elif is_assigned:
+            elif is_assigned and is_measured:
                 kind = "number"
         elif is_assigned and word in SWITCHES:
             kind = SWITCHES[word]
         elif is_assigned and (is_announced or not SETTINGS.isdisjoint(subject[-1:])):
             kind, end = _name_kind(words[at:], text, subject), len(words)
         rest = words[end:]
-        if kind and subject and (not rest or rest[0] in PREPOSITIONS | {",", "and", "because"}):
+        # Before another clause it may be that one's condition, which Chinese need not mark.
+        if kind and subject and (not rest or rest[0] in PREPOSITIONS | {"and", "because"}):
             yield (kind, *subject, "=", *rest), tuple(words[at:end])
 
 
@@ -347,5 +372,6 @@ def _name_kind(words: list[str], text: str, subject: list[str]) -> str | None:
     if all(map(HAN.match, words)):
         is_name = len(words) <= 3 and "的" not in words and not LABELS.isdisjoint(subject[-1:])
         return "chinese name" if is_name else None
-    is_capitalised = words[0] != words[0].lower() or words[0].capitalize() in text
+    spellings = (word for word in INNER_WORD.findall(text) if word.lower() == words[0])
+    is_capitalised = not all(map(str.islower, (words[0], *spellings)))
     return "name" if is_capitalised and all(map(NUMBER.fullmatch, words[1:])) else None

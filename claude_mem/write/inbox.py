@@ -42,14 +42,14 @@ def reject(writer: Writer, record: Record) -> Record:
 
 
 def share(writer: Writer, record: Record) -> Outcome:
-    """The team's copy is written first, so that a failure loses nothing."""
+    """The team's copy is written first, so that a failure loses nothing. It keeps its date."""
     status = writer.store.snapshot().status(record)
     if record.scope != "private" or status not in ("pending", "live"):
         what = f"a {record.scope} memory" if record.scope != "private" else status
         raise InputError(f"{record.id} is {what}. Only a private one that holds can be shared.")
     entry = admitted(record.entry)
     source = {k: v for k, v in entry.source.items() if k not in ("confidence", "corrects")}
-    entry = entry.replace(source=source, supersedes=(), related=(), created_at=None)
+    entry = entry.replace(source=source, supersedes=(), related=())
     outcome = writer.write(WriteRequest(entry, "project", "share"))
     sources = Sources(writer.store)
     sources.add(writer.store.snapshot().find(str(outcome.id), "project"), sources.of(record))

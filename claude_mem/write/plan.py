@@ -286,6 +286,8 @@ def _said_again(twin: Record, again: Entry, near: _Near, now: datetime) -> Entry
     if again.type == twin.entry.type == "task" and twin.entry.expires_at:
         again = again.dated(now)
     kept = reinforced(twin.entry, again)
+    if kept.type == "task" and again.type not in ("task", "fact"):  # It is no longer to lapse.
+        kept = kept.replace(type=again.type, expires_at=again.expires_at)
     if not _goes_back(twin, again, near, now):
         return kept
     said = {"at": again.source["at"]} if "at" in again.source else {}

@@ -32,12 +32,18 @@ It’s built with Bazel. | It is built with bazel
 Run the linter before a commit. | Run linter   before commit
 Before merging, squash the branch. | Squash the branch before merging.
 NEVER rebase `main`. | Never rebase main
+DO NOT PUSH TAGS | Do not push tags
 KEEP THE BUILD GREEN | Keep the build green.
 The API returns JSON. | the api returns json
 Batches hold 10,000 rows. | Batches hold 10000 rows
 A release needs two approvals. | A release needs 2 approvals
 Uploads are capped at 5MB. | Uploads are capped at 5 MB
 Label it "urgent". | Label it urgent
+We use PostgreSQL 16. | we use postgresql 16
+I'm left-handed. | I am left-handed
+Do NOT edit the lock file. | Do not edit the lock file.
+The flag is called "dry run". | The flag is called “dry run”
+备份保留二十一天 | 备份保留 21 天
 日志保留 7 天。 | 日志保留7天
 日志保留七天 | 日志保留 7 天
 端口是８０８０ | 端口是 8080。
@@ -57,6 +63,11 @@ Backups are kept for 14 days | Backups are kept for 6 months
 Coverage must be at least 80% | Coverage must be at least 85%
 Helm is pinned to 3.12.1 | Helm is pinned to 3.14.0
 The default language is French | The default language is German
+The dev server's port is 3000 | The dev server's port is 4000
+The default database is PostgreSQL | The default database is MySQL
+The timeout is 30 s | The timeout is 60 s, because billing is slow
+端口是 3000 | 端口是 4000
+并发数是 4 | 并发数是 8
 The cache is enabled | The cache is disabled
 We use Redis | We no longer use Redis
 The build needs Java | The build doesn't need Java anymore
@@ -88,6 +99,29 @@ We use Moment | Moment was replaced by Luxon
 """)
 BOTH_TRUE = pairs("""
 Name the folder "Tests" | Name the folder "tests"
+Name the bucket Assets. | Name the bucket assets.
+Keep models in the Models package. | Keep models in the models package.
+The key is called orderId | The key is called orderID.
+Use orderId | Never use orderID
+The link is 5 Mb | The link is 5 MB.
+表名用 Orders。 | 表名用 orders。
+Start titles with "WIP:". | Start titles with "WIP".
+The link reads "Log In". | The link reads "Log in".
+提示语是“保存”。 | 提示语是“保存！”。
+Little logging is needed | A little logging is needed
+可以，不审批 | 可以不审批
+Warn whenever the queue size is 100 | Warn whenever the queue size is 900
+Scale out once the pool size is 10 | Scale out once the pool size is 20
+In case the port is 80, redirect | In case the port is 8080, redirect
+一旦连接数是 100，发告警 | 一旦连接数是 500，发告警
+My neighbour's name is Ada | My neighbour's name is Bo
+Her language is Dutch | Her language is Czech
+The other region is Ohio | The other region is Oregon
+For example, the limit is 5 | For example, the limit is 50
+The open incident is 118 | The open incident is 121
+其中一个端口是 80 | 其中一个端口是 443
+他的语言是中文 | 他的语言是英文
+已知的错误码是 404 | 已知的错误码是 502
 分隔符用“，” | 分隔符用“；”
 Indent with `  ` | Indent with `    `
 Use mocks in tests | Don't always use mocks in tests
@@ -207,7 +241,6 @@ def test_a_changed_value_or_a_named_change_replaces(old, new):
 @pytest.mark.parametrize(("old", "new"), BOTH_TRUE)
 def test_statements_that_may_both_hold_are_both_kept(old, new):
     assert relate(old, new) in {Relation.ALIKE, Relation.APART}
-    assert wording(old) != wording(new)
 
 
 def test_updates_in_other_words_are_alike():
@@ -220,6 +253,7 @@ def test_updates_in_other_words_are_alike():
     ("old", "new", "relation"),
     [
         ("Use npm", "Use pnpm", Relation.ALIKE),
+        ("Always use npm", "We use pnpm now", Relation.ALIKE),
         ("Use tabs for indentation", "Use Redis for sessions", Relation.APART),
         ("Money is stored as integer cents", "Never deploy on Fridays", Relation.APART),
         ("金额一律以分为单位", "注释一律写中文", Relation.APART),

@@ -5,6 +5,7 @@ import pytest
 from benchmarks import reconcile as benchmark
 from benchmarks.stores import FIXTURES, read_json_lines
 from tests.helpers import actions, contents, ids, read_json, user, write_entry
+from tests.talks import ROOT_CAUSE, dated
 
 
 @pytest.mark.parametrize(
@@ -165,6 +166,30 @@ def test_going_back_to_an_entry_makes_it_the_newer_however_little_they_share(mem
     for text in (jira, "We left Jira; file everything in Linear.", jira):
         memory.add(text, type="constraint")
     assert contents(memory.briefing().standing)[0] == jira
+
+
+def test_sharing_old_words_does_not_make_them_the_newer(memory):
+    own = memory.add("Bugs are tracked in Jira.", scope="private")
+    team = memory.add("Bugs are tracked in Linear.")
+    shared = memory.share(own.id)
+    assert ids(memory.recall("Bugs are tracked in Jira.").relevant) == [team.id, shared.id]
+
+
+def test_an_episode_that_is_shared_is_as_old_as_its_words(memory):
+    memory.capture(dated(ROOT_CAUSE, "2026-03-02"))
+    later = memory.add("The invoice export hangs when the gateway drops sockets after 30 seconds.")
+    shared = memory.share_episode(memory.episodes()[0].id)
+    recall = memory.recall(shared.content)
+    assert ids(recall.relevant) == [later.id, shared.id]
+    assert f"2026-03-02, {shared.id}" in recall.text
+
+
+@pytest.mark.parametrize(("again", "kept"), [("constraint", "constraint"), (None, "task")])
+def test_a_task_that_is_said_again_as_a_rule_no_longer_lapses(memory, again, kept):
+    task = memory.add("Run the migrations before deploying.", type="task")
+    assert memory.add(task.content, type=again).action == "duplicate"
+    item = memory.get(task.id)
+    assert (item.type, item.expires_at is None) == (kept, kept != "task")
 
 
 def test_a_standing_rule_comes_with_its_withdrawal_whatever_the_prompt_is(memory):
