@@ -178,6 +178,12 @@ class Index:
         vectors = None if query.vector is None else self.vectors.catch_up(view.snapshot)
         return Matcher(view, query, keywords, vectors)
 
+    def match_selectively(self, snapshot: Snapshot, text: str) -> Matcher:
+        """By keywords alone, and only by those that set entries apart."""
+        with self._lock:
+            terms = self._view_of(snapshot).keywords.selective(Query.of(text).terms)
+        return self.match(snapshot, Query(text, terms, None))
+
     def neighbours(
         self, snapshot: Snapshot, text: str, limit: int, wait: Wait | None = None
     ) -> list[Match]:

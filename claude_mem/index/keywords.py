@@ -32,6 +32,8 @@ Floats: TypeAlias = NDArray[np.float64]
 SATURATION, LENGTH_EFFECT = 1.2, 0.5
 UNSEEN_ENTRIES = 20
 """Counted into every store, so that in a tiny one a word is not common for being in two entries."""
+FEW_HOLDERS = 1_000
+"""A term that only so many entries hold is quick to score, even if they are all that there are."""
 
 
 class Selection:
@@ -161,6 +163,17 @@ class KeywordIndex:
         scores = np.bincount(keys, strengths * weights[of_term], len(self._damping))
         term_weights = dict(zip(terms, weights.tolist(), strict=True))
         return KeywordScores(scores.astype(np.float64, copy=False), term_weights)
+
+    def selective(self, terms: Sequence[str]) -> list[str]:
+        """Without those that most entries of a large store hold: they cost most and tell least."""
+        most, mask = max(FEW_HOLDERS, len(self._live) // 2), self._live.mask
+        found = self._postings.of(self._snapshot, terms, inside=False)
+        return [
+            term
+            for term, (keys, _) in zip(terms, found, strict=True)
+            if len(keys) <= most
+            or np.count_nonzero(mask[keys[: keys.searchsorted(len(mask))]]) <= most
+        ]
 
     def _rarities(self, holders: Floats) -> Floats:
         """1 for a word that one entry has; near 0 for one that all have."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from claude_mem.core.age import UNDATED, recency, second_of
 from claude_mem.core.entry import Record
 from claude_mem.core.snapshot import Records, Snapshot
-from claude_mem.index.index import Index, Query
+from claude_mem.index.index import Index
 from claude_mem.write.compare import (
     LEAST_LIKENESS,
     are_for_other_files,
@@ -59,7 +59,7 @@ class NewerIndex:
         return alike(record, [*notes, *(one.record for one in found)], snapshot) if notes else found
 
     def _sharing_words(self, record: Record, snapshot: Snapshot) -> Iterator[Record]:
-        matcher = self._index.match(snapshot, Query.of(record.entry.content))
+        matcher = self._index.match_selectively(snapshot, record.entry.content)
         records, scores = matcher.view.snapshot.records, matcher.keyword_scores
         keys = np.flatnonzero((scores > 0) & matcher.view.live.mask)
         keys, ages = keys[keys != record.key], self._ages_of(records)
