@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import mean
 
 from benchmarks import bm25
 from benchmarks.peers import Peer
-from benchmarks.stores import read_json_lines, scratch_memory
+from benchmarks.stores import read_json_lines, scratch_memory, with_dates
 from benchmarks.tasks import CUES_ON_EVERY, Task, coding_tasks, locomo_tasks
 
 Ranker = Callable[[Task, list[str]], list[list[str]]]
@@ -32,11 +33,11 @@ def gate_rows(data: Path) -> Iterator[list[str]]:
     file = data / "prompts.jsonl"
     unrelated = [row["text"] for row in read_json_lines(file)] if file.exists() else []
     yield ["Coding", "Recall", "Precision", "Silent, no answer", "Silent, unrelated: by store"]
-    for name, every in CUES_ON_EVERY.items():
+    for is_dated, (name, every) in product((False, True), CUES_ON_EVERY.items()):
         shares: dict[str, list[float]] = defaultdict(list)
         by_store = []
         for task in coding_tasks(data, every):
-            with scratch_memory(task.entries) as memory:
+            with scratch_memory(with_dates(task.entries) if is_dated else task.entries) as memory:
                 for text, wanted in task.queries:
                     shown = {hit.id for hit in memory.recall(text).relevant}
                     if wanted:
@@ -46,7 +47,8 @@ def gate_rows(data: Path) -> Iterator[list[str]]:
                         shares["silent"].append(not shown)
                 by_store.append([not memory.recall(text).relevant for text in unrelated])
         figures = (_percent(shares[figure]) for figure in ("recall", "precision", "silent"))
-        yield [name, *figures, ", ".join(map(_percent, filter(None, by_store)))]
+        silences = ", ".join(map(_percent, filter(None, by_store)))
+        yield [name + ", dated" * is_dated, *figures, silences]
 
 
 def _ours(task: Task, queries: list[str]) -> list[list[str]]:

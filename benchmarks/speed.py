@@ -22,6 +22,7 @@ from benchmarks.stores import (
     read_projects,
     recall_sets,
     scratch_memory,
+    with_dates,
     write_entries,
 )
 from claude_mem import Memory
@@ -51,6 +52,9 @@ def rows(keep: Path, peers: Sequence, sizes: Sequence[int]) -> Iterator[list[str
             theirs = median(peer.search(store, PROMPTS[:PEER_PROMPTS], 5)["seconds"][1:])
             yield _row(name, recall, peer.name, theirs)
         yield [f"Peak memory at {size:,}", f"{megabytes:,.0f} MB", "", ""]
+    _apart(_index, keep, LARGE, True)
+    recall, floor, _ = _apart(warm_recall, keep, LARGE, True)
+    yield _row(f"Warm recall at {LARGE:,}, dated", recall, "embedding and a flat search", floor)
     theirs = {p.name: _process_time(partial(p.search_as_process, s)) for p, s in stores.items()}
     for state, seconds in search_as_process(keep).items():
         for name, other in theirs.items() or [("`python -c pass`", _process_time(_do_nothing))]:
@@ -64,12 +68,12 @@ def rows(keep: Path, peers: Sequence, sizes: Sequence[int]) -> Iterator[list[str
         yield _row(name, large, f"at {SMALL:,}", small)
 
 
-def warm_recall(keep: Path, size: int) -> tuple[float, float, float]:
+def warm_recall(keep: Path, size: int, is_dated: bool = False) -> tuple[float, float, float]:
     """Every prompt is new to the process. The floor's index comes after the peak is read."""
     import faiss
     import numpy as np
 
-    with _kept_store(keep, size) as repo, Memory.open(repo, watch=True) as memory:
+    with _kept_store(keep, size, is_dated) as repo, Memory.open(repo, watch=True) as memory:
         for project in read_projects(FIXTURES / "recall")[:1]:
             for query in project["queries"]:
                 memory.recall(query["text"])
@@ -164,16 +168,17 @@ def adding(keep: Path, size: int, watch: bool) -> float:
 
 
 @contextmanager
-def _kept_store(keep: Path, size: int) -> Iterator[Path]:
-    folder = keep / f"cmem-{size}"
+def _kept_store(keep: Path, size: int, is_dated: bool = False) -> Iterator[Path]:
+    folder = keep / f"cmem-{size}{'-dated' * is_dated}"
     if not folder.exists():
-        write_entries(folder / "repo", many_entries(size))
+        entries = many_entries(size)
+        write_entries(folder / "repo", with_dates(entries) if is_dated else entries)
     with patch.dict(os.environ, CMEM_HOME=str(folder / "home")):
         yield folder / "repo"
 
 
-def _index(keep: Path, size: int) -> None:
-    with _kept_store(keep, size) as repo, Memory.open(repo) as memory:
+def _index(keep: Path, size: int, is_dated: bool = False) -> None:
+    with _kept_store(keep, size, is_dated) as repo, Memory.open(repo) as memory:
         memory.search("anything")
 
 

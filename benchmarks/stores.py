@@ -3,9 +3,11 @@
 import itertools
 import json
 import os
+import random
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -47,6 +49,15 @@ def many_entries(count: int) -> dict[str, dict[str, Any]]:
     return {
         f"n{number}": {"content": f"Module {number}: {one['content']}", "type": one["type"]}
         for number, one in zip(range(count), memories, strict=False)
+    }
+
+
+def with_dates(entries: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """In a random order. Only dated entries have newer ones, which a recall must look for."""
+    draw, start = random.Random(0), datetime(2026, 1, 1, tzinfo=UTC)
+    return {
+        key: entry | {"created_at": str(start + timedelta(minutes=draw.randrange(500_000)))}
+        for key, entry in entries.items()
     }
 
 

@@ -86,9 +86,11 @@ def test_recall_on_the_coding_set():
     assert float(no_cues[1]) >= max(80, float(no_cues[2]) + 15)
     assert float(cues[1]) >= max(92, float(cues[2]))
     _, *gated = quality.gate_rows(FIXTURES)
-    for (_, recall, _, silence, _), least in zip(gated, (62, 80, 69), strict=True):
+    for (_, recall, _, silence, _), least in zip(gated, (62, 80, 69) * 2, strict=True):
         assert float(recall) >= least
         assert float(silence) >= 87
+    for undated, dated in zip(gated[:3], gated[3:], strict=True):
+        assert float(dated[2]) >= float(undated[2]) - 1.5  # Newer entries cost little precision.
 
 
 @pytest.mark.model
