@@ -13,12 +13,17 @@ from claude_mem.core.snapshot import Snapshot
 from claude_mem.recall.routes import standing_group
 from claude_mem.upkeep.pairs import age_of
 
-LISTED = 10
+MOST_USED = 10
 
 
 def stats(
-    store: Store, snapshot: Snapshot, spent: Mapping[date, int], episodes: EpisodeCounts
+    store: Store,
+    snapshot: Snapshot,
+    spent: Mapping[date, int],
+    episodes: EpisodeCounts,
+    limit: int = 10,
 ) -> Stats:
+    """`limit` is how many of the never used are listed."""
     usage = store.usage
     live, uses = snapshot.live, usage.of(snapshot.live)
     counts = {record.name: uses.get(record.name, Use()).count for record in live}
@@ -34,8 +39,8 @@ def stats(
         by_type={kind: types[kind] for kind in KINDS},
         by_scope={scope: scopes[scope] for scope in store.scopes},
         by_status=dict(Counter(map(snapshot.status, snapshot.distinct)).most_common()),
-        most_used=[Used(**snapshot.describe(r), use=uses[r.name]) for r in used[:LISTED]],
-        never_used=list(map(snapshot.item, unused[:LISTED])),
+        most_used=[Used(**snapshot.describe(r), use=uses[r.name]) for r in used[:MOST_USED]],
+        never_used=list(map(snapshot.item, unused[:limit])),
         never_used_count=len(unused),
         tokens_injected=sum(day.tokens for day in days.values()),
         tokens_spent=sum(spent.values()),
