@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import msgspec
 
-from claude_mem.core import jsonfile
+from claude_mem.core import jsonfile, system
 from claude_mem.core.errors import StoreError, failing_as
 
 OWNER_ONLY_FOLDER, OWNER_ONLY_FILE = 0o700, 0o600
@@ -29,7 +29,7 @@ def make_folder(folder: Path, *, private: bool) -> None:
         if not folder.is_dir():
             make_folder(folder.parent, private=private)
             folder.mkdir(OWNER_ONLY_FOLDER if private else 0o777, exist_ok=True)
-            _sync_folder(folder.parent)
+            system.sync_folder(folder.parent)
 
 
 def write_file(path: Path, data: bytes, *, private: bool, drafts: Path | None = None) -> None:
@@ -43,7 +43,7 @@ def write_file(path: Path, data: bytes, *, private: bool, drafts: Path | None = 
             if error.errno not in (errno.EXDEV, errno.ENOENT):  # The latter: a sweep took it.
                 raise
             _replace(path, data, mode, path.parent)
-        _sync_folder(path.parent)
+        system.sync_folder(path.parent)
 
 
 def for_its_owner(name: str, flags: int) -> int:
@@ -53,8 +53,8 @@ def for_its_owner(name: str, flags: int) -> int:
 
 def remove_file(path: Path) -> None:
     with failing_as(f"remove {path}"):
-        path.unlink(missing_ok=True)
-        _sync_folder(path.parent)
+        system.remove(path)
+        system.sync_folder(path.parent)
 
 
 def sweep(folder: Path, *, deep: bool = False) -> None:
@@ -71,15 +71,14 @@ def sweep(folder: Path, *, deep: bool = False) -> None:
                     sweep(Path(child), deep=True)
             elif DRAFT_NAME.fullmatch(child.name):
                 _remove_draft(Path(child))
-        _sync_folder(folder)
+        system.sync_folder(folder)
 
 
 def _remove_draft(draft: Path) -> None:
     try:
         draft.unlink(missing_ok=True)
     except PermissionError as error:
-        # It is another user's in a folder such as /tmp or, on Windows, its writer has it open.
-        if error.errno != errno.EPERM and os.name != "nt":
+        if not system.is_anothers(error):
             raise
 
 
@@ -91,23 +90,10 @@ def _replace(path: Path, data: bytes, mode: int, drafts: Path) -> None:
                 draft.chmod(stat.S_IMODE(path.stat().st_mode))
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+            system.sync(file.fileno())
+        system.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _sync_folder(folder: Path) -> None:
-    if os.name == "nt":  # Windows cannot open a folder, and journals renames by itself.
-        return
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some shared folders have no way to.
-            raise
-    finally:
-        os.close(descriptor)
 
 
 Note = TypeVar("Note")
@@ -147,6 +133,6 @@ def trusted_stamp(status: os.stat_result) -> int:
 
 def stamp_of(status: os.stat_result) -> int:
     # The change time catches an edit that keeps the size and puts the old mtime back.
-    # The inode catches a folder that takes another's name. Windows lists files without theirs.
-    inode = 0 if os.name == "nt" else status.st_ino
+    # The inode catches a folder that takes another's name.
+    inode = system.listed_inode(status)
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)) or 1

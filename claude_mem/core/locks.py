@@ -1,6 +1,5 @@
 """The single writer: one queue and one thread in a process, and a file lock across processes."""
 
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -10,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import filelock
 
-from claude_mem.core import durable, limits
+from claude_mem.core import durable, limits, system
 from claude_mem.core.errors import StoreError, failing_as
 
 Result = TypeVar("Result")
@@ -90,5 +89,4 @@ def _forget_parents_threads() -> None:
     _queues.clear()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_parents_threads)
+system.after_fork(_forget_parents_threads)

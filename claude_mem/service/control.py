@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
-from claude_mem.core import durable, service_client
+from claude_mem.core import durable, service_client, system
 from claude_mem.core.errors import MemError, StoreError
 from claude_mem.core.workspace import Workspace
 
@@ -78,8 +78,7 @@ def spawn(workspace: Workspace, arguments: Sequence[str], variables: Mapping[str
             stderr=errors,
             cwd=home,
             env=environment_with(variables) | {"CMEM_HOME": str(home), "PYTHONUTF8": "1"},
-            start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            **system.detached(),
         )
     threading.Thread(target=child.wait, daemon=True).start()  # Or the service would keep a zombie.
 

@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from claude_mem.core import durable, service_client
+from claude_mem.core import durable, service_client, system
 from claude_mem.core.text import digest_of
 from claude_mem.core.workspace import Workspace
 
@@ -149,7 +149,7 @@ def waiting(home: Path) -> list[Batch]:
             try:
                 job, request = msgspec.convert(json.loads(file.read_bytes()), Job), Request.of(file)
             except ValueError:
-                file.replace(file.with_suffix(".damaged"))
+                system.replace(file, file.with_suffix(".damaged"))
                 logger.warning("%s is damaged, and was set aside", file)
                 continue
             if not batches or batches[-1].job != job:

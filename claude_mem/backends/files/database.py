@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from claude_mem.core import durable, limits, locks
+from claude_mem.core import durable, limits, locks, system
 from claude_mem.core.errors import StoreError, failing_as
 
 logger = logging.getLogger(__name__)
@@ -88,8 +88,8 @@ class Database:
         with self.lock, _writing(f"replace {self.path}"):
             self.close()
             if not self.is_in_memory and self._file_id == _file_id(self.path):
-                Path(f"{self.path}-journal").unlink(missing_ok=True)
-                self.path.unlink(missing_ok=True)
+                system.remove(Path(f"{self.path}-journal"))
+                system.remove(self.path)
 
     def _run(self, job: Callable[[sqlite3.Connection], Result]) -> Result:
         for attempt in range(1, ATTEMPTS + 1):
