@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 
 LOOPBACK = "127.0.0.1"
 LONGEST_HANDSHAKE = 200
-VARIABLES = ("CMEM_", "ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CONFIG_DIR")
-"""How the names begin of those that hold our settings, or what it takes to ask Claude."""
 
 
 def home_folder() -> str:
@@ -28,8 +26,8 @@ def service_file(home: "str | os.PathLike[str]", name: str) -> str:
 
 
 def client_variables() -> "dict[str, str]":
-    """The part of this process's environment that goes with its requests."""
-    return {name: value for name, value in os.environ.items() if name.startswith(VARIABLES)}
+    """All of them, since any may decide whose Claude is asked. They must never reach the disk."""
+    return dict(os.environ)
 
 
 def build() -> "dict[str, Any]":

@@ -1,6 +1,5 @@
 """Starts the service, finds out whether it runs, and stops it."""
 
-import os
 import subprocess
 import sys
 import threading
@@ -77,16 +76,15 @@ def spawn(workspace: Workspace, arguments: Sequence[str], variables: Mapping[str
             stdout=subprocess.DEVNULL,
             stderr=errors,
             cwd=home,
-            env=environment_with(variables) | {"CMEM_HOME": str(home), "PYTHONUTF8": "1"},
+            env=child_environment(home, variables),
             **system.detached(),
         )
     threading.Thread(target=child.wait, daemon=True).start()  # Or the service would keep a zombie.
 
 
-def environment_with(variables: Mapping[str, str]) -> dict[str, str]:
-    """This process's, with a client's settings and credentials in the place of its own."""
-    own = service_client.client_variables()
-    return {name: value for name, value in os.environ.items() if name not in own} | dict(variables)
+def child_environment(home: Path, variables: Mapping[str, str]) -> dict[str, str]:
+    """A client's, with nothing of this process's, which another client may have started."""
+    return {**variables, "CMEM_HOME": str(home), "PYTHONUTF8": "1"}
 
 
 def is_starting(home: Path) -> bool:

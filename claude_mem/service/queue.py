@@ -27,6 +27,10 @@ TRANSCRIPT_SECONDS = 2
 ANSWER_SECONDS = 5
 """And it may write a turn's last answer, which is the outcome, later still."""
 IS_SETTING = re.compile(r"CMEM_(?!HOME$|\w+_KEY$)\w+")
+IS_ACCESS = re.compile(
+    r"(ANTHROPIC|CLAUDE_CODE_(USE|OAUTH|SKIP|CLIENT)|AWS|AZURE|GOOGLE|GCLOUD|CLOUDSDK|CLOUD_ML)_\w+"
+    r"|CMEM_\w+_KEY|CLAUDE_CONFIG_DIR|(?i:\w+_PROXY)"
+)
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -41,7 +45,7 @@ class Job(msgspec.Struct, frozen=True):
     settings: tuple[tuple[str, str], ...]
     """The client's own variables. The service has those of whichever client started it."""
     access: str
-    """A digest of the client's credentials."""
+    """A digest of the client's credentials, cloud account and proxy."""
 
 
 class Request(NamedTuple):
@@ -122,7 +126,7 @@ def enqueue(
         str(transcript),
         session,
         tuple(sorted(pair for pair in variables.items() if IS_SETTING.fullmatch(pair[0]))),
-        credentials_in(variables)[0],
+        access_of(variables),
     )
     size = _size(job.transcript)
     ending = "final" if final else "early" if _lacks(transcript, last_words) else "ongoing"
@@ -131,14 +135,9 @@ def enqueue(
     durable.write_file(_folder(workspace.base_home) / name, data, private=True)
 
 
-def credentials_in(variables: Mapping[str, str]) -> tuple[str, dict[str, str]]:
-    """The digest of those of a client's variables that may hold a secret, and those variables."""
-    credentials = {
-        name: value
-        for name, value in sorted(variables.items())
-        if name != "CMEM_HOME" and not IS_SETTING.fullmatch(name)
-    }
-    return digest_of(repr(credentials)), credentials
+def access_of(variables: Mapping[str, str]) -> str:
+    """The same for two clients that reach Claude as the same person, by the same way."""
+    return digest_of(repr({n: v for n, v in sorted(variables.items()) if IS_ACCESS.fullmatch(n)}))
 
 
 def waiting(home: Path) -> list[Batch]:

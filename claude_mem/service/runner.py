@@ -60,22 +60,27 @@ class Runner:
         return not has_failed
 
     def _settle(self, batch: Batch) -> None:
-        """Even an old batch gets one more try, for nothing may have run since it was queued."""
-        is_done = False
+        """Even an old batch gets one more try, for nothing may have run since it was queued.
+
+        If the credentials that it needs have still not come, the local rules read it.
+        """
+        is_done, is_last_try = False, batch.age > GIVE_UP_SECONDS
         try:
             is_done = batch.is_orphaned or self._capture(batch)
+            if is_last_try and not is_done:
+                is_done = self._capture(batch, CMEM_EXTRACTOR="rules")
         finally:
-            if is_done or batch.age > GIVE_UP_SECONDS:
+            if is_done or is_last_try:
                 batch.remove()
                 if not is_done:
                     logger.warning("gave up on %s for %s", batch.job.transcript, batch.folder)
 
-    def _capture(self, batch: Batch) -> bool:
+    def _capture(self, batch: Batch, **settings: str) -> bool:
         """False if it has to wait."""
         workspace = Workspace.find(batch.folder)
         if not workspace.has_store:
             return False  # A checkout took it away, and another may bring it back.
-        config = self.load_config(workspace, dict(batch.job.settings))
+        config = self.load_config(workspace, dict(batch.job.settings) | settings)
         outcomes: list[Outcome] | None = []
         self.is_busy = True
         try:

@@ -123,8 +123,9 @@ class Service:
             is_alike = request["build"] == self._build
             send(lookups.answer(request["lookup"], self.pool) if is_alike else {})
         else:
-            self._worker.add_credentials(request["hook"]["variables"])
-            self._handle_hook(request["hook"], self.pool.borrow, lambda r: send({"reply": r}))
+            hook = request["hook"]
+            self._worker.add_environment(hook["variables"], hook.get("session_id", ""))
+            self._handle_hook(hook, self.pool.borrow, lambda r: send({"reply": r}))
             self._worker.wake()
 
 

@@ -16,29 +16,36 @@ from claude_mem.service.pool import Borrow
 from claude_mem.service.runner import LoadConfig, Runner
 
 POLL_SECONDS = 0.5
+MOST_ENVIRONMENTS = 1_000
 
 
 class Worker:
-    """Keeps a Runner going, and holds in memory the credentials that clients have brought."""
+    """Keeps a Runner going, and holds in memory the environments that clients have brought."""
 
     def __init__(self, home: Path, borrow: Borrow, load_config: LoadConfig) -> None:
         self._home = home
         self._runner = Runner(borrow, load_config, self._capture_in_child)
-        self._credentials: dict[str, dict[str, str]] = {}
+        self._environments: dict[tuple[str, str], Mapping[str, str]] = {}
+        """By their access and their conversation, the latest last."""
+        self._environments_lock = threading.Lock()
         self._child: subprocess.Popen[bytes] | None = None
         self._woken = threading.Event()
         self._is_stopped = False
-        self.add_credentials(service_client.client_variables())
+        self.add_environment(service_client.client_variables(), "")
         threading.Thread(target=self._run, name="cmem-worker", daemon=True).start()
 
     @property
     def is_busy(self) -> bool:
         return self._runner.is_busy
 
-    def add_credentials(self, variables: Mapping[str, str]) -> None:
+    def add_environment(self, variables: Mapping[str, str], session: str) -> None:
         """A job for Claude waits until a client brings the very keys that it was queued with."""
-        digest, credentials = queue.credentials_in(variables)
-        self._credentials[digest] = credentials
+        key = queue.access_of(variables), session
+        with self._environments_lock:
+            self._environments.pop(key, None)
+            self._environments[key] = variables
+            if len(self._environments) > MOST_ENVIRONMENTS:
+                del self._environments[next(iter(self._environments))]
 
     def wake(self) -> None:
         self._woken.set()
@@ -56,12 +63,21 @@ class Worker:
             self._runner.run(itertools.takewhile(lambda _: not self._is_stopped, batches))
             self._woken.wait(POLL_SECONDS)
 
+    def _environment_of(self, job: queue.Job) -> dict[str, str] | None:
+        """Its own conversation's or, if that has ended unseen, another's with the same access."""
+        with self._environments_lock:
+            alike = {key[1]: one for key, one in self._environments.items() if key[0] == job.access}
+        if not alike:
+            return None
+        variables = alike.get(job.session, next(reversed(alike.values())))
+        others = {n: value for n, value in variables.items() if not queue.IS_SETTING.fullmatch(n)}
+        return control.child_environment(self._home, others | dict(job.settings))
+
     def _capture_in_child(self, batch: queue.Batch) -> list[Outcome] | None:
         """There the SDK and the claude command find the client's variables, and no other's."""
         job = batch.job
-        if job.access not in self._credentials:
+        if (environment := self._environment_of(job)) is None:
             return None
-        variables = control.environment_with(self._credentials[job.access] | dict(job.settings))
         options = [
             *["--ongoing"] * (not batch.is_final),
             *[f"--session={job.session}"] * bool(job.session),
@@ -70,7 +86,7 @@ class Worker:
             [*control.CMEM, "capture", "--json", "-C", batch.folder, *options, job.transcript],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            env=variables | {"CMEM_HOME": str(self._home)},
+            env=environment,
         ) as self._child:
             printed, _ = self._child.communicate()
         outcomes = msgspec.json.decode(printed or b"[]", type=list[Outcome])

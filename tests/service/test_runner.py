@@ -64,7 +64,7 @@ def test_a_job_that_the_released_version_left_long_ago_is_captured(repo, home, m
     (folder := home / "service" / "queue").mkdir(parents=True)
     name = f"1700000000000000000-{file.stat().st_size}-a1b2c3-ongoing.json"
     (folder / name).write_text(json.dumps(job))
-    assert queue.credentials_in({})[0] == job["access"]
+    assert queue.access_of({}) == job["access"]
     assert Runner(borrow).run(queue.waiting(home))
     assert (contents(memory.list()), queued(home)) == ([KEPT], [])
     (line,) = notices.take(Workspace.find(repo))
@@ -94,6 +94,17 @@ def test_a_job_is_given_up_after_two_weeks(repo, home, failing, variables, caplo
         age(home, days * DAY)
         Runner(failing).run(queue.waiting(home))
         assert (len(queued(home)), "gave up" in caplog.text) == (left, not left)
+
+
+def test_a_job_whose_credentials_never_come_is_read_by_the_rules_in_the_end(
+    repo, home, memory, borrow
+):
+    enqueue(repo, variables=FOR_CLAUDE)
+    for days, kept in ((13, []), (2, [KEPT])):
+        age(home, days * DAY)
+        assert Runner(borrow).run(queue.waiting(home))
+        assert contents(memory.list()) == kept
+    assert queued(home) == []
 
 
 def test_one_failure_does_not_hold_up_the_jobs_behind_it(repo, home, memory, borrow):

@@ -172,6 +172,61 @@ def test_a_job_reaches_claude_only_as_its_own_hook_could(claude, repo, home, mon
     assert ("weekly" in claude.sent, "Leeds" in claude.sent) == (True, False)
 
 
+@pytest.fixture
+def windows_seen(tmp_path, monkeypatch):
+    """Turns on a claude command that notes its environment. Gives those, by the window's name."""
+    (log := tmp_path / "seen").mkdir()
+    (command := tmp_path / "stand-in").write_text(
+        f"#!{sys.executable}\nimport json, os, re, sys\n"
+        "name = re.search(r'window (\\w+)', sys.stdin.read())[1]\n"
+        f"json.dump(dict(os.environ), open({str(log)!r} + '/' + name, 'w'))\n"
+        "print(json.dumps({'structured_output': {'items': []}}))\n"
+    )
+    command.chmod(0o700)
+    monkeypatch.setenv("CMEM_EXTRACTOR", "claude-cli")
+    monkeypatch.setenv("CMEM_CLAUDE_COMMAND", str(command))
+    return lambda: {file.name: json.loads(file.read_text()) for file in log.iterdir()}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a script")
+def test_each_window_asks_claude_with_its_own_environment_and_none_is_saved(
+    repo, home, windows_seen
+):
+    secret = made_up(24)
+    windows = {
+        "work": {"AWS_PROFILE": "work", "AWS_SECRET_ACCESS_KEY": secret},
+        "proxied": {"https_proxy": f"http://me:{secret}@127.0.0.1:1"},
+        "helper": {"GATEWAY_TOKEN": secret},
+        "plain": {},
+    }
+    first = {"AWS_PROFILE": "first", "GATEWAY_TOKEN": "the first window's"}
+    with serving(repo, **first):
+        for name, variables in windows.items():
+            say(repo, f"This is window {name}.", name, "SessionEnd", environment=variables)
+        eventually(lambda: not queued(home))
+    names = {name for variables in windows.values() for name in variables}
+    usual = {name: os.environ.get(name) for name in names}
+    assert {
+        window: {name: seen.get(name) for name in names} for window, seen in windows_seen().items()
+    } == {window: usual | variables for window, variables in windows.items()}
+    assert files_holding(home, secret) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a script")
+@pytest.mark.parametrize("name", ["AWS_PROFILE", "HTTPS_PROXY"])
+def test_a_job_from_before_the_service_waits_for_its_own_account(repo, home, windows_seen, name):
+    own = {name: f"http://{made_up(12)}@127.0.0.1:1"}
+    say(repo, "This is window early.", "early", "SessionEnd", environment=own)
+    assert files_holding(home, own[name]) == []
+    with serving(repo):
+        say(repo, "This is window late.", "late", "SessionEnd")
+        eventually(lambda: len(queued(home)) == 1)
+        assert list(windows_seen()) == ["late"]
+        start(repo, "next", environment=own)
+        eventually(lambda: not queued(home))
+    assert windows_seen()["early"][name] == own[name]
+
+
 def test_many_stops_send_no_turn_twice_and_a_failure_is_tried_again(claude, repo, home, tmp_path):
     results = [transcript_row("user", [{"type": "tool_result", "content": "x"}])] * 500
     file = write_rows(tmp_path / "t.jsonl", transcript_row("user", ASK), *results)
