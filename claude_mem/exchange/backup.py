@@ -1,9 +1,7 @@
 """Our own export, a line of JSON for each entry, and the import that brings them back."""
 
 import logging
-import os
 import re
-import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from claude_mem.core import system
 from claude_mem.core.entry import SAFE_ID, Entry, Record, Scope, Shelf, utc_now
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.fields import READERS, read_entry
@@ -31,7 +30,7 @@ from claude_mem.write.transaction import Transaction, write
 
 logger = logging.getLogger(__name__)
 
-FILE_NAME = re.compile(r"(?![. ])[^/\\]+" if os.name != "nt" else r'(?![. ])[^/\\:*?"<>|]+')
+FILE_NAME = re.compile(rf"(?![. ])[^{re.escape(system.reserved_in_names())}]+")
 LONGEST_NAME, LONGEST_FOLDER = 255 - len(".json"), 1_000
 
 
@@ -169,16 +168,12 @@ def _unsafe(place: _Place) -> str | None:
     pattern = SAFE_ID if place.scope == "global" else FILE_NAME
     if not all(pattern.fullmatch(name) and name == printable(name) for name in names):
         return "has an id or a folder that cannot be a file's name"
-    if max(map(_length, names)) > LONGEST_NAME or _length(place.folder) > LONGEST_FOLDER:
+    longest = max(map(system.name_length, names))
+    if longest > LONGEST_NAME or system.name_length(place.folder) > LONGEST_FOLDER:
         return "has an id or a folder that is too long for a file's name"
     if (place.scope, place.shelf) == ("project", "inbox"):
         return "is in the project's inbox, and there is none"
     return None
-
-
-def _length(name: str) -> int:
-    """Linux counts a name's bytes, and the others its characters."""
-    return len(name.encode()) if sys.platform == "linux" else len(name)
 
 
 def _put_back(saved: Sequence[Saved], transaction: Transaction) -> list[Outcome]:

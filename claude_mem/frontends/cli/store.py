@@ -1,5 +1,6 @@
 """Commands about the store and the installation: init, config, reindex, watch and doctor."""
 
+import shlex
 import signal
 import time
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from claude_mem.core.rule_files import on_offer
 from claude_mem.core.text import counted, one_line
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import open_memory, shared_options, wants_json
@@ -26,7 +28,8 @@ def init() -> None:
 
     is_new = not Workspace.find(Path()).has_store
     store = Memory.init()
-    advice = "Next: `cmem import CLAUDE.md` or `cmem add TEXT`, then commit the folder."
+    command = shlex.join(["cmem", "import", *(on_offer(store.parent) or ["CLAUDE.md"])])
+    advice = f"Next: `{command}` or `cmem add TEXT`, then commit the folder."
     lines = [f"Created {store}", advice] if is_new else [f"{store} is there already."]
     output.report({"store": str(store), "created": is_new}, *lines)
 
