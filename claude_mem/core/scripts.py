@@ -1,0 +1,38 @@
+"""Reads Traditional Chinese as Simplified, so that one list of words serves both."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002fa1f]")
+TRADITIONAL_IN_GB2312 = "乾吒夥後徵拚捱摺於榘菸薹袷醣麴麽"
+"""All other characters of that mainland set are Simplified, and need no dictionary."""
+
+
+class _Forms(dict[int, str]):
+    """A table for `str.translate` that looks each character up once."""
+
+    def __missing__(self, code: int) -> str:
+        form = chr(code)
+        if HAN.match(form) and (
+            form in TRADITIONAL_IN_GB2312 or not form.encode("gb2312", "ignore")
+        ):
+            form = _converter()(form)
+        self[code] = form
+        return form
+
+
+_FORMS = _Forms()
+
+
+def simplified(text: str) -> str:
+    """For comparing, and not for showing. It goes character by character, so positions hold."""
+    return text if text.isascii() or not HAN.search(text) else text.translate(_FORMS)
+
+
+@cache
+def _converter() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    convert: Callable[[str], str] = OpenCC("t2s").convert
+    return convert
