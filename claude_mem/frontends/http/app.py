@@ -4,10 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from claude_mem import __version__
 from claude_mem.core import limits
@@ -21,9 +22,10 @@ from claude_mem.core.errors import (
 )
 from claude_mem.core.text import printable, shorten
 from claude_mem.frontends.http import caller, episode_routes, routes, upkeep_routes
-from claude_mem.frontends.http.guard import STATIC, Guard
+from claude_mem.frontends.http.guard import STATIC, Guard, too_large
 from claude_mem.frontends.http.page import add_page
 from claude_mem.frontends.http.tokens import Tokens
+from claude_mem.frontends.http.unknown import refuse_unknown
 from claude_mem.service.pool import Pool
 
 STATUSES = {
@@ -47,18 +49,21 @@ def create_app(
         redoc_url=None,
         static_url=STATIC,
         swagger_ui_parameters={"validatorUrl": None},
-        max_body_size=limits.REQUEST_BYTES,
         telemetry=NO_TELEMETRY,
     )
     app.state.pool, app.state.folder = pool, folder
+    # Inside the guard, which answers for a body whose length is known. This counts the others.
+    app.add_middleware(RequestBodyLimitMiddleware, limits.REQUEST_BYTES)
     app.add_middleware(Guard, tokens, names, is_on_loopback)
     app.add_exception_handler(MemError, _failed)
     app.add_exception_handler(RequestValidationError, _malformed)
+    app.add_exception_handler(413, lambda request, error: too_large())
+    app.add_exception_handler(Exception, _crashed)
     app.include_router(routes.router)
     app.include_router(episode_routes.router)
     app.include_router(upkeep_routes.router)
     add_page(app)
-    app.get("/health")(health)
+    app.get("/health", dependencies=[Depends(refuse_unknown)])(health)
     _, results = msgspec.json.schema_components(caller.RESULTS, ref_template=caller.SCHEMA_PLACE)
     app.openapi()["components"]["schemas"] |= results
     return app
@@ -75,6 +80,12 @@ def _failed(request: Request, error: Exception) -> JSONResponse:
     if grant := request.state.grant:
         detail = grant.without_places(detail)
     return JSONResponse({"detail": detail}, status)
+
+
+def _crashed(request: Request, error: Exception) -> JSONResponse:
+    """The server logs the error after this."""
+    detail = f"An unexpected {type(error).__name__}. The service's log has the details."
+    return JSONResponse({"detail": detail}, 500)
 
 
 def _malformed(request: Request, error: Exception) -> JSONResponse:

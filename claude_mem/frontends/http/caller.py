@@ -14,6 +14,7 @@ from fastapi.security import HTTPBearer
 from claude_mem.core.errors import InputError, NotFoundError, Problem
 from claude_mem.core.results import (
     Episode,
+    FilterOptions,
     Item,
     Logged,
     Outcome,
@@ -28,6 +29,7 @@ from claude_mem.core.text import printable_json
 from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.http import bodies
 from claude_mem.frontends.http.tokens import Access, Grant
+from claude_mem.frontends.http.unknown import refuse_unknown
 from claude_mem.memory import Memory
 
 RESULTS = (
@@ -63,8 +65,7 @@ class _Caller:
     def memory(self, body: bodies.Body | None = None) -> Iterator[Memory]:
         if self.grant and getattr(body, "cites", None):  # A hash would tell them about the file.
             raise HTTPException(403, "Only the owner may cite the files on this machine.")
-        workspace = self._workspace((body and body.project) or self.project)
-        with self.request.app.state.pool.borrow(workspace) as memory:
+        with self.request.app.state.pool.borrow(self.workspace(body)) as memory:
             yield memory
 
     def json(self, result: object, status: int = 200) -> Response:
@@ -72,7 +73,11 @@ class _Caller:
         data = printable_json(msgspec.json.encode(shown).decode())
         return Response(data, status, media_type="application/json")
 
-    def _workspace(self, project: str | None) -> Workspace:
+    def workspace(self, body: bodies.Body | None = None) -> Workspace:
+        in_body = body.project if body else getattr(self.request.state, "project", None)
+        if in_body and self.project and Path(in_body) != Path(self.project):
+            raise InputError('The body and the query each give another "project".')
+        project = in_body or self.project
         if self.grant:
             if project and Path(project) != Path(self.grant.project):
                 raise HTTPException(403, "This token opens one project, and that is another.")
@@ -87,9 +92,23 @@ Within = Annotated[str | None, Query(description="Where to look, if two scopes h
 Many = Annotated[list[str] | None, Query()]
 
 
+def _filters(
+    type: Many = None,
+    scope: Many = None,
+    tag: Many = None,
+    path: Annotated[str | None, Query(description="Those whose paths match this file.")] = None,
+    since: Annotated[str | None, Query(description="Created on this day or later.")] = None,
+    until: Annotated[str | None, Query(description="Created on this day or earlier.")] = None,
+) -> FilterOptions:
+    return FilterOptions(type=type, scope=scope, tag=tag, path=path, since=since, until=until)
+
+
+Filters = Annotated[FilterOptions, Depends(_filters)]
+
+
 def new_router() -> APIRouter:
-    # The guard has checked the token. This only gives the OpenAPI page its Authorize button.
-    return APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))])
+    # The guard has checked the token. HTTPBearer only gives /docs its Authorize button.
+    return APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown)])
 
 
 def gives(kind: object, status: int = 200) -> dict[str, Any]:

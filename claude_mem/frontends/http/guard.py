@@ -1,4 +1,4 @@
-"""Turns away strangers, and pages of other sites, before a body is read."""
+"""Turns away strangers, pages of other sites and huge bodies, before a body is read."""
 
 import ipaddress
 from collections.abc import Collection
@@ -8,6 +8,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from claude_mem.core import limits
 from claude_mem.frontends.http.page import PAGE
 from claude_mem.frontends.http.tokens import Tokens
 
@@ -17,7 +18,7 @@ STATIC = "/static"
 
 
 class Guard:
-    """Middleware that checks a request's host, origin and token."""
+    """Middleware that checks a request's host, origin, length and token."""
 
     def __init__(
         self, app: ASGIApp, tokens: Tokens, names: Collection[str], is_on_loopback: bool
@@ -38,6 +39,8 @@ class Guard:
             return _refused(403, "That Host is not this service's. `--allow-host` adds a name.")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return _refused(403, "Pages of other sites may not use this service.")
+        if int(headers.get("content-length", 0)) > limits.REQUEST_BYTES:
+            return too_large()
         if scope["path"] in OPEN_PATHS or scope["path"].startswith((f"{STATIC}/", f"{PAGE}/")):
             return None
         scheme, _, token = headers.get("authorization", "").partition(" ")
@@ -56,6 +59,10 @@ class Guard:
             return is_own or ipaddress.ip_address(name).is_loopback or not self._is_on_loopback
         except ValueError:
             return False
+
+
+def too_large() -> JSONResponse:
+    return _refused(413, f"The body is over the limit of {limits.REQUEST_BYTES // 2**20} MB.")
 
 
 def _refused(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:

@@ -1,13 +1,15 @@
 """The routes for remembering, recalling, and changing one memory."""
 
+from functools import partial
 from typing import Annotated
 
 import msgspec
 from fastapi import Query, Response
 
-from claude_mem.core.results import FilterOptions, Item, Outcome, Recall
+from claude_mem.core.results import Item, Outcome, Recall
 from claude_mem.frontends.http import bodies
-from claude_mem.frontends.http.caller import Caller, Many, Within, gives, named, new_router
+from claude_mem.frontends.http.caller import Caller, Filters, Within, gives, named, new_router
+from claude_mem.frontends.http.paging import page_of
 
 router = new_router()
 
@@ -40,24 +42,19 @@ def recall(caller: Caller, body: bodies.Query) -> Response:
 @router.get("/memories", **gives(list[Item]))
 def list_memories(
     caller: Caller,
+    filters: Filters,
     q: Annotated[str, Query(description="Search for this, with no gate.")] = "",
     all: Annotated[bool, Query(description="Not only live entries.")] = False,
-    type: Many = None,
-    scope: Many = None,
-    tag: Many = None,
     limit: Annotated[int | None, Query(ge=1, le=100_000)] = None,
     session_id: Annotated[str | None, Query(description="Also this session's notes.")] = None,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> Response:
     """Newest first, or with `q` the best 20 first."""
-    filters = FilterOptions(type=type, scope=scope, tag=tag)
     with caller.memory() as memory:
-        items = (
-            memory.search(q, offset + (limit or 20), archived=all, session_id=session_id, **filters)
-            if q
-            else memory.list(all=all, session_id=session_id, **filters)
-        )
-        return caller.json(items[offset:][:limit])
+        if q:
+            search = partial(memory.search, q, archived=all, session_id=session_id, **filters)
+            return caller.json(page_of(search, offset, limit or 20))
+        return caller.json(memory.list(all=all, session_id=session_id, **filters)[offset:][:limit])
 
 
 @router.post("/memories", **gives(Outcome, 201))

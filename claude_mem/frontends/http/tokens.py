@@ -58,6 +58,8 @@ class Access(msgspec.Struct, frozen=True):
     """None for the owner."""
     may_write: bool = True
     """Of the project's memory."""
+    project: str | None = None
+    """The name of its folder. None if there is no store, and so only global memory."""
 
 
 class _Grants(msgspec.Struct):

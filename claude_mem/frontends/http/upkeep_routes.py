@@ -6,7 +6,7 @@ from fastapi import Query, Response
 
 from claude_mem.core.errors import Problem
 from claude_mem.core.results import Item, Logged, Outcome, Revision, Sighting, Stats, Topic, Use
-from claude_mem.frontends.http.caller import Caller, Within, gives, named, new_router
+from claude_mem.frontends.http.caller import Caller, Filters, Within, gives, named, new_router
 from claude_mem.frontends.http.tokens import Access
 
 router = new_router()
@@ -71,16 +71,17 @@ def log(caller: Caller, limit: Annotated[int, Query(ge=1, le=100_000)] = 20) -> 
 
 
 @router.get("/topics", **gives(list[Topic]))
-def topics(caller: Caller) -> Response:
+def topics(caller: Caller, filters: Filters) -> Response:
     with caller.memory() as memory:
-        return caller.json(memory.topics())
+        return caller.json(memory.topics(**filters))
 
 
 @router.get("/access", **gives(Access))
 def access(caller: Caller) -> Response:
-    """Whose token this is, and whether it may change the project's memory."""
-    grant = caller.grant
-    return caller.json(Access(grant.user, grant.may_write) if grant else Access())
+    """Whose token this is, which project it opens, and whether it may change that one's memory."""
+    grant, workspace = caller.grant, caller.workspace()
+    name = workspace.require_project().store.parent.name if workspace.has_store else None
+    return caller.json(Access(grant.user, grant.may_write, name) if grant else Access(project=name))
 
 
 @router.get("/revision", **gives(str))

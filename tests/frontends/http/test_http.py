@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from claude_mem.core import limits
 from tests.frontends.http.helpers import (
     bearer,
@@ -45,6 +47,10 @@ def test_a_request_may_name_its_project(api, tmp_path):
     api.post("/memories", json={"content": MONEY, "project": other})
     assert api.get("/memories").json() == []
     assert texts(api.get("/memories", params={"project": other}).json()) == [MONEY]
+    both = api.post("/recall", params={"project": other}, json={"query": "x", "project": "/"})
+    assert both.status_code == 400
+    assert texts(api.request("GET", "/memories", json={"project": other}).json()) == [MONEY]
+    assert api.get("/access", params={"project": other}).json()["project"] == "other"
     for wrong in ("other", f"{other}/missing"):
         assert api.get("/memories", params={"project": wrong}).status_code == 400
 
@@ -89,7 +95,10 @@ def test_strangers_other_sites_and_huge_bodies_are_refused(api, home):
     assert api.get("/health", headers={"Authorization": ""}).json()["status"] == "ok"
     assert api.get("/health", headers={"Host": "other.example"}).status_code == 403
     huge = b" " * (limits.REQUEST_BYTES + 1)
-    assert [api.post("/recall", content=c).status_code for c in (huge, iter([huge]))] == [413, 413]
+    for path in ("/recall", "/memories/money/archive"):
+        for content in (huge, iter([huge])):
+            answer = api.post(path, content=content)
+            assert (answer.status_code, "4 MB" in answer.json()["detail"]) == (413, True)
     (home / "service" / "token").write_text("")
     assert api.get("/memories", headers={"Authorization": "Bearer"}).status_code == 401
 
@@ -189,6 +198,57 @@ def test_every_route_is_guarded(api):
             place = path.format(id="money", action="archive")
             answers = [api.request(method, place, headers=headers) for headers in strangers]
             assert [answer.status_code for answer in answers] == [401, 403, 403]
+
+
+def test_every_route_refuses_what_it_would_ignore(api, repo):
+    file = write_entry(repo, "money", MONEY)
+    for path, methods in api.get("/openapi.json").json()["paths"].items():
+        for method in methods:
+            place = path.format(id="money", action="archive")
+            body = {"/recall": {"query": "x"}, "/remember": {"dialogue": "x"}}.get(path, {})
+            for given in ({"params": {"user_id": "bo"}}, {"json": body | {"user_id": "bo"}}):
+                answer = api.request(method, place, **given)
+                assert (answer.status_code, "user_id" in answer.text) == (422, True), (method, path)
+    assert api.get("/memories?q=a&q=b").status_code == 422
+    assert api.get("/memories?type=fact&type=task").status_code == 200
+    assert api.request("DELETE", "/memories/money", content="dry_run=1").status_code == 422
+    assert file.exists()
+
+
+def test_dates_and_paths_filter_as_in_python(api, repo, memory):
+    for day in (1, 2, 3):
+        created = f"2026-03-0{day}T12:00:00Z"
+        write_entry(repo, f"e{day}", f"Zebra {day}.", created_at=created, paths=[f"d{day}/"])
+    for filters, count in [
+        ({"since": "2026-03-02"}, 2),
+        ({"since": "2026-03-02", "until": "2026-03-02"}, 1),
+        ({"path": "d3/a.py"}, 1),
+    ]:
+        wanted = sorted(item.content for item in memory.list(**filters))
+        assert len(wanted) == count
+        for search in ({}, {"q": "zebra"}):
+            assert texts(api.get("/memories", params=filters | search).json()) == wanted
+    assert api.get("/memories?since=lately").status_code == 400
+
+
+@pytest.fixture(params=["keywords", "meaning"])
+def ranking(request):
+    if request.param == "meaning":
+        request.getfixturevalue("encoder")
+
+
+def test_paging_gives_each_hit_once(ranking, api, repo):
+    names = [f"w{number}" for number in range(260)]
+    for number, name in enumerate(names):
+        # Some tie outright, and the rest differ only by what breaks ties.
+        dated = {"created_at": f"2026-03-{number % 28 + 1:02}", "importance": number % 7 / 7}
+        write_entry(repo, name, f"Widget note {number}.", **(dated if number % 3 == 0 else {}))
+    orders = []
+    for limit in (50, 37):
+        pages = (f"/memories?q=widget&limit={limit}&offset={at}" for at in range(0, 300, limit))
+        orders.append([hit["id"] for page in pages for hit in api.get(page).json()])
+    assert sorted(orders[0]) == sorted(names)
+    assert orders[0] == orders[1]
 
 
 def test_no_route_shows_a_user_what_is_anothers(api, repo, tmp_path):

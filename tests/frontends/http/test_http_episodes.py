@@ -120,8 +120,12 @@ def test_each_user_has_only_their_own_episodes(api, repo):
 def test_a_user_needs_write_to_share_with_the_team(api, repo, memory):
     reader = bearer(cmem(repo, "token", "ann").stdout)
     share = f"/episodes/{remember(api, ORDERS, 'a', reader)}/share"
-    assert api.get("/access").json() == {"user": None, "may_write": True}
-    assert api.get("/access", headers=reader).json() == {"user": "ann", "may_write": False}
+    assert api.get("/access").json() == {"user": None, "may_write": True, "project": "repo"}
+    assert api.get("/access", headers=reader).json() == {
+        "user": "ann",
+        "may_write": False,
+        "project": "repo",
+    }
     assert api.post(share, headers=reader).status_code == 403
     assert api.post(share, json={"scope": "private"}, headers=reader).status_code == 201
     assert memory.list() == []
