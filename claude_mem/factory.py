@@ -73,7 +73,7 @@ def open_store(workspace: Workspace) -> Store:
     return FileStore(Layout.of(workspace))
 
 
-def assemble(store: Store, config: Config) -> Parts:
+def assemble(store: Store, config: Config, sessions: Sessions | None = None) -> Parts:
     settings = config.settings
     index = Index(store, VectorSync(EncoderSource(settings, store.workspace), store.vectors))
     history = History(store, index, settings)
@@ -81,7 +81,7 @@ def assemble(store: Store, config: Config) -> Parts:
     adviser = Adviser(claude) if claude.is_on else None
     writer = Writer(store, index, adviser.judge if adviser else None)
     recaller = Recaller(index, history, config, adviser)
-    sessions = Sessions()
+    sessions = sessions or Sessions()
 
     def make_capturer() -> "Capturer":
         """Its modules are loaded on first use, since most commands capture nothing."""

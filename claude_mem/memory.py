@@ -14,7 +14,15 @@ from claude_mem.capture.executor import CaptureFuture, Talk
 from claude_mem.core.block import render
 from claude_mem.core.entry import SCOPES, Record, Scope
 from claude_mem.core.errors import InputError, MemError, Problem, UnfinishedError
-from claude_mem.core.fields import read_argument, read_changes, read_choice, read_entry, read_time
+from claude_mem.core.fields import (
+    in_local_time,
+    read_argument,
+    read_changes,
+    read_choice,
+    read_entry,
+    read_local_time,
+)
+from claude_mem.core.jsonfile import UNMERGED_FILE
 from claude_mem.core.results import (
     Change,
     Episode,
@@ -282,24 +290,22 @@ class Memory:
         One that supersedes another takes that one's type and scope.
         """
         target = _read_scope(scope)
-        entry = read_entry(
-            {
-                "content": content,
-                "type": type,
-                "cues": cues,
-                "tags": tags,
-                "paths": paths,
-                "importance": importance,
-                "pinned": pinned,
-                "cites": read_cites(self._workspace, cites, target or self._store.default_scope),
-                "supersedes": supersedes,
-                "related": related,
-                "expires_at": expires_at,
-                "source": source,
-                "metadata": metadata,
-            }
-        )
-        entry = admitted(entry)
+        fields = {
+            "content": content,
+            "type": type,
+            "cues": cues,
+            "tags": tags,
+            "paths": paths,
+            "importance": importance,
+            "pinned": pinned,
+            "cites": read_cites(self._workspace, cites, target or self._store.default_scope),
+            "supersedes": supersedes,
+            "related": related,
+            "expires_at": expires_at,
+            "source": source,
+            "metadata": metadata,
+        }
+        entry = admitted(read_entry(in_local_time(fields)))
         if target == "session":
             return self.session(session_id).add_note(entry)
         snapshot = self._snapshot(may_lag=not (entry.supersedes or entry.related))
@@ -316,25 +322,31 @@ class Memory:
         apply = read_changes(changes, admitted)
         if session := self._sessions.holding(record):
             return self._item(session.update_note(record, apply))
-        revision = expect.revision if expect else None
-        return self._change(record, partial(Transaction.edit, change=apply, revision=revision))
+        return self._change(record, partial(inbox.edit, change=apply), expect)
 
     def confirm(self, id: str, *, scope: str | None = None) -> Item:
         """Say that it still holds for the code that it cites, or that it belongs in the archive."""
         return self._change(self._find(id, scope), Transaction.confirm)
 
-    def archive(self, id: str, *, scope: str | None = None) -> Item:
+    def archive(self, id: str, *, scope: str | None = None, expect: Item | None = None) -> Item:
         """Stop recalling an entry. `restore` undoes it."""
-        return self._change(self._find(id, scope), Transaction.archive)
+        return self._change(self._find(id, scope), Transaction.archive, expect)
 
-    def restore(self, id: str, *, scope: str | None = None) -> Outcome:
+    def restore(self, id: str, *, scope: str | None = None, dry_run: bool = False) -> Outcome:
         """Make an entry live again. If it was superseded, a copy supersedes what replaced it."""
-        return inbox.restore(self._writer, self._find(id, scope))
+        return inbox.restore(self._writer, self._find(id, scope), dry_run=dry_run)
 
-    def forget(self, id: str, *, scope: str | None = None) -> Item:
+    def settle(self, id: str, *, scope: str | None = None, expect: Item | None = None) -> Outcome:
+        """End a dispute. This entry stays as it is, and supersedes the other sides."""
+        return inbox.settle(
+            self._writer, self._find(id, scope), expect.revision if expect else None
+        )
+
+    def forget(self, id: str, *, scope: str | None = None, expect: Item | None = None) -> Item:
         """Destroy an entry and purge it from every cache. Git's history is not rewritten."""
         snapshot = self._snapshot()
         record = self._find(id, scope, snapshot)
+        snapshot.require_unchanged(record, expect.revision if expect else None)
         if session := self._sessions.holding(record):
             del session.notes[record.id]
         else:
@@ -357,7 +369,7 @@ class Memory:
             raise InputError("Say what to forget: a session, or a date to forget before.")
         self.flush()
         snapshot, within = self._snapshot(), _read_scope(scope)
-        moment = read_argument("before", read_time, before) if before else None
+        moment = read_argument("before", read_local_time, before) if before else None
         records = forgetting.forget_all(
             self._history,
             snapshot,
@@ -461,9 +473,9 @@ class Memory:
         """Archive a personal memory so that it is never inferred again. `restore` undoes it."""
         return self._item(inbox.reject(self._writer, self._find(id, scope)))
 
-    def share(self, id: str, *, scope: str | None = None) -> Outcome:
+    def share(self, id: str, *, scope: str | None = None, dry_run: bool = False) -> Outcome:
         """Move a private memory, pending or live, into the project's store."""
-        return inbox.share(self._writer, self._find(id, scope))
+        return inbox.share(self._writer, self._find(id, scope), dry_run=dry_run)
 
     # Episodes
 
@@ -576,12 +588,13 @@ class Memory:
         """What has been asked of Claude today, by all projects and users of this HOME."""
         return self._claude.budget.today()
 
-    def stats(self) -> Stats:
-        """Counts of the memories and episodes, their use, and the tokens that they have cost."""
+    def stats(self, limit: int = 10) -> Stats:
+        """Counts of what is kept, of its use and of its cost. Lists `limit` of the never used."""
         from claude_mem.upkeep import stats
 
+        _check_limit(limit)
         spent = self._claude.budget.by_day() if self._workspace.is_owner else {}
-        return stats.stats(self._store, self._snapshot(), spent, self._history.counts())
+        return stats.stats(self._store, self._snapshot(), spent, self._history.counts(), limit)
 
     def log(self, limit: int = 20) -> builtins.list[Logged]:
         """The latest recalls in this project, newest first."""
@@ -688,9 +701,17 @@ class Memory:
         wanted, snapshot = Filter.read(filters, self._workspace), self._snapshot()
         return snapshot, [record for record in snapshot.live if wanted.admits(record, "live")]
 
-    def _change(self, record: Record, change: Callable[[Transaction, Record], Record]) -> Item:
+    def _change(
+        self,
+        record: Record,
+        change: Callable[[Transaction, Record], Record],
+        expect: Item | None = None,
+    ) -> Item:
         """Under the lock, `change` gets the record as it is by then."""
-        return self._item(write(self._store, record.scope, lambda t: change(t, t.find(record))))
+        seen = expect.revision if expect else None
+        return self._item(
+            write(self._store, record.scope, lambda t: change(t, t.expected(record, seen)))
+        )
 
     def _tidier(self) -> "Tidier":
         from claude_mem.upkeep.tidy import Tidier
@@ -719,6 +740,6 @@ def _read_scope(scope: str | None) -> Scope | None:
 
 def _warn_of(problems: list[Problem]) -> None:
     for problem in problems[:PROBLEMS_SHOWN]:
-        logger.warning("skipping %s", problem)
+        logger.warning("%s" if problem.message == UNMERGED_FILE else "skipping %s", problem)
     if more := problems[PROBLEMS_SHOWN:]:
         logger.warning("%s; `cmem check` lists them", counted(len(more), "more problem"))

@@ -1,8 +1,8 @@
-"""When an entry was said, which decides the newer of two."""
+"""When an entry was said, which decides the newer of two, and which day that was."""
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from claude_mem.core.entry import Entry, Record
@@ -19,6 +19,19 @@ def said_at(source: Mapping[str, Any], created_at: datetime | None) -> datetime 
         with suppress(InputError):
             return read_time(source["at"])
     return created_at
+
+
+def day_of(moment: datetime) -> date:
+    """In the user's zone. A date alone is stored as midnight in UTC, and is that day everywhere."""
+    is_date_alone = moment.time() == time.min and not moment.utcoffset()
+    with suppress(OverflowError, OSError, ValueError):  # The platform knows only so many years.
+        return (moment if is_date_alone else moment.astimezone()).date()
+    return moment.date()
+
+
+def beside(bound: date, moment: datetime) -> date:
+    """`moment` as it compares with `bound`, which is another moment or one of the user's days."""
+    return moment if isinstance(bound, datetime) else day_of(moment)
 
 
 def timestamp_of(moment: datetime) -> str:

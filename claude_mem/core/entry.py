@@ -28,6 +28,10 @@ REPLACED = "replaced"
 """In `source`: the gist of each entry that it supersedes, so that a later edit to one shows."""
 CONFIRMED = "confirmed"
 """In an archived entry's `source`: the gist with which someone agreed that it belongs there."""
+TASK_EXPIRY = "lapses"
+"""In `source`: the expiry that a task was given, unless that follows from `created_at`."""
+UNMERGED = "-unmerged"
+"""Both sides of a git conflict supersede their file's id with this ending, and so are disputed."""
 SAFE_ID = re.compile(r'(?!\.)[^\x00-\x1f/\\:*?"<>|\ud800-\udfff]{1,80}')
 """A global id becomes a file's name when its entry is archived."""
 ID_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -91,12 +95,35 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
     def dated(self, now: datetime) -> "Entry":
         """This entry as it is first written."""
-        now = now.replace(microsecond=0)
-        lapses = self.type == "task" and not self.pinned
-        return self.replace(
-            created_at=self.created_at or now,
-            expires_at=self.expires_at or (now + TASK_LIFETIME if lapses else None),
-        )
+        second = now.replace(microsecond=0)
+        # A chosen expiry must not be mistaken for the one that a task is given.
+        made = now if self.expires_at == second + TASK_LIFETIME else second
+        entry = self.replace(created_at=self.created_at or made)
+        return entry if entry.expires_at or not entry.lapses else entry.renewed(now)
+
+    @property
+    def lapses(self) -> bool:
+        return self.type == "task" and not self.pinned
+
+    def renewed(self, now: datetime) -> "Entry":
+        """With the expiry that a task is given, counted from `now`."""
+        end = now.replace(microsecond=0) + TASK_LIFETIME
+        is_plain = self.created_at == end - TASK_LIFETIME
+        mark = {} if is_plain else {TASK_EXPIRY: msgspec.to_builtins(end)}
+        source = {key: value for key, value in self.source.items() if key != TASK_EXPIRY}
+        return self.replace(expires_at=end, source=source | mark)
+
+    def without_task_expiry(self, *, was_task: bool = False) -> "Entry":
+        """The expiry that a task was given goes once it is pinned, or is no longer a task."""
+        end, made = self.expires_at, self.created_at
+        if end is None or self.lapses:
+            return self
+        # In a file, a time on the hour was more likely chosen by a person.
+        is_ours = made and end - made == TASK_LIFETIME and (was_task or end.minute or end.second)
+        if not (is_ours or self.source.get(TASK_EXPIRY) == msgspec.to_builtins(end)):
+            return self
+        source = {key: value for key, value in self.source.items() if key != TASK_EXPIRY}
+        return self.replace(expires_at=None, source=source)
 
     def to_fields(self) -> dict[str, Any]:
         """What its file holds: known fields in a stable order, without defaults, then the rest."""
@@ -152,7 +179,7 @@ def new_id(content: str, now: datetime) -> str:
     if len(words) > SLUG_CHARACTERS:
         words = words[: SLUG_CHARACTERS + 1].rpartition("-")[0]
     suffix = "".join(secrets.choice(ID_ALPHABET) for _ in range(6))
-    return f"{now:%Y%m%d}-{words or 'memory'}-{suffix}"
+    return f"{now.astimezone():%Y%m%d}-{words or 'memory'}-{suffix}"
 
 
 def utc_now() -> datetime:

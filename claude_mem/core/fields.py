@@ -4,7 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, tzinfo
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -52,7 +52,14 @@ def read_entry(fields: object) -> Entry:
             raise FieldError(key, str(error)) from error
     if "content" not in known:
         raise FieldError("content", "is missing or empty")
-    return Entry(**known, unknown=unknown)
+    return Entry(**known, unknown=unknown).without_task_expiry()
+
+
+def in_local_time(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """For the fields that a caller gives, as against those of a file."""
+    if not (given := fields.get("expires_at")) or not str(given).strip():
+        return dict(fields)
+    return {**fields, "expires_at": read_argument("expires_at", read_local_time, given)}
 
 
 def read_changes(
@@ -62,7 +69,8 @@ def read_changes(
     known = {name: value for name, value in changes.items() if name != "extra"}
     if strangers := known.keys() - READERS.keys():
         raise InputError(f'"{min(strangers)}" is not one of {", ".join(READERS)}.')
-    checked = vet(read_entry({"content": "unchanged"} | (changes.get("extra") or {}) | known))
+    given = in_local_time({"content": "unchanged"} | (changes.get("extra") or {}) | known)
+    checked = vet(read_entry(given))
     names = ["unknown" if name == "extra" else name for name in changes]
     return lambda entry: entry.replace(**{name: getattr(checked, name) for name in names})
 
@@ -75,15 +83,33 @@ def read_choice(value: object, choices: Iterable[Choice]) -> Choice:
 
 
 def read_time(value: object) -> datetime:
-    """A date alone is its first moment, and a time without a zone is in UTC."""
+    """As a shared file has it: a date alone is midnight, and a time without a zone is in UTC."""
+    return _moment(value, UTC)
+
+
+def read_local_time(value: object) -> datetime:
+    """As a person gives it: without a zone, it is in their own."""
+    return _moment(value, None)
+
+
+def read_day_or_time(value: object) -> date:
+    has_time = isinstance(value, datetime) or re.search(r"\d:\d|\d[Tt]\d", str(value))
+    return read_local_time(value) if has_time else read_time(value).date()
+
+
+def _moment(value: object, zone: tzinfo | None) -> datetime:
     try:
         if isinstance(value, date):
             value = value.isoformat()
-        text = str(value).strip().upper().removesuffix(" UTC")
+        text = str(value).strip().upper()
+        if text.endswith(" UTC"):
+            text, zone = text.removesuffix(" UTC"), UTC
         if day := YEAR_FIRST_DATE.match(text):
             text = f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}{text[day.end() :]}"
         moment = datetime.fromisoformat(text if isinstance(value, str) or len(text) == 8 else "")
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        # The platform cannot place the years that people write for "never" in a zone.
+        zone = zone if 1970 < moment.year < 3000 else UTC
+        return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
     except (ValueError, OverflowError) as error:
         raise InputError(
             f"must be a date such as 2026-12-01 or 2026-12-01T09:30:00Z, not {_shown(value)}"

@@ -1,5 +1,6 @@
 """JSON as people save it, with every fault tied to a line."""
 
+import codecs
 import json
 import os
 import re
@@ -11,6 +12,7 @@ from claude_mem.core import limits
 from claude_mem.core.errors import InputError
 
 CONFLICT_MARKER = re.compile(r"^<{7}(?: |\r?$)", re.MULTILINE)
+UNMERGED_FILE = "holds git conflict markers; keep one side and remove them"
 STRING_OR_BRACKET = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*+:)?|[\[\]{},]')
 HINTS = {
     "/": "JSON has no comments",
@@ -104,8 +106,21 @@ def key_lines(text: str) -> list[dict[str | None, int]]:
 
 def refuse_conflict(text: str) -> None:
     if (marker := CONFLICT_MARKER.search(text)) and "\n>>>>>>>" in text:
-        message = "holds git conflict markers; keep one side and remove them"
-        raise BrokenFileError(message, _line_at(text, marker.start()))
+        raise BrokenFileError(UNMERGED_FILE, _line_at(text, marker.start()))
+
+
+def conflict_sides(data: bytes) -> tuple[bytes, bytes]:
+    """Our version and their version of a file that git could not merge."""
+    ours, theirs = list[bytes](), list[bytes]()
+    after_marker = {b"<": [ours], b"|": [], b"=": [theirs], b">": [ours, theirs]}
+    current = [ours, theirs]
+    for line in data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True):
+        if line[:1] in after_marker and line.split(maxsplit=1)[0] == line[:1] * 7:
+            current = after_marker[line[:1]]
+        else:
+            for side in current:
+                side.append(line)
+    return b"".join(ours), b"".join(theirs)
 
 
 def _explain(text: str, error: json.JSONDecodeError) -> BrokenFileError:

@@ -81,6 +81,8 @@ class Hit(Item, frozen=True, kw_only=True):
     """How it was found."""
     older_than: list[str] = []
     """Newer entries that may contradict it. They come first, unless the reader has them already."""
+    needed: float | None = None
+    """With explain=True: the relevance that it needed, which depends on the best match's."""
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -276,7 +278,7 @@ class Stats(Struct, frozen=True, kw_only=True):
     by_status: dict[Status, int]
     most_used: list[Used]
     never_used: list[Item]
-    """The ten oldest. Standing memories are given unasked, so they are not among them."""
+    """The oldest. Standing memories are given unasked, so they are not among them."""
     never_used_count: int
     tokens_injected: int
     tokens_spent: int

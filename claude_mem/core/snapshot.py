@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 import msgspec
 
 from claude_mem.core.entry import REPLACED, SCOPES, Record, Scope, Status
-from claude_mem.core.errors import InputError, NotFoundError
+from claude_mem.core.errors import ConflictError, InputError, NotFoundError
 from claude_mem.core.lineage import Lineage, Name
 from claude_mem.core.results import Correction, Item
 from claude_mem.core.text import digest_of
@@ -266,6 +266,10 @@ class Snapshot:
 
     def item(self, record: Record) -> Item:
         return Item(**self.describe(record))
+
+    def require_unchanged(self, record: Record, revision: str | None) -> None:
+        if revision is not None and self.item(record).revision != revision:
+            raise ConflictError(f"{record.id} has changed since it was read. Look at it again.")
 
     def describe(self, record: Record) -> dict[str, Any]:
         entry = record.entry

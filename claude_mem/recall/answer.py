@@ -11,6 +11,15 @@ from claude_mem.recall.routes import standing_group
 
 
 def passing(ranked: Sequence[Scored], bar: float, config: Config) -> Iterator[Scored]:
+    for one, needed in with_needs(ranked, bar, config):
+        if one.relevance >= needed or "path" in one.routes:
+            yield one
+
+
+def with_needs(
+    ranked: Sequence[Scored], bar: float, config: Config
+) -> Iterator[tuple[Scored, float]]:
+    """Each with the relevance that it needs."""
     gated = [(one, settings_for(one.record, config).gate) for one in ranked]
     best = max((o.relevance for o, gate in gated if o.relevance >= bar * gate), default=None)
     for one, gate in gated:
@@ -19,8 +28,7 @@ def passing(ranked: Sequence[Scored], bar: float, config: Config) -> Iterator[Sc
             beside = min(best, needed_beside(best) * gate)
             # No entry of a repo's may raise the bar for a personal one.
             needed = beside if one.record.scope == "project" else min(needed, beside)
-        if one.relevance >= needed or "path" in one.routes:
-            yield one
+        yield one, needed
 
 
 def in_turn(standing: Sequence[Scored]) -> Iterator[Scored]:

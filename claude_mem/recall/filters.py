@@ -1,14 +1,14 @@
 """Which memories a search may return."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date
 from typing import Self, get_args
 
+from claude_mem.core.age import beside
 from claude_mem.core.entry import KINDS, SCOPES, Kind, Record, Scope, Status
 from claude_mem.core.errors import InputError
-from claude_mem.core.fields import compile_patterns, read_argument, read_choice, read_time
+from claude_mem.core.fields import compile_patterns, read_argument, read_choice, read_day_or_time
 from claude_mem.core.results import FilterOptions
 from claude_mem.core.workspace import Workspace
 
@@ -25,8 +25,8 @@ class Filter:
     scopes: frozenset[Scope] = frozenset()
     tags: frozenset[str] = frozenset()
     path: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
+    since: date | None = None
+    until: date | None = None
 
     @classmethod
     def read(
@@ -48,19 +48,20 @@ class Filter:
             ),
             frozenset(tag.strip().casefold() for tag in _many(options.get("tag"))),
             in_repo,
-            read_argument("since", read_time, since) if since else None,
-            _end_of(until) if until else None,
+            read_argument("since", read_day_or_time, since) if since else None,
+            read_argument("until", read_day_or_time, until) if until else None,
         )
 
     def admits(self, record: Record, status: Status) -> bool:
         entry, created = record.entry, record.entry.created_at
+        since, until = self.since, self.until
         return (
             status in self.statuses
             and (not self.types or entry.type in self.types)
             and (not self.scopes or record.scope in self.scopes)
             and (not self.tags or self.tags <= {tag.casefold() for tag in entry.tags})
-            and (self.since is None or (created is not None and created >= self.since))
-            and (self.until is None or (created is not None and created <= self.until))
+            and (since is None or (created is not None and beside(since, created) >= since))
+            and (until is None or (created is not None and beside(until, created) <= until))
             and (self.path is None or applies_to(entry.paths, self.path))
         )
 
@@ -76,10 +77,3 @@ def applies_to(patterns: tuple[str, ...], path: str) -> bool:
 
 def _many(value: str | Iterable[str] | None) -> Iterable[str]:
     return [value] if isinstance(value, str) else value or ()
-
-
-def _end_of(until: str | date) -> datetime:
-    """A date alone includes that whole day."""
-    moment: datetime = read_argument("until", read_time, until)
-    has_time = isinstance(until, datetime) or re.search(r"\d:\d|\dT\d", str(until))
-    return moment if has_time else moment + timedelta(days=1, microseconds=-1)

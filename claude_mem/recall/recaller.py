@@ -22,7 +22,7 @@ from claude_mem.episodes.history import History
 from claude_mem.episodes.snapshot import EpisodeSnapshot
 from claude_mem.index.index import Index, Query
 from claude_mem.recall import gate, prompt
-from claude_mem.recall.answer import in_turn, is_within_quota, passing
+from claude_mem.recall.answer import in_turn, is_within_quota, passing, with_needs
 from claude_mem.recall.briefing import NewerThan, brief, brief_on_file, unranked
 from claude_mem.recall.episodes import HAND_OFF_TOKENS, EpisodeFinder, Match, Recipient
 from claude_mem.recall.filters import LIVE, Filter
@@ -307,14 +307,16 @@ class Recaller:
             in_turn(rerank(untold, self._config, uses, now)),
             lambda told, record: len(told) < room and is_within_quota(told, record, config),
         )
-        missed = [one for one in ranked if one.record not in taken] if request.explain else []
         recall = Recall(
             relevant=shortlist.hits(taken),
             standing=shortlist.hits(always_told),
             text=shortlist.text([*taken, *always_told]),
             gate=round(bar * settings.gate, 4),
-            near_misses=[hit_of(one, snapshot) for one in missed[:NEAR_MISSES]],
         )
+        if request.explain:
+            needs = {one.record.name: round(n, 4) for one, n in with_needs(ranked, bar, config)}
+            missed = [one for one in ranked if not shortlist.has(one.record)][:NEAR_MISSES]
+            recall = _explained(recall, [hit_of(one, snapshot) for one in missed], needs)
         return recall, taken
 
     def _quoter(
@@ -351,6 +353,14 @@ class Recaller:
 
 def _nothing() -> Recall:
     return Recall(relevant=[], standing=[], text="")
+
+
+def _explained(recall: Recall, missed: list[Hit], needs: dict[Name, float]) -> Recall:
+    relevant, near_misses = (
+        [msgspec.structs.replace(h, needed=needs.get((h.scope, h.id.casefold()))) for h in hits]
+        for hits in (recall.relevant, missed)
+    )
+    return msgspec.structs.replace(recall, relevant=relevant, near_misses=near_misses)
 
 
 def _in_search_order(ranked: Sequence[Scored], snapshot: Snapshot) -> list[Hit]:

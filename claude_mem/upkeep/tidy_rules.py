@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from claude_mem.core.age import day_of
 from claude_mem.core.entry import Record, Scope
 from claude_mem.core.lineage import Name
 from claude_mem.core.results import Use
@@ -35,8 +36,9 @@ def to_archive(
     records = [r for r in snapshot.distinct if r.scope == scope and r.shelf != "archive"]
     statuses = {record.key: snapshot.status(record) for record in records}
     for record in records:
-        if statuses[record.key] == "expired" and not record.entry.pinned:
-            yield Step("archive", [record], f"it expired on {record.entry.expires_at:%Y-%m-%d}")
+        end = record.entry.expires_at
+        if end and statuses[record.key] == "expired" and not record.entry.pinned:
+            yield Step("archive", [record], f"it expired on {day_of(end)}")
     if scope == "project":
         return
     spare, held = [], sum(status == "live" for status in statuses.values())

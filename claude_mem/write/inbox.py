@@ -1,8 +1,13 @@
-"""What a person decides about an entry that waits or was put away, or is theirs to share."""
+"""What a person decides about an entry that waits, was put away, is disputed or is to be shared."""
+
+from collections.abc import Callable
+from datetime import datetime
 
 from claude_mem.core.entry import CONFIRMED, Entry, Record, utc_now
 from claude_mem.core.errors import InputError
 from claude_mem.core.results import Outcome, Use
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.wait import Wait
 from claude_mem.privacy.redaction import admitted
 from claude_mem.write.apply import Batch, Writer, carry_out
 from claude_mem.write.plan import plan_for
@@ -20,13 +25,17 @@ def accept(writer: Writer, record: Record, content: str | None) -> Outcome:
         status, entry = snapshot.status(current), current.entry
         if status not in ("pending", "live"):
             raise InputError(f"{record.id} is {status}. `cmem restore {record.id}` brings it back.")
-        if status == "pending" and content not in (None, entry.content):
-            _reject_first_wording(transaction, current)
+        _reject_first_wording(transaction, current, content or entry.content)
         entry = entry.replace(content=content or entry.content)
         request = WriteRequest(entry, record.scope, "accept", record=current)
         return Batch(writer.index, snapshot, transaction).write(request)
 
     return write(writer.store, record.scope, under_lock)
+
+
+def edit(transaction: Transaction, record: Record, change: Callable[[Entry], Entry]) -> Record:
+    _reject_first_wording(transaction, record, change(record.entry).content)
+    return transaction.edit(record, change)
 
 
 def reject(writer: Writer, record: Record) -> Record:
@@ -41,7 +50,7 @@ def reject(writer: Writer, record: Record) -> Record:
     return write(writer.store, record.scope, under_lock)
 
 
-def share(writer: Writer, record: Record) -> Outcome:
+def share(writer: Writer, record: Record, *, dry_run: bool) -> Outcome:
     """The team's copy is written first, so that a failure loses nothing. It keeps its date."""
     status = writer.store.snapshot().status(record)
     if record.scope != "private" or status not in ("pending", "live"):
@@ -50,7 +59,11 @@ def share(writer: Writer, record: Record) -> Outcome:
     entry = admitted(record.entry)
     source = {k: v for k, v in entry.source.items() if k not in ("confidence", "corrects")}
     entry = entry.replace(source=source, supersedes=(), related=())
-    outcome = writer.write(WriteRequest(entry, "project", "share"))
+    writer.store.require_writable("project")
+    sharing = WriteRequest(entry, "project", "share")
+    outcome = (writer.dry_run() if dry_run else writer).write(sharing, Wait.ALWAYS)
+    if dry_run:
+        return outcome
     sources = Sources(writer.store)
     sources.add(writer.store.snapshot().find(str(outcome.id), "project"), sources.of(record))
 
@@ -66,19 +79,29 @@ def share(writer: Writer, record: Record) -> Outcome:
     return outcome
 
 
-def restore(writer: Writer, record: Record) -> Outcome:
-    def under_lock(transaction: Transaction) -> Outcome:
-        current, snapshot = transaction.find(record), transaction.snapshot
+def restore(writer: Writer, record: Record, *, dry_run: bool) -> Outcome:
+    def run(snapshot: Snapshot, transaction: Transaction | None) -> Outcome:
+        current = transaction.find(record) if transaction else record
         if snapshot.status(current) == "live":
             return Outcome.of("duplicate", current)
-        outcome = Batch(writer.index, snapshot, transaction).write(_restoring(current, transaction))
-        if snapshot.heads(current) and snapshot.is_edited_since_replaced(current):
+        request = _restoring(current, snapshot, transaction.now if transaction else utc_now())
+        outcome = Batch(writer.index, snapshot, transaction).write(request)
+        if transaction and snapshot.heads(current) and snapshot.is_edited_since_replaced(current):
             transaction.confirm(current)  # Its buried edit has been seen to.
         return outcome
 
-    outcome = write(writer.store, record.scope, under_lock)
+    if dry_run:
+        return run(writer.store.snapshot(), None)
+    outcome = write(writer.store, record.scope, lambda under: run(under.snapshot, under))
     writer.store.usage.add({record.name: Use(last_used=utc_now())})  # Or it would be cold again.
     return outcome
+
+
+def settle(writer: Writer, record: Record, revision: str | None) -> Outcome:
+    winner, losers = write(
+        writer.store, record.scope, lambda t: t.settle(t.expected(record, revision))
+    )
+    return Outcome.of("superseded", winner, retired=[loser.id for loser in losers])
 
 
 def bring_back_replaced(transaction: Transaction, record: Record) -> Record:
@@ -92,16 +115,15 @@ def bring_back_replaced(transaction: Transaction, record: Record) -> Record:
     return transaction.update(record, lambda entry: entry.replace(supersedes=()))
 
 
-def _restoring(record: Record, transaction: Transaction) -> WriteRequest:
+def _restoring(record: Record, snapshot: Snapshot, now: datetime) -> WriteRequest:
     """What was superseded comes back as a copy, so that its history stays a chain."""
-    snapshot, now = transaction.snapshot, transaction.now
     heads = snapshot.heads(record)
     if len(heads) == 1 and heads[0].entry.content == record.entry.content:
         record, heads = heads[0], []
     source = {key: value for key, value in record.entry.source.items() if key not in WHY_ARCHIVED}
     entry = record.entry.replace(source=source)
     if entry.has_expired(now):
-        entry = entry.replace(expires_at=None).dated(now).replace(created_at=entry.created_at)
+        entry = entry.renewed(now) if entry.lapses else entry.replace(expires_at=None)
     if heads:
         source = {key: value for key, value in source.items() if key != "at"}  # It is said anew.
         copy = entry.replace(supersedes=(), created_at=None, source=source)
@@ -111,8 +133,10 @@ def _restoring(record: Record, transaction: Transaction) -> WriteRequest:
     return WriteRequest(entry, record.scope, "restore", outdates=live, record=record)
 
 
-def _reject_first_wording(transaction: Transaction, record: Record) -> None:
+def _reject_first_wording(transaction: Transaction, record: Record, new_wording: str) -> None:
     """Or it would be inferred again, and win."""
+    if transaction.snapshot.status(record) != "pending" or new_wording == record.entry.content:
+        return
     first = record.entry.replace(source=record.entry.source | {"reworded_as": record.id})
     alike = transaction.snapshot.worded_like(first.content, but_for=[record])
     if not any(one.entry.source.get("reworded_as") == record.id for one in alike):

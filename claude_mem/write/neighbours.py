@@ -7,7 +7,7 @@ from claude_mem.core.entry import Record
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.wait import Wait
 from claude_mem.index.index import Index
-from claude_mem.write.compare import Relation, relate
+from claude_mem.write.compare import CLOSE_LIKENESS, Relation, likeness, relate
 from claude_mem.write.plan import Neighbour
 from claude_mem.write.request import WriteRequest
 
@@ -27,6 +27,7 @@ class NeighbourSearch:
         self._index = index
         self._content = request.entry.content
         self._relations: dict[str, Relation] = {}
+        self._close_in_meaning: set[str] = set()
         self.found = list(request.outdates)
         for old in (record.entry.content for record in request.outdates):
             if self._relation(old) is not Relation.SAME:
@@ -36,9 +37,11 @@ class NeighbourSearch:
         if not snapshot.records:
             return
         for match in self._index.neighbours(snapshot, self._content, PER_ROUTE, wait):
-            old, is_close = match.record.entry.content, (match.similarity or 0) >= CLOSE_IN_MEANING
-            if self._relation(old) is Relation.APART and is_close:
-                self._relations[old] = Relation.ALIKE
+            relation = self._relation(old := match.record.entry.content)
+            if (match.similarity or 0) >= CLOSE_IN_MEANING:
+                self._close_in_meaning.add(old)
+                if relation is Relation.APART:
+                    self._relations[old] = Relation.ALIKE
             self.found.append(match.record)
         alike = [old for old, one in self._relations.items() if one is Relation.ALIKE][:MOST_JUDGED]
         if judge and alike and Relation.SAME not in self._relations.values():
@@ -56,8 +59,12 @@ class NeighbourSearch:
         return self.compared(counted)
 
     def compared(self, records: Iterable[Record]) -> list[Neighbour]:
-        found = (Neighbour(record, self._relation(record.entry.content)) for record in records)
-        return sorted(found, key=lambda one: one.relation is Relation.ALIKE)
+        return sorted(map(self._neighbour, records), key=lambda one: one.relation is Relation.ALIKE)
+
+    def _neighbour(self, record: Record) -> Neighbour:
+        relation = self._relation(old := record.entry.content)
+        is_close = old in self._close_in_meaning or likeness(old, self._content) >= CLOSE_LIKENESS
+        return Neighbour(record, relation, is_close or relation is not Relation.ALIKE)
 
     def _relation(self, old: str) -> Relation:
         if old not in self._relations:

@@ -1,7 +1,7 @@
 """Decides what a write does to the entries like it. It reads a snapshot, and changes nothing."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from claude_mem.core.age import is_old_news, recency
@@ -22,6 +22,8 @@ class Neighbour:
 
     record: Record
     relation: Relation
+    is_close: bool = field(default=True, compare=False)
+    """False if they share a few words and no more, which is not worth a person's look."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ def plan_for(
     near = _Near(request, neighbours, snapshot, now)
     if kept := _kept_by_claude(request, near) or _held_more_widely(request, near, now):
         return Plan("duplicate", kept.scope, kept.entry, kept.shelf, kept)
+    if request.origin == "restore" and near.twin and not request.outdates:
+        return Plan("duplicate", request.scope, near.twin.entry, twin=near.twin)
     twin = request.record or near.twin
     if refusal := _refusal(request, near):
         return Plan("rejected", request.scope, request.entry, reason=refusal)
@@ -78,7 +82,8 @@ def plan_for(
         supersedes=tuple(id for id in entry.supersedes if id.casefold() not in unnamed)
     )
     heads = [head for old in request.replaces for head in snapshot.heads(old)]
-    similar = [r for r in _distinct([*spared, *heads, *near.live]) if r not in (twin, *retired)]
+    close = [one.record for one in near.all if one.is_close and one.record in near.live]
+    similar = [r for r in _distinct([*spared, *heads, *close]) if r not in (twin, *retired)]
     action: Action = "pending" if is_pending else "added"
     reason = _question(entry, spared)
     if replaced and not is_pending:
@@ -260,7 +265,15 @@ def _to_store(
 ) -> Entry:
     entry, is_statement = request.entry, request.origin in STATEMENTS
     if is_statement and supersedes:
-        old = supersedes[0].entry  # A new value matters where and when the old one did.
+        # A new value matters where and when the old one did. A dispute's winner stays as it was.
+        winner = next((r.entry for r in supersedes if r.entry.content == entry.content), None)
+        old = winner or supersedes[0].entry
+        if winner:
+            entry = entry.replace(
+                tags=entry.tags or winner.tags,
+                cites=entry.cites or winner.cites,
+                importance=winner.importance if entry.importance is None else entry.importance,
+            )
         entry = entry.replace(
             type=entry.type if request.is_typed else old.type,
             cues=entry.cues or old.cues,
@@ -283,9 +296,9 @@ def _to_store(
 
 
 def _said_again(twin: Record, again: Entry, near: _Near, now: datetime) -> Entry:
-    if again.type == twin.entry.type == "task" and twin.entry.expires_at:
-        again = again.dated(now)
     kept = reinforced(twin.entry, again)
+    if again.lapses and twin.entry.lapses and twin.entry.expires_at and not again.expires_at:
+        kept = kept.renewed(now)
     if kept.type == "task" and again.type not in ("task", "fact"):  # It is no longer to lapse.
         kept = kept.replace(type=again.type, expires_at=again.expires_at)
     if not _goes_back(twin, again, near, now):

@@ -1,10 +1,21 @@
 """The changes that an entry goes through, each as steps that are safe to cut short."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from contextlib import suppress
+from typing import Any, TypeVar
 
-from claude_mem.core.entry import CONFIRMED, REPLACED, Entry, Record, Scope, Shelf, new_id, utc_now
-from claude_mem.core.errors import ConflictError, InputError
+from claude_mem.core.entry import (
+    CONFIRMED,
+    REPLACED,
+    UNMERGED,
+    Entry,
+    Record,
+    Scope,
+    Shelf,
+    new_id,
+    utc_now,
+)
+from claude_mem.core.errors import InputError
 from claude_mem.core.protocols import LockedScope, Store
 from claude_mem.repo import citations
 from claude_mem.write.news import note_met
@@ -76,17 +87,51 @@ class Transaction:
 
         return self.update(record, confirmed)
 
-    def edit(
-        self, record: Record, change: Callable[[Entry], Entry], revision: str | None
-    ) -> Record:
-        """Given the `revision` that its editor saw, it overwrites no later one."""
-        if revision is not None and self.snapshot.item(record).revision != revision:
-            raise ConflictError(f"{record.id} has changed since it was read. Look at it again.")
-        return self.update(record, change)
+    def expected(self, record: Record, revision: str | None) -> Record:
+        """As `find`. Given the `revision` that the caller saw, it refuses a later one."""
+        record = self.find(record)
+        self.snapshot.require_unchanged(record, revision)
+        return record
+
+    def edit(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
+        """New words are about the code as it is now, and a new task starts its time."""
+
+        def edited(before: Entry) -> Entry:
+            after = change(before)
+            if after.lapses and not (before.lapses or after.expires_at):
+                after = after.renewed(self.now)
+            is_reworded = after.content != before.content and after.cites == before.cites
+            if is_reworded and self.snapshot.staleness(record):
+                return after.replace(cites=tuple(map(self._followed, after.cites)))
+            return after
+
+        return self.update(record, edited)
+
+    def settle(self, winner: Record) -> tuple[Record, list[Record]]:
+        """Ends its dispute, and gives it with those that lost."""
+        losers = [r for r in self.snapshot.rivals.get(winner.name, ()) if r.name != winner.name]
+        if not losers:
+            raise InputError(f"{winner.id} is not disputed, so there is nothing to settle.")
+        own, holder = winner.entry, winner
+        if other_side := next((r for r in losers if r.location == winner.location), None):
+            # The file that git could not merge is to hold the winner, whichever side that is.
+            holder, spare = sorted((winner, other_side), key=lambda side: len(side.id))
+            own, lost = (_merged(side.entry, holder.id) for side in (winner, other_side))
+            losers[losers.index(other_side)] = self.add(lost, shelf="archive")
+        entry = own.replace(supersedes=(*own.supersedes, *(loser.id for loser in losers)))
+        if self.scope == "project":
+            known = gists if isinstance(gists := own.source.get(REPLACED), dict) else {}
+            entry = _with_gists(entry, known | {loser.id: loser.entry.gist for loser in losers})
+        holder = self.update(holder, lambda _: entry)
+        if other_side:
+            self._entries.delete(spare)
+        self.retire(losers)
+        return holder, losers
 
     def update(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
         def noted(before: Entry) -> Entry:
-            if (after := change(before)).gist != before.gist:
+            after = change(before).without_task_expiry(was_task=before.lapses)
+            if after.gist != before.gist:
                 note_met(self._store, self.scope, record.id, after)
             return after
 
@@ -158,6 +203,12 @@ class Transaction:
             for successor in successors:
                 self.update(successor, lambda entry: inherit(entry, without_id=True))
 
+    def _followed(self, cite: dict[str, Any]) -> dict[str, Any]:
+        """One whose code has gone stays as it is, and so stays stale."""
+        with suppress(InputError):
+            return citations.confirmed(self._store.workspace, cite)
+        return cite
+
     def _withdraw_claims_on(self, pinned: Record) -> None:
         """Or a pending entry would retire it, merely by cooling off."""
 
@@ -168,6 +219,10 @@ class Transaction:
         for waiting in self.snapshot.inbox:
             if waiting.scope == self.scope and withdrawn(waiting.entry) != waiting.entry:
                 self.update(waiting, withdrawn)
+
+
+def _merged(side: Entry, id: str) -> Entry:
+    return side.replace(supersedes=tuple(one for one in side.supersedes if one != id + UNMERGED))
 
 
 def _with_gists(entry: Entry, gists: dict[str, str]) -> Entry:

@@ -22,14 +22,15 @@ from claude_mem.core.protocols import VectorCache
 from claude_mem.core.terms import terms_of_entry
 from claude_mem.core.text import digest_of
 
-VERSION = 2
+VERSION = 3
 """Raise this whenever the schema, the reading of entries or their terms change."""
 
 SCHEMA = """
 CREATE TABLE state (identity TEXT NOT NULL, generation INTEGER NOT NULL);
 INSERT INTO state VALUES (hex(randomblob(8)), 0);
 CREATE TABLE files (
-    name BLOB PRIMARY KEY, stamp INTEGER, digest TEXT, problems BLOB, generation INTEGER
+    name BLOB PRIMARY KEY, stamp INTEGER, digest TEXT, problems BLOB, generation INTEGER,
+    records INTEGER
 ) WITHOUT ROWID;
 CREATE INDEX files_by_generation ON files (generation);
 CREATE TABLE records (
@@ -202,8 +203,15 @@ def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: 
     last_key = _drop_file(db, name)
     problems = [(problem.line, problem.message) for problem in contents.problems]
     db.execute(
-        "INSERT INTO files VALUES (?, ?, ?, ?, ?)",
-        (name, stamp, digest, json.dumps(problems) if problems else None, generation),
+        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)",
+        (
+            name,
+            stamp,
+            digest,
+            json.dumps(problems) if problems else None,
+            generation,
+            len(contents.records),
+        ),
     )
     for record in contents.records:
         entry = record.entry

@@ -3,7 +3,6 @@
 import json
 import os
 import sqlite3
-from collections.abc import Collection, Mapping
 
 import msgspec
 
@@ -67,17 +66,21 @@ class CatalogCache:
         self.problems: dict[str, list[Problem]] = {}
         self.records = Records(epoch=object())  # A backup has its original's identity.
         self._last_key = 0
-        self._in_global_file: list[int] = []
+        self._counts: dict[str, int] = {}
+        """Of the files that do not hold exactly one record."""
         self._db = db
         self._identity = identity
         self._generation = -1
 
     def _pull_files(self, db: sqlite3.Connection) -> set[str]:
-        newer = "SELECT name, stamp, problems FROM files WHERE generation > ?"
-        for name, stamp, problems in db.execute(newer, (self._generation,)):
+        newer = "SELECT name, stamp, problems, records FROM files WHERE generation > ?"
+        for name, stamp, problems, count in db.execute(newer, (self._generation,)):
             file = os.fsdecode(name)
             self.stamps[file] = stamp
             self.problems.pop(file, None)
+            self._counts.pop(file, None)
+            if count != 1:
+                self._counts[file] = count
             if problems:
                 _require(file == GLOBAL_FILE or file.startswith(FILE_PREFIXES))
                 _require("\0" not in file)
@@ -90,6 +93,7 @@ class CatalogCache:
         for file in lost:
             del self.stamps[file]
             self.problems.pop(file, None)
+            self._counts.pop(file, None)
         return lost
 
     def _pull_records(self, db: sqlite3.Connection) -> None:
@@ -104,18 +108,8 @@ class CatalogCache:
         if added or gone:
             self.records = self.records.changed(added, gone)
         _require(len(self.records) == count)
-        self._check_against_files(added, gone)
-
-    def _check_against_files(self, added: Mapping[int, Record], gone: Collection[int]) -> None:
-        """A record that damage has cut loose from its file would outlive every edit to it."""
-        kept = [key for key in self._in_global_file if key not in gone]
-        new = [key for key, record in added.items() if record.location == GLOBAL_FILE]
-        has_global = GLOBAL_FILE in self.stamps
-        _require(not kept or (has_global and not new and kept == self._in_global_file))
-        self._in_global_file = kept or new
-        with_one_record = len(self.stamps) - len(self.problems)
-        with_one_record -= has_global and GLOBAL_FILE not in self.problems
-        _require(len(self.records) == with_one_record + len(self._in_global_file))
+        # A record that damage has cut loose from its file would outlive every edit to it.
+        _require(count == len(self.stamps) - len(self._counts) + sum(self._counts.values()))
 
 
 def _gone(db: sqlite3.Connection, records: Records) -> set[int]:

@@ -15,7 +15,7 @@ import msgspec
 
 from claude_mem.backends.files.layout import Layout
 from claude_mem.backends.files.usage import expire_prompts
-from claude_mem.core import durable, limits, locks
+from claude_mem.core import durable, limits, locks, system
 from claude_mem.core.conversation import Header, Line, Turn, kept_since, without_older
 from claude_mem.core.errors import Problem, StoreError, failing_as
 from claude_mem.core.protocols import ConversationStore
@@ -139,7 +139,7 @@ class ConversationFiles(ConversationStore):
         with failing_as(f"write {path}"), open(path, "ab") as file:
             file.write(_encode_lines(turns))
             file.flush()
-            os.fsync(file.fileno())
+            system.sync(file.fileno())
             os.utime(self.folder)
 
     def write(self, header: Header, turns: Iterable[Turn]) -> None:

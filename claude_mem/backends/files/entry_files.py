@@ -3,6 +3,7 @@
 import itertools
 import stat
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
@@ -11,7 +12,7 @@ import msgspec
 
 from claude_mem.backends.files.layout import Layout
 from claude_mem.core import durable, jsonfile, limits
-from claude_mem.core.entry import SAFE_ID, Entry, Record, Scope, Shelf
+from claude_mem.core.entry import SAFE_ID, UNMERGED, Entry, Record, Scope, Shelf
 from claude_mem.core.errors import InputError, Problem, StoreError, failing_as
 from claude_mem.core.fields import FieldError, parse_entry, read_entry
 from claude_mem.core.jsonfile import BrokenFileError
@@ -19,6 +20,8 @@ from claude_mem.core.protocols import LockedScope
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import digest_of, printable
 from claude_mem.core.workspace import GLOBAL_FILE
+
+THEIRS = "-theirs"
 
 
 @dataclass
@@ -58,7 +61,25 @@ def parse_file(file: str, data: bytes) -> Contents:
         place = cast(Scope, scope), cast(Shelf, shelf), file
         return Contents([Record(name[:-5], *place, parse_entry(data), "/".join(folders))])
     except BrokenFileError as error:
-        return Contents(problems=[Problem(file, error.line, str(error))])
+        sides = _both_sides(file, data) if str(error) == jsonfile.UNMERGED_FILE else []
+        return Contents(sides, [Problem(file, error.line, str(error))])
+
+
+def _both_sides(file: str, data: bytes) -> list[Record]:
+    """What the versions of an unmerged file hold. Where they differ, the two are disputed."""
+    versions = jsonfile.conflict_sides(data)
+    if data in versions:
+        return []
+    ours, theirs = ({r.id: r for r in parse_file(file, one).records} for one in versions)
+    records = []
+    for id, record in (theirs | ours).items():
+        if (other := theirs.get(id, record)) == record:
+            records.append(record)
+            continue
+        for side, name in ((record, id), (other, id + THEIRS)):
+            entry = side.entry.replace(supersedes=(*side.entry.supersedes, id + UNMERGED))
+            records.append(msgspec.structs.replace(side, id=name, entry=entry))
+    return records
 
 
 def parse_global(data: bytes) -> tuple[list[Any], Contents]:
@@ -122,6 +143,7 @@ class EntryFiles(LockedScope):
 
     def update(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
         """Apply `change` to the entry as it is on disk now, because editors take no lock."""
+        record = self._in_its_own_file(record)
         if record.location == GLOBAL_FILE:
             items, at, before = self._find_global(record)
         else:
@@ -138,6 +160,7 @@ class EntryFiles(LockedScope):
 
     def move(self, record: Record, shelf: Shelf) -> Record:
         """The destination is written first, so a crash leaves two copies and never none."""
+        record = self._in_its_own_file(record)
         if record.location == GLOBAL_FILE:
             items, at, entry = self._find_global(record)
             fields = {key: value for key, value in items[at].items() if key != "id"}
@@ -154,6 +177,7 @@ class EntryFiles(LockedScope):
         return Record(record.id, record.scope, shelf, file, entry)
 
     def delete(self, record: Record) -> None:
+        record = self._in_its_own_file(record)
         if record.location == GLOBAL_FILE:
             items, at, _ = self._find_global(record)
             self._write_global(items[:at] + items[at + 1 :])
@@ -187,6 +211,23 @@ class EntryFiles(LockedScope):
         """Fail before a change of several steps takes its first."""
         if self.scope == "global":
             self._read_global()
+
+    def _in_its_own_file(self, record: Record) -> Record:
+        """The sides of a git conflict get a file each before either is changed."""
+        folder, _, name = record.location.rpartition("/")
+        if not folder or name[:-5] + UNMERGED not in record.entry.supersedes:
+            return record
+        with suppress(FileNotFoundError, BrokenFileError):
+            sides = parse_file(record.location, read_bytes(self._layout, record.location)).records
+            for side in reversed(sides) if len(sides) > 1 else ():
+                file = f"{folder}/{side.id}.json" if side is sides[1] else record.location
+                self._write(file, _within_limit(side.entry))
+        is_theirs = record.id != name[:-5]
+        return (
+            msgspec.structs.replace(record, location=f"{folder}/{record.id}.json")
+            if is_theirs
+            else record
+        )
 
     def _current(self, record: Record) -> Entry:
         return (

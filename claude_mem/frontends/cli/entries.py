@@ -1,4 +1,4 @@
-"""Commands that change memories: add, import, export, edit, archive, restore and forget."""
+"""Commands that change memories: from add and import to archive and forget."""
 
 import io
 import os
@@ -158,6 +158,15 @@ def restore(id: str, scope: str | None) -> None:
 
 
 @click.command()
+@id_argument
+@shared_options
+def settle(id: str, scope: str | None) -> None:
+    """End a dispute: this memory holds, and replaces the other sides."""
+    outcome = open_memory().settle(id, scope=scope)
+    output.report(outcome, f"Kept {outcome.id}", *output.undo_lines(outcome))
+
+
+@click.command()
 @click.argument("id", required=False, shell_complete=complete_id)
 @click.option(
     "--session", "session_id", metavar="ID", help="This conversation, and all that came from it."
@@ -206,4 +215,4 @@ def forget(id: str | None, scope: str | None, dry_run: bool, yes: bool, **which:
     output.report(items if id is None else items[0], f"Would forget {what}." if dry_run else done)
 
 
-COMMANDS = [add, import_files, export, edit, archive, restore, forget]
+COMMANDS = [add, import_files, export, edit, archive, restore, settle, forget]
