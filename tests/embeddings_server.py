@@ -63,6 +63,10 @@ class EmbeddingsServer:
         self.width = 1024
         self.is_down = False
         self.fails_at = None
+        self.refusal = lambda texts: None
+        """May give a status, a body and headers to answer with."""
+        self.asked = []
+        """Each request's path and headers."""
         self.is_open = threading.Event()
         """Requests wait while it is cleared."""
         self.is_open.set()
@@ -77,15 +81,22 @@ class EmbeddingsServer:
                 if outer.is_down or outer.fails_at in request["input"]:
                     self.send_error(503)
                     return
+                outer.asked.append((self.path, self.headers))
+                if refusal := outer.refusal(request["input"]):
+                    self.answer(*refusal)
+                    return
                 outer.texts += request["input"]
                 outer.authorizations.append(self.headers["Authorization"])
                 data = [
                     {"index": at, "embedding": embed(text, outer.width, request["model"])}
                     for at, text in enumerate(request["input"])
                 ]
-                body = msgspec.json.encode({"data": data[::-1]})
-                self.send_response(200)
-                self.send_header("Content-Length", str(len(body)))
+                self.answer(200, msgspec.json.encode({"data": data[::-1]}))
+
+            def answer(self, status, body=b"", headers=()):
+                self.send_response(status)
+                for name, value in [("Content-Length", str(len(body))), *headers]:
+                    self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(body)
 

@@ -55,6 +55,8 @@ class MessagesServer:
     def __init__(self):
         self.script = deque()
         self.requests = []
+        self.asked = []
+        """Each request's path and headers."""
         self.otherwise = lambda request: items() if "output_config" in request else message("Fine.")
         self.released = threading.Event()
         outer = self
@@ -63,6 +65,7 @@ class MessagesServer:
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 outer.requests.append(request)
+                outer.asked.append((self.path, self.headers))
                 reply = outer.script.popleft() if outer.script else outer.otherwise
                 reply = reply(request) if callable(reply) else reply
                 if reply is outer.HANG:

@@ -14,6 +14,7 @@ import filelock
 import msgspec
 import numpy as np
 
+from claude_mem.core import system
 from claude_mem.core.errors import ModelError, StoreError
 from claude_mem.core.settings import DEFAULT_MODEL, DEFAULT_REVISION
 from claude_mem.embedding.calibration import embed_landmarks
@@ -125,8 +126,9 @@ class PreparedModel:
                 prepare_in_child(self.source, self.revision, draft)
                 with closing(replace(self, folder=draft).open()) as encoder:
                     np.save(draft / LANDMARKS_FILE, embed_landmarks(encoder.encode))
+                del encoder  # Windows cannot rename a folder while its weights are mapped.
                 write_checksums(draft)
-                draft.rename(self.folder)
+                system.replace(draft, self.folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
 

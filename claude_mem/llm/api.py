@@ -8,9 +8,18 @@ import anthropic
 import msgspec
 
 from claude_mem.core.settings import Settings
-from claude_mem.core.text import one_line, shorten
-from claude_mem.llm.call import ANSWER_TOKENS, NoReplyError, Question, Reply, tokens_in
-from claude_mem.privacy.redaction import redact
+from claude_mem.llm.call import (
+    ANSWER_TOKENS,
+    BAD_REQUEST_STATUSES,
+    BadRequestError,
+    NoReplyError,
+    Question,
+    Reply,
+    tokens_in,
+)
+from claude_mem.llm.providers import new_client
+
+__all__ = ["ask", "failing_plainly", "new_client"]
 
 SMALL_MODEL = "claude-haiku-5-5"
 FAULTS = {
@@ -35,12 +44,6 @@ class _Message(msgspec.Struct):
     usage: dict[str, Any] | None = None
 
 
-def new_client(settings: Settings) -> anthropic.Anthropic:
-    return anthropic.Anthropic(
-        api_key=settings.claude_key or None, base_url=settings.claude_url or None
-    )
-
-
 @contextmanager
 def failing_plainly() -> Iterator[None]:
     try:
@@ -48,8 +51,8 @@ def failing_plainly() -> Iterator[None]:
     except anthropic.APITimeoutError as error:
         raise NoReplyError("Claude did not answer in time", may_be_billed=True) from error
     except anthropic.AnthropicError as error:
-        cause = shorten(one_line(redact(str(error))), 300).rstrip(".")
-        raise NoReplyError(f"Claude could not be asked: {cause}") from error
+        is_lasting = getattr(error, "status_code", None) in BAD_REQUEST_STATUSES
+        raise (BadRequestError if is_lasting else NoReplyError).caused_by(error) from error
     except TypeError as error:
         if "authentication" not in str(error):  # This is how the SDK says that it has no key.
             raise

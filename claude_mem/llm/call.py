@@ -1,16 +1,19 @@
 """One question to Claude, and the ways in which it can fail."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from claude_mem.core.errors import ModelError
-from claude_mem.core.text import one_line
+from claude_mem.core.text import one_line, shorten
 from claude_mem.privacy.redaction import kinds_removed, redact
 
 ANSWER_TOKENS = 4_096
 """The small model thinks before it answers, and that counts too."""
+BAD_REQUEST_STATUSES = (400, 413, 422)
 LONGEST_LABEL = 200
+IS_COUNT = re.compile(r"(?!max)\w*put_?tokens", re.IGNORECASE)
 CUES = """three short requests or symptoms for which someone would need this memory
   without knowing of it, in its language but in other words than its own."""
 
@@ -41,13 +44,22 @@ class NoReplyError(ModelError):
         super().__init__(message)
         self.may_be_billed = may_be_billed
 
+    @classmethod
+    def caused_by(cls, error: Exception) -> Self:
+        cause = shorten(one_line(redact(str(error))), 300).rstrip(".")
+        return cls(f"Claude could not be asked: {cause}")
+
+
+class BadRequestError(NoReplyError):
+    """The server will not take this question, however often it is asked."""
+
 
 class BadAnswerError(ModelError):
     """Claude answered, and the answer is of no use. Asking the same again may cost the same."""
 
 
 def tokens_in(usage: dict[str, Any] | None) -> int:
-    counts = (count for name, count in (usage or {}).items() if name.endswith("put_tokens"))
+    counts = (count for name, count in (usage or {}).items() if IS_COUNT.fullmatch(name))
     return sum(count for count in counts if isinstance(count, int) and count > 0)
 
 

@@ -15,7 +15,6 @@ from claude_mem.llm.call import (
     BadAnswerError,
     NoReplyError,
     Question,
-    Reply,
     array_of,
     object_of,
 )
@@ -40,28 +39,26 @@ class Claude:
         text = json.dumps(self._redacted(material), ensure_ascii=False)
         question = Question(f"{instructions}\n{ONLY_DATA}", text, object_of(items=array_of(item)))
         sent = estimate_tokens(question.instructions + text + json.dumps(question.schema))
-        day, used = self.budget.reserve(sent + ANSWER_TOKENS), sent
+        if self._settings.extractor == "api":
+            from claude_mem.llm.api import ask
+        else:
+            from claude_mem.llm.command import OWN_TOKENS, ask
+
+            sent += OWN_TOKENS
+        used = most = sent + ANSWER_TOKENS
+        day = self.budget.reserve(most)
         try:
-            reply = self._send(question)
+            reply = ask(question, self._settings)
             used = reply.tokens or sent + estimate_tokens(str(reply.answer))
         except NoReplyError as error:
-            used = sent if error.may_be_billed else 0
+            used = most if error.may_be_billed else 0
             raise
         finally:
-            self.budget.settle(day, sent + ANSWER_TOKENS, used)
+            self.budget.settle(day, most, used)
         items = reply.answer.get("items") if isinstance(reply.answer, dict) else None
         if not isinstance(items, list):
             raise BadAnswerError(f"Claude was of no help: {reply.fault or 'it ignored the schema'}")
         return items
-
-    def _send(self, question: Question) -> Reply:
-        if self._settings.extractor == "api":
-            from claude_mem.llm import api
-
-            return api.ask(question, self._settings)
-        from claude_mem.llm import command
-
-        return command.ask(question, self._settings)
 
     def _redacted(self, value: object) -> object:
         if isinstance(value, dict):

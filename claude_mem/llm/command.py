@@ -11,10 +11,28 @@ import msgspec
 
 from claude_mem.core.settings import Settings
 from claude_mem.core.text import one_line, shorten
-from claude_mem.llm.call import NoReplyError, Question, Reply, tokens_in
+from claude_mem.llm.call import (
+    ANSWER_TOKENS,
+    BAD_REQUEST_STATUSES,
+    BadRequestError,
+    NoReplyError,
+    Question,
+    Reply,
+    tokens_in,
+)
 from claude_mem.privacy.redaction import redact
 
 SMALL_MODEL = "haiku"
+OWN_TOKENS = 1_000
+"""What the command adds to a question."""
+ONE_REQUEST = {
+    "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(ANSWER_TOKENS),
+    "CLAUDE_CODE_MAX_TURNS": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "0",
+    "MAX_STRUCTURED_OUTPUT_RETRIES": "1",
+}
+"""Left to itself, it may ask five times, each for 128,000 tokens."""
+HOW_TO_ANSWER = "Answer only by calling your tool for structured output."
 
 
 class _Result(msgspec.Struct):
@@ -23,7 +41,15 @@ class _Result(msgspec.Struct):
     is_error: bool = False
     result: Any = None
     structured_output: Any = None
+    errors: Any = None
+    api_error_status: Any = None
     usage: dict[str, Any] | None = None
+    by_model: dict[str, dict[str, Any]] | None = msgspec.field(default=None, name="modelUsage")
+
+    @property
+    def tokens(self) -> int:
+        """`usage` leaves out the last request of a run that failed."""
+        return max(tokens_in(self.usage), sum(map(tokens_in, (self.by_model or {}).values())))
 
 
 def ask(question: Question, settings: Settings) -> Reply:
@@ -32,14 +58,15 @@ def ask(question: Question, settings: Settings) -> Reply:
         result = msgspec.json.decode(finished.stdout, type=_Result)
     except msgspec.DecodeError:
         result = _Result(True, (finished.stdout or finished.stderr).decode(errors="replace"))
-    tokens = tokens_in(result.usage)
+    tokens = result.tokens
     # It can exit with 0 and print only an apology, which must never be taken for an answer.
     if not (finished.returncode or result.is_error or result.structured_output is None):
         return Reply(result.structured_output, tokens)
-    said = shorten(one_line(redact(str(result.result or "nothing"))), 200)
+    said = shorten(one_line(redact(str(result.result or result.errors or "nothing"))), 200)
     if tokens:
         return Reply(None, tokens, f"{settings.claude_command} said: {said}")
-    raise NoReplyError(f"{settings.claude_command} gave no answer, and said: {said}")
+    kind = BadRequestError if result.api_error_status in BAD_REQUEST_STATUSES else NoReplyError
+    raise kind(f"{settings.claude_command} gave no answer, and said: {said}")
 
 
 def _run(question: Question, settings: Settings) -> subprocess.CompletedProcess[bytes]:
@@ -49,7 +76,7 @@ def _run(question: Question, settings: Settings) -> subprocess.CompletedProcess[
         "--safe-mode",  # No hooks run, so this call is not captured in its turn.
         *("--model", settings.claude_model or SMALL_MODEL),
         *("--tools", ""),
-        *("--system-prompt", " ".join(question.instructions.split())),
+        *("--system-prompt", " ".join([*question.instructions.split(), HOW_TO_ANSWER])),
         "--no-session-persistence",
         *("--output-format", "json"),
         *("--json-schema", json.dumps(question.schema)),
@@ -63,7 +90,7 @@ def _run(question: Question, settings: Settings) -> subprocess.CompletedProcess[
                 input=question.text.encode(),
                 capture_output=True,
                 cwd=folder,
-                env=variables | {"CMEM_EXTRACTOR": "rules"},
+                env=variables | ONE_REQUEST | {"CMEM_EXTRACTOR": "rules"},
                 timeout=settings.claude_timeout,
             )
     except subprocess.TimeoutExpired as error:

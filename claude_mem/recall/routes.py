@@ -31,7 +31,10 @@ def standing_group(record: Record) -> str | None:
     entry = record.entry
     if entry.pinned:
         return "pinned"
-    if entry.type == "constraint" and not entry.paths:
+    applies = entry.source.get("applies")  # As its rule file says, which counts above its wording.
+    if applies == "on request":
+        return None
+    if (entry.type == "constraint" or applies == "always") and not entry.paths:
         return "constraint"
     if entry.type == "preference" and record.scope == "global":
         return "preference"

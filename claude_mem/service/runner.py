@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -62,11 +63,12 @@ class Runner:
     def _settle(self, batch: Batch) -> None:
         """Even an old batch gets one more try, for nothing may have run since it was queued.
 
-        If the credentials that it needs have still not come, the local rules read it.
+        If Claude still fails, or its credentials have not come, the local rules read it.
         """
         is_done, is_last_try = False, batch.age > GIVE_UP_SECONDS
         try:
-            is_done = batch.is_orphaned or self._capture(batch)
+            with suppress(UnfinishedError) if is_last_try else nullcontext():
+                is_done = batch.is_orphaned or self._capture(batch)
             if is_last_try and not is_done:
                 is_done = self._capture(batch, CMEM_EXTRACTOR="rules")
         finally:

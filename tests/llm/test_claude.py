@@ -155,6 +155,69 @@ def test_turns_that_are_always_refused_go_to_the_rules_in_the_end(claude, memory
     assert contents(memory.flush(retry=True)) == ["The office is in Leeds."]
 
 
+@pytest.mark.parametrize("status", [400, 413])
+def test_turns_that_the_server_will_never_take_go_to_the_rules_at_once(claude, memory, status):
+    claude.otherwise = status
+    outcomes = memory.capture("Remember that the office is in Leeds.", "s1")
+    assert (contents(outcomes), memory.flush(retry=True)) == (["The office is in Leeds."], [])
+    assert len(claude.requests) == 1
+
+
+@pytest.fixture
+def cloud(claude, monkeypatch):
+    """Every cloud's address leads to the scripted server, as does that of Anthropic's API."""
+    for name in ("CMEM_CLAUDE_URL", "CMEM_CLAUDE_KEY", "AWS_PROFILE"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("BEDROCK_", "FOUNDRY_", ""):
+        monkeypatch.setenv(f"ANTHROPIC_{name}BASE_URL", f"{claude.url}/{name.lower()}api")
+    for name in ("AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_API_KEY"):
+        monkeypatch.setenv(name, f"of-{name}")
+    monkeypatch.setenv("AWS_REGION", "eu-west-1")
+    return claude
+
+
+BEDROCK = {"CLAUDE_CODE_USE_BEDROCK": "1"}
+
+
+@pytest.mark.parametrize(
+    ("variables", "path"),
+    [
+        (BEDROCK, "/bedrock_api/model/eu.anthropic.claude-haiku-5-5/invoke"),
+        (BEDROCK | {"ANTHROPIC_DEFAULT_HAIKU_MODEL": "ours"}, "/bedrock_api/model/ours/invoke"),
+        (BEDROCK | {"CMEM_CLAUDE_MODEL": "mine"}, "/bedrock_api/model/mine/invoke"),
+        (BEDROCK | {"CMEM_CLAUDE_KEY": "made-up"}, "/api/v1/messages"),
+        ({"CLAUDE_CODE_USE_BEDROCK": "0"}, "/api/v1/messages"),
+        ({"CLAUDE_CODE_USE_FOUNDRY": "true"}, "/foundry_api/v1/messages"),
+    ],
+)
+def test_claude_is_asked_where_claude_code_asks_it(cloud, repo, monkeypatch, variables, path):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    cloud.script.append(items(GOOD))
+    with Memory.open(repo) as memory:
+        assert contents(memory.capture(TALK)) == [CONTENT]
+    ((asked, headers),) = cloud.asked
+    assert asked == path
+    assert path.startswith("/api") or "of-ANTHROPIC_API_KEY" not in str(headers)
+
+
+def test_a_cloud_that_cannot_be_signed_in_to_says_why_and_no_other_is_asked(
+    cloud, repo, monkeypatch
+):
+    monkeypatch.setenv("CLAUDE_CODE_USE_BEDROCK", "1")
+    monkeypatch.delenv("AWS_BEARER_TOKEN_BEDROCK")
+    for library in ("boto3", "botocore"):
+        monkeypatch.setitem(sys.modules, library, None)
+    with Memory.open(repo) as memory:
+        with pytest.raises(ModelError, match=r"anthropic\[bedrock\]"):
+            memory.capture(TALK, "s1")
+        monkeypatch.delenv("AWS_REGION")
+        monkeypatch.delenv("AWS_DEFAULT_REGION", raising=False)
+        with pytest.raises(ModelError, match="AWS_REGION"):
+            memory.flush(retry=True)
+    assert cloud.requests == []
+
+
 def test_turns_go_in_batches_and_at_the_end_and_never_twice(claude, repo):
     history = []
     with Memory.open(repo) as memory:
@@ -361,6 +424,31 @@ def test_the_claude_command_serves_and_its_errors_are_no_memories(
     arguments, text, extractor = read_json(log)
     assert "--safe-mode" in arguments
     assert (SAID in text, SAID in " ".join(arguments), extractor) == (True, False, "rules")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a script")
+def test_the_claude_command_is_held_to_its_reservation_and_all_that_it_spends_is_booked(
+    repo, tmp_path, monkeypatch
+):
+    """The replies are as Claude Code gives them for an answer that breaks the schema, and a 400."""
+    command, reply, log = (tmp_path / name for name in ("stand-in", "reply", "log"))
+    command.write_text(f"#!/bin/sh\nenv > '{log}'\ncat '{reply}'\n")
+    command.chmod(0o700)
+    monkeypatch.setenv("CMEM_EXTRACTOR", "claude-cli")
+    monkeypatch.setenv("CMEM_CLAUDE_COMMAND", str(command))
+    monkeypatch.setenv("CLAUDE_CODE_MAX_OUTPUT_TOKENS", "64000")
+    spent = {"inputTokens": 700, "outputTokens": 50, "cacheCreationInputTokens": 9}
+    spent |= {"maxOutputTokens": 128_000}
+    failed = {"is_error": True, "usage": {"input_tokens": 0}, "errors": ["No valid output"]}
+    reply.write_text(json.dumps(failed | {"modelUsage": {"haiku": spent, "other": spent}}))
+    with Memory.open(repo) as memory:
+        with pytest.raises(ModelError, match="No valid output"):
+            memory.capture("Remember that the office is in Leeds.", "s1")
+        assert memory.spending().tokens == 2 * 759
+        reply.write_text(json.dumps({"is_error": True, "api_error_status": 400, "modelUsage": {}}))
+        assert contents(memory.flush(retry=True)) == ["The office is in Leeds."]
+    limits = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS=4096", "CLAUDE_CODE_MAX_TURNS=1"}
+    assert limits <= set(log.read_text().splitlines())
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a script")

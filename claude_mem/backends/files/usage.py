@@ -14,6 +14,7 @@ import msgspec
 
 from claude_mem.backends.files.database import DamagedError, Database, UnwritableError, transaction
 from claude_mem.backends.files.layout import Layout
+from claude_mem.core.age import day_of
 from claude_mem.core.entry import Record, Scope
 from claude_mem.core.lineage import Name
 from claude_mem.core.protocols import UsageStore
@@ -28,12 +29,12 @@ CREATE TABLE days (day TEXT PRIMARY KEY, recalls INTEGER, answered INTEGER, toke
 CREATE TABLE log (number INTEGER PRIMARY KEY, body BLOB)
 """
 ADD_USE = """
-INSERT INTO uses VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+INSERT INTO uses VALUES (?, ?, ?, ?, ?) ON CONFLICT (scope, id) DO UPDATE SET
 count = count + excluded.count, feedback = feedback + excluded.feedback,
 last_used = coalesce(excluded.last_used, last_used)
 """
 ADD_TO_DAY = """
-INSERT INTO days VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+INSERT INTO days VALUES (?, ?, ?, ?) ON CONFLICT (day) DO UPDATE SET
 recalls = recalls + excluded.recalls, answered = answered + excluded.answered,
 tokens = tokens + excluded.tokens
 """
@@ -85,7 +86,7 @@ class UsageFiles(UsageStore):
     def note(self, recall: Logged, used: Iterable[Record], log_size: int) -> None:
         writes = self._additions({record.name: Use(1, recall.at) for record in used})
         is_prompt, is_answered = recall.kind == "prompt", any(used) or bool(recall.episodes)
-        day = recall.at.date().isoformat(), is_prompt, is_prompt and is_answered, recall.tokens
+        day = day_of(recall.at).isoformat(), is_prompt, is_prompt and is_answered, recall.tokens
         writes.setdefault(self._here, []).extend(
             [
                 (ADD_TO_DAY, [day]),

@@ -5,6 +5,7 @@ from typing import Any
 import click
 import msgspec
 
+from claude_mem.core.age import day_of
 from claude_mem.core.results import Hit, Recall, Revision, Sighting
 from claude_mem.core.text import one_line
 from claude_mem.frontends.cli import output
@@ -145,8 +146,8 @@ def show(id: str, scope: str | None, source: bool) -> None:
 def _history_row(link: Revision) -> list[str]:
     when = link.committed_at or link.created_at
     by = link.author or ("not committed" if link.scope == "project" else "you")
-    edit = f"  [edited by {link.edited_by} on {link.edited_at:%Y-%m-%d}]" if link.edited_at else ""
-    day = f"{when:%Y-%m-%d}" if when else "undated"
+    edit = f"  [edited by {link.edited_by} on {day_of(link.edited_at)}]" if link.edited_at else ""
+    day = str(day_of(when)) if when else "undated"
     return [output.short_id(link.id), link.status, day, by, link.content + edit]
 
 
@@ -156,7 +157,7 @@ def _print_sources(sightings: list[Sighting]) -> None:
         place = (
             f"in session {one.session}" if one.session else f"added again {_spelled(one.source)}"
         )
-        output.say(one_line(f"{one.at:%Y-%m-%d %H:%M} UTC, {place}"))
+        output.say(one_line(f"{one.at.astimezone():%Y-%m-%d %H:%M %Z}, {place}"))
         if one.quote:
             output.say(f"  > {one_line(one.quote)}")
 
