@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from claude_mem.core.age import said_at
+from claude_mem.core.age import day_of, said_at
 from claude_mem.core.results import Episode, Hit, Item
 from claude_mem.core.text import (
     counted,
     estimate_tokens,
     one_line,
+    printable,
     shorten,
     speaker_of,
     within_tokens,
@@ -33,8 +34,18 @@ FOUND_CHARACTERS = 400
 FRAME_TOKENS = estimate_tokens(f"{OPENING}\n{CLOSING}\n(100,000 more memories were left out.)\n")
 FILLER = r"[^\w\x00-\x7f<＜﹤]"
 """Invisible marks and look-alike slashes, which a model reads past."""
-TAG_NAMES = "|".join(f"{FILLER}*+".join(name) for name in ("memories", "system"))
-FRAME_TAG = re.compile(rf"[<＜﹤](?=(?:[\s/\\]|{FILLER})*+(?:{TAG_NAMES}))", re.IGNORECASE)
+MEMORIES, SYSTEM = (f"{FILLER}*+".join(name) for name in ("memories", "system"))
+OF_THE_SYSTEM = rf"(?:-[\w-]*|{FILLER}*+[_ ]?{FILLER}*+(?:reminder|prompt|message|instruction)s?)"
+"""The ends of tags that a model takes for the system's. Other names that begin so are code."""
+TAG_NAME = rf"(?:{MEMORIES}|{SYSTEM}{OF_THE_SYSTEM}?+)(?![A-Za-z\d_]|[.:]+\w)"
+GAP = rf"(?:[\s↵/\\]|{FILLER})*+"
+FRAME_TAG = re.compile(
+    r"(?!(?<=\w)<(?-i:Memories|System)[>,\[?])"  # A type's argument, as in List<System>.
+    rf"(?!(?<=\s)<\s++{TAG_NAME}(?:[.,;:()\[\]]|\s*+[^<>＞﹥]{{0,200}}+$))"  # A comparison.
+    rf"[<＜﹤](?={GAP}{TAG_NAME})",
+    re.IGNORECASE,
+)
+NOTE = re.compile(r"^- \[\w+, [\w-]+, (.+?)(?:, .*?)?\] (.*)$", re.MULTILINE)
 
 
 class Block:
@@ -46,7 +57,7 @@ class Block:
 
     def line(self, item: Item) -> str:
         said = said_at(item.source, item.created_at)
-        labels = [item.type, f"{said:%Y-%m-%d}" if said else "undated", item.id]
+        labels = [item.type, str(day_of(said)) if said else "undated", item.id]
         if item.scope != "project":
             labels.append(item.scope)
         if item.status != "live":
@@ -61,7 +72,7 @@ class Block:
             labels.append(f"for {shorten(' '.join(item.paths), 80)}")
         lines = [f"- [{', '.join(labels)}] {item.content}"]
         if later := item.correction:
-            day = f", {later.at:%Y-%m-%d}" if later.at else ""
+            day = f", {day_of(later.at)}" if later.at else ""
             lines.insert(0, f"- [the user has since corrected the next note{day}] {later.content}")
         longest = self._longest_line // len(lines) - 1
         return "\n".join(within_tokens(as_data(line), longest) for line in lines)
@@ -80,7 +91,7 @@ class Quotations:
     def offer(self, episode: Episode, *more_labels: str) -> bool:
         """Each line of its text is one speaker's. None of them can pass for a line of ours."""
         kind = f"commit {episode.commit[:SHORT_HASH]}" if episode.commit else episode.kind
-        labels = ", ".join([kind, f"{episode.at:%Y-%m-%d}", episode.id, *more_labels])
+        labels = ", ".join([kind, str(day_of(episode.at)), episode.id, *more_labels])
         said = [as_data(line) for line in episode.text.split("\n")]
         lines = "\n  > ".join([as_data(f"- [{labels}]"), *said])
         lines = lines if len(said) > 1 else lines.replace("\n  >", " >", 1)
@@ -97,7 +108,15 @@ class Quotations:
 
 def as_data(text: str) -> str:
     """One line, which can neither close the block nor pass for the system's words."""
-    return FRAME_TAG.sub("&lt;", one_line(text))
+    lines = (
+        printable(line).rstrip() for line in text.strip().splitlines()
+    )  # Code keeps its indent.
+    return FRAME_TAG.sub("&lt;", " ↵ ".join(filter(None, lines)))
+
+
+def notes_in(block: str) -> list[tuple[str, str]]:
+    """The id and the content of each note that it tells, as `as_data` gives them."""
+    return NOTE.findall(block)
 
 
 def render(items: Iterable[Item], budget: int) -> str:

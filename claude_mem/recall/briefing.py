@@ -11,6 +11,7 @@ from claude_mem.core.block import Block, cost_of
 from claude_mem.core.entry import Record
 from claude_mem.core.results import Recall, Skip
 from claude_mem.core.snapshot import Snapshot
+from claude_mem.recall.copies import equal_copies, widest_copy
 from claude_mem.recall.filters import applies_to
 from claude_mem.recall.newer import Newer
 from claude_mem.recall.rerank import Scored
@@ -26,9 +27,16 @@ def brief(snapshot: Snapshot, budget: int, skip: Skip | None, newer_than: NewerT
 
 
 def brief_on_file(
-    snapshot: Snapshot, path: str | None, budget: int, skip: Skip | None, newer_than: NewerThan
+    snapshot: Snapshot,
+    paths: Sequence[str] | str | None,
+    budget: int,
+    skip: Skip | None,
+    newer_than: NewerThan,
 ) -> tuple[Recall, list[Record]]:
-    records = [r for r in snapshot.live_with_paths if path and applies_to(r.entry.paths, path)]
+    paths = [paths] if isinstance(paths, str) else paths or ()
+    records = [
+        r for r in snapshot.live_with_paths if any(applies_to(r.entry.paths, one) for one in paths)
+    ]
     recall, shown = _fill(snapshot, records, budget, skip, newer_than, "path")
     return replace(recall, relevant=recall.standing, standing=[]), shown
 
@@ -47,8 +55,9 @@ def _fill(
     route: str,
 ) -> tuple[Recall, list[Record]]:
     queues: dict[tuple[bool, bool], list[Record]] = {}
-    for record in records:
-        if not (skip and skip(snapshot.item(record))):
+    for record in {one.name: one for one in (widest_copy(r, snapshot) for r in records)}.values():
+        copies = (record, *equal_copies(record, snapshot))
+        if not (skip and any(skip(snapshot.item(copy)) for copy in copies)):
             kind = standing_group(record) is None, record.scope == "project"
             queues.setdefault(kind, []).append(record)
     block = Block(budget)

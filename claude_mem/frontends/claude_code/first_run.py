@@ -1,21 +1,10 @@
 """Gives a newly set up repo something to say: starts `cmem learn`, and finds its rule files."""
 
-import os
 from collections.abc import Mapping
 
 from claude_mem.core.workspace import Workspace
 from claude_mem.service import control
 
-RULE_FILES = (
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "AGENTS.md",
-    ".cursorrules",
-    ".cursor/rules",
-    ".claude/CLAUDE.md",
-    ".claude/rules",
-    ".github/copilot-instructions.md",
-)
 LEARNING = (
     "Reading this repo's commits and your past Claude Code conversations in it, in the background. "
     "Their words, without secrets, stay on this machine, as will those of later conversations. "
@@ -30,10 +19,3 @@ TO_TURN_OFF = (
 def start_learning(workspace: Workspace, variables: Mapping[str, str]) -> None:
     """With the settings of whoever asked, which may not be those of this process."""
     control.spawn(workspace, ["learn", "--quiet"], variables)
-
-
-def rule_files(workspace: Workspace) -> list[str]:
-    """As paths from the working folder."""
-    places = (workspace.require_project().store.parent / name for name in RULE_FILES)
-    found = (one for one in places if one.is_file() or any(one.glob("**/*.md*")))
-    return [os.path.relpath(one) for one in found]

@@ -89,6 +89,7 @@ def mcp() -> None:
 
 
 def _begin(*, no_learn: bool) -> None:
+    from claude_mem.core.rule_files import on_offer
     from claude_mem.core.settings import load_config
     from claude_mem.core.workspace import Workspace
     from claude_mem.frontends.claude_code import first_run
@@ -102,7 +103,7 @@ def _begin(*, no_learn: bool) -> None:
     if load_config(workspace.home_config_files, None).settings.auto_learn and not no_learn:
         first_run.start_learning(workspace, service_client.client_variables())
         tell(f"{first_run.LEARNING}\n{first_run.TO_TURN_OFF}")
-    if files := first_run.rule_files(workspace):
+    if files := on_offer(workspace.require_project().store.parent):
         tell(
             f"This repo has rule files. To bring them in: {shlex.join(['cmem', 'import', *files])}"
         )
