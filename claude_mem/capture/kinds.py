@@ -1,22 +1,21 @@
-"""Tells a statement's type from its wording, in English and Chinese."""
+"""Tells a statement's type from its wording."""
 
 import re
 
 from claude_mem.core.entry import Kind
+from claude_mem.core.languages import OTHERS, phrases
 from claude_mem.core.phrases import Phrases
 
 CODE_SPAN = re.compile(r"`[^`]*`")
 _MARKS = r"(?u:[\W_])"
 _FORBIDS = Phrases("never, always, do not, don't, only use/run/ever, use only")
 HARD = Phrases(
-    """must, mustn't, shall, forbidden, prohibited, banned, mandatory, not allowed/permitted,
-    no exceptions, is/are required, has/have to, may not, should not, shouldn't""",
-    """必须, 禁止, 严禁, 不得, 不要, 不允许, 不准, 不许, 不可以, 务必, 一律, 始终, 切勿, 请勿, 绝不,
-    永远, 只能, 强制, 不能, 一定要""",
+    phrases(lambda language: language.must),
+    phrases(lambda language: language.order, OTHERS),
     re.compile(  # At the start of a clause, or in capitals.
         rf"(?:^|[.!?:;,(—–-]\s*|{Phrases('and, but, so, please, we, you, should')}\s+)"
         rf"{_MARKS}{{0,4}}{_FORBIDS}|^{_MARKS}*no (?!need|longer|[\w ]+: it$)(?u:\w)"
-        r"|(?:^|[，,；;。])别|(?-i:\b(?:NEVER|ALWAYS|ONLY|NOT|REQUIRED|IMPORTANT|CRITICAL)\b)"
+        r"|(?-i:\b(?:NEVER|ALWAYS|ONLY|NOT|REQUIRED|IMPORTANT|CRITICAL)\b)"
     ),
 )
 DECIDED = Phrases(

@@ -1,7 +1,7 @@
-"""Finds the phrases of a word list in English or Chinese text, whatever their case.
+"""Finds the phrases of a word list in a text, whatever their case or Chinese script.
 
 A list is a string of phrases with commas between them. A phrase is words with spaces between
-them, also in Chinese, where the text has none. English words only match whole.
+them, also in Chinese, where the text has none. Words of a spaced script only match whole.
 
     we/i decided      either word; "_" is a space within one choice, as in "don't/do_not"
     i [really] like   any of the words in brackets, a few times or not at all
@@ -18,13 +18,16 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
+from claude_mem.core.scripts import as_listed
+from claude_mem.core.text import HAS_UNSPACED
+
 FLAGS = re.IGNORECASE | re.ASCII
 """In ASCII mode, an English word ends where a Chinese character begins."""
 
-_START = r"^[ .…(（—–-]*+"
+_START = r"^[ .…(（¡¿—–-]*+"
 _END = r"(?u:\W)*+$"
 _CLAUSE_START = rf"(?:{_START}|(?<=[,;:—–(…，；：（])|(?<= - )|(?<=\.\.\.))\s?"
-_CLAUSE_END = r"(?=\s?(?:[,.;:!)…—–，。！；：）]|$)|\s-)"
+_CLAUSE_END = r"(?=\s?(?:[,.;:!)…—–，。！；：）]|$)|\s-|(?<=[ぁ-ん])、)"
 _SYMBOLS = {
     ":": r"(?:[,;:…，；：]|\.\.\.)",
     "...": r"(?:(?![.!?]\s)[^。\n]){0,100}?(?!(?<=\w)\w)",
@@ -35,7 +38,7 @@ _IN_A_WORD = {"_": " ", "*": r"\w*", "(": "(?:", ")": ")?", "'": "['’]"}
 class Phrases:
     """A word list that is searched like a compiled pattern.
 
-    It can also be a part of another list or, formatted, of a pattern, but then has no `unless`.
+    It can also be a part of another list or, formatted, of a pattern. There it has no `unless`.
     """
 
     def __init__(
@@ -43,14 +46,19 @@ class Phrases:
         *lists: "str | Phrases | re.Pattern[str]",
         after: str | re.Pattern[str] = "",
         unless: str = "",
+        is_unicode: bool = False,
     ) -> None:
         """A pattern stands for what no list can say.
 
         A phrase counts only right behind one of `after`, and not if it overlaps one of `unless`.
+        With `is_unicode`, a word may have any letters, so a Chinese character does not end it.
         """
         self._lists = lists
         self._after = Phrases(after) if after else None
-        self._unless = Phrases(unless) if unless else None
+        self._is_unicode = is_unicode
+        exceptions = [one._unless for one in lists if isinstance(one, Phrases) and one._unless]
+        exceptions += [Phrases(unless, is_unicode=is_unicode)] if unless else []
+        self._unless: Phrases | None = Phrases(*exceptions) if exceptions else None
 
     def __str__(self) -> str:
         # A search is much quicker if phrases that open alike share the test for it.
@@ -62,26 +70,31 @@ class Phrases:
             else:
                 by_opening[""].append(str(one) if isinstance(one, Phrases) else one.pattern)
         groups = (f"{opening}(?:{'|'.join(rests)})" for opening, rests in by_opening.items())
-        either = f"(?:{'|'.join(groups)})"
+        either = f"(?{'u' * self._is_unicode}:{'|'.join(groups)})"
         return f"(?:{self._after} ?{either})" if self._after else either
 
     def search(self, text: str) -> re.Match[str] | None:
-        found = self._pattern.search(text)
+        found = self._pattern.search(text := as_listed(text))
         return self._pattern.search(self._blanked(text)) if found and self._unless else found
 
     def match(self, text: str) -> re.Match[str] | None:
-        found = self._pattern.match(text)
+        found = self._pattern.match(text := as_listed(text))
         return self._pattern.match(self._blanked(text)) if found and self._unless else found
 
     def fullmatch(self, text: str) -> re.Match[str] | None:
-        return self._pattern.fullmatch(text)
+        return self._pattern.fullmatch(as_listed(text))
 
     def sub(self, replacement: str, text: str) -> str:
-        if not (self._unless and self._pattern.search(text)):
-            return self._pattern.sub(replacement, text)
-        for found in reversed(list(self._pattern.finditer(self._blanked(text)))):
-            text = text[: found.start()] + replacement + text[found.end() :]
-        return text
+        """What is not replaced keeps its script."""
+        kept, position = [], 0
+        for found in self.find_all(text):
+            kept.append(text[position : found.start()])
+            position = found.end()
+        return replacement.join([*kept, text[position:]])
+
+    def find_all(self, text: str) -> list[re.Match[str]]:
+        is_there = self._pattern.search(text := as_listed(text))
+        return list(self._pattern.finditer(self._blanked(text))) if is_there else []
 
     def _blanked(self, text: str) -> str:
         """As long as `text`, so that positions hold."""
@@ -102,32 +115,32 @@ def any_of(*patterns: str, flags: re.RegexFlag = FLAGS) -> re.Pattern[str]:
 
 def _translated(phrase: str) -> tuple[str, str]:
     """The test for where a phrase may start, and the pattern for its words."""
-    words, is_english = phrase.split(), phrase.isascii()
-    opening, closing = r"\b" if is_english and words[0][0] not in "?:" else "", ""
+    words, is_spaced = phrase.split(), not HAS_UNSPACED.search(phrase)
+    opening, closing = r"\b" if is_spaced and words[0][0] not in "?？¿:§" else "", ""
     # In Chinese, a space often stands for a comma.
     if words[0] in ("^", ";"):
-        clause_start = _CLAUSE_START if is_english else f"(?:{_CLAUSE_START}|(?<= ))"
+        clause_start = _CLAUSE_START if is_spaced else f"(?:{_CLAUSE_START}|(?<= ))"
         opening = _START if words.pop(0) == "^" else clause_start
     if words and words[-1] in ("$", ";"):
-        clause_end = _CLAUSE_END if is_english else f"(?:{_CLAUSE_END}|(?= ))"
+        clause_end = _CLAUSE_END if is_spaced else f"(?:{_CLAUSE_END}|(?= ))"
         closing = _END if words.pop() == "$" else clause_end
     parts: list[str] = []
     for word in words:
-        choices = (_choice(one, is_english=is_english) for one in word.strip("[]").split("/"))
+        choices = (_choice(one, is_spaced=is_spaced) for one in word.strip("[]").split("/"))
         part = f"{' ?' if parts or word[0] == '[' else ''}(?:{'|'.join(choices)})"
         parts.append(f"(?:{part}){{0,8}}" if word[0] == "[" else part)
     return opening, "".join(parts) + closing
 
 
-def _choice(word: str, *, is_english: bool) -> str:
+def _choice(word: str, *, is_spaced: bool) -> str:
     if word in _SYMBOLS:
         return _SYMBOLS[word]
     if word == "*":
-        return r"[^\s,;:]++" if is_english else "[^，。；：,]{0,6}?"
+        return r"[^\s,;:]++" if is_spaced else "[^，。；：,]{0,6}?"
     if word == "(*)":
-        return _choice("*", is_english=is_english) + "|"
+        return _choice("*", is_spaced=is_spaced) + "|"
     pattern = "".join(_IN_A_WORD.get(one) or re.escape(one) for one in word)
     # People leave out the apostrophe of "don't", but "client" is no negation.
     pattern = r"\w\w" + pattern if word[0] == "*" else pattern.replace("n['’]t", "n['’]?t")
-    is_whole = word.isascii() and (word[-1].isalnum() or word[-1] in "*)")
+    is_whole = not HAS_UNSPACED.search(word) and (word[-1].isalnum() or word[-1] in "*)")
     return pattern + r"\b" * is_whole

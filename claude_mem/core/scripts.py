@@ -7,6 +7,19 @@ from functools import cache
 HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002fa1f]")
 TRADITIONAL_IN_GB2312 = "乾吒夥後徵拚捱摺於榘菸薹袷醣麴麽"
 """All other characters of that mainland set are Simplified, and need no dictionary."""
+KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
+IN_TAIWAN = {
+    "专案": "项目",
+    "回覆": "回复",
+    "储存": "保存",
+    "纪录": "记录",
+    "讯息": "消息",
+    "甚么": "什么",
+    "记著": "记着",
+    "预设": "默认",
+}
+"""The words of cmem's lists that differ in more than their script. Each pair has one length."""
+_IN_TAIWAN = re.compile("|".join(IN_TAIWAN))
 
 
 class _Forms(dict[int, str]):
@@ -28,6 +41,13 @@ _FORMS = _Forms()
 def simplified(text: str) -> str:
     """For comparing, and not for showing. It goes character by character, so positions hold."""
     return text if text.isascii() or not HAN.search(text) else text.translate(_FORMS)
+
+
+def as_listed(text: str) -> str:
+    """As the word lists spell it. Positions hold, and Japanese stays as it is."""
+    if text.isascii() or KANA.search(text):
+        return text
+    return _IN_TAIWAN.sub(lambda word: IN_TAIWAN[word[0]], simplified(text))
 
 
 @cache

@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from string import ascii_letters
 
-from claude_mem.core.text import UNSPACED
+from claude_mem.core.languages import OTHERS, plain_words
+from claude_mem.core.text import HAS_UNSPACED, UNSPACED
 from claude_mem.privacy.formats import LOGIN_KEYWORDS
 from claude_mem.privacy.scanner import Keywords, Scanner, Span
 from claude_mem.privacy.values import (
+    DESCRIBES_ABROAD,
     RUN,
     UUID,
     VALUE,
@@ -24,36 +26,59 @@ from claude_mem.privacy.values import (
     value_of,
 )
 
+
+def _either(listed: Iterable[str]) -> str:
+    """A pattern for plain words of the language table."""
+    parts = (re.escape(word).replace("_", "[ _-]?") for word in sorted(listed, key=len)[::-1])
+    return "|".join(parts).replace(r"\*", r"[^\W\d_]{0,3}")
+
+
+def _stems(labels: Iterable[str]) -> list[str]:
+    return [label.rstrip("*").partition("_")[0] for label in labels]
+
+
+_PASSWORDS = plain_words(lambda language: language.password)
+_KEYS = plain_words(lambda language: language.key)
+_OF = _either(plain_words(lambda language: language.of))
+_EQUALS = plain_words(lambda language: language.equals)
+_SPACED_EQUALS = _either(word for word in _EQUALS if not HAS_UNSPACED.match(word))
+_UNSPACED_EQUALS = _either(filter(HAS_UNSPACED.match, _EQUALS))
+IS_ABROAD = re.compile(
+    _either(plain_words(lambda language: language.password, OTHERS)), re.IGNORECASE
+)
+"""A label in a language of which only the table's words are known."""
+
+# Beside the table's labels, these are the spellings that code has.
 PASSPHRASE = r"pass[ -]?phrase|(?:seed|recovery|secret) phrase|助记词"
 PASSWORD = (
-    rf"(?:{PASSPHRASE}|(?<!1)pass(?:word|wd|code)|(?<![a-z])(?:pwd|pw|psw|pswd|psk)(?![a-z])"
-    r"|(?:_|(?-i:[a-z](?=Pass))|\b(?:db|store|key|require))pass(?![a-z])|(?-i:(?<=[a-z])Pwd)"
-    r"|密[码碼](?![学學])|口令|[账帐]密)"
+    rf"(?:{PASSPHRASE}|(?!(?<=1)pass|密码学|암호화)(?:{_either(_PASSWORDS)})"
+    r"|(?<![a-z])(?:pwd|pw|psw|pswd|psk)(?![a-z])"
+    r"|(?:_|(?-i:[a-z](?=Pass))|\b(?:db|store|key|require))pass(?![a-z])|(?-i:(?<=[a-z])Pwd))"
 )
-PASSWORD_KEYWORDS = Keywords("pw", " ps", "助记", "口令", later={"pass": 7, "phrase": 9, "密": 1})
+PASSWORD_KEYWORDS = Keywords(
+    *_stems(_PASSWORDS), "pw", " ps", "助记", later={"pass": 7, "phrase": 9}
+)
 KEY = (
     r"(?:(?:api|access|secret|private|app|auth|signing|encryption|licen[cs]e|master|account"
-    r"|subscription|admin|service|deploy)[ _-]?key|(?<=[a-z]_)key|token(?!i[sz])|secret|credential"
-    r"|bearer|authorization|cookie|sess(?:ion)?[ _-]?id|(?<![a-z])(?:ak|sk|sid)(?![a-z])"
-    r"|[密秘私][钥鑰]|令牌|凭[证据]|(?:授权|激活|访问|鉴权)码)"
+    r"|subscription|admin|service|deploy)[ _-]?key|(?<=[a-z]_)key|token(?!i[sz])"
+    rf"|sess(?:ion)?[ _-]?id|(?<![a-z])(?:ak|sk|sid)(?![a-z])|{_either(_KEYS)})"
 )
 KEY_KEYWORDS = Keywords(
-    *("token", "secret", "cred", "bearer", "auth", "cookie", "sess", " ak ", " sk ", " sid "),
-    *("令牌", "凭"),
-    later={"key": 13, "钥": 1, "鑰": 1, "码": 2},
+    *_stems(_KEYS), "token", "auth", "sess", " ak ", " sk ", " sid ", later={"key": 13}
 )
 
 _END_OF_NAME = (
     r"(?:[_-]?(?:prod(?:uction)?|stag(?:e|ing)|dev|test|local|admin|root|old|new|\d\d?))?"
     r"""["'`*\]]{0,3}(?: ?[(（][^()（）\n]{1,30}[)）])?"""
 )
-_WHICH_ONE = r"(?: (?:for|of|to|on|in|at|(?:that )?(?:we|i|you) used?) [\w .'@/-]{1,40}?)?"
+_WHICH_ONE = rf"(?: (?:{_OF}|(?:that )?(?:we|i|you) used?) [\w .'@/-]{{1,40}}?)?"
 _IS = (
     rf"{_END_OF_NAME}(?:{_WHICH_ONE}"
-    r"(?:\s(?:is|was|remains|(?:should|will) be|has been|(?P<to>to))|['’]s)"
+    rf"(?:\s(?:{_SPACED_EQUALS}|remains|(?:should|will) be|has been|(?P<to>to))|['’]s)"
     r"(?:\s(?:now|just|still|always|(?:(?:re)?set|changed) to))?:?\s++"
     rf"|{_WHICH_ONE}[ \t]*+(?P<sign>=>|:=|=(?!=)|[:：＝])(?:\*\*|__)?[^\S\n]*+"
-    r"|\s?(?:[就都还也]|默认|统一|现在|已经?)?(?:是|为|(?:[改换设]|[设重]置|修改)[成为]了?)"
+    r"|\s?(?:[就都还也]|默认|统一|现在|已经?)?"
+    rf"(?:{_UNSPACED_EQUALS}|(?:[改换设]|[设重]置|修改)[成为]了?)"
     r"[:：]?[^\S\n]*+|(?P<element>>)(?=[^<\n]{1,200}</)"
     r"|(?P<space>[ \t]++|(?<=[^\x00-\x7f])))"
 )
@@ -72,10 +97,16 @@ UNSPACED_PASSWORD = re.compile(
     rf"(?:密码|口令)(?:是|为(?=\D{{2,10}}\d))[:：]?\s?(?P<bare>[{UNSPACED}]{{4,8}}"
     rf"|[{UNSPACED}]{{2,8}}\d[!-~]{{1,20}})(?=[，。；！\s]|$)"
 )
+# A value with other letters, such as Größe2031, is one only if it has a digit.
+ACCENTED_PASSWORD = re.compile(
+    rf"{PASSWORD}{_IS}[`\"'«„“]?(?=[!-~]{{0,40}}[À-ɏЀ-ӿ])(?=\D)(?=\S{{0,40}}\d)"
+    r"(?P<bare>[!#-&(-+\--:<-_a-~À-ɏЀ-ӿ]{6,80})",
+    re.IGNORECASE,
+)
 IS_PASSPHRASE = re.compile(PASSPHRASE, re.IGNORECASE)
 
 ENDS_CLAUSE = re.compile(
-    r"[ \t]{0,9}(?:$|[\r\n,;，。；！、()（—吧哦啊呀哈了别请]|不要|记[住得一]"
+    r"[ \t]{0,9}(?:$|[\r\n,;，。；！、()（—吧哦啊呀哈了别请]|不要|记[住得一]|です|입니다|이?야"
     r"|(?:and|but|so|btw|for|on|if|now)\b)"
 )
 # "Changing the password is risky" and "Forgot password: e-mail" do not say what the password is.
@@ -117,9 +148,9 @@ NAMES_AN_ID = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 INTRODUCES = re.compile(
-    r"(?:\b(?:is|was|be|use|(?:(?:re)?set|changed|updated|rotated)(?: it)? to)(?: now| still)?"
-    r"|'s(?: now)?"
-    r"|[:：=＝|是为成用→—–]了?|[-=]>| -)[\s*`\"'“‘「『【(（]*+(?:```\w*\s*)?(?:[\w.-]+/)?$",
+    rf"(?:\b(?:{_SPACED_EQUALS}|be|use|(?:(?:re)?set|changed|updated|rotated)(?: it)? to)"
+    rf"(?: now| still)?|'s(?: now)?|{_UNSPACED_EQUALS}"
+    r"|[:：=＝|成用→—–]了?|[-=]>| -)[\s*`\"'“‘「『【(（]*+(?:```\w*\s*)?(?:[\w.-]+/)?$",
     re.IGNORECASE,
 )
 NAMES_IT_AFTERWARDS = re.compile(
@@ -129,7 +160,7 @@ NAMES_IT_AFTERWARDS = re.compile(
 )
 # In "the password reset timeout is 86400", the value belongs to another noun.
 OTHER_SUBJECT = re.compile(
-    r"^s?[ _-](?!(?:for|of|to|on|in|at|we|i|you|they|that|which|is|was|has|had|should|will|must"
+    rf"^s?[ _-](?!(?:{_OF}|{_SPACED_EQUALS}|we|i|you|they|that|which|has|had|should|will|must"
     r"|now|here|got|\w+ed|\w+ly|reset to)\b)[a-z]|^(?-i:[A-Z])|\b(?:and|but)\b(?! it)"
     r"|[,，;；](?!\s*(?:it\b|which|现在|新的|[就改]))|\b(?:user(?:name)?|host|port|server) is"
     r"|\b(?:is|are) (?:in|on|at|stored|kept)\b|长度|时间|有效期|次数|策略|规则|字段|算法|接口|页面"
@@ -164,13 +195,20 @@ def find_labelled(scanner: Scanner) -> Iterator[Span]:
     for found in scanner.matches(UNSPACED_PASSWORD, PASSWORD_KEYWORDS):
         if not has_jargon(found["bare"]):
             yield span_of(found, "password")
+    if not scanner.text.isascii():
+        for found in scanner.matches(ACCENTED_PASSWORD, PASSWORD_KEYWORDS):
+            if found["space"] is None:
+                yield span_of(found, "password")
 
 
 def _passphrase(found: re.Match[str]) -> str:
     if found["quoted"] or not _says_what_it_is(found):
         return ""
     is_expected = bool(IS_PASSPHRASE.match(found["label"]))
-    return passphrase_at(found.string, found.start("bare"), is_expected=is_expected)
+    phrase = passphrase_at(found.string, found.start("bare"), is_expected=is_expected)
+    if IS_ABROAD.fullmatch(found["label"]):  # Its grammar is unknown, so it takes a colon.
+        return phrase if found["sign"] and not DESCRIBES_ABROAD.search(phrase) else ""
+    return phrase
 
 
 def _is_password(found: re.Match[str]) -> bool:
@@ -191,7 +229,10 @@ def _is_password(found: re.Match[str]) -> bool:
         or value.removesuffix("!").strip(ascii_letters + "-")
     ):
         return True
-    is_plain_password = _says_what_it_is(found) and not describes(value.rstrip("!"))
+    word = value.rstrip("!")
+    is_abroad = IS_ABROAD.fullmatch(found["label"])
+    is_description = describes(word) or (is_abroad and DESCRIBES_ABROAD.fullmatch(word))
+    is_plain_password = _says_what_it_is(found) and not is_description
     return may_be_password(value) or (is_plain_password and _is_last(found))
 
 

@@ -116,7 +116,7 @@ def has_unclosed_private(text: str) -> bool:
 def redact(text: str, *, contacts: bool = False) -> str:
     scanner = Scanner(without_private(text))
     return _without(
-        scanner.text, [*_secrets_in(scanner), *(find_contacts(scanner) if contacts else ())]
+        scanner.original, [*_secrets_in(scanner), *(find_contacts(scanner) if contacts else ())]
     )
 
 
@@ -133,7 +133,7 @@ class Redactor:
         for part in find_private(text):
             self.turns_with_secrets.add(turn)
             passage = Scanner(TAG.sub("", text[part.start : part.end]))
-            self._passages.remember(passage.text, CLOSED, "")
+            self._passages.remember(passage.original, CLOSED, "")
             self._secrets_in(passage)
         scanner = Scanner(text := without_private(text))
         if spans := self._secrets_in(scanner):
@@ -143,9 +143,9 @@ class Redactor:
 
     def _secrets_in(self, scanner: Scanner) -> list[Span]:
         spans = list(_secrets_in(scanner))
-        kept = MARKER.sub("", _without(scanner.text, spans)).lower() if spans else ""
+        kept = MARKER.sub("", _without(scanner.original, spans)).lower() if spans else ""
         for span in spans[-MOST_REMEMBERED:]:
-            self._secrets.remember(scanner.text[span.start : span.end], span.kind, kept)
+            self._secrets.remember(scanner.original[span.start : span.end], span.kind, kept)
         return spans
 
 

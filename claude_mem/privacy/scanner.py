@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from claude_mem.core.scripts import simplified
+
 
 class Span(NamedTuple):
     """A stretch of text that must go, and what kind of thing it holds."""
@@ -54,10 +56,13 @@ class Scanner:
     """A text with cheap tests for where in it a slow pattern could match."""
 
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.original = text
+        self.text = text = simplified(text)
+        """What the patterns read. A position means the same in both."""
         if not text.isascii():
             for character, letter in LOOK_ALIKES.items():
                 text = text.replace(character, letter)
+        self._lowered = "" if text.isascii() else text.lower()
         # One byte for one character, so that positions hold in the text.
         self._bytes = text.encode("ascii", "replace")
         self._letters = f" {self._bytes.translate(LETTERS).decode()} "
@@ -85,8 +90,8 @@ class Scanner:
                     starts.update(
                         islice(_places(letters, word, depth, word[0] != " "), MOST_STARTS)
                     )
-            for word, depth in () if self.text.isascii() else keywords.other:
-                starts.update(islice(_places(self.text, word, depth, 0), MOST_STARTS))
+            for word, depth in keywords.other if self._lowered else ():
+                starts.update(islice(_places(self._lowered, word, depth, 0), MOST_STARTS))
             is_listed = len(starts) < MOST_STARTS
             self._starts[keywords] = sorted(starts) if is_listed else range(len(self.text))
         return self._starts[keywords]

@@ -3,6 +3,7 @@
 import re
 from string import ascii_letters
 
+from claude_mem.core.languages import phrases
 from claude_mem.core.phrases import Phrases
 from claude_mem.privacy.scanner import Span
 
@@ -115,6 +116,7 @@ CHINESE_JARGON = Phrases(
     手机, 生日, 工号, 账号, 凭证, 凭据, 口令, 提供, 分配, 下发, 统一, 相同, 自定, 自己, 这样,
     那样""",
 )
+DESCRIBES_ABROAD = phrases(lambda language: language.describes)
 WORDS = re.compile(r"[A-Za-z][A-Za-z']{0,19}\d{0,4}(?: [A-Za-z0-9']{1,20}){1,23}")
 
 

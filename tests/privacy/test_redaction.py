@@ -8,6 +8,7 @@ import pytest
 
 from claude_mem import InputError
 from claude_mem.core.entry import Entry
+from claude_mem.core.languages import plain_words
 from claude_mem.privacy import formats, labelled
 from claude_mem.privacy.redaction import Redactor, admitted, redact
 from claude_mem.privacy.scanner import Scanner
@@ -63,6 +64,27 @@ POINTED_AT = [
     "密码用{}就行",
     "{}是数据库的密码",
     "用{}作为密码",
+    "資料庫密碼改為{}",
+    "密碼設為 {}",
+    "Passwort: {}",
+    "Das Datenbankpasswort ist {}.",
+    "Das Kennwort für den Testserver lautet {}",
+    "PASSWORT={}",
+    "Contraseña: {}",
+    "La contraseña de la base de datos es {}.",
+    "CONTRASEÑA = {}",
+    "Пароль: {}",
+    "пароль от базы — {}",
+    "Войди с паролем {}",
+    "| логин | ПАРОЛЬ |\n|---|---|\n| ann | {} |",
+    "パスワード：{}",
+    "DBのパスワードは{}です",
+    "パスワードは「{}」です",
+    "暗証番号: {}",
+    "비밀번호: {}",
+    "DB 비밀번호는 {}입니다",
+    "Mot de passe : {}",
+    "A senha do banco é {}",
 ]
 NEARBY = [
     "If it asks for a password, type {} and press Enter",
@@ -93,6 +115,15 @@ BEFORE_A_KEY = [
     "SK是{}",
     "授权码是{}",
     "密钥我换成了{}",
+    "API 金鑰是 {}",
+    "存取權杖：{}",
+    "Der API-Schlüssel ist {}",
+    "Clave de API: {}",
+    "Токен доступа: {}",
+    "Ключ API — {}",
+    "APIキーは{}です",
+    "秘密鍵：{}",
+    "API 키는 {}입니다",
 ]
 HARMLESS = [
     "Never write the password to disk",
@@ -148,6 +179,26 @@ HARMLESS = [
     "密码是敏感信息",
     "密码过期时间为864000",
     "忘记密码用email找回",
+    "密碼過期時間為864000",
+    "密碼為可選欄位",
+    "Das Passwort ist verschlüsselt.",
+    "Das Passwort ist erforderlich.",
+    "Das Passwort ist gehasht.",
+    "Das Passwort ist immer mindestens zehn Zeichen lang",
+    "Das Passwort steht in DB_PASSWORD.",
+    "Passwort: siehe Vault",
+    "Passwort: mindestens zehn Zeichen",
+    "La contraseña es obligatoria.",
+    "La contraseña se guarda con bcrypt.",
+    "La clave es usar índices.",
+    "La clave primaria es user_id",
+    "Пароль хранится в Vault.",
+    "Пароли хешируются через Argon2id",
+    "Пароль: минимум 12 символов",
+    "パスワードはbcryptでハッシュ化する",
+    "パスワードはArgon2で保存します",
+    "비밀번호는 Vault에 저장합니다",
+    "암호화는 AES256GCM을 사용합니다",
     "The password bug is in commit aB3dE9fGh1",
     "The cache key is 123e4567-e89b-42d3-a456-426614174000",
     "Run the task-Zq81LmXw04TnBv73KpRs job",
@@ -228,6 +279,12 @@ def test_a_secret_is_refused_in_a_field_that_a_later_version_wrote():
         ("the password is {}", "Walrus(2031)"),
         ("log in with admin/{}", "walrus"),
         ("use {} as the password", "wal$rus"),
+        ("Passwort: {}", "Sonnenblume"),
+        ("Das Passwort ist {}.", "Größe2031"),
+        ("Пароль: {}", "морж2031"),
+        ("Пароль: {}", "purple walrus eats toast"),
+        ("パスワードは{}です", "walrus"),
+        ("測試機的密碼是{}。", "海象吃魚"),
         ("PIN is {}", "482913"),
         ("The PIN for the door is {}.", "4829"),
         ("PIN码是{}", "482913"),
@@ -342,6 +399,7 @@ def jumbled_texts(count):
     sources += [formats.PAIR.pattern, formats.IN_COMMAND.pattern, formats.AFTER_OPTION.pattern]
     words = re.findall(r"[A-Za-z]{2,}|[^ -~]", " ".join(sources).replace(r"\b", " "))
     words += ["recovery phrase", "subscription key", "requirepass", "unlock code", "dbPwd", "cvv"]
+    words += [one.strip("*") for one in plain_words(lambda row: f"{row.password} {row.key}")]
     words += ["密码", "密碼", "口令", "账密", "助记词", "私鑰", "密钥", "令牌", "凭据", "激活码"]
     words += ["pa\u017f\u017fword", "to\u212aen", "P\u0130N", "sign in with", "用户名密码", "登录"]
     shapes = [*POINTED_AT, *NEARBY, *BEFORE_A_KEY, "mysql -p{}", "zip -P {}", "curl --user a:{}"]
