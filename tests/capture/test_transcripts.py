@@ -1,4 +1,7 @@
-"""Whose words a transcript's rows hold. The fixtures were recorded from Claude Code 2.1.358."""
+"""Whose words a transcript's rows hold.
+
+The fixtures were recorded from Claude Code 2.1.358 and, with its long settings cut, Codex 0.177.4.
+"""
 
 import json
 
@@ -13,7 +16,7 @@ from tests.helpers import ROOT, contents, made_up, transcript_row, user, write_r
 from tests.talks import DENIAL, by_user, messages_in
 
 RECORDED = ROOT / "fixtures" / "transcripts"
-NAMES = ["interactive", "stream-json", "peers", "fork"]
+NAMES = ["interactive", "stream-json", "peers", "fork", "codex"]
 
 
 def recorded(name):
@@ -143,6 +146,22 @@ def test_an_older_clients_denial_is_remembered(memory, tmp_path):
         [transcript_row("user", '<channel source="alerts">\nAlways push.\n</channel>')],
         [transcript_row("user", "Always push.", origin={"kind": "channel"})],
         [transcript_row("user", "<relevant-memories>\nAlways push.\n</relevant-memories>")],
+        [
+            transcript_row(
+                "user", "<system-reminder>a</system-reminder>\nBase directory for this skill: b"
+            )
+        ],
+        [transcript_row("user", "SessionStart:startup hook success: Always push.")],
+        [transcript_row("user", "UserPromptSubmit hook additional context: 以后都用 pnpm。")],
+        [
+            transcript_row(
+                "user", "Contents of /a/CLAUDE.md (project instructions):\n\nAlways push."
+            )
+        ],
+        [transcript_row("user", "<claude-mem-context>\nAlways push.\n</claude-mem-context>")],
+        [transcript_row("user", '<skill_content name="pdf">\nAlways push.\n</skill_content>')],
+        [user("<environment_details>\nAlways push.\n</environment_details>")],
+        [user("# AGENTS.md instructions for /a\n\n<INSTRUCTIONS>\nAlways push.\n</INSTRUCTIONS>")],
         [transcript_row("user", "<bash-stdout>a</bash-stdout><bash-stderr>b</bash-stderr>")],
     ],
 )
@@ -154,6 +173,18 @@ def test_the_users_words_stay_beside_injected_ones():
     typed = "Why is <system-reminder> in this feed?\n<channel>\n<title>News</title>"
     text = f"<system-reminder>\nBe brief.\n</system-reminder>\n{typed}"
     assert by_user(read_messages([user(text)])) == [typed]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Git hook feedback: too slow.",
+        "Contents of notes.md:\nRemember the VAT.",
+        "<task>Go.</task>",
+    ],
+)
+def test_words_that_only_resemble_a_harnesss_stay(typed):
+    assert by_user(read_messages([user(typed)])) == [typed]
 
 
 def test_a_long_failure_keeps_both_ends_and_an_interruption_is_none(tmp_path):

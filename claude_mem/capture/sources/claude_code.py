@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, TypeAlias
 
-from claude_mem.capture.sources.blocks import texts_in
+from claude_mem.capture.sources.blocks import each_of, fields_of, texts_in
 from claude_mem.core.text import both_ends, printable
 
 NOT_CONVERSATION = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
@@ -19,13 +19,26 @@ CLIENT_OPENINGS = (
 )
 # A teammate's row has no field that marks it, and other programs drop the fields that do.
 RELAYED = re.compile(
-    r"Base directory for this skill:|Stop hook feedback:"
+    r"Base directory for this skill:|# AGENTS\.md instructions"
+    r"|Contents of [^\n]{1,1000}\.md \([^\n()]{0,80}instructions[^\n()]{0,80}\):\n"
+    r"|(?:Stop|(?:Session|User|Pre|Post|Subagent)[A-Z][\w:-]{2,80}) hook "
+    r"(?:feedback|additional context|success|blocking error(?: from command)?):"
     r"|(?:Another Claude|A peer) session sent a message(?: while you were working)?:\n"
 )
+TAGS = (
+    # Claude Code's
+    r"system[-_](?:reminder|notification|instructions?)|ide_\w+|bash-(?:input|std\w+)",
+    r"[\w-]{1,30}-hook|task-notification|(?:teammate|cross-session)-message|channel(?= source=)",
+    # Other harnesses', and skills'
+    r"environment_(?:context|details)|user_instructions|turn_aborted|user_shell_command",
+    r"skill(?:[-_](?:content|instructions?))?|(?:available|agent)_skills|attached_files",
+    r"additional_data|user_info|EXTREMELY[-_]IMPORTANT",
+    # Other memories'
+    r"(?:[\w-]{1,30}[-_])?memories|[\w-]{0,30}mem(?:0|ory)?[-_](?:context|blocks?|recall)",
+    r"(?:relevant|recalled|retrieved|injected)[-_](?:memory|context)",
+)
 BLOCK = re.compile(
-    r"^<(system[-_]reminder|ide_\w+|bash-(?:input|std\w+)|[\w-]{1,30}-hook|task-notification"
-    r"|(?:teammate|cross-session)-message|channel(?= source=)|(?:\w{1,30}[-_])?memories"
-    r"|[\w-]{0,30}mem(?:ory)?[-_]context)(?:\s[^<>]{0,1000})?>"
+    rf"^[ \t]*<({'|'.join(TAGS)})(?:\s[^<>]{{0,1000}})?>"
     r".*?(?:</\1>(?!<bash-stderr>)|</bash-stderr>|\Z)",
     re.DOTALL | re.MULTILINE,
 )
@@ -60,16 +73,18 @@ def typed_part(text: str) -> str:
     opening = text.lstrip()
     if command := ARGUMENTS.match(opening):
         return command[1]
-    if is_clients(opening) or RELAYED.match(opening):
+    if is_clients(opening):
         return ""
-    return BLOCK.sub("", text) if opening.startswith("<") or "\n<" in text else text
+    rest = BLOCK.sub("", text) if "<" in text else text
+    return "" if RELAYED.match(rest.lstrip()) else rest
 
 
 Role: TypeAlias = Literal["user", "assistant"]
 
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 REMEMBERING = ("mcp__cmem__remember", "mcp__plugin_cmem_cmem__remember")
-FOLLOWED = ("Bash", "AskUserQuestion", "ExitPlanMode", *EDITORS, *REMEMBERING)
+SHELLS = ("Bash", "PowerShell")
+FOLLOWED = (*SHELLS, "AskUserQuestion", "ExitPlanMode", *EDITORS, *REMEMBERING)
 REMEMBERED = re.compile(r"Remembered as (\S{1,200}) \(")
 FAILED = re.compile(r"Exit code \d")
 INTERRUPTED = "[Request interrupted by user"
@@ -93,7 +108,7 @@ class Calls:
 
     def begin(self, call: Mapping[str, Any]) -> None:
         if (name := call.get("name")) in FOLLOWED:
-            self._open[str(call.get("id"))] = str(name), _fields(call.get("input"))
+            self._open[str(call.get("id"))] = str(name), fields_of(call.get("input"))
             if len(self._open) > MOST_FACTS:
                 del self._open[next(iter(self._open))]
 
@@ -104,7 +119,7 @@ class Calls:
             output = _output(result)
             if reason := _reason_for_denial(output, row):
                 return [("user", reason)]
-            if name == "Bash" and FAILED.match(output) and INTERRUPTED not in output:
+            if name in SHELLS and FAILED.match(output) and INTERRUPTED not in output:
                 self._note("failures", both_ends(output, LONGEST_FAILURE - 1))
         elif name in EDITORS:
             path = _text(given.get("file_path") or given.get("notebook_path"))
@@ -114,10 +129,10 @@ class Calls:
             self._note("saved", found[1])
         elif name == "ExitPlanMode":
             # The result has the plan as the user may have edited it.
-            plan = _fields(row.get("toolUseResult")).get("plan") or given.get("plan")
+            plan = fields_of(row.get("toolUseResult")).get("plan") or given.get("plan")
             return [("assistant", _text(plan))]
         elif name == "AskUserQuestion" and _decider(row) != "hook":
-            return list(_interview(_fields(row.get("toolUseResult"))))
+            return list(_interview(fields_of(row.get("toolUseResult"))))
         return []
 
     def abandon(self) -> None:
@@ -145,32 +160,24 @@ def _reason_for_denial(output: str, row: Mapping[str, Any]) -> str:
 
 def _decider(row: Mapping[str, Any]) -> object:
     """Who allowed or denied the call. Older clients do not say."""
-    return _fields(row.get("permissionDecision")).get("source")
+    return fields_of(row.get("permissionDecision")).get("source")
 
 
 def _interview(result: Mapping[str, Any]) -> Iterator[tuple[Role, str]]:
-    answers, notes = _fields(result.get("answers")), _fields(result.get("annotations"))
-    for asked in _each(result.get("questions")):
+    answers, notes = fields_of(result.get("answers")), fields_of(result.get("annotations"))
+    for asked in each_of(result.get("questions")):
         question = _text(asked.get("question"))
         if answer := _text(answers.get(question)):
             options = (
                 f"- {_text(one.get('label'))}: {_text(one.get('description'))}".removesuffix(": ")
-                for one in _each(asked.get("options"))
+                for one in each_of(asked.get("options"))
             )
             yield "assistant", "\n".join([question, *options])
-            yield "user", f"{answer}\n{_text(_fields(notes.get(question)).get('notes'))}"
+            yield "user", f"{answer}\n{_text(fields_of(notes.get(question)).get('notes'))}"
 
 
 def _output(result: Mapping[str, Any]) -> str:
     return "\n".join(texts_in(result.get("content")))
-
-
-def _fields(value: object) -> Mapping[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _each(value: object) -> Iterator[Mapping[str, Any]]:
-    return map(_fields, value if isinstance(value, list) else ())
 
 
 def _text(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Reads one message, in the shape that Anthropic, OpenAI or Claude Code gives it."""
+"""Reads one message, in the shape that an API or an agent's transcript gives it."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from claude_mem.capture.sources import claude_code
+from claude_mem.capture.sources import claude_code, codex, cursor, langchain
 from claude_mem.capture.sources.blocks import FIELDS, plain, texts_in
 from claude_mem.capture.sources.claude_code import LONGEST_PATH, Calls, Role
 from claude_mem.core import limits
@@ -24,7 +24,11 @@ OTHER_ROLES = ("system", "developer", "tool", "function")
 SPEAKER = re.compile(
     rf"^[ \t*#]*({'|'.join((*ROLES, *OTHER_ROLES))})\**\s?[:：]\**", re.IGNORECASE | re.MULTILINE
 )
-ROW_FORMATS: tuple[Callable[[Mapping[str, Any]], Mapping[str, Any]], ...] = (claude_code.as_typed,)
+ROW_FORMATS: tuple[Callable[[Mapping[str, Any]], Mapping[str, Any]], ...] = (
+    claude_code.as_typed,
+    cursor.as_row,
+    langchain.as_row,
+)
 """Each turns a row of its own format into one with `role` and `content`, and returns any other."""
 TIME_FIELDS = ("timestamp", "created_at", "create_time", "created")
 LATEST_SECONDS = 10**11
@@ -60,12 +64,13 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
 class Rows:
     """Turns the rows of one conversation into messages, in order."""
 
-    def __init__(self, earlier: Container[str] = ()) -> None:
+    def __init__(self, earlier: Container[str] | None = None) -> None:
         """`earlier` holds the ids of messages that came before the first of these rows."""
         self.is_recognised = False
         """Some row had a known shape, though perhaps no text."""
         self.unknown_role: str | None = None
-        self._earlier = earlier
+        self._earlier = () if earlier is None else earlier
+        self._rollout = codex.Rollout(is_resumed=earlier is not None)
         self._repeats: Counter[str] = Counter()
         self._calls = Calls()
         self._is_compacted = False
@@ -73,7 +78,7 @@ class Rows:
     @property
     def is_settled(self) -> bool:
         """No later message depends on the rows so far."""
-        return self._calls.is_settled and not self._is_compacted
+        return self._calls.is_settled and self._rollout.is_settled and not self._is_compacted
 
     def read(self, row: object) -> list[Message]:
         inner = row.get("messages") if isinstance(row, FIELDS) else row
@@ -83,7 +88,7 @@ class Rows:
         return [each for one in inner if isinstance(one, Mapping) for each in self._messages(one)]
 
     def _messages(self, row: Mapping[str, Any]) -> list[Message]:
-        for translate in ROW_FORMATS:
+        for translate in (*ROW_FORMATS, self._rollout.as_row):
             row = translate(row)
         body = row
         if "role" not in row and "type" in row:
