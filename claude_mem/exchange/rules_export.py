@@ -1,6 +1,7 @@
 """Writes the team's live memories as Markdown, for those who have Claude but not claude_mem."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,18 +19,37 @@ OWN_FILES = "claude-mem*.md"
 HEADINGS = dict(
     zip(KINDS, ("Rules", "Preferences", "Decisions", "Facts", "Open tasks"), strict=True)
 )
-# Claude Code would read the file that @path names.
-IMPORT_OR_CODE = re.compile(r"`[^`]*`|(?<![\w`])(@[^\s`]+)")
+CODE_OR_MARKUP = re.compile(
+    r"`[^`]*`|(?P<comment><!--(?:[^`<]*?-->)?)|(?<![\w`])(?P<name>@[^\s`]*[\w/~-])"
+)
+LOOKS_LIKE_A_FILE = re.compile(r"^@[~/.]|\.\.|\.[A-Za-z]|\\")
 
 
 def line_of(item: Item, *, with_paths: bool = True) -> str:
+    """As `exported_lines` gives it."""
+    return _line(item, with_paths=with_paths).replace("`", "")
+
+
+def _line(item: Item, *, with_paths: bool) -> str:
     """Globs know no exceptions, so a line always names its own."""
     has_exception = any(pattern.startswith("!") for pattern in item.paths)
     is_placed = item.paths and (with_paths or has_exception)
     place = f"For {', '.join(item.paths)}: " if is_placed else ""
     marks = " (disputed)" * bool(item.disputed_with) + " (may be stale)" * bool(item.stale)
-    text = one_line(place + item.content).replace("<!--", "&lt;!--")
-    return f"- {IMPORT_OR_CODE.sub(lambda at: f'`{at[1]}`' if at[1] else at[0], text)}{marks}"
+    return f"- {one_line(place + item.content)}{marks}"
+
+
+def _as_text(line: str, folder: Path) -> str:
+    """Outside of code, Claude Code would drop a comment, and read the file that @path names."""
+
+    def quoted(found: re.Match[str]) -> str:
+        name = found["name"]
+        is_a_file = name and (
+            LOOKS_LIKE_A_FILE.search(name) or os.path.lexists(folder / name[1:].partition("/")[0])
+        )
+        return f"`{found[0]}`" if is_a_file or found["comment"] else found[0]
+
+    return CODE_OR_MARKUP.sub(quoted, line)
 
 
 def around_block(text: str) -> tuple[str, str, str]:
@@ -47,8 +67,9 @@ def around_block(text: str) -> tuple[str, str, str]:
 
 
 def exported_lines(file: Path) -> list[str]:
+    """Without backticks, since an export may have added some."""
     try:
-        return around_block(jsonfile.decode(_read(file)))[1].splitlines()
+        return around_block(jsonfile.decode(_read(file)))[1].replace("`", "").splitlines()
     except MemError:
         return []
 
@@ -65,7 +86,7 @@ def write_block(file: Path, items: Sequence[Item]) -> None:
         ending = re.search(r"(?:\r?\n)*\Z", before[-4:])
         before += newline * (2 - ending[0].count("\n")) if before and ending else ""
         after = newline
-    text = before + _block(items, with_paths=True).replace("\n", newline) + after
+    text = before + _block(items, file.parent, with_paths=True).replace("\n", newline) + after
     _write(file, text.encode("utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"))
 
 
@@ -74,7 +95,10 @@ def write_folder(folder: Path, items: Sequence[Item]) -> None:
     groups: dict[tuple[str, ...], list[Item]] = {}
     for item in items:
         groups.setdefault(tuple(_globs(item.paths)), []).append(item)
-    files = {folder / _name_for(globs): _rule_file(globs, group) for globs, group in groups.items()}
+    files = {
+        folder / _name_for(globs): _rule_file(globs, group, folder)
+        for globs, group in groups.items()
+    }
     own = [file for file in folder.glob(OWN_FILES) if _is_own(file)]
     if strangers := [f for f in files if f not in own and (f.exists() or f.is_symlink())]:
         raise InputError(
@@ -86,7 +110,7 @@ def write_folder(folder: Path, items: Sequence[Item]) -> None:
         durable.remove_file(file)
 
 
-def _block(items: Sequence[Item], *, with_paths: bool) -> str:
+def _block(items: Sequence[Item], folder: Path, *, with_paths: bool) -> str:
     lines = [BEGIN, "## Project memory"]
     for kind, heading in HEADINGS.items():
         of_kind = sorted((item for item in items if item.type == kind), key=lambda item: item.id)
@@ -95,14 +119,16 @@ def _block(items: Sequence[Item], *, with_paths: bool) -> str:
                 "",
                 f"### {heading}",
                 "",
-                *(line_of(i, with_paths=with_paths) for i in of_kind),
+                *(_as_text(_line(i, with_paths=with_paths), folder) for i in of_kind),
             ]
     return "\n".join([*lines, END])
 
 
-def _rule_file(globs: Sequence[str], items: Sequence[Item]) -> str:
+def _rule_file(globs: Sequence[str], items: Sequence[Item], folder: Path) -> str:
     listed = "".join(f"  - {json.dumps(glob, ensure_ascii=False)}\n" for glob in globs)
-    return f"---\npaths:\n{listed}---\n" * bool(globs) + _block(items, with_paths=False) + "\n"
+    return (
+        f"---\npaths:\n{listed}---\n" * bool(globs) + _block(items, folder, with_paths=False) + "\n"
+    )
 
 
 def _name_for(globs: Sequence[str]) -> str:

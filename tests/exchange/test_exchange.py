@@ -7,6 +7,7 @@ import msgspec
 import pytest
 
 from claude_mem import InputError, Memory
+from claude_mem.exchange.rules_export import exported_lines, line_of
 from tests.helpers import (
     actions,
     cmem,
@@ -176,7 +177,7 @@ def test_a_block_holds_the_teams_live_memories_and_leaves_the_rest_alone(full, r
     file.write_bytes(file.read_bytes() + b"- Use pnpm.")
     first = file.read_bytes().decode()
     assert first.startswith(own)
-    assert (first.count("Use tabs"), first.count("<!--")) == (bool(own), 2)
+    assert (first.count("Use tabs"), first.count("`<!-- claude-mem:end -->`")) == (bool(own), 1)
     assert ("For *.py: The timeout is 60 s." in first, "`@~/.ssh/config`" in first) == (True, True)
     assert not any(text in first for text in ("30 s", "Leeds", "English", "Finish the"))
     assert ("\r\n" in own) == ("\n" not in first.replace("\r\n", ""))
@@ -295,3 +296,20 @@ def test_an_index_line_is_kept_unless_it_links_to_a_note(memory, tmp_path):
     (folder / "MEMORY.md").write_text(f"{index}- [Deleted](gone.md) — wanted\n", encoding="utf-8")
     imported = " ".join(contents(memory.import_files(folder)))
     assert ("never on a Friday" in imported, "wanted" in imported) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("Use @types/node, not List<SystemUser>.",) * 2,
+        ("Ask @ann or a@b.co about `@docs/a.md`.",) * 2,
+        ("See @docs/setup.md, then @Makefile.", "See `@docs/setup.md`, then `@Makefile`."),
+        ("Keep <!--ssr-outlet--> in the page.", "Keep `<!--ssr-outlet-->` in the page."),
+    ],
+)
+def test_an_export_has_code_as_written_and_includes_no_file(repo, memory, content, line):
+    (repo / "Makefile").touch()
+    item = memory.get(memory.add(content).id)
+    memory.export(repo / "CLAUDE.md")
+    assert f"\n- {line}\n" in (repo / "CLAUDE.md").read_text()
+    assert line_of(item) in exported_lines(repo / "CLAUDE.md")
