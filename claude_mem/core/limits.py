@@ -12,9 +12,12 @@ IMPORT_BYTES = 2 * 1024 * 1024
 IMPORT_RULES = 5_000
 IMPORT_GLOBS = 200
 """In one file's front matter, with braces expanded."""
+FRONT_MATTER_CHARACTERS = 100_000
 MARKDOWN_TOKENS = 200_000
-"""A paragraph or a table's cell takes three, and an item of a list five."""
+"""A paragraph or a table's cell takes three, an item of a list five, and a *, _ or [ one."""
 EXPORT_BYTES = 256 * 1024 * 1024
+ROW_BYTES = 8 * 1024 * 1024
+"""One line of a backup, or of the MCP memory server's file."""
 CITED_BYTES = 4 * 1024 * 1024
 MESSAGE_BYTES = 32 * 1024 * 1024
 """One line of a transcript, or a whole message list in plain JSON."""

@@ -14,6 +14,7 @@ from claude_mem.core.phrases import Phrases
 from claude_mem.core.text import estimate_tokens, sentences_of, shorten
 from claude_mem.exchange import markdown
 from claude_mem.exchange.document import Document, entry_of
+from claude_mem.exchange.front_matter import text_at
 from claude_mem.exchange.markdown import Node, text_of
 from claude_mem.exchange.passages import Cutter, Passage, sections_of
 
@@ -48,7 +49,7 @@ def is_adr(front_matter: dict[str, Any], blocks: Sequence[Node]) -> bool:
 
 def read_adr(path: Path, front_matter: dict[str, Any], blocks: Sequence[Node]) -> Document:
     heading = next((text_of(block) for block in blocks if block.tag == "h1"), None)
-    title = NUMBERING.sub("", heading or markdown.text_at(front_matter, "title") or path.stem)
+    title = NUMBERING.sub("", heading or text_at(front_matter, "title") or path.stem)
     status = _fact(front_matter, blocks, STATUS)
     # "Supersedes" lines speak of another record, whatever else they say.
     own_status = " ".join(line for line in status.splitlines() if not SUPERSEDES.match(line))

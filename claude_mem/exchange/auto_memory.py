@@ -10,7 +10,8 @@ from claude_mem.core.entry import Entry
 from claude_mem.core.fields import read_entry
 from claude_mem.core.text import estimate_tokens, shorten
 from claude_mem.exchange.document import Document, entry_of
-from claude_mem.exchange.markdown import Node, text_at, text_of
+from claude_mem.exchange.front_matter import text_at
+from claude_mem.exchange.markdown import Node, text_of
 from claude_mem.exchange.passages import Cutter
 
 INDEX_FILE = "MEMORY.md"
@@ -20,7 +21,16 @@ CLOSES_A_NOTE = re.compile(r"^How to apply[:：]|\sHow to apply:", re.IGNORECASE
 MOST_TOKENS = 450
 
 
-def without_links_to_notes(text: str) -> str:
+def is_a_project(folder: Path) -> bool:
+    """A repo may have a MEMORY.md too, beside Markdown of every other kind."""
+    return any((folder / name).exists() for name in (".git", ".claude-mem", "README.md"))
+
+
+def holds_notes(folder: Path) -> bool:
+    return (folder / INDEX_FILE).is_file() and not is_a_project(folder)
+
+
+def without_links(text: str) -> str:
     """In the index, these lines only repeat each note's description."""
     return LINK_TO_A_NOTE.sub("", text)
 

@@ -8,7 +8,9 @@ from claude_mem.capture.kinds import is_hard, kind_of
 from claude_mem.core.entry import Entry, Kind
 from claude_mem.core.fields import read_entry
 from claude_mem.core.phrases import Phrases
+from claude_mem.core.text import HAS_UNSPACED
 from claude_mem.exchange.passages import Passage
+from claude_mem.exchange.tags import is_bad_example
 
 HEADING_KINDS: dict[Kind, Phrases] = {
     "task": Phrases(
@@ -43,6 +45,14 @@ class Document:
     left_out: int = 0
     is_personal: bool = False
     """It is one person's, so it goes to the team only if they say so."""
+    was_named: bool = True
+    """False if a team's folder or an include led to it, so no chosen scope was meant for it."""
+    paths: tuple[str, ...] = ()
+    includes: list[str] = field(default_factory=list)
+    """What it names with @path."""
+    removed: list[str] = field(default_factory=list)
+    """The kinds of secret that are marked as removed in it."""
+    warnings: list[str] = field(default_factory=list)
 
 
 def entry_of(passage: Passage, **fields: Any) -> Entry:
@@ -53,6 +63,8 @@ def entry_of(passage: Passage, **fields: Any) -> Entry:
 
 
 def _kind(passage: Passage) -> Kind:
+    if passage.wrapped_in:
+        return "fact" if is_bad_example(passage.wrapped_in) else "constraint"
     nearest = [*passage.headings[-1:], *passage.lead_ins]
     by_context = next(
         (kind for kind, words in HEADING_KINDS.items() if any(map(words.search, nearest))), None
@@ -64,6 +76,12 @@ def _kind(passage: Passage) -> Kind:
         return "task" if by_context == "task" else own
     if not passage.prose:
         return "fact"
-    if any(map(is_hard, passage.lead_ins)):
+    if any(map(is_hard, passage.lead_ins)) or any(map(_is_an_order, passage.headings[-1:])):
         return "constraint"
     return by_context or own
+
+
+def _is_an_order(heading: str) -> bool:
+    """A heading such as "Always" or "Verboten". A longer one only mentions a rule."""
+    is_short = len(heading) <= 5 if HAS_UNSPACED.search(heading) else len(heading.split()) <= 2
+    return is_short and is_hard(heading.capitalize())  # Capitals alone, as in IMPORTANT, are none.

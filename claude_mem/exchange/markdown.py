@@ -2,10 +2,9 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-import yaml
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
@@ -14,28 +13,29 @@ from markdown_it.tree import SyntaxTreeNode
 from claude_mem.core import limits
 from claude_mem.core.jsonfile import BrokenFileError
 from claude_mem.core.text import UNSPACED, shorten
+from claude_mem.exchange import front_matter, tags
+from claude_mem.exchange.size import FENCE, TOO_DEEP, refuse_more_tokens
 
 Node: TypeAlias = SyntaxTreeNode
 
 LISTS = ("bullet_list", "ordered_list")
 CODE = ("fence", "code_block")
-FRONT_MATTER = re.compile(r"^---[ \t]*\n((?:(?:[\w-]+:|[ \t#-]).*\n|\n)*?)---[ \t]*(?:\n|\Z)", re.M)
-_ALL_QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\n]|'')*+'?)[ \t]*(?:#.*)?$"""
-# Cursor writes globs and descriptions bare, which YAML would take for aliases or mappings.
-BARE_VALUE = re.compile(
-    rf"^([\w-]+:[ \t]+|[ \t]*-[ \t]+(?=[*!{{]))(?![|>]|{_ALL_QUOTED}|\[.*\]\s*$)(\S.*)$", re.M
-)
-BARE_LIST = re.compile(r"^([\w-]+:[ \t]+)\[([^\"'\n*]*\*[^\"'\n]*)\][ \t]*$", re.M)
 OTHER_SPACE = re.compile("[\xa0\u202f\u3000]")
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-TAG = re.compile(r"<summary>(?:(?!<summary>)[^\n])*?</summary>|</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>")
+CODE_OR_TAG = re.compile(
+    rf"(?P<code>{FENCE}|`[^`\n]++`|(?<=\w)<[A-Z]\w*+>)"
+    r"|<summary>(?:(?!<summary>)[^\n])*?</summary>|</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>",
+    re.MULTILINE,
+)
+INCLUDE = re.compile(r"(?<![\x21-\x27*-~])@((?:[^\s#,;:()，。；：、）\\]|\\ ){1,200})")
 LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 UNSPACED_WRAP = re.compile(rf"(?<=[{UNSPACED}，。；：、！？])\n(?=[{UNSPACED}])")
 LABEL_CHARACTERS = 240
 """Of a heading, a column's name or the like, which is repeated for all that stands under it."""
 DEEPEST_LEVEL = 2 * limits.NESTING
 """A list and its item are a level each."""
-TOO_DEEP = f"is nested deeper than {limits.NESTING} levels"
+WRAPPED_IN = "wrapped_in"
+"""In a block's `meta`: the label of the tag around it, such as "Forbidden"."""
 
 COMMAND_LANGUAGES = frozenset(
     {"", "bash", "sh", "shell", "zsh", "fish", "console", "powershell", "ps1", "cmd", "bat"}
@@ -53,10 +53,7 @@ def _new_parser(*, html: bool) -> MarkdownIt:
     def refuse_excess(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
         if state.level > DEEPEST_LEVEL:
             raise BrokenFileError(TOO_DEEP, line + 1 if html else None)
-        if len(state.tokens) > limits.MARKDOWN_TOKENS:
-            raise BrokenFileError(
-                f"has more than the limit of {limits.MARKDOWN_TOKENS:,} Markdown tokens; split it"
-            )
+        refuse_more_tokens(len(state.tokens))
         return False
 
     # At its own limit the parser drops the rest of the file without a word, so ours comes first.
@@ -72,14 +69,14 @@ def parse(text: str) -> tuple[dict[str, Any], list[Node]]:
     """The front matter and the blocks. Lines must end in a line feed alone."""
     # Markdown takes no other kind of space after a heading's or a list's marker.
     text = OTHER_SPACE.sub(" ", text)
-    settings, text = _take_front_matter(text)
-    return settings, _blocks(_parser, text)
-
-
-def text_at(front_matter: Mapping[str, Any], key: str) -> str:
-    """Empty unless it is text: with YAML's aliases, a short list can stand for a vast one."""
-    value = front_matter.get(key)
-    return value.strip() if isinstance(value, str) else ""
+    settings, text = front_matter.read(text)
+    blocks: list[Node] = []
+    for at, (part, label) in enumerate(tags.parts_of(text)):
+        found = _blocks(_parser, textwrap.dedent(part) if at else part)
+        for block in found if label else ():
+            block.meta[WRAPPED_IN] = label
+        blocks += found
+    return settings, blocks
 
 
 def lines_of(node: Node) -> list[str]:
@@ -160,6 +157,13 @@ def links_in(node: Node) -> list[str]:
     return [str(part.attrs["href"]) for part in node.walk() if part.type == "link"]
 
 
+def includes_in(blocks: Sequence[Node]) -> list[str]:
+    """The files that it takes in with @path. In code, that means nothing."""
+    texts = (node.content for block in blocks for node in block.walk() if node.type == "text")
+    names = (name for text in texts for name in INCLUDE.findall(text))
+    return list(dict.fromkeys(name.replace("\\ ", " ").rstrip(".") for name in names))
+
+
 def _has_words(node: Node) -> bool:
     return any(map(str.isalnum, node.content))
 
@@ -209,7 +213,7 @@ def _unwrapped(blocks: list[Node]) -> list[Node]:
     plain: list[Node] = []
     for block in blocks:
         if block.type == "html_block":
-            lines = TAG.sub("", COMMENT.sub("", block.content)).splitlines()
+            lines = CODE_OR_TAG.sub(r"\g<code>", COMMENT.sub("", block.content)).splitlines()
             inner = textwrap.dedent("\n".join(lines))
             plain += _blocks(_parser_without_html, inner)
         elif block.type == "blockquote":
@@ -217,33 +221,6 @@ def _unwrapped(blocks: list[Node]) -> list[Node]:
         elif block.type != "hr":
             plain.append(block)
     return plain
-
-
-def _take_front_matter(text: str) -> tuple[dict[str, Any], str]:
-    """Some editors put it at the end of the file."""
-    trimmed = text.strip() + "\n"
-    for found in FRONT_MATTER.finditer(trimmed):
-        is_first = found.start() == 0 and re.search(r"^[\w-]+:", found[1], re.MULTILINE)
-        is_last = found.end() == len(trimmed) and re.match(
-            r"(description|globs|alwaysApply):", found[1]
-        )
-        if is_first or is_last:
-            quoted = BARE_VALUE.sub(_quote, BARE_LIST.sub(_quote, found[1]))
-            try:
-                fields = yaml.load(quoted, yaml.BaseLoader)
-            except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
-                mark = getattr(error, "problem_mark", None)
-                line = trimmed.count("\n", 0, found.start()) + 2 + (mark.line if mark else 0)
-                raise BrokenFileError("has front matter that is not valid YAML", line) from error
-            fields = fields if isinstance(fields, dict) else {}
-            rest = trimmed[: found.start()] + "\n" * found[0].count("\n") + trimmed[found.end() :]
-            return {str(key).lower(): value for key, value in fields.items()}, rest
-    return {}, text
-
-
-def _quote(found: re.Match[str]) -> str:
-    escaped = found[2].strip().replace("'", "''")
-    return f"{found[1]}'{escaped}'"
 
 
 def pieces_of(code: Node) -> list[str]:

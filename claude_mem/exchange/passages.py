@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from claude_mem.capture.kinds import is_hard, kind_of
 from claude_mem.core.phrases import Phrases
@@ -14,11 +14,13 @@ from claude_mem.exchange.markdown import (
     CODE,
     LABEL_CHARACTERS,
     LISTS,
+    WRAPPED_IN,
     Node,
     packed,
     pieces_of,
     text_of,
 )
+from claude_mem.exchange.size import refuse_more_rules
 
 MOST_TOKENS = 260
 UNCUT_TOKENS = 400
@@ -35,6 +37,7 @@ BOILERPLATE = re.compile(
     r"|[本此该]文[件档].{0,12}(?:为|给|是).{0,80}(?:指导|指引|指南))[^。]{0,160}[.。]?$|^@\S+$",
     re.IGNORECASE,
 )
+ONLY_INCLUDES = re.compile(r"(?:@\S+\.md\s*+)++")
 LEANS_ON_PREVIOUS = Phrases(
     Phrases(
         """is, are, was, means, make(s), keep(s), prevent(s), ensure(s), allow(s), avoid(s), let(s),
@@ -58,6 +61,8 @@ class Passage:
     lead_ins: tuple[str, ...] = ()
     prose: str = ""
     code: str = ""
+    wrapped_in: str = ""
+    """The label of the tag around it, which says what kind of statement it is."""
 
     @property
     def body(self) -> str:
@@ -99,10 +104,15 @@ class Cutter:
                 title = DECORATION.sub("", text_of(heading))
                 trail.append((level, shorten(title, LABEL_CHARACTERS)))
                 if not section and _is_rule_by_itself(heading, following):
-                    passages += _prose(title, context)
+                    passages += passages_of(title, _wrapped(context, _label_of(heading)))
             headings = (*above, *(text for _, text in trail))
-            passages += _rejoined(self._blocks(section, Passage(headings)))
+            passages += _rejoined(self._section(section, Passage(headings)))
+            refuse_more_rules(len(passages))
         return passages
+
+    def _section(self, blocks: Sequence[Node], context: Passage) -> Iterator[Passage]:
+        for label, group in groupby(blocks, _label_of):
+            yield from self._blocks(list(group), _wrapped(context, label))
 
     def _blocks(self, blocks: Sequence[Node], context: Passage) -> Iterator[Passage]:
         at = 0
@@ -135,7 +145,7 @@ class Cutter:
             earlier += [last] if is_statement or kind_of(last) != "fact" else []
         elif estimate_tokens(lead) <= 30:
             earlier, last = [], lead
-        yield from _prose(" ".join(earlier), context)
+        yield from passages_of(" ".join(earlier), context)
         led = context.led_by(last).lead_ins
         for passage in introduced:
             yield replace(passage, lead_ins=led + passage.lead_ins[len(context.lead_ins) :])
@@ -144,13 +154,13 @@ class Cutter:
         if block.type in CODE:
             yield from (replace(context, code=piece) for piece in self._pieces(block))
         elif block.type == "table":
-            yield from (p for row in markdown.rows_of(block) for p in _prose(row, context))
+            yield from (p for row in markdown.rows_of(block) for p in passages_of(row, context))
         elif block.type in LISTS:
             yield from self._list(block, context)
         elif block.type == "blockquote":
             yield from self._blocks(block.children, context)
         else:
-            yield from _prose(text_of(block), context)
+            yield from passages_of(text_of(block), context)
 
     def _pieces(self, code: Node) -> list[str]:
         pieces = pieces_of(code)
@@ -163,6 +173,8 @@ class Cutter:
         ):
             return
         texts = [text_of(item) for item in block.children]
+        if all(map(ONLY_INCLUDES.fullmatch, texts)):
+            return
         if _belong_together(block, texts):
             lines = map(" ".join, zip(markdown.markers(block), texts, strict=True))
             if block.type == "bullet_list":
@@ -178,7 +190,7 @@ class Cutter:
     def _item(self, item: Node, text: str, context: Passage) -> Iterator[Passage]:
         first, *rest = item.children or [item]
         if not rest or estimate_tokens(text) <= NESTED_TOKENS:
-            yield from _prose(text, context)
+            yield from passages_of(text, context)
         elif first.type == "paragraph":
             has_only_code = all(block.type in CODE for block in rest)
             if has_only_code or rest[0].type not in CODE:
@@ -190,6 +202,14 @@ class Cutter:
                 )
         else:
             yield from self._blocks(item.children, context)
+
+
+def _label_of(block: Node) -> str:
+    return str(block.meta.get(WRAPPED_IN, ""))
+
+
+def _wrapped(context: Passage, label: str) -> Passage:
+    return replace(context.led_by(label), wrapped_in=label) if label else context
 
 
 def sections_of(blocks: Sequence[Node]) -> Iterator[tuple[Node | None, list[Node]]]:
@@ -241,17 +261,17 @@ def _paragraph(block: Node, context: Passage) -> Iterator[Passage]:
     if len(lines) == 1 and lines[0].endswith(COLONS):
         # What it introduces is under the next heading, so its last sentence says nothing here.
         *earlier, last = sentences_of(lines[0])
-        yield from _prose(" ".join([*earlier, *[last] * is_hard(last)]), context)
+        yield from passages_of(" ".join([*earlier, *[last] * is_hard(last)]), context)
         return
     if len(lines) <= 1 or not _is_one_per_line(lines):
-        yield from _prose(text_of(block), context)
+        yield from passages_of(text_of(block), context)
         return
     led = context
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         if line.endswith(COLONS) and following:
             led = context.led_by(line)
         else:
-            yield from _prose(line.lstrip("•·–— "), led)
+            yield from passages_of(line.lstrip("•·–— "), led)
 
 
 def _is_one_per_line(lines: list[str]) -> bool:
@@ -263,8 +283,8 @@ def _is_one_per_line(lines: list[str]) -> bool:
     return all(starts_anew) and all(ends)
 
 
-def _prose(text: str, context: Passage) -> Iterator[Passage]:
-    if not any(map(str.isalnum, text)) or BOILERPLATE.match(text):
+def passages_of(text: str, context: Passage) -> Iterator[Passage]:
+    if not any(map(str.isalnum, text)) or BOILERPLATE.match(text) or ONLY_INCLUDES.fullmatch(text):
         return
     if estimate_tokens(text) <= UNCUT_TOKENS:
         yield replace(context, prose=text)
@@ -298,7 +318,8 @@ def _rejoined(passages: Iterator[Passage]) -> list[Passage]:
 
 
 def _continues(previous: Passage, passage: Passage) -> bool:
-    if estimate_tokens(previous.body + passage.body) > UNCUT_TOKENS:
+    is_too_long = estimate_tokens(previous.body + passage.body) > UNCUT_TOKENS
+    if is_too_long or previous.wrapped_in != passage.wrapped_in:
         return False
     is_pair = previous.prose.startswith(WRONG) and RIGHT not in previous.prose
     return bool(LEANS_ON_PREVIOUS.match(passage.prose)) or (

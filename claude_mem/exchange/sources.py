@@ -1,148 +1,132 @@
-"""Finds the files to import, and hands each to its reader."""
+"""Finds the files to import: those that are named, those in a folder, and what they include."""
 
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from claude_mem.core import jsonfile, limits
-from claude_mem.core.errors import InputError, Problem
-from claude_mem.core.fields import compile_patterns
+from claude_mem.core import rule_files
+from claude_mem.core.errors import InputError
 from claude_mem.core.text import counted, printable
-from claude_mem.core.workspace import Workspace, claude_folder
-from claude_mem.exchange import auto_memory, markdown
-from claude_mem.exchange.adrs import is_adr, read_adr
+from claude_mem.core.workspace import Workspace, is_of_git
+from claude_mem.exchange import auto_memory
 from claude_mem.exchange.document import Document
-from claude_mem.exchange.rule_files import is_rule_file, read_rules
-from claude_mem.exchange.rules_export import around_block
-from claude_mem.privacy.redaction import has_unclosed_private, kinds_removed, redact
+from claude_mem.exchange.personal import gitignore_of, personal_among
+from claude_mem.exchange.reading import read_file
+from claude_mem.exchange.rule_files import is_rule_file, takes_includes
 
 logger = logging.getLogger(__name__)
 
-TEXT_SUFFIXES = ("", ".md", ".mdc", ".markdown", ".mdx", ".txt")
-TOOL_FOLDERS = (".claude", ".cursor", ".github")
+TOOL_FOLDERS = {place.partition("/")[0] for place in (*rule_files.FILES, *rule_files.FOLDERS)}
 OTHERS_CODE = ("node_modules", "vendor", "third_party", "site-packages", "venv")
+INCLUDED_SUFFIXES = (".md", ".mdc", ".markdown")
+MOST_HOPS = 5
+"""From one include to the next, as in Claude Code."""
 
 
 def read_documents(paths: Iterable[Path], workspace: Workspace) -> list[Document]:
+    """For an import that somebody asked for. It tells them what was left out."""
+    found = [pair for path in paths for pair in _documents_at(path, workspace)]
+    _mark_personal(found, workspace)
     documents: dict[Path, Document] = {}
-    for path in paths:
-        is_index = path.name == auto_memory.INDEX_FILE and path.is_file()
-        if is_index or ((path / auto_memory.INDEX_FILE).is_file() and not _is_a_project(path)):
-            notes = sorted((path.parent if is_index else path).glob("*.md"))
-            named = [path] if is_index and _is_a_project(path.parent) else notes
-            found = [d for file in named if (d := _read(file, workspace, named=True))]
-        elif path.is_dir():
-            found = [d for file in _candidates(path) if (d := _read(file, workspace, named=False))]
-            if not found:
-                raise InputError(f"{path} holds no rule files or ADRs. Name a file to import it.")
-        else:
-            found = list(filter(None, [_read(path, workspace, named=True)]))
-        documents |= {document.path: document for document in found}
+    for _, document in found:
+        if document.was_named or document.path not in documents:
+            documents[document.path] = document
+    # The team's first, so that a file which both kinds include is the team's.
+    for document in sorted(documents.values(), key=lambda document: document.is_personal):
+        if takes_includes(document.path):
+            _add_includes(document, documents, workspace, MOST_HOPS)
     for document in list(documents.values()):
         for old in map(documents.get, document.replaces):
             if old is not None and old is not document and old.refusal is None:
                 old.entries, old.refusal = [], f"{document.path.name} supersedes it"
+        for warning in document.warnings:
+            logger.warning("%s", warning)
     if left_out := sum(document.left_out for document in documents.values()):
         what = counted(left_out, "diagram or long code sample", "diagrams and long code samples")
         logger.info("left out %s", what)
     return list(documents.values())
 
 
-def _read(given: Path, workspace: Workspace, *, named: bool) -> Document | None:
-    path = given.resolve()
-    in_repo = workspace.in_repo(path)
-    if in_repo is None and workspace.in_repo(given.parent.resolve()) is not None:
-        raise InputError(f"{given} is a link out of the repo. Name {path} if you mean that file.")
-    if not path.is_file():
-        raise InputError(f"{given} is not a file or a folder.")
-    is_rules = is_rule_file(path) or is_rule_file(given)
-    if not is_rules and path.suffix.lower() not in TEXT_SUFFIXES:
-        raise InputError(f"{given} is neither Markdown nor JSON Lines, so it cannot be imported.")
-    try:
-        text = jsonfile.decode(jsonfile.read_limited(path, limits.IMPORT_BYTES))
-        if "\0" in text:
-            raise jsonfile.BrokenFileError("is not UTF-8 text; save it again as UTF-8")
-        # What cannot be seen in the file would hide a heading's mark, or reach an entry unreviewed.
-        text = printable(text.replace("\r\n", "\n").replace("\r", "\n").replace("\f", "\n"))
-        if text.lstrip().startswith('{"'):
-            raise jsonfile.BrokenFileError(
-                "holds JSON; if it is JSON Lines, end its name in .jsonl"
-            )
-        jsonfile.refuse_conflict(text)
-        if has_unclosed_private(text):
-            raise jsonfile.BrokenFileError(
-                "has a <private> with no </private>; close it, or put it in backticks"
-            )
-        before, _, after = around_block(text)  # What `cmem export` wrote came from the store.
-        redacted = redact(before + after)
-        if path.name == auto_memory.INDEX_FILE and not _is_a_project(path.parent):
-            redacted = auto_memory.without_links_to_notes(redacted)
-        front_matter, blocks = markdown.parse(redacted)
-        is_note = auto_memory.note_type(front_matter) and (named or path.parent.name == "memory")
-        is_decision = not (is_rules or is_note) and is_adr(front_matter, blocks)
-        if not (is_decision or is_rules or is_note or named):
-            return None
-        marked = set(kinds_removed(text))
-        if kinds := [kind for kind in kinds_removed(redacted) if kind not in marked]:
-            logger.warning("left what looks like a secret out of %s: %s", given, ", ".join(kinds))
-        if is_decision:
-            document = read_adr(path, front_matter, blocks)
-        elif is_note:
-            document = auto_memory.read_note(path, front_matter, blocks)
-        else:
-            document = read_rules(path, in_repo, front_matter, blocks)
-        if len(document.entries) > (most := limits.IMPORT_RULES):
-            raise jsonfile.BrokenFileError(f"holds more than the limit of {most:,} rules")
-        document.is_personal = bool(is_note) or _is_personal(path, in_repo)
-        return document
-    except InputError as error:
-        if not (is_rules or named):
-            return None  # Some other Markdown file that the search through a folder came across.
-        line = getattr(error, "line", None)
-        raise InputError(f"{Problem(str(given), line, str(error))}.") from error
-    except OSError as error:
-        raise InputError(f"Could not read {given}: {error.strerror}.") from error
+def read_document(file: Path, workspace: Workspace) -> Document:
+    """One file alone, to compare it with its entries. This asks git nothing, and logs nothing."""
+    document = read_file(file, workspace, named=True)
+    assert document
+    return document
 
 
-def _is_personal(path: Path, in_repo: str | None) -> bool:
-    """CLAUDE.local.md and its kin, and what Claude Code keeps for the user outside any repo."""
-    if ".local" in path.suffixes or path.name == auto_memory.INDEX_FILE:
-        return ".local" in path.suffixes or not _is_a_project(path.parent)
-    own = claude_folder(os.environ).resolve()
-    is_a_note = path.with_name(auto_memory.INDEX_FILE).is_file() and not _is_a_project(path.parent)
-    return in_repo is None and (is_a_note or path.is_relative_to(own))
+def _documents_at(path: Path, workspace: Workspace) -> list[tuple[Path, Document]]:
+    is_index = path.name == auto_memory.INDEX_FILE and path.is_file()
+    folder = path.parent if is_index else path
+    if auto_memory.holds_notes(folder):
+        return [(file, read_document(file, workspace)) for file in sorted(folder.glob("*.md"))]
+    if not path.is_dir():
+        return [(path, read_document(path, workspace))]
+    read = ((file, read_file(file, workspace, named=False)) for file in _candidates(path))
+    if not (found := [(file, document) for file, document in read if document]):
+        raise InputError(f"{path} holds no rule files or ADRs. Name a file to import it.")
+    is_personal = bool(personal_among([path.resolve()], workspace))
+    for _, document in found:
+        document.was_named = is_personal
+    return found
 
 
-def _is_a_project(folder: Path) -> bool:
-    """A repo may have a MEMORY.md too, beside Markdown of every other kind."""
-    return any((folder / name).exists() for name in (".git", ".claude-mem", "README.md"))
+def _mark_personal(found: list[tuple[Path, Document]], workspace: Workspace) -> None:
+    """A link is personal if it is, or if the file that it leads to is."""
+    places = [(given.parent.resolve() / given.name, document.path) for given, document in found]
+    personal = personal_among({place for pair in places for place in pair}, workspace)
+    for pair, (_, document) in zip(places, found, strict=True):
+        document.is_personal |= not personal.isdisjoint(pair)
 
 
-def _ignore_patterns(file: Path) -> Iterator[str]:
-    """Like git, this passes over a line that is no pattern."""
-    for line in file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else ():
-        with suppress(InputError):
-            compile_patterns((line,))
-            yield line
+def _add_includes(
+    document: Document, documents: dict[Path, Document], workspace: Workspace, hops: int
+) -> None:
+    """A repo's file may be a stranger's, so it leads to nothing outside the repo."""
+    project, folder = workspace.project, document.path.parent
+    bounds = project.root if project and folder.is_relative_to(project.root) else folder
+    for name in document.includes if hops else ():
+        given = folder / os.path.expanduser(name)
+        if not (given.suffix.lower() in INCLUDED_SUFFIXES or is_rule_file(given)):
+            continue
+        file = Path(os.path.realpath(given))
+        if file in documents or not os.path.isfile(file):
+            continue
+        is_near = file.is_relative_to(bounds) and not is_of_git(file.relative_to(bounds))
+        included = read_file(file, workspace, named=True) if is_near else None
+        # Its entries are of the file alone, so they would not keep to the includer's paths.
+        if included is None or (document.paths and included.paths != document.paths):
+            note = f"left out {printable(name)}, which {document.path.name} includes"
+            document.warnings.append(f"{note}; name it to import it")
+            continue
+        _mark_personal([(given, included)], workspace)
+        included.was_named = False
+        included.is_personal |= document.is_personal
+        documents[file] = included
+        _add_includes(included, documents, workspace, hops - 1)
 
 
 def _candidates(top: Path) -> Iterator[Path]:
-    ignored = compile_patterns(tuple(_ignore_patterns(top / ".gitignore")))
+    """A rule file that git ignores is somebody's own, and anything else that it ignores is junk."""
+    ignored = gitignore_of(top)
     for folder, subfolders, names in os.walk(top):
         inside = Path(folder).relative_to(top)
+        is_a_tools = not TOOL_FOLDERS.isdisjoint(inside.parts)
         subfolders[:] = sorted(
             name
             for name in subfolders
             if (name in TOOL_FOLDERS or not name.startswith("."))
             and name not in OTHERS_CODE
-            and not ignored.match_file(f"{(inside / name).as_posix()}/")
             and not Path(folder, name, ".git").exists()
+            and (
+                name in TOOL_FOLDERS
+                or (is_a_tools and rule_files.is_in_a_rules_folder(Path(folder, name, "a.md")))
+                or not ignored.match_file(f"{(inside / name).as_posix()}/")
+            )
         )
         for name in sorted(names):
             file = Path(folder, name)
             may_be_adr = name.lower().endswith(".md") and "template" not in Path(name).stem[-9:]
-            is_wanted = (is_rule_file(file) or may_be_adr) and not ignored.match_file(inside / name)
+            is_wanted = is_rule_file(file) or (may_be_adr and not ignored.match_file(inside / name))
             if is_wanted and file.is_file() and file.resolve().is_relative_to(top.resolve()):
                 yield file

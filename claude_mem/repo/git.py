@@ -1,7 +1,9 @@
 """Asks git about the repo. All that is built on this must work without git, too."""
 
+import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from claude_mem.core.workspace import Project
 
@@ -11,14 +13,17 @@ PLAIN = ("--literal-pathspecs", "-c", "core.quotePath=false", "-c", "log.showSig
 
 def git(project: Project, *arguments: str, given: bytes = b"") -> bytes | None:
     """What it printed, or None if there is no git, no repo or no answer."""
-    if project.git_dir is None:
+    result = _run(project.root, arguments, given) if project.git_dir else None
+    return None if result is None or result.returncode else result.stdout
+
+
+def ignored_among(root: Path, paths: Iterable[str]) -> set[str] | None:
+    """Those that git ignores and does not track, or None if it cannot say."""
+    given = b"".join(os.fsencode(f"./{path}\0") for path in paths)
+    result = _run(root, ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin"), given)
+    if result is None or result.returncode > 1:
         return None
-    command = ["git", "-C", str(project.root), *PLAIN, *arguments]
-    try:
-        result = subprocess.run(command, input=given, capture_output=True, timeout=GIT_SECONDS)
-    except (FileNotFoundError, subprocess.TimeoutExpired):
-        return None
-    return None if result.returncode else result.stdout
+    return {os.fsdecode(path).removeprefix("./") for path in result.stdout.split(b"\0") if path}
 
 
 def read_blobs(project: Project, names: Sequence[bytes]) -> list[bytes]:
@@ -30,3 +35,13 @@ def read_blobs(project: Project, names: Sequence[bytes]) -> list[bytes]:
         position = end + 1 + (int(size) + 1 if size.isdigit() else 0)
         blobs.append(printed[end + 1 : position - 1])
     return blobs
+
+
+def _run(
+    root: Path, arguments: Sequence[str], given: bytes
+) -> subprocess.CompletedProcess[bytes] | None:
+    command = ["git", "-C", str(root), *PLAIN, *arguments]
+    try:
+        return subprocess.run(command, input=given, capture_output=True, timeout=GIT_SECONDS)
+    except (FileNotFoundError, subprocess.TimeoutExpired):
+        return None

@@ -1,0 +1,106 @@
+"""Cuts a rule file that is written in JSON into passages. Its keys are their headings."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from claude_mem.capture.kinds import kind_of
+from claude_mem.core import jsonfile, limits
+from claude_mem.core.phrases import Phrases
+from claude_mem.core.text import printable, shorten
+from claude_mem.exchange.markdown import LABEL_CHARACTERS
+from claude_mem.exchange.passages import Passage, passages_of
+from claude_mem.exchange.size import LONGEST_NAME, TOO_DEEP
+from claude_mem.exchange.tags import is_bad_example, is_binding, words_of
+from claude_mem.privacy.redaction import redact
+
+START = re.compile(r'\s*+(?:(?://|#)[^\n]*+\s*+)*+(?:\{\s*+["}/]|\[\s*+(?:"[^\n]*"\s*[,\]]|\{))')
+STRING_OR_SLACK = re.compile(
+    r'("(?:[^"\\]|\\.)*+"?)|(?://|#)[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|,(?=\s*+(?://[^\n]*+\s*+)*+[\]}])'
+)
+"""Nothing parses these files, so people leave comments and trailing commas in them."""
+SAYS_NOTHING = Phrases(
+    "(cursor) rule(s), instruction(s), description, text, content, item(s), 规则"
+)
+NAMES = ("name", "title", "category", "id")
+MOST_NAMES = 50
+
+
+def is_json(text: str) -> bool:
+    return bool(START.match(text))
+
+
+def passages_in(text: str) -> Iterator[Passage]:
+    strict = STRING_OR_SLACK.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return _passages(jsonfile.parse(strict), Passage(), 0)
+
+
+def _passages(value: Any, context: Passage, depth: int) -> Iterator[Passage]:
+    if not isinstance(value, dict | list):
+        yield from passages_of(_text(value), context)
+    elif depth >= limits.NESTING:
+        raise jsonfile.BrokenFileError(TOO_DEEP)
+    elif isinstance(value, dict):
+        for key, part in value.items():
+            if isinstance(part, dict | list):
+                yield from _passages(part, _under(key, context), depth + 1)
+            elif _text(part) and key != "$schema":
+                own = _under(key, context) if _changes_meaning(key) else None
+                yield from passages_of(_text(part) if own else _field(key, part), own or context)
+    elif _are_bare_names(value):
+        yield from passages_of("; ".join(map(_text, value)), context)
+    else:
+        for item in filter(None, value):
+            read = _one_rule if isinstance(item, dict) else _passages
+            yield from read(item, context, depth + 1)
+
+
+def _one_rule(fields: dict[str, Any], context: Passage, depth: int) -> Iterator[Passage]:
+    """An object in a list describes one rule, or names a group of them."""
+    if fields.get("enabled") is False:
+        return
+    plain = {key: part for key, part in fields.items() if not isinstance(part, dict | list)}
+    nested = {key: part for key, part in fields.items() if key not in plain}
+    name = next((key for key in NAMES if isinstance(plain.get(key), str)), None)
+    if name and len(fields) > 1:
+        context = _under(plain.pop(name), context)
+    said = sorted(plain.items(), key=lambda field: bool(_label(field[0])))
+    yield from passages_of("; ".join(_field(*one) for one in said if _text(one[1])), context)
+    yield from _passages(nested, context, depth)
+
+
+def _under(key: str, context: Passage) -> Passage:
+    if _changes_meaning(key):
+        return Passage(context.headings, (words_of(key).capitalize(),), wrapped_in=words_of(key))
+    headings = (*context.headings, *filter(None, [_label(key)]))
+    return Passage(headings, context.lead_ins, wrapped_in=context.wrapped_in)
+
+
+def _changes_meaning(key: str) -> bool:
+    words = words_of(key[:LABEL_CHARACTERS])
+    return len(words) < LONGEST_NAME and (is_bad_example(words) or is_binding(words))
+
+
+def _label(key: str) -> str:
+    label = shorten(redact(_text(key)), LABEL_CHARACTERS)
+    return "" if SAYS_NOTHING.fullmatch(words_of(label)) else label
+
+
+def _field(key: str, value: object) -> str:
+    return ": ".join(filter(None, (_label(key), _text(value))))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else printable(str(value)).strip()
+
+
+def _are_bare_names(items: list[Any]) -> bool:
+    return 1 < len(items) <= MOST_NAMES and all(
+        not isinstance(item, dict | list)
+        and len(text := _text(item)) < LONGEST_NAME
+        and not text.endswith((".", "。"))
+        and kind_of(text) == "fact"
+        for item in items
+    )
