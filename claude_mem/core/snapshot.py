@@ -187,6 +187,10 @@ class Snapshot:
     def named(self, names: Iterable[Name]) -> list[Record]:
         return [record for name in sorted(names) for record in _counted(self._all_named(name))]
 
+    def copies_of(self, record: Record) -> list[Record]:
+        """Itself, and what a move that was cut short has left of it."""
+        return [other for other in self._all_named(record.name) if other.entry == record.entry]
+
     def worded_like(self, content: str, but_for: Sequence[Record]) -> list[Record]:
         """A keyword search can miss even these: among many alike, or if all words are common."""
         wanted = content.casefold()

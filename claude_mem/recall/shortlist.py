@@ -10,6 +10,7 @@ from claude_mem.core.block import Block, cost_of, framed
 from claude_mem.core.entry import Record
 from claude_mem.core.results import Hit, Skip
 from claude_mem.core.snapshot import Snapshot
+from claude_mem.recall.copies import equal_copies, widest_copy
 from claude_mem.recall.newer import Newer, alike
 from claude_mem.recall.rerank import Scored
 from claude_mem.write.compare import CLOSE_LIKENESS
@@ -71,7 +72,8 @@ class Shortlist:
         """Takes what fits, and gives it in the order for telling. `beside` follows an entry in."""
         self._is_for_the_prompt = is_for_the_prompt
         self._limit, self._taken, self._lines = limit or _unlimited, [], {}
-        considered, self._chosen = self._fitting(candidates, [], self._room)
+        widest = (replace(c, record=widest_copy(c.record, self._snapshot)) for c in candidates)
+        considered, self._chosen = self._fitting(widest, [], self._room)
         has_vacancy = False  # Only what a chosen entry leaves free can go to one of the others.
         for one in considered:
             is_chosen = self._chosen.get(_key(one.record)) is one
@@ -145,7 +147,8 @@ class Shortlist:
 
         That is beside the point of most prompts, but a standing rule holds for all of them.
         """
-        for other, likeness, shared in self._newer_than(record):
+        for newer, likeness, shared in self._newer_than(record):
+            other = widest_copy(newer, self._snapshot)
             is_told_anyway = _key(other) in self._chosen or self.has(other)
             may_matter = not self._is_for_the_prompt or shared <= self._prompt_terms
             if likeness >= CLOSE_LIKENESS or may_matter or is_told_anyway:
@@ -191,7 +194,8 @@ class Shortlist:
         """None if its reader has it from elsewhere."""
         if (line := self._lines.get(id(one.record))) is None:
             hit = hit_of(one, self._snapshot)
-            if self._skip and self._skip(hit):
+            copies = map(self._snapshot.item, equal_copies(one.record, self._snapshot))
+            if self._skip and any(map(self._skip, (hit, *copies))):
                 return None
             line = self._lines[id(one.record)] = self._written(one.record, hit)
         return line

@@ -1,6 +1,7 @@
 """Destroys entries, and purges their words from everything that HOME keeps about them."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import partial
 
@@ -125,7 +126,9 @@ def forget(history: History, records: Sequence[Record], session: str | None) -> 
     # Whatever an entry leads to goes before it does, or a second try could not find it.
     shared = _originals(snapshot, records, "shared_as")
     reworded = _originals(snapshot, [*records, *shared], "reworded_as")
-    groups = [group for some in (reworded, shared, records) for group in _groups(snapshot, some)]
+    groups = [
+        [r for r in some if r.scope == s] for some in (reworded, shared, records) for s in SCOPES
+    ]
     records = [*records, *shared, *reworded]
     texts = {record.entry.content for record in records}
     history.indexer.invalidate()
@@ -133,11 +136,12 @@ def forget(history: History, records: Sequence[Record], session: str | None) -> 
         _remove_from_episodes(history, record)
     Sources(store).purge(records, texts, session)
     ProgressNotes(store).purge(texts, session)
-    store.usage.purge(records, partial(_tells_of, records, session))
-    for notes in store.all_notes(of_everyone=True) if records else ():
+    store.usage.purge(records, _telling_of(records, session))
+    is_shared = any(record.scope == "project" for record in records)
+    for notes in store.all_notes(of_everyone=is_shared) if records else ():
         for scope in SCOPES:
             notes.delete(f"{scope}{TIDY_ADVICE}")
-    for group in groups:
+    for group in filter(None, groups):
         write(store, group[0].scope, partial(_forget_all, store, group))
     store.purge(records)  # Again, since a reader may have cached them meanwhile.
 
@@ -151,7 +155,8 @@ def _remove_from_episodes(history: History, record: Record) -> None:
         for session, turn in (*said, (source.get("session"), source.get("turn")))
         if isinstance(session, str) and isinstance(turn, str)
     }
-    _remove_elsewhere(history, record, places)
+    if places:
+        _remove_elsewhere(history, record, places)
     for name in {name for name, _ in places} | history.conversations_holding(
         [mark("saved", record.id)]
     ):
@@ -193,29 +198,30 @@ def _without(content: str, turn: Turn) -> Turn:
     return replace(turn, text=text) if text and not holds_any(text, [content]) else turn.blanked()
 
 
-def _groups(snapshot: Snapshot, records: Sequence[Record]) -> list[list[Record]]:
-    """Forgetting a link of a chain changes its neighbours, so each needs a turn of its own."""
-    chained = [r for r in records if r.entry.supersedes or snapshot.lineage.successors(r.name)]
-    rest = [[r for r in records if r.scope == s and r not in chained] for s in SCOPES]
-    return [[record] for record in chained] + list(filter(None, rest))
-
-
-def _tells_of(records: Sequence[Record], session: str | None, logged: Logged) -> bool:
+def _telling_of(records: Sequence[Record], session: str | None) -> Callable[[Logged], bool]:
     """A prompt such as "remember that…" holds the memory, though it never recalled it."""
-    names = {(reason.scope, reason.id.casefold()) for reason in logged.memories}
-    said = set(terms_of(logged.subject))
+    names = {record.name for record in records}
+    terms = [set(terms_of(record.entry.content)) for record in records]
+    holders: dict[str, list[int]] = defaultdict(list)
+    for at, own in enumerate(terms):
+        for term in own:
+            holders[term].append(at)
 
-    def is_told(record: Record) -> bool:
-        terms = set(terms_of(record.entry.content)) if said else set()
-        return record.name in names or 2 * len(terms & said) > min(len(terms), len(said))
+    def tells(logged: Logged) -> bool:
+        said = set(terms_of(logged.subject))
+        shared = Counter(at for term in said for at in holders.get(term, ()))
+        return (
+            (session is not None and logged.session == session)
+            or any((reason.scope, reason.id.casefold()) in names for reason in logged.memories)
+            or any(2 * count > min(len(terms[at]), len(said)) for at, count in shared.items())
+        )
 
-    return (session is not None and logged.session == session) or any(map(is_told, records))
+    return tells
 
 
 def _forget_all(store: Store, records: Sequence[Record], transaction: Transaction) -> None:
     store.purge(records)
-    for record in records:
-        transaction.forget(transaction.find(record))
+    transaction.forget(list(map(transaction.find, records)))
 
 
 def _originals(snapshot: Snapshot, records: Sequence[Record], key: str) -> list[Record]:
@@ -225,5 +231,5 @@ def _originals(snapshot: Snapshot, records: Sequence[Record], key: str) -> list[
         r
         for r in snapshot.distinct
         if ("project" if key == "shared_as" else r.scope, str(r.entry.source.get(key))) in names
-        if r.scope != "project" and r not in records
+        if r.scope != "project" and (r.scope, r.id) not in names
     ]

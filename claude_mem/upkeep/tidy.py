@@ -99,8 +99,9 @@ class Tidier:
         if compare and staying and self._claude.is_on:
             notes = self._store.notes(scope)
             for step in tidy_advice.advised(self._claude, self._index, staying, notes):
-                if not any(record.name in _leaving(steps) for record in step.records):
+                if leaving.isdisjoint(record.name for record in step.records):
                     steps.append(step)
+                    leaving |= _leaving([step])
         return [_unless_spared(step, snapshot) for step in steps]
 
     def _change_journal(self, change: Callable[[list[Run]], list[Run]]) -> None:
@@ -110,7 +111,7 @@ class Tidier:
         self._store.notes(self._store.personal_scope).change(JOURNAL, _Journal, replace)
 
 
-def _leaving(steps: Sequence[Step]) -> Collection[Name]:
+def _leaving(steps: Sequence[Step]) -> set[Name]:
     return {record.name for step in steps if step.action != "flag" for record in step.records}
 
 

@@ -12,6 +12,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
+from claude_mem.core.scripts import simplified
 from claude_mem.core.terms import HAN, stem, terms_of
 from claude_mem.core.text import UNSPACED
 
@@ -194,7 +195,9 @@ def _terms(text: str) -> tuple[frozenset[str], float]:
 @lru_cache(maxsize=4_096)
 def _words(text: str) -> Words:
     """The words in one spelling, with a comma for every break between clauses."""
-    text = QUOTED.sub(_literal, unicodedata.normalize("NFC", text)).translate(FULL_WIDTH)
+    text = QUOTED.sub(_literal, simplified(unicodedata.normalize("NFC", text))).translate(
+        FULL_WIDTH
+    )
     words: list[str] = []
     for match in TOKEN.finditer(text):
         code, token = match.groups()

@@ -1,7 +1,9 @@
 """The changes that an entry goes through, each as steps that are safe to cut short."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from claude_mem.core.entry import (
@@ -16,6 +18,7 @@ from claude_mem.core.entry import (
     utc_now,
 )
 from claude_mem.core.errors import InputError
+from claude_mem.core.lineage import Name
 from claude_mem.core.protocols import LockedScope, Store
 from claude_mem.repo import citations
 from claude_mem.write.news import note_met
@@ -173,35 +176,25 @@ class Transaction:
             raise InputError(f"{record.id} is pinned. Run `cmem edit {record.id} --unpin` first.")
         return self.move(record, "archive")
 
-    def forget(self, record: Record) -> None:
-        """Its successors inherit its ancestors, so that those stay replaced."""
-        copies = [
-            other
-            for other in self.snapshot.records.values()
-            if other.name == record.name and other.entry == record.entry
-        ]
-        successors = self.snapshot.named(self.snapshot.lineage.successors(record.name))
+    def forget(self, records: Sequence[Record]) -> None:
+        """Their successors inherit their ancestors, so that those stay replaced."""
+        snapshot, going = self.snapshot, {record.name: record for record in records}
+        copies = [copy for record in records for copy in snapshot.copies_of(record)]
+        later = {name for one in going for name in snapshot.lineage.successors(one)}
+        heirs = [r for r in snapshot.named(later) if going.get(r.name) != r]
+        inherited = [(heir, _through(going, heir)) for heir in heirs]
+        claims = Counter(id.casefold() for _, ids in inherited for id in ids)
         # An id spells out its content, so it goes too, unless it is what marks a dispute.
-        keep_id = len(successors) > 1 or len(self.snapshot.named([record.name])) > 1
-
-        def inherit(entry: Entry, *, without_id: bool) -> Entry:
-            ids = dict.fromkeys((*entry.supersedes, *record.entry.supersedes))
-            kept = (name for name in ids if not without_id or name.casefold() != record.name[1])
-            gists = entry.source.get(REPLACED)
-            if without_id and isinstance(gists, dict):
-                entry = _with_gists(entry, {id: gists[id] for id in gists.keys() - {record.id}})
-            return entry.replace(supersedes=tuple(kept))
-
+        unnamed = {n[1] for n in going if claims[n[1]] < 2 and len(snapshot.named([n])) < 2}
         # Once it is gone, no second try could find its id. But only the archive keeps it from
         # coming back to life without that.
-        drop_id_first = not keep_id and all(copy.shelf == "archive" for copy in copies)
-        for successor in successors:
-            self.update(successor, lambda entry: inherit(entry, without_id=drop_id_first))
+        at_once = unnamed - {copy.name[1] for copy in copies if copy.shelf != "archive"}
+        for heir, ids in inherited:
+            self.update(heir, partial(_inheriting, ids, at_once))
         for copy in copies:
             self._entries.delete(copy)
-        if not keep_id:
-            for successor in successors:
-                self.update(successor, lambda entry: inherit(entry, without_id=True))
+        for heir in heirs if unnamed != at_once else ():
+            self.update(heir, partial(_inheriting, (), unnamed))
 
     def _followed(self, cite: dict[str, Any]) -> dict[str, Any]:
         """One whose code has gone stays as it is, and so stays stale."""
@@ -219,6 +212,27 @@ class Transaction:
         for waiting in self.snapshot.inbox:
             if waiting.scope == self.scope and withdrawn(waiting.entry) != waiting.entry:
                 self.update(waiting, withdrawn)
+
+
+def _through(going: Mapping[Name, Record], heir: Record) -> list[str]:
+    """The ids that it supersedes, with all that those which are going supersede."""
+    ids = list(heir.entry.supersedes)
+    seen = {id.casefold() for id in ids}
+    for id in ids:
+        for older in (
+            old.entry.supersedes if (old := going.get((heir.scope, id.casefold()))) else ()
+        ):
+            if older.casefold() not in seen:
+                seen.add(older.casefold())
+                ids.append(older)
+    return ids
+
+
+def _inheriting(ids: Sequence[str], unnamed: Container[str], entry: Entry) -> Entry:
+    if isinstance(gists := entry.source.get(REPLACED), dict):
+        entry = _with_gists(entry, {i: g for i, g in gists.items() if i.casefold() not in unnamed})
+    kept = (id for id in dict.fromkeys((*entry.supersedes, *ids)) if id.casefold() not in unnamed)
+    return entry.replace(supersedes=tuple(kept))
 
 
 def _merged(side: Entry, id: str) -> Entry:

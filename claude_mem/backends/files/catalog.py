@@ -5,6 +5,7 @@ import os
 import sqlite3
 import zlib
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -200,20 +201,39 @@ def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: 
         contents = entry_files.Contents(problems=[Problem(file, None, str(error))])
         if isinstance(error.__cause__ or error, OSError):
             stamp = UNTRUSTED  # The machine's trouble can pass without the file changing.
-    last_key = _drop_file(db, name)
-    problems = [(problem.line, problem.message) for problem in contents.problems]
-    db.execute(
-        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)",
-        (
-            name,
-            stamp,
-            digest,
-            json.dumps(problems) if problems else None,
-            generation,
-            len(contents.records),
-        ),
-    )
+    _record_contents(db, name, stamp, digest, contents, generation)
+
+
+def _record_contents(
+    db: sqlite3.Connection,
+    name: bytes,
+    stamp: int,
+    digest: str | None,
+    contents: entry_files.Contents,
+    generation: int,
+) -> None:
+    """In a file of many records, those that have not changed keep their keys and their terms."""
+    is_trusted = db.execute("SELECT digest FROM files WHERE name = ?", (name,)).fetchone()
+    held: dict[bytes, list[int]] = defaultdict(list)
+    last_key = 0
+    for key, body in db.execute("SELECT key, body FROM records WHERE file = ?", (name,)):
+        may_stay = len(contents.records) > 1 and is_trusted and is_trusted[0]
+        held[_without_length(body) if may_stay else b""].append(key)
+        last_key = max(last_key, key)
+    new = []
     for record in contents.records:
+        if keys := held and held.get(_without_length(msgspec.json.encode(record))):
+            keys.pop()
+        else:
+            new.append(record)
+    _drop_records(db, [key for keys in held.values() for key in keys])
+    problems = [(problem.line, problem.message) for problem in contents.problems]
+    listed = json.dumps(problems) if problems else None
+    db.execute(
+        "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
+        (name, stamp, digest, listed, generation, len(contents.records)),
+    )
+    for record in new:
         entry = record.entry
         terms = terms_of_entry(entry)
         body = _body(msgspec.structs.replace(record, length=len(terms)))
@@ -226,15 +246,22 @@ def _record_file(db: sqlite3.Connection, layout: Layout, file: str, generation: 
         db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (key, " ".join(terms)))
 
 
+def _without_length(body: object) -> bytes:
+    """And without the key, which follows it."""
+    return body.rpartition(b',"length":')[0] if isinstance(body, bytes) else b""
+
+
 def _is_in_scope(layout: Layout, file: str) -> bool:
     """Private memory is out of reach while the project's store is missing."""
     return not file.startswith(("project/", "private/")) or layout.has_store
 
 
-def _drop_file(db: sqlite3.Connection, name: bytes) -> int:
-    """Returns the last key that it had."""
+def _drop_file(db: sqlite3.Connection, name: bytes) -> None:
     keys = db.execute("SELECT key FROM records WHERE file = ?", (name,)).fetchall()
-    db.executemany("DELETE FROM keywords WHERE rowid = ?", keys)
-    db.executemany("DELETE FROM records WHERE key = ?", keys)
+    _drop_records(db, [key for (key,) in keys])
     db.execute("DELETE FROM files WHERE name = ?", (name,))
-    return max((key for (key,) in keys if isinstance(key, int)), default=0)
+
+
+def _drop_records(db: sqlite3.Connection, keys: Sequence[int]) -> None:
+    db.executemany("DELETE FROM keywords WHERE rowid = ?", zip(keys))
+    db.executemany("DELETE FROM records WHERE key = ?", zip(keys))

@@ -5,20 +5,22 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import msgspec
 
+from claude_mem.backends.files.global_file import GlobalItems, parse_global
 from claude_mem.backends.files.layout import Layout
 from claude_mem.core import durable, jsonfile, limits
-from claude_mem.core.entry import SAFE_ID, UNMERGED, Entry, Record, Scope, Shelf
+from claude_mem.core.entry import UNMERGED, Entry, Record, Scope, Shelf
 from claude_mem.core.errors import InputError, Problem, StoreError, failing_as
-from claude_mem.core.fields import FieldError, parse_entry, read_entry
+from claude_mem.core.fields import parse_entry
 from claude_mem.core.jsonfile import BrokenFileError
 from claude_mem.core.protocols import LockedScope
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.core.text import digest_of, printable
+from claude_mem.core.text import printable
 from claude_mem.core.workspace import GLOBAL_FILE
 
 THEIRS = "-theirs"
@@ -52,7 +54,7 @@ def read_bytes(layout: Layout, file: str) -> bytes:
 def parse_file(file: str, data: bytes) -> Contents:
     try:
         if file == GLOBAL_FILE:
-            return parse_global(data)[1]
+            return Contents(*parse_global(data)[1:])
         if file.count("/") < 2:
             raise BrokenFileError("must be a folder")
         if printable(file) != file:
@@ -82,38 +84,8 @@ def _both_sides(file: str, data: bytes) -> list[Record]:
     return records
 
 
-def parse_global(data: bytes) -> tuple[list[Any], Contents]:
-    """The array as it stands, and what it holds. One bad item does not hide the others."""
-    text = jsonfile.decode(data)
-    items = jsonfile.parse(text) if text.strip() else []
-    if not isinstance(items, list):
-        raise BrokenFileError('must hold an array: [{"content": "..."}]', 1)
-    contents = Contents()
-    lines: list[dict[str | None, int]] = []
-    for position, item in enumerate(items):
-        try:
-            contents.records.append(_global_record(item))
-        except FieldError as error:
-            lines = lines or jsonfile.key_lines(text)
-            of_item = lines[position] if position < len(lines) else {}
-            line = of_item.get(error.field) or of_item.get(None, 1)
-            contents.problems.append(Problem(GLOBAL_FILE, line, f"item {position + 1}: {error}"))
-    return items, contents
-
-
-def _global_record(item: object) -> Record:
-    entry = read_entry(item)
-    unknown = dict(entry.unknown)
-    given = unknown.pop("id", None)
-    name = "" if given is None else str(given).strip()
-    if name and not (isinstance(given, str | int) and SAFE_ID.fullmatch(name)):
-        raise FieldError("id", "must be usable as a file's name, with 80 characters at most")
-    name = name or f"global-{digest_of(entry.content, 10)}"
-    return Record(name, "global", "entries", GLOBAL_FILE, entry.replace(unknown=unknown))
-
-
 class EntryFiles(LockedScope):
-    """The files of one scope, while its lock is held."""
+    """The files of one scope, while its lock is held. Call `flush` before letting go of it."""
 
     def __init__(
         self,
@@ -128,33 +100,35 @@ class EntryFiles(LockedScope):
         self._on_change = on_change
         # In the git dir, `git add` cannot take the draft of a writer that was killed.
         self._drafts = layout.require_project().git_dir if scope == "project" else None
+        self._global: GlobalItems | None = None
+        self._arriving: dict[str, bytes] = {}
+        """The files of items that are leaving global.json."""
+        self._leaving: dict[str, None] = {}
+        """The files to remove once it has been written."""
 
     def snapshot(self) -> Snapshot:
+        self.flush()
         return self._snapshot()
 
     def insert(self, id: str, entry: Entry, shelf: Shelf, folder: str = "") -> Record:
         data = _within_limit(entry)
         if (self.scope, shelf) == ("global", "entries"):
-            items, _ = self._read_global()
-            self._write_global([*items, {"id": id} | entry.to_fields()])
+            self._items.add(id, entry)
             return Record(id, self.scope, shelf, GLOBAL_FILE, entry)
-        file = self._place(shelf, f"{folder}/{id}.json".lstrip("/"), data)
+        self._write(file := self._place(shelf, f"{folder}/{id}.json".lstrip("/"), data), data)
         return Record(id, self.scope, shelf, file, entry, folder)
 
     def update(self, record: Record, change: Callable[[Entry], Entry]) -> Record:
         """Apply `change` to the entry as it is on disk now, because editors take no lock."""
         record = self._in_its_own_file(record)
-        if record.location == GLOBAL_FILE:
-            items, at, before = self._find_global(record)
-        else:
-            before = self._read(record)[1]
-        after = change(before)
-        if after != before:
+        item = self._items.find(record) if record.location == GLOBAL_FILE else None
+        before = item.entry if item else self._read(record)[1]
+        if (after := change(before)) != before:
             data = _within_limit(after)
-            if record.location == GLOBAL_FILE:
-                items[at] = {"id": record.id} | after.to_fields()
-                self._write_global(items)
+            if item:
+                self._items.change(item, after)
             else:
+                self.flush()
                 self._write(record.location, data)
         return msgspec.structs.replace(record, entry=after)
 
@@ -162,32 +136,60 @@ class EntryFiles(LockedScope):
         """The destination is written first, so a crash leaves two copies and never none."""
         record = self._in_its_own_file(record)
         if record.location == GLOBAL_FILE:
-            items, at, entry = self._find_global(record)
-            fields = {key: value for key, value in items[at].items() if key != "id"}
-            file = self._place(shelf, f"{record.id}.json", jsonfile.dump(fields))
-        else:
-            data, entry = self._read(record)
-            if (self.scope, shelf) == ("global", "entries"):
-                file = self.insert(record.id, entry, shelf).location
-            else:
-                file = self._place(shelf, record.location.split("/", 2)[2], data)
-        if self._current(record) != entry:
+            item = self._items.find(record)
+            data = jsonfile.dump({key: value for key, value in item.fields.items() if key != "id"})
+            self._arriving[file := self._place(shelf, f"{record.id}.json", data)] = data
+            self._items.remove(item)
+            return Record(record.id, record.scope, shelf, file, item.entry)
+        data, entry = self._read(record)
+        if (self.scope, shelf) == ("global", "entries"):
+            self._leaving[record.location] = None
+            return self.insert(record.id, entry, shelf)
+        self.flush()
+        self._write(file := self._place(shelf, record.location.split("/", 2)[2], data), data)
+        if self._read(record)[1] != entry:
             raise StoreError(f"{record.id} was edited while it was being moved. Try again.")
-        self.delete(record)
+        self._remove(record.location)
         return Record(record.id, record.scope, shelf, file, entry)
 
     def delete(self, record: Record) -> None:
         record = self._in_its_own_file(record)
         if record.location == GLOBAL_FILE:
-            items, at, _ = self._find_global(record)
-            self._write_global(items[:at] + items[at + 1 :])
-            return
-        path = self._path(record.location)
+            self._items.remove(self._items.find(record))
+        elif self.scope == "global":
+            self._leaving[record.location] = None
+        else:
+            self._remove(record.location)
+
+    def flush(self) -> None:
+        """Writes global.json once for all its changes, or twice if some must come before a move."""
+        if self._arriving:
+            self._items.save(with_removals=False)
+        for file, data in self._arriving.items():
+            self._write(file, data)
+        if self._global:
+            self._global.save(with_removals=True)
+        for file in self._leaving:
+            self._remove(file)
+        self._arriving.clear()
+        self._leaving.clear()
+
+    @property
+    def _items(self) -> GlobalItems:
+        self._global = self._global or GlobalItems(
+            partial(read_bytes, self._layout, GLOBAL_FILE),
+            partial(self._write, GLOBAL_FILE),
+            self._refusal,
+        )
+        return self._global
+
+    def _remove(self, file: str) -> None:
+        path = self._path(file)
         if self.scope == "project" and _is_alone(path):
             # Git would take the move of a last file for a renamed folder, and send new files along.
             durable.write_file(path.with_name(".gitkeep"), b"", private=False, drafts=self._drafts)
         durable.remove_file(path)
-        self._on_change(record.location)
+        self._on_change(file)
 
     def sweep(self) -> None:
         durable.sweep(self._layout.folder_of(self.scope), deep=True)
@@ -206,11 +208,12 @@ class EntryFiles(LockedScope):
         for old in snapshot.named(n for n in snapshot.lineage.superseded if n[0] == self.scope):
             if snapshot.status(old) == "superseded" and old.shelf != "archive":
                 self.move(old, "archive")
+        self.flush()
 
     def require_writable(self) -> None:
         """Fail before a change of several steps takes its first."""
         if self.scope == "global":
-            self._read_global()
+            self._global = self._items
 
     def _in_its_own_file(self, record: Record) -> Record:
         """The sides of a git conflict get a file each before either is changed."""
@@ -229,22 +232,16 @@ class EntryFiles(LockedScope):
             else record
         )
 
-    def _current(self, record: Record) -> Entry:
-        return (
-            self._find_global(record)[2]
-            if record.location == GLOBAL_FILE
-            else self._read(record)[1]
-        )
-
     def _place(self, shelf: Shelf, name: str, data: bytes) -> str:
         """Never overwrite: if the name is taken, a numbered subfolder keeps the id as it is."""
         for attempt in itertools.count(1):
             file = f"{self.scope}/{shelf}/{f'{attempt}/' if attempt > 1 else ''}{name}"
+            if file in self._arriving or file in self._leaving:
+                self.flush()
             path = self._path(file)
             with failing_as(f"read {path}"):
                 # An equal file is written again: whoever left it may not have lived to sync it.
                 if not path.exists() or (path.is_file() and path.read_bytes() == data):
-                    self._write(file, data)
                     break
         return file
 
@@ -261,6 +258,8 @@ class EntryFiles(LockedScope):
         self._on_change(file)
 
     def _read(self, record: Record) -> tuple[bytes, Entry]:
+        if record.location in self._arriving:
+            self.flush()
         try:
             data = read_bytes(self._layout, record.location)
             return data, parse_entry(data)
@@ -268,32 +267,6 @@ class EntryFiles(LockedScope):
             raise StoreError(f"{record.id} was removed meanwhile.") from error
         except BrokenFileError as error:
             raise self._refusal(Problem(record.location, error.line, str(error))) from error
-
-    def _read_global(self) -> tuple[list[dict[str, Any]], list[Record]]:
-        try:
-            items, contents = parse_global(read_bytes(self._layout, GLOBAL_FILE))
-        except FileNotFoundError:
-            return [], []
-        except BrokenFileError as error:
-            raise self._refusal(Problem(GLOBAL_FILE, error.line, str(error))) from error
-        if contents.problems:
-            raise self._refusal(contents.problems[0])
-        pairs = zip(items, contents.records, strict=True)
-        return [{"id": r.id} | item | {"id": r.id} for item, r in pairs], contents.records
-
-    def _find_global(self, record: Record) -> tuple[list[dict[str, Any]], int, Entry]:
-        items, records = self._read_global()
-        named = [at for at, other in enumerate(records) if other.id == record.id]
-        if not named:
-            raise StoreError(f"{record.id} was removed meanwhile.")
-        at = next((at for at in named if records[at].entry == record.entry), named[0])
-        return items, at, records[at].entry
-
-    def _write_global(self, items: list[dict[str, Any]]) -> None:
-        data = jsonfile.dump(items)
-        if len(data) > limits.GLOBAL_BYTES:
-            raise StoreError(f"{GLOBAL_FILE} is full. Archive or forget some global memories.")
-        self._write(GLOBAL_FILE, data)
 
     def _refusal(self, problem: Problem) -> StoreError:
         located = Problem(str(self._layout.path_of(problem.file)), problem.line, problem.message)

@@ -77,6 +77,7 @@ class Layout(Workspace):
         """Worktrees share it, as they share their conversations."""
         return self.cache_folder / f"{self.project.key if self.project else 'global'}.episodes"
 
-    def all_catalog_files(self) -> list[Path]:
-        home = self.base_home
-        return [*home.glob("index/*.catalog"), *home.glob("users/*/index/*.catalog")]
+    def catalog_files(self, *, of_everyone: bool) -> list[Path]:
+        """Of all projects."""
+        homes = [self.base_home, *self.base_home.glob("users/*")] if of_everyone else [self.home]
+        return [file for home in homes for file in home.glob("index/*.catalog")]

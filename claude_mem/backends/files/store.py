@@ -133,6 +133,7 @@ class FileStore(Store):
                 if scope == "private":
                     self._note_identity()
                 result = job(files)
+                files.flush()
             self._last_scan.note_own_write()
             return result
 
@@ -152,7 +153,7 @@ class FileStore(Store):
                 with suppress(FileNotFoundError):
                     if holds_any(notice.read_text("utf-8", "replace"), [r.id for r in records]):
                         durable.remove_file(notice)
-        for file in layout.all_catalog_files():
+        for file in layout.catalog_files(of_everyone="project" in scopes):
             with closing(catalog.open_catalog(file)) as database:
                 database.run(partial(catalog.purge, records=records))
         self.invalidate()

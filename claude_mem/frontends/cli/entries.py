@@ -83,8 +83,9 @@ def add(text: str, **fields: Any) -> None:
 def import_files(paths: tuple[str, ...], scope: str | None, dry_run: bool) -> None:
     """Import rule files and ADRs, other tools' memories, or an export.
 
-    Reads CLAUDE.md, AGENTS.md, .cursorrules, .mdc, copilot-instructions.md and decision records,
-    and finds them in a folder. Also Claude Code's memory folder, and an MCP memory.jsonl.
+    Reads the rule files of Claude Code, Codex, Cursor, Copilot, Gemini, Windsurf, Cline and others,
+    and decision records, and finds them in a folder. Also Claude Code's memory folder, and an MCP
+    memory.jsonl.
     Run it again after a file has changed, and that file's entries follow.
     """
     with _advising_the_option():

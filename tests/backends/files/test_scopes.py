@@ -3,11 +3,13 @@
 import json
 import os
 import stat
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 from claude_mem import InputError, Memory, NotFoundError, StoreError
+from claude_mem.core import durable
 from tests.helpers import (
     cmem,
     commit,
@@ -209,3 +211,60 @@ def test_nothing_of_one_user_reaches_another(encoder, repo, home, one, other):
         assert "tame" in repr(first.list())
     holders = [file.relative_to(home).parts for file in files_holding(home, "zebra")]
     assert {parts[1] if parts[0] == "users" else None for parts in holders} == {one}
+
+
+def test_bulk_work_writes_the_global_file_at_most_twice(tmp_path, home, memory, monkeypatch):
+    written, write_file = [], durable.write_file
+
+    def counting(path, *arguments, **options):
+        written.append(path.name)
+        write_file(path, *arguments, **options)
+
+    def writes(work):
+        written.clear()
+        work()
+        return written.count("global.json")
+
+    monkeypatch.setattr(durable, "write_file", counting)
+    home.mkdir(exist_ok=True)
+    old = {"created_at": "2020-01-01", "expires_at": "2020-02-01"}
+    items = [{"content": f"Word{number} ends."} | old for number in range(20)]
+    (home / "global.json").write_text(json.dumps(items))
+    rules = tmp_path / "rules.md"
+    rules.write_text("".join(f"- Never touch part{number}.\n" for number in range(20)))
+    assert writes(lambda: memory.tidy(apply=True, compare=False)) == 1
+    assert writes(memory.undo_tidy) == 1
+    assert writes(lambda: memory.import_files(rules, scope="global")) == 1
+    rules.write_text("".join(f"- Never touch part{number} by hand.\n" for number in range(20)))
+    assert writes(lambda: memory.import_files(rules, scope="global")) == 2
+    assert writes(lambda: memory.forget_all(before="2021-01-01")) == 1
+    assert len(read_json(home / "global.json")) == 20
+
+
+@pytest.mark.parametrize("edited", ["other", "same"])
+def test_a_hand_edit_to_the_global_file_during_a_write_is_kept(home, memory, edited):
+    home.mkdir(exist_ok=True)
+    file = home / "global.json"
+    items = {name: {"id": name, "content": f"The {name} one."} for name in ("same", "other")}
+    file.write_text(json.dumps([*items.values()]))
+
+    def job(entries):
+        entries.update(entries.snapshot().find("same"), lambda e: e.replace(tags=("ours",)))
+        items[edited]["cues"] = ["by hand"]
+        file.write_text(json.dumps([*items.values()]))
+
+    with pytest.raises(StoreError, match="edited while") if edited == "same" else nullcontext():
+        memory._store.transact("global", job)
+    assert memory.get(edited).cues == ["by hand"]
+    assert memory.get("same").tags == ["ours"] * (edited == "other")
+
+
+def test_forgetting_a_users_entry_opens_no_other_users_index(repo, home):
+    for name in ("ann", "bo"):
+        with Memory.open(repo, user=name) as own:
+            id = own.add(f"{name} takes the train.").id
+    before = {file: file.read_bytes() for file in (home / "users" / "ann").rglob("*.catalog")}
+    with Memory.open(repo, user="bo") as own:
+        own.forget(id)
+    assert before
+    assert before == {file: file.read_bytes() for file in before}
