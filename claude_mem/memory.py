@@ -192,7 +192,7 @@ class Memory:
 
     def briefing(
         self,
-        file: str | Path | None = None,
+        file: str | Path | Iterable[str | Path] | None = None,
         *,
         skip: Skip | None = None,
         session_id: str | None = None,
@@ -201,11 +201,12 @@ class Memory:
     ) -> Recall:
         """The standing memories, the open tasks, and where the last conversation stopped.
 
-        With `file`, the memories whose paths match it, and its last commit. Needs no model.
+        With one `file` or several, the memories whose paths match, and a last commit.
         """
         snapshot, recipient = self._snapshot(), Recipient(session_id, is_quoted, self._wait)
         if file is not None:
-            return self._recaller.brief_on_file(snapshot, file, skip, recipient)
+            files = [file] if isinstance(file, str | Path) else builtins.list(file)
+            return self._recaller.brief_on_file(snapshot, files, skip, recipient)
         return self._recaller.brief(snapshot, skip, recipient, hand_off=hand_off)
 
     def retrieve(self, session_id: str | None = None, user_input: str = "") -> builtins.list[Hit]:
@@ -663,6 +664,12 @@ class Memory:
         from claude_mem.exchange.loaded_rules import LoadedRules
 
         return LoadedRules(self._workspace, claude_folder, is_on_file=on_file).holds
+
+    def held_by(self, files: Iterable[Path]) -> Skip:
+        """A `skip` for the entries imported from these rule files, or exported to them."""
+        from claude_mem.exchange.loaded_rules import LoadedRules
+
+        return LoadedRules(self._workspace, files).holds
 
     @contextmanager
     def claude_client(self) -> Iterator["anthropic.Anthropic"]:

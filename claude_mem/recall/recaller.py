@@ -154,16 +154,20 @@ class Recaller:
         return msgspec.structs.replace(recall, arrived=arrived, changed=changed)
 
     def brief_on_file(
-        self, snapshot: Snapshot, file: str | Path, skip: Skip | None, recipient: Recipient
+        self,
+        snapshot: Snapshot,
+        files: Sequence[str | Path],
+        skip: Skip | None,
+        recipient: Recipient,
     ) -> Recall:
-        budget, path = self._config.settings.briefing_budget, self._store.workspace.in_repo(file)
-        recall, shown = brief_on_file(snapshot, path, budget, skip, self._newer_in(snapshot))
-        if path:
-            self._episodes.tell_of_file(
-                path, recipient, quoter := self._quoter(snapshot, recall, budget)
-            )
+        budget = self._config.settings.briefing_budget
+        paths = list(filter(None, map(self._store.workspace.in_repo, files)))
+        recall, shown = brief_on_file(snapshot, paths, budget, skip, self._newer_in(snapshot))
+        if paths:
+            quoter = self._quoter(snapshot, recall, budget)
+            self._episodes.tell_of_file(paths[0], recipient, quoter)
             recall = quoter.added_to(recall)
-        self._log.note("file", path or "", recall, shown, None)
+        self._log.note("file", " ".join(paths), recall, shown, None)
         return recall
 
     def recall_error(self, snapshot: Snapshot, output: str, recipient: Recipient) -> Recall:

@@ -52,6 +52,8 @@ class FileStore(Store):
         self.episodes = self._episodes = EpisodeCatalog(layout, self._conversations)
         self.is_watched: Callable[[], bool] = lambda: False
         """While true, only the files given to `hint` are compared with the catalog."""
+        self.collect_hints: Callable[[], None] = lambda: None
+        """Has the watcher give those that it has not given yet."""
         self._cache = CatalogCache()
         self._snapshot = Snapshot(Records(), utc_now(), self)
         self._last_scan = scan.LastScan(layout)
@@ -225,6 +227,7 @@ class FileStore(Store):
             note_identity(self.layout)
 
     def _sync(self, db: sqlite3.Connection, may_lag: bool) -> Snapshot:
+        self.collect_hints()
         with self._hints_lock:
             hints, self._hints = self._hints, set()
         try:
