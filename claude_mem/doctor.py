@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from importlib.util import find_spec
@@ -48,7 +49,7 @@ def _libraries(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("libraries", "failed", f"Missing {', '.join(missing)}. Install it again.")
     else:
         versions = f"claude_mem {__version__}, Python {platform.python_version()}"
-        yield Finding("libraries", "ok", versions)
+        yield Finding("libraries", "ok", f"{versions}, SQLite {sqlite3.sqlite_version}")
 
 
 def _home(workspace: Workspace) -> Iterator[Finding]:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 IS_WINDOWS, IS_MACOS = sys.platform == "win32", sys.platform == "darwin"
+HAS_INOTIFY = sys.platform == "linux"
 F_FULLFSYNC = 51
 CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW = 0x200, 0x8000000
 NOT_SUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY)
@@ -100,6 +101,12 @@ def after_fork(callback: "Callable[[], object]") -> None:
     """Has it called in each child that is forked, which lacks the parent's other threads."""
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=callback)
+
+
+def around_fork(before: "Callable[[], object]", after: "Callable[[], object]") -> None:
+    """`after` is called in the parent and in the child."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=before, after_in_parent=after, after_in_child=after)
 
 
 def posix_shell() -> "str | None":

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
+from claude_mem.core.session import Sessions
 from claude_mem.core.settings import Config
 from claude_mem.core.workspace import Workspace
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 Borrow: TypeAlias = Callable[[Workspace, Config], AbstractContextManager["Memory"]]
 
 MOST_WATCHED = 12
-"""Each takes a few of the 128 inotify instances that Linux gives a person."""
+"""Each takes one of the 128 inotify instances that Linux gives a person."""
 MOST_UNWATCHED = 64
 
 
@@ -39,6 +40,8 @@ class Pool:
         """`watch` holds for the owner's memory. A team's users are too many to watch for each."""
         self._watch = watch
         self._slots: dict[Hashable, _Slot] = {}
+        self._sessions: dict[Workspace, tuple[Sessions, float]] = {}
+        """With when they were last used. Unlike a Memory, they could not be opened again."""
         self._lock = threading.Lock()
 
     @contextmanager
@@ -49,9 +52,13 @@ class Pool:
         with self._lock:
             slot = self._slots.setdefault((workspace, config.settings, config.personal), new)
             slot.borrowers += 1
+            sessions = self._sessions[workspace][0] if workspace in self._sessions else Sessions()
+            self._sessions[workspace] = sessions, time.monotonic()
         try:
             with slot.opening:
-                slot.memory = slot.memory or _open(workspace, config, is_watched=slot.is_watched)
+                slot.memory = slot.memory or _open(
+                    workspace, config, sessions, is_watched=slot.is_watched
+                )
             yield slot.memory
         finally:
             with self._lock:
@@ -59,8 +66,10 @@ class Pool:
                 slot.used_at = time.monotonic()
 
     def opened(self) -> list[tuple[Workspace, Config]]:
+        """Each once, with the settings that it was last used with."""
         with self._lock:
-            return [slot.opened_with for slot in self._slots.values() if slot.memory]
+            by_use = sorted(self._slots.values(), key=lambda slot: slot.used_at)
+        return list(dict(slot.opened_with for slot in by_use if slot.memory).items())
 
     def trim(self, unused_seconds: float) -> None:
         """Close those that were not used for so long, and the oldest of too many."""
@@ -72,6 +81,10 @@ class Pool:
                 is_old = time.monotonic() - slot.used_at >= unused_seconds
                 if not slot.borrowers and (is_old or room[slot.is_watched] < 0):
                     leaving.append(self._slots.pop(key))
+            in_use = {slot.opened_with[0] for slot in self._slots.values()}
+            for workspace, (_, used_at) in list(self._sessions.items()):
+                if workspace not in in_use and time.monotonic() - used_at >= unused_seconds:
+                    del self._sessions[workspace]
         for slot in leaving:
             if slot.memory:
                 slot.memory.close()
@@ -80,11 +93,13 @@ class Pool:
         self.trim(0)
 
 
-def _open(workspace: Workspace, config: Config, *, is_watched: bool) -> "Memory":
+def _open(
+    workspace: Workspace, config: Config, sessions: Sessions, *, is_watched: bool
+) -> "Memory":
     from claude_mem.factory import assemble, open_store
     from claude_mem.memory import Memory
 
-    parts = assemble(open_store(workspace), config)
+    parts = assemble(open_store(workspace), config, sessions)
     if is_watched:
         parts.watch()
     return Memory(parts)

@@ -71,6 +71,8 @@ class Service:
             self._listener = Listener(home, self._handle)
             stack.callback(self._listener.close)
             control.note_started(home)
+            self._maintenance = Maintenance(self.pool, home)
+            stack.callback(self._maintenance.stop)
             threading.Thread(target=self._maintain, name="cmem-maintenance", daemon=True).start()
             stack.enter_context(http_api)
             while not (self._is_ending or self._is_unwanted()):
@@ -80,7 +82,7 @@ class Service:
         self._is_ending = True
 
     def _is_unwanted(self) -> bool:
-        if self._worker.is_busy:
+        if self._worker.is_busy or self._maintenance.is_busy:
             self._used_at = time.monotonic()
         if self._idle_seconds is None:
             return False
@@ -93,10 +95,9 @@ class Service:
             if workspace.has_store:
                 with self.pool.borrow(workspace, self._hook_config(workspace, os.environ)):
                     pass
-        maintenance = Maintenance(self.pool, workspace.base_home)
-        while not self._is_ending:
+        while not self._maintenance.is_stopped:
             time.sleep(ROUND_SECONDS)
-            maintenance.run_due()
+            self._maintenance.run_due()
 
     def _close_pool(self) -> None:
         """A watcher may be in the middle of a download, which is not worth waiting for."""

@@ -27,4 +27,25 @@ def test_of_too_many_the_least_recently_used_is_closed(repo, monkeypatch):
             with pool.borrow(users[name]):
                 pass
         pool.trim(3_600)
-        assert [workspace for workspace, _ in pool.opened()] == [users["ann"], users["cy"]]
+        assert [workspace for workspace, _ in pool.opened()] == [users["cy"], users["ann"]]
+
+
+def test_session_notes_outlast_a_change_of_settings_and_a_crowd_but_stay_their_users(
+    repo, monkeypatch
+):
+    monkeypatch.setattr("claude_mem.service.pool.MOST_UNWATCHED", 1)
+    ann, bob = Workspace.find(repo, "ann"), Workspace.find(repo, "bob")
+
+    def notes(workspace):
+        with pool.borrow(workspace) as memory:
+            return [item.content for item in memory.list(session_id="s1")]
+
+    with closing(Pool(watch=False)) as pool:
+        with pool.borrow(ann) as memory:
+            memory.add("The draft is in /tmp.", scope="session", session_id="s1")
+        ann.change_setting("budget", "1500", in_repo=True)
+        assert (notes(ann), notes(bob)) == (["The draft is in /tmp."], [])
+        pool.trim(3_600)
+        assert notes(ann) == ["The draft is in /tmp."]
+        pool.trim(0)
+        assert notes(ann) == []

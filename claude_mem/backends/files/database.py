@@ -3,19 +3,22 @@
 import logging
 import os
 import sqlite3
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from claude_mem.core import durable, limits, locks, system
 from claude_mem.core.errors import StoreError, failing_as
+from claude_mem.core.forking import ForkGuard
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 ATTEMPTS = 4
+OLDEST_SQLITE = (3, 24)
+"""The first with ON CONFLICT DO UPDATE."""
 # No new file would cure these.
 MACHINE_FAULTS = (
     sqlite3.SQLITE_FULL,
@@ -47,7 +50,9 @@ class Database:
     ) -> None:
         """If it `may_use_memory`, it carries on with a copy there once the file is unwritable."""
         self.path = path
-        self.lock = threading.RLock()
+        self._guard = ForkGuard()
+        self.lock = self._guard.lock
+        self._pid = os.getpid()
         self._schema = schema
         self._version = version
         self._is_cache = is_cache
@@ -108,9 +113,13 @@ class Database:
         raise AssertionError("unreachable")
 
     def _connect(self) -> sqlite3.Connection:
-        if self._connection and (self.is_in_memory or self._file_id == _file_id(self.path)):
+        is_ours = self._pid == os.getpid()  # A connection must not be used across a fork.
+        is_current = self.is_in_memory or (is_ours and self._file_id == _file_id(self.path))
+        if self._connection and is_current:
             return self._connection
+        require_sqlite()
         self.close()
+        self._pid = os.getpid()
         if not self.is_in_memory:
             with _writing(f"create {self.path}"):
                 durable.make_folder(self.path.parent, private=True)
@@ -147,6 +156,23 @@ class Database:
             if _version_of(file) == self._version:
                 self._connection = _open(":memory:")
                 file.backup(self._connection)
+
+
+@cache
+def require_sqlite() -> None:
+    """Python uses the system's SQLite, and what that lacks would pass for damage."""
+    try:
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.execute("SELECT fts5_source_id(), json_array()")
+        is_enough = sqlite3.sqlite_version_info >= OLDEST_SQLITE
+    except sqlite3.OperationalError:
+        is_enough = False
+    if not is_enough:
+        raise StoreError(
+            f"claude_mem needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later with FTS5 and "
+            f"JSON, which this Python's SQLite {sqlite3.sqlite_version} is not. "
+            "Install it in another Python, such as one from `uv python install`."
+        )
 
 
 @contextmanager

@@ -9,14 +9,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
-
+from claude_mem.backends.files.folder_events import folder_events
 from claude_mem.backends.files.layout import SHELVES
 from claude_mem.backends.files.scan import is_entry_name
 from claude_mem.core.entry import Record, Scope
 from claude_mem.core.errors import Problem
+from claude_mem.core.forking import ForkGuard
 from claude_mem.core.results import Change
 from claude_mem.core.snapshot import Snapshot
 
@@ -29,20 +27,13 @@ TICK_SECONDS = 0.2
 SETTLE_SECONDS = 0.06
 """Long enough for an editor to finish a save, and for the file's stamp to be trusted."""
 FULL_SCAN_SECONDS = 30
-CHANGES: list[type[events.FileSystemEvent]] = [
-    events.FileCreatedEvent,
-    events.FileModifiedEvent,
-    events.FileMovedEvent,
-    events.FileDeletedEvent,
-    events.DirCreatedEvent,
-    events.DirMovedEvent,
-    events.DirDeletedEvent,
-    events.EventsLostEvent,
-]
 
 
 class Watcher:
-    """Tells the store which files to look at, so that its readers need not scan them all."""
+    """Tells the store which files to look at, so that its readers need not scan them all.
+
+    It stays with the process that made it. A forked child's readers scan.
+    """
 
     def __init__(
         self,
@@ -53,33 +44,38 @@ class Watcher:
         self._on_round = on_round
         self._store = store
         self._on_change = on_change
-        self._observer = Observer()
-        self._watches: dict[str, _Watch] = {}
+        self._pid = os.getpid()
+        self._names: dict[Path, str] = {}
+        """Each shelf's, as the catalog has it."""
+        self._watched: dict[Path, int] = {}
+        """With their inodes."""
+        self._outdated: set[Path] = set()
         self._stirred = threading.Event()
         self._stopped = threading.Event()
+        self._round = ForkGuard()
         self._thread = threading.Thread(target=self._run, name="cmem-watcher", daemon=True)
         self._scopes: tuple[Scope, ...] = ()
         self._inodes: dict[Path, int | None] = {}
         """Of every folder that holds entries or might, while all that exist are watched."""
         self._last_fault = ""
-        self._observer.start()
-        store.is_watched = self._sees_everything
+        self._events = folder_events(self._note)
+        store.is_watched, store.collect_hints = self._sees_everything, self._collect
         try:
             self._renew_watches()
             self._snapshot = store.snapshot()
         except BaseException:
-            self._observer.stop()
+            self._events.close()
             raise
         self._problems = set(store.problems())
         self._thread.start()
 
     def stop(self) -> None:
-        self._stopped.set()
-        self._stirred.set()
-        self._thread.join()
-        self._inodes = {}
-        self._observer.stop()
-        self._observer.join()
+        if os.getpid() == self._pid:
+            for event in (self._stopped, self._round.interrupt, self._stirred):
+                event.set()
+            self._thread.join()
+            self._inodes = {}
+            self._events.close()
 
     def _run(self) -> None:
         scanned_at = time.monotonic()
@@ -88,19 +84,22 @@ class Watcher:
                 self._store.hint(None)
                 scanned_at = time.monotonic()
             try:
-                self._renew_watches()
                 self._catch_up()
             except Exception as error:  # noqa: BLE001 - the thread's edge; readers now scan.
                 self._inodes = {}
                 self._complain(f"the watcher cannot keep up: {error}")
-            if self._stirred.wait(TICK_SECONDS):
+            self._stirred.wait(TICK_SECONDS)
+            self._events.collect()
+            if self._stirred.is_set():
                 self._stopped.wait(SETTLE_SECONDS)
                 self._stirred.clear()
 
     def _catch_up(self) -> None:
-        snapshot = self._store.snapshot()
-        problems = set(self._store.problems())
-        self._on_round(snapshot, self._stopped)
+        with self._round.lock:
+            self._renew_watches()
+            snapshot = self._store.snapshot()
+            problems = set(self._store.problems())
+            self._on_round(snapshot, self._round.interrupt)
         if self._on_change:
             for change in _changes(self._snapshot, snapshot, problems - self._problems):
                 self._on_change(change)
@@ -109,78 +108,58 @@ class Watcher:
     def _renew_watches(self) -> None:
         """A watch dies silently with its folder, as when a checkout removes the store."""
         layout = self._store.layout
+        scopes = layout.scopes
         wanted = {
-            f"{scope}/{shelf}": layout.folder_of(scope) / shelf
-            for scope in layout.scopes
+            layout.folder_of(scope) / shelf: f"{scope}/{shelf}"
+            for scope in scopes
             for shelf in SHELVES[scope]
         }
-        inodes = {name: inode for name, path in wanted.items() if (inode := _inode(path))}
-        is_changed, self._scopes = self._scopes != layout.scopes, layout.scopes
-        for name, watch in list(self._watches.items()):
-            if watch.is_dead or inodes.get(name) != watch.inode:
-                self._observer.unschedule(self._watches.pop(name).handle)
-                is_changed = True
-        for name in inodes.keys() - self._watches.keys():
-            watch = _Watch(name, wanted[name], inodes[name], self._hint)
-            try:
-                watch.handle = self._observer.schedule(
-                    watch, str(wanted[name]), recursive=True, event_filter=CHANGES
-                )
-            except OSError as error:
-                if not isinstance(error, FileNotFoundError):
-                    self._complain(f"cannot watch {wanted[name]} ({error}), so it is polled")
-            else:
-                self._watches[name] = watch
-            is_changed = True
-        if is_changed:
+        self._names |= wanted
+        inodes = {folder: inode for folder in wanted if (inode := _inode(folder))}
+        if self._outdated or inodes != self._watched or scopes != self._scopes:
+            self._inodes, self._scopes = {}, scopes
+            outdated, self._outdated = self._outdated, set()
+            for folder, inode in list(self._watched.items()):
+                if folder in outdated or inodes.get(folder) != inode:
+                    self._events.unwatch(folder)
+                    del self._watched[folder]
+            for folder in inodes.keys() - self._watched.keys():
+                try:
+                    self._events.watch(folder)
+                    self._watched[folder] = inodes[folder]
+                except OSError as error:
+                    self._events.unwatch(folder)
+                    if not isinstance(error, FileNotFoundError):
+                        self._complain(f"cannot watch {folder} ({error}), so it is polled")
             self._store.hint(None)
-        is_complete = inodes.keys() == self._watches.keys()
-        self._inodes = {wanted[name]: inodes.get(name) for name in wanted} if is_complete else {}
+        is_complete = inodes == self._watched
+        self._inodes = {folder: inodes.get(folder) for folder in wanted} if is_complete else {}
 
     def _sees_everything(self) -> bool:
         """A folder that appeared since the last tick has sent no events."""
-        inodes = self._inodes
-        has_same_scopes = bool(inodes) and self._scopes == self._store.layout.scopes
+        if os.getpid() != self._pid or self._outdated or not (inodes := self._inodes):
+            return False
+        has_same_scopes = self._scopes == self._store.layout.scopes
         return has_same_scopes and all(_inode(path) == inode for path, inode in inodes.items())
 
-    def _hint(self, file: str | None) -> None:
-        self._store.hint(file)
+    def _collect(self) -> None:
+        if os.getpid() == self._pid:  # A child would take its parent's events.
+            self._events.collect()
+
+    def _note(self, folder: Path, file: Path | None) -> None:
+        if file is None:
+            self._outdated.add(folder)
+            self._store.hint(None)
+        elif is_entry_name(file.name) and file.is_relative_to(folder):
+            parts = file.relative_to(folder).parts
+            if not any(part.startswith(".") for part in parts):
+                self._store.hint("/".join((self._names[folder], *parts)))
         self._stirred.set()
 
     def _complain(self, fault: str) -> None:
         if fault != self._last_fault:
             logger.warning(fault)
         self._last_fault = fault
-
-
-class _Watch(events.FileSystemEventHandler):
-    """The events of one folder."""
-
-    handle: ObservedWatch
-
-    def __init__(
-        self, name: str, folder: Path, inode: int, hint: Callable[[str | None], None]
-    ) -> None:
-        self.inode = inode
-        self.is_dead = False
-        self._name = name
-        self._folder = folder
-        self._hint = hint
-
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        if event.is_directory:
-            # Folders that come and go quickly can slip from a recursive watch: start a new one.
-            self.is_dead = True
-            self._hint(None)
-            return
-        for path in map(Path, map(os.fsdecode, filter(None, (event.src_path, event.dest_path)))):
-            if is_entry_name(path.name) and path.is_relative_to(self._folder):
-                parts = path.relative_to(self._folder).parts
-                if not any(part.startswith(".") for part in parts):
-                    self._hint("/".join((self._name, *parts)))
-
-    def on_events_lost(self, event: events.EventsLostEvent) -> None:
-        self._hint(None)
 
 
 def _inode(folder: Path) -> int | None:

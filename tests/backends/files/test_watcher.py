@@ -3,10 +3,12 @@ import queue
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 
 from claude_mem import Memory
+from claude_mem.core import system
 from tests.helpers import (
     PATIENCE,
     cmem,
@@ -32,8 +34,9 @@ class Watched:
                 return
 
 
-@pytest.fixture
-def watched(encoder, repo, monkeypatch):
+@pytest.fixture(params=["inotify", "watchdog"][not system.HAS_INOTIFY :])
+def watched(encoder, repo, monkeypatch, request):
+    monkeypatch.setattr(system, "HAS_INOTIFY", request.param == "inotify")
     # The periodic scan would hide a watch that has died.
     monkeypatch.setattr("claude_mem.backends.files.watcher.FULL_SCAN_SECONDS", 10 * PATIENCE)
     write_entry(repo, "note", "The timeout is 30 s.")
@@ -117,6 +120,53 @@ def test_its_own_writes_are_seen_at_once(watched):
         assert name in ids(watched.memory.search("zebra"))
         watched.memory.forget(name)
         assert ids(watched.memory.list()) == ["note"]
+
+
+@pytest.mark.skipif(not system.HAS_INOTIFY, reason="elsewhere an event comes a moment later")
+def test_a_read_straight_after_a_save_sees_it_without_scanning(repo, monkeypatch):
+    write_entry(repo, "sub/note", "Version 0.")
+    with Memory.open(repo, watch=True) as memory:
+        with monkeypatch.context() as patch:
+            patch.setattr("claude_mem.backends.files.scan.scan_all", None)
+            for number in range(1, 20):
+                write_entry(repo, "sub/note", f"Version {number}.")
+                assert contents(memory.list()) == [f"Version {number}."]
+        for number in range(3):
+            write_entry(repo, "new/deep", f"Deep {number}.")
+            assert memory.get("deep").content == f"Deep {number}."
+
+
+FORKING = """
+import os, sys
+from claude_mem import Memory
+memory = Memory.open(".", watch=True)
+{before}
+if os.fork():
+    memory.close()
+    os._exit(0)
+{in_child}
+for _ in sys.stdin:
+    print(memory.search("timeout")[0].content, flush=True)
+memory.close()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+@pytest.mark.parametrize(
+    ("before", "in_child"),
+    [("", ""), ("memory.search('x')", ""), ("", "memory = Memory.open('.', watch=True)")],
+    ids=["while it warms up", "later", "opened anew"],
+)
+def test_a_forked_child_sees_edits_after_its_parent_has_gone(encoder, repo, before, in_child):
+    write_entry(repo, "note", "The timeout is 0 s.")
+    command = [sys.executable, "-c", FORKING.format(before=before, in_child=in_child)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen(command, cwd=repo, **pipes) as parent:
+        assert parent.wait(PATIENCE) == 0
+        for number in range(1, 4):
+            write_entry(repo, "note", f"The timeout is {number} s.")
+            parent.stdin.write("\n")
+            assert parent.stdout.readline() == f"The timeout is {number} s.\n"
 
 
 def test_losing_the_index_while_watching(home, watched):
