@@ -4,18 +4,26 @@ import re
 import threading
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import Stemmer
 
 from claude_mem.core.entry import Entry, Record
+from claude_mem.core.scripts import HAN as HAN
+from claude_mem.core.scripts import simplified
 from claude_mem.core.text import UNSPACED
 
 LONGEST_TERM = 80
-WORD = rf"[^\W{UNSPACED}]+"
+VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"
+"""With the letters of India's scripts. Python takes them for no part of a word."""
+WORD = rf"(?:[^\W{UNSPACED}]++|[{VOWEL_SIGNS}\u064b-\u065f])++"
 TOKEN = re.compile(rf"([{UNSPACED}]+)|({WORD}(?:(?:[./\\-]|::){WORD})*(?:\+\+|#(?!\w))?)")
-HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002fa1f]")
-IDENTIFIER_BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+IDENTIFIER_BREAK = re.compile(r"[_./\\:-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+NUMBER_BREAK = re.compile(r"(?<=\d)[./\\:-]+(?=\d)")
+NOT_IN_A_TERM = re.compile(rf"[^\w·{VOWEL_SIGNS}]|_")
+DOTTED_NUMBER = re.compile(r"(?<!\d)\d++(?:\.\d++)+")
+COLON_NUMBER = re.compile(r"(?<![\w.:])[\da-f]{1,5}(?:::?[\da-f]{1,5})+(?!\w)", re.IGNORECASE)
+"""A port mapping, a time, or an IPv6 or MAC address."""
 CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b", re.IGNORECASE)
 
 STOP_WORDS = frozenset(
@@ -35,21 +43,49 @@ PARTICLES = re.compile(
     "|[的了吗呢吧啊呀嘛啥把是和我你他她它这那]"
 )
 
-_stemmer = Stemmer.Stemmer("english")
+LANGUAGES = {
+    "ARABIC": "arabic",
+    "ARMENIAN": "armenian",
+    "CYRILLIC": "russian",
+    "DEVANAGARI": "hindi",
+    "GREEK": "greek",
+    "TAMIL": "tamil",
+}
+"""By script, which is all that one word tells. Any other word is stemmed as English."""
+
+_stemmer_for = cache(Stemmer.Stemmer)
 _stemmer_lock = threading.Lock()
 
 
 def terms_of(text: str) -> list[str]:
     terms: list[str] = []
-    text = CONTRACTION.sub("", unicodedata.normalize("NFKC", text))
+    text = _normalized(text)
     for unspaced, token in TOKEN.findall(text):
         terms.extend(_character_pairs(unspaced) if unspaced else _token_terms(token[:400]))
+    if ":" in text:
+        terms.extend(map(_term, COLON_NUMBER.findall(text)))
     return terms
+
+
+def identifiers_in(text: str) -> dict[str, list[str]]:
+    """The term of each address, version or the like, with those of its parts.
+
+    Two words with a hyphen or dot count only if they are the whole text. In prose, others write
+    them apart.
+    """
+    text, found = _normalized(text), {}
+    steps = [step for _, token in TOKEN.findall(text) for step in re.split(r"[/\\]", token[:400])]
+    for step in (*steps, *COLON_NUMBER.findall(text)):
+        parts = re.split(r"[.:-]+", step)
+        if len(parts) > 2 or (len(parts) == 2 and (step == text or re.search(r"\d", step))):
+            terms = [term for part in parts for term in _token_terms(part)]
+            found |= {_term(whole): terms for whole in (step, *DOTTED_NUMBER.findall(step))}
+    return found
 
 
 def characters_of(text: str) -> list[str]:
     """Each means something alone, so it links words that share no pair, such as 掉线 and 离线."""
-    return [] if text.isascii() else HAN.findall(PARTICLES.sub("", text))
+    return [] if text.isascii() else HAN.findall(PARTICLES.sub("", simplified(text)))
 
 
 def terms_of_entry(entry: Entry) -> list[str]:
@@ -68,6 +104,10 @@ def occurrences_in(
     return found
 
 
+def _normalized(text: str) -> str:
+    return CONTRACTION.sub("", simplified(unicodedata.normalize("NFKC", text)))
+
+
 def _character_pairs(run: str) -> Iterator[str]:
     """Overlapping pairs find any word, also one that no dictionary lists."""
     for piece in PARTICLES.split(run):
@@ -81,26 +121,39 @@ def _token_terms(token: str) -> tuple[str, ...]:
     if token.endswith(("++", "#")):
         return (_joined(token) + ("sharp" if token.endswith("#") else "plusplus"),)
     parts = [part.casefold() for part in IDENTIFIER_BREAK.split(token) if part]
-    terms = [stem(_joined(part)) for part in parts if part not in STOP_WORDS]
+    terms = [_term(part) for part in parts if part not in STOP_WORDS]
     if len(parts) > 1:
         # The whole, and each step of a path, in one spelling for userId, user_id and user-id.
         wholes = [token, *re.split(r"[/\\]", token), *re.split(r"[/\\.:]", token)]
+        wholes += DOTTED_NUMBER.findall(token)
         terms.extend(
             dict.fromkeys(
                 term
                 for whole in wholes
-                if (term := stem(_joined(whole))) not in terms and term not in STOP_WORDS
+                if (term := _term(whole)) not in terms and term not in STOP_WORDS
             )
         )
     return tuple(term for term in terms if term)
 
 
+def _term(token: str) -> str:
+    """The other stemmers need the marks that tell й from и. The English one knows no é."""
+    if language := _language_of(token):
+        return _joined(stem(token.casefold(), language))
+    return stem(_joined(token))
+
+
+def _language_of(word: str) -> str | None:
+    return None if word.isascii() else LANGUAGES.get(unicodedata.name(word[-1], "").split(" ")[0])
+
+
 def _joined(token: str) -> str:
-    decomposed = unicodedata.normalize("NFD", token.casefold())
-    return "".join(filter(str.isalnum, decomposed))[:LONGEST_TERM]
+    """Numbers stay apart, or 10.0.1.12 would be 10.0.11.2. To the index, "·" is a letter."""
+    decomposed = unicodedata.normalize("NFD", NUMBER_BREAK.sub("·", token.casefold()))
+    return NOT_IN_A_TERM.sub("", decomposed)[:LONGEST_TERM]
 
 
-def stem(word: str) -> str:
+def stem(word: str, language: str = "english") -> str:
     with _stemmer_lock:
-        stemmed: str = _stemmer.stemWord(word)
+        stemmed: str = _stemmer_for(language).stemWord(word)
     return stemmed

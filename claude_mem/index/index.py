@@ -1,8 +1,8 @@
 """Searches a snapshot: what a query has in common with each of its entries."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from msgspec import Struct
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from claude_mem.core.entry import Record
 from claude_mem.core.protocols import Store
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.core.terms import terms_of, terms_of_entry
+from claude_mem.core.terms import identifiers_in, terms_of, terms_of_entry
 from claude_mem.core.text import both_ends
 from claude_mem.core.wait import Wait
 from claude_mem.embedding.calibration import cosines_of
@@ -32,6 +32,8 @@ class Query:
     terms: list[str]
     vector: Vectors | None
     """None without a model."""
+    identifiers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The terms that are to match whole, each with its parts."""
 
     @classmethod
     def of(cls, text: str, vector: Vectors | None = None) -> "Query":
@@ -168,13 +170,14 @@ class Index:
 
     def query(self, snapshot: Snapshot, text: str, wait: Wait) -> Query:
         text = both_ends(text.strip(), QUERY_CHARACTERS)
-        return Query.of(text, self.vectors.embed(snapshot, text, "query", wait))
+        query = Query.of(text, self.vectors.embed(snapshot, text, "query", wait))
+        return replace(query, identifiers=identifiers_in(text))
 
     def match(self, snapshot: Snapshot, query: Query) -> Matcher:
         """Against this snapshot, or a later one that another thread has brought."""
         with self._lock:
             view = self._view_of(snapshot)
-            keywords = view.keywords.score(query.terms)
+            keywords = view.keywords.score(query.terms, query.identifiers)
         vectors = None if query.vector is None else self.vectors.catch_up(view.snapshot)
         return Matcher(view, query, keywords, vectors)
 

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import TypeAlias
@@ -32,6 +32,8 @@ Floats: TypeAlias = NDArray[np.float64]
 SATURATION, LENGTH_EFFECT = 1.2, 0.5
 UNSEEN_ENTRIES = 20
 """Counted into every store, so that in a tiny one a word is not common for being in two entries."""
+SHARE_OF_PARTS = 0.2
+"""Of their weight, once an entry has the very address or version. The rest goes to the whole."""
 FEW_HOLDERS = 1_000
 """A term that only so many entries hold is quick to score, even if they are all that there are."""
 
@@ -149,7 +151,9 @@ class KeywordIndex:
         usual = max(1.0, float(by_key[live.keys].mean())) if len(live) else 1.0
         self._damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * by_key / usual)
 
-    def score(self, terms: Sequence[str]) -> KeywordScores:
+    def score(
+        self, terms: Sequence[str], identifiers: Mapping[str, Sequence[str]] = {}
+    ) -> KeywordScores:
         # The index holds pairs of characters, so a one-character word is looked for inside them.
         inside = len(terms) <= 3 and all(len(t) == 1 and HAS_UNSPACED.match(t) for t in terms)
         found = self._postings.of(self._snapshot, terms, inside=inside)
@@ -159,6 +163,11 @@ class KeywordIndex:
         holders = np.bincount(of_term, self._live.mask[keys], len(terms))
         rarities = self._rarities(np.maximum(holders, 1))
         weights = rarities / math.sqrt(1 + rarities.sum())
+        for whole, parts in identifiers.items():
+            if whole in terms and holders[at := terms.index(whole)]:
+                of_parts = [terms.index(part) for part in {*parts} - {whole} if part in terms]
+                weights[at] += (1 - SHARE_OF_PARTS) * weights[of_parts].sum()
+                weights[of_parts] *= SHARE_OF_PARTS
         strengths = times * (SATURATION + 1) / (times + self._damping[keys])
         scores = np.bincount(keys, strengths * weights[of_term], len(self._damping))
         term_weights = dict(zip(terms, weights.tolist(), strict=True))

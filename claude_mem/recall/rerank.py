@@ -20,6 +20,8 @@ TYPE_RANK: dict[Kind, float] = {
     "task": 0.4,
     "fact": 0.3,
 }
+NAMED = 5.0
+"""For an entry that is asked for by its id. It is more than any likeness comes to."""
 HALF_LIFE_DAYS = 90
 UNDATED_FRESHNESS = 0.5
 USES_FOR_HALF = 5
@@ -59,6 +61,8 @@ def _score(
         parts["meaning"] = match.similarity - CUE_DISCOUNT * min(len(entry.cues), 3) / 3
         parts["keywords"] = settings.weight_keywords * match.keywords
     parts["path"] = settings.weight_path if "path" in candidate.routes else 0.0
+    if "id" in candidate.routes:
+        parts["id"] = NAMED
     relevance = sum(parts.values())
     use = uses.get(record.name, UNUSED)
     freshness = UNDATED_FRESHNESS

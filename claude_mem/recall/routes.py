@@ -10,6 +10,7 @@ from claude_mem.embedding.encoder import Vectors
 from claude_mem.index.index import Match, Matcher
 from claude_mem.index.keywords import Selection
 from claude_mem.recall.filters import Filter, applies_to
+from claude_mem.recall.ids import named_in
 
 SPARE_CANDIDATES = 20
 """Beyond those that are asked for, since the rest of the score can change the order."""
@@ -58,13 +59,16 @@ class Routes:
         if files:
             on_path = self._view.select((self._wanted, *files), lambda: self._applying_to(files))
             keys = list(dict.fromkeys(keys + self._best(on_path, limit)))
+        named = self._named()
+        keys = list(dict.fromkeys(keys + named))
         by_meaning = ["vector"] * self._matcher.has_meaning
         return [
             Candidate(
                 match,
                 by_meaning
                 + ["keyword"] * (match.keywords > 0)
-                + ["path"] * (on_path is not None and match.record.key in on_path),
+                + ["path"] * (on_path is not None and match.record.key in on_path)
+                + ["id"] * (match.record.key in named),
             )
             for match in self._matcher.match(keys)
         ]
@@ -109,6 +113,15 @@ class Routes:
         if self._view.snapshot.records.get(record.key) is record:
             return self._candidates({"newer": [record.key]})[0]
         return Candidate(self._matcher.match_unindexed(record, None), ["newer"])
+
+    def _named(self) -> list[int]:
+        """Those whose ids the query gives, or what has replaced them."""
+        snapshot = self._view.snapshot
+        named = named_in(self._matcher.query.text, snapshot.records)
+        current = (
+            r for old in named for r in ([old] if old.key in self._allowed else snapshot.heads(old))
+        )
+        return [record.key for record in current if record.key in self._allowed]
 
     def _beside(self, route: str, records: Iterable[Record]) -> list[Candidate]:
         return self._candidates({route: [r.key for r in records if r.key in self._allowed]})

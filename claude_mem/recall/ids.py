@@ -1,0 +1,46 @@
+"""Finds the entries whose ids a query gives."""
+
+import re
+
+from claude_mem.core.entry import ID_ALPHABET, Record
+from claude_mem.core.snapshot import Records
+from claude_mem.core.text import UNSPACED
+
+WORD = re.compile(rf"[^\W{UNSPACED}]++(?:[.-][^\W{UNSPACED}]++)*+")
+NO_PLAIN_WORD = re.compile(r"(?=.*[^\W\d_]).*[\d_.-]")
+RANDOM_END = re.compile(rf"[{ID_ALPHABET}]{{6}}")
+GENERATED = re.compile(rf"\d{{8}}-.+-({RANDOM_END.pattern})")
+BEGUN = re.compile(rf"\d{{8}}-[\w-]+|(?=.*\d)(?=.*\D)[{ID_ALPHABET}]{{3,5}}")
+
+
+def named_in(query: str, records: Records) -> list[Record]:
+    """An id such as "staging" or "7" is also a word, so it counts only as the whole query."""
+    query = query.casefold().strip("`'\"#[] ").removesuffix(".json")
+    words = {word.removesuffix(".json") for word in WORD.findall(query)}
+    names = {query, *(w for w in words if NO_PLAIN_WORD.match(w) or RANDOM_END.fullmatch(w))}
+    by_end = records.grouped(_end)
+    found = [
+        record
+        for name in sorted(names)
+        for record in by_end.get(name.rpartition("-")[2], ())
+        if _is_called(record, name, is_all=name == query)
+    ]
+    if found or not BEGUN.fullmatch(query):
+        return found
+    return [record for record in records.values() if _begins_with(record, query)]
+
+
+def _end(record: Record) -> str:
+    return record.id.rpartition("-")[2].casefold()
+
+
+def _is_called(record: Record, name: str, *, is_all: bool) -> bool:
+    id = record.id.casefold()
+    if GENERATED.fullmatch(id):
+        return f"-{id}".endswith(f"-{name}")
+    return id == name and (is_all or bool(NO_PLAIN_WORD.match(name)))
+
+
+def _begins_with(record: Record, start: str) -> bool:
+    found = GENERATED.fullmatch(record.id) if start in record.id else None
+    return found is not None and any(one.startswith(start) for one in found.group(0, 1))
