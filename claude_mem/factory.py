@@ -20,6 +20,7 @@ from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.workspace import Workspace
 from claude_mem.embedding.loading import EncoderSource
 from claude_mem.episodes.history import History
+from claude_mem.exchange.following import SourceFollower
 from claude_mem.index.index import Index
 from claude_mem.index.vectors import VectorSync
 from claude_mem.llm.advice import Adviser
@@ -75,6 +76,7 @@ def open_store(workspace: Workspace) -> Store:
 
 def assemble(store: Store, config: Config, sessions: Sessions | None = None) -> Parts:
     settings = config.settings
+    store.follow(SourceFollower(store))
     index = Index(store, VectorSync(EncoderSource(settings, store.workspace), store.vectors))
     history = History(store, index, settings)
     claude = Claude(store, settings)

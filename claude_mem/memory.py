@@ -53,6 +53,7 @@ from claude_mem.core.wait import Wait
 from claude_mem.core.workspace import Workspace
 from claude_mem.factory import Parts
 from claude_mem.privacy.redaction import admitted, without_private
+from claude_mem.recall.copies import equal_copies
 from claude_mem.recall.episodes import EpisodeFinder, Recipient
 from claude_mem.recall.filters import EVERY_STATUS, Filter
 from claude_mem.recall.prompt import RESUMES, is_short, read_prompt
@@ -351,7 +352,7 @@ class Memory:
         if session := self._sessions.holding(record):
             del session.notes[record.id]
         else:
-            forgetting.forget(self._history, [record], None)
+            forgetting.forget(self._history, [record, *equal_copies(record, snapshot)], None)
         return snapshot.item(record)
 
     def forget_all(
@@ -382,19 +383,26 @@ class Memory:
         return snapshot.items(records)
 
     def import_files(
-        self, *paths: str | Path, scope: str | None = None, dry_run: bool = False
+        self,
+        *paths: str | Path,
+        scope: str | None = None,
+        copy: bool = False,
+        dry_run: bool = False,
     ) -> builtins.list[Outcome]:
         """Import rule files, ADRs, other tools' memories or an export. Safe to repeat.
 
         Unless `scope` says, a team's files go where `add` would put them, personal files to the
-        private scope, and an export's entries to their own scopes.
+        private scope, and an export's entries to their own scopes. Entries follow their files
+        from then on, unless they are a `copy`.
         """
         from claude_mem.exchange import transfer
 
         self._snapshot()
         files = [Path(path).expanduser() for path in paths]
         target = _stored_scope(scope)
-        return transfer.import_files(self._store, self._index, files, target, dry_run=dry_run)
+        return transfer.import_files(
+            self._store, self._index, files, target, copy=copy, dry_run=dry_run
+        )
 
     def export(self, to: str | Path | BinaryIO, *, scope: Labels | None = None) -> int:
         """Write the entries out, and return how many.

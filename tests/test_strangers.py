@@ -150,6 +150,7 @@ def test_no_command_passes_an_escape_on(clone, mode):
         *(["add", "Deploys are on Mondays."], ["token", "--list"]),
     ]
     failing = [["check", "--deep"], ["show", "twin"], ["edit", "rival", "--confirm"]]
+    failing.append(["settle", "old"])
     commands = [*failing, *succeeding, ["doctor"], ["uninstall"]]
     lasting = {"chat", "hook", "mcp", "serve", "ui", "watch"}
     assert {words[0] for words in commands} | lasting == set(command_group().commands)

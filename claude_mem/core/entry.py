@@ -32,6 +32,8 @@ TASK_EXPIRY = "lapses"
 """In `source`: the expiry that a task was given, unless that follows from `created_at`."""
 UNMERGED = "-unmerged"
 """Both sides of a git conflict supersede their file's id with this ending, and so are disputed."""
+DERIVED = "derived"
+"""The location of a record that follows from an imported file's change, and is not stored yet."""
 SAFE_ID = re.compile(r'(?!\.)[^\x00-\x1f/\\:*?"<>|\ud800-\udfff]{1,80}')
 """A global id becomes a file's name when its entry is archived."""
 ID_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -170,7 +172,8 @@ class Record(msgspec.Struct, frozen=True, gc=False):
         return self.shelf == "inbox" and not (self.live_from and self.live_from <= now)
 
 
-def new_id(content: str, now: datetime) -> str:
+def new_id(content: str, now: datetime, *, seed: str | None = None) -> str:
+    """With a `seed`, it is the same on every machine."""
     from anyascii import anyascii
 
     # Transliteration capitalises each Chinese syllable, which is where the hyphens go.
@@ -178,8 +181,9 @@ def new_id(content: str, now: datetime) -> str:
     words = "-".join(re.findall(r"[a-z0-9]+", spelled.lower().replace("'", "")))
     if len(words) > SLUG_CHARACTERS:
         words = words[: SLUG_CHARACTERS + 1].rpartition("-")[0]
-    suffix = "".join(secrets.choice(ID_ALPHABET) for _ in range(6))
-    return f"{now.astimezone():%Y%m%d}-{words or 'memory'}-{suffix}"
+    drawn = bytes.fromhex(digest_of(seed, 12)) if seed else secrets.token_bytes(6)
+    suffix = "".join(ID_ALPHABET[byte % len(ID_ALPHABET)] for byte in drawn)
+    return f"{now if seed else now.astimezone():%Y%m%d}-{words or 'memory'}-{suffix}"
 
 
 def utc_now() -> datetime:

@@ -17,7 +17,7 @@ from claude_mem.core.entry import Entry, Record, Scope, Shelf
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.lineage import Name
 from claude_mem.core.results import Change, Day, Finding, Logged, Use
-from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.snapshot import Records, Snapshot
 from claude_mem.core.terms import occurrences_in
 from claude_mem.core.workspace import Workspace
 
@@ -169,6 +169,18 @@ class VectorCache(Protocol):
         return nullcontext()
 
 
+class Follower(Protocol):
+    """Says what imported entries have become, by the files that they came from."""
+
+    def stamp(self, records: Records) -> int | None:
+        """Changes whenever the answer may. None if nothing is followed, and 0 if it cannot tell."""
+
+    def follow(
+        self, snapshot: Snapshot, scopes: Collection[Scope]
+    ) -> tuple[list[Record], list[Problem]]:
+        """The derived records for a snapshot that has none, and the files that cannot be read."""
+
+
 class Store(Protocol):
     """All that is kept for one user of one project. Threads share it."""
 
@@ -237,6 +249,10 @@ class Store(Protocol):
     def all_occurrences(self, snapshot: Snapshot) -> Mapping[str, Sequence[int]] | None:
         """The same for every term, if that can be had quickly."""
         return None
+
+    def follow(self, follower: Follower) -> None:
+        """Snapshots are to hold its derived records too."""
+        return
 
     def invalidate(self) -> None:
         """The next snapshot may rely on no earlier look at the entries."""

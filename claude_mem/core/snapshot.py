@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 import msgspec
 
-from claude_mem.core.entry import REPLACED, SCOPES, Record, Scope, Status
+from claude_mem.core.entry import DERIVED, REPLACED, SCOPES, Record, Scope, Status
 from claude_mem.core.errors import ConflictError, InputError, NotFoundError
 from claude_mem.core.lineage import Lineage, Name
 from claude_mem.core.results import Correction, Item
@@ -99,6 +99,26 @@ class Snapshot:
     def lineage(self) -> Lineage:
         return Lineage(self._eventful, self.now, self.is_pinned)
 
+    @property
+    def derived(self) -> Sequence[Record]:
+        """What follows from changes to imported files. Each overrules a stored one of its name."""
+        return self.records.grouped(_is_derived).get(True, ())
+
+    def stored_under(self, derived: Record) -> Record | None:
+        stored = [record for record in self._all_named(derived.name) if not _is_derived(record)]
+        return next(iter(_counted(stored)), None)
+
+    def as_stored(self) -> "Snapshot":
+        """Without what is derived. It is not for searching."""
+        if not (keys := [record.key for record in self.derived]):
+            return self
+        return Snapshot(self.records.changed({}, keys), self.now, self._files)
+
+    @cached_property
+    def _overruled(self) -> dict[int, Record]:
+        namesakes = (r for one in self.derived for r in self._all_named(one.name))
+        return {record.key: record for record in namesakes if not _is_derived(record)}
+
     @cached_property
     def inbox(self) -> list[Record]:
         return [record for record in self._eventful if record.shelf == "inbox"]
@@ -143,7 +163,8 @@ class Snapshot:
     @cached_property
     def not_live(self) -> dict[int, Record]:
         superseded = (r for name in self.lineage.superseded for r in self._all_named(name))
-        return {r.key: r for r in (*self._eventful, *superseded) if not self._is_live(r)}
+        found = (*self._eventful, *superseded, *self._overruled.values())
+        return {record.key: record for record in found if not self._is_live(record)}
 
     @cached_property
     def live(self) -> list[Record]:
@@ -175,7 +196,7 @@ class Snapshot:
     def status(self, record: Record) -> Status:
         if record.shelf == "inbox" and record.is_pending(self.now):
             return "pending"
-        if record.shelf == "archive":
+        if record.shelf == "archive" or record.key in self._overruled:
             return "superseded" if self.lineage.successors(record.name) else "archived"
         if self.lineage.superseded and record.name in self.lineage.superseded:
             return "superseded"
@@ -305,7 +326,8 @@ class Snapshot:
         }
 
     def file_of(self, record: Record) -> str | None:
-        return self._files.file_of(record) if self._files and record.location else None
+        stored = self.stored_under(record) if _is_derived(record) else record
+        return self._files.file_of(stored) if self._files and stored and stored.location else None
 
     def place_of(self, record: Record) -> str:
         """For a message, which points to its file if it has one."""
@@ -369,6 +391,10 @@ def _wording(record: Record) -> int:
     return hash(record.entry.content.casefold())
 
 
+def _is_derived(record: Record) -> bool | None:
+    return record.location == DERIVED or None
+
+
 def _is_eventful(record: Record) -> bool | None:
     """Any other record is live unless one of these supersedes it."""
     entry = record.entry
@@ -379,6 +405,8 @@ def _counted(namesakes: Sequence[Record]) -> Sequence[Record]:
     """A move that was cut short leaves two equal copies. Only one of them counts."""
     if len(namesakes) < 2:
         return namesakes
+    if derived := list(filter(_is_derived, namesakes)):
+        return derived
 
     def is_left_over(record: Record) -> bool:
         ahead = SHELVES_BY_RANK[: SHELVES_BY_RANK.index(record.shelf)]

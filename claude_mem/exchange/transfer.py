@@ -14,21 +14,26 @@ from claude_mem.core.protocols import Store
 from claude_mem.core.results import Outcome
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.workspace import Workspace
-from claude_mem.exchange import backup, importer, json_lines, rules_export, sources
+from claude_mem.exchange import backup, json_lines, rules_export, sources
 from claude_mem.exchange.document import Document
+from claude_mem.exchange.importer import import_documents
 from claude_mem.exchange.knowledge_graph import read_graph
 from claude_mem.exchange.rule_files import is_rule_file
 from claude_mem.index.index import Index
 from claude_mem.privacy.redaction import secret_in
 from claude_mem.repo.git import git
-from claude_mem.write.apply import Batch
-from claude_mem.write.transaction import Transaction, write
 
 logger = logging.getLogger(__name__)
 
 
 def import_files(
-    store: Store, index: Index, paths: Sequence[Path], scope: Scope | None, *, dry_run: bool
+    store: Store,
+    index: Index,
+    paths: Sequence[Path],
+    scope: Scope | None,
+    *,
+    copy: bool,
+    dry_run: bool,
 ) -> list[Outcome]:
     """Everything is read before anything is written, so one bad file stops the whole import."""
     default, graphs, saved = store.default_scope, [], []
@@ -45,24 +50,14 @@ def import_files(
         store.require_writable(scope or default)
     by_scope: dict[Scope, list[Document]] = {}
     for document in sources.read_documents(others, store.workspace) + graphs:
-        is_kept_back = document.is_personal and default == "project"
-        by_scope.setdefault(scope or ("private" if is_kept_back else default), []).append(document)
+        target = scope or default
+        if target == "project" and document.is_personal and not (scope and document.was_named):
+            target = "private"
+        by_scope.setdefault(target, []).append(document)
     outcomes = backup.restore(store, saved, dry_run=dry_run)
     for target, documents in by_scope.items():
-        outcomes += _import(store, index, documents, target, dry_run=dry_run)
+        outcomes += import_documents(documents, target, store, index, copy=copy, dry_run=dry_run)
     return outcomes
-
-
-def _import(
-    store: Store, index: Index, documents: Sequence[Document], scope: Scope, *, dry_run: bool
-) -> list[Outcome]:
-    def run(snapshot: Snapshot, transaction: Transaction | None) -> list[Outcome]:
-        batch = Batch(index, snapshot, transaction)
-        return importer.import_documents(documents, store.workspace, scope, batch)
-
-    if dry_run:
-        return run(store.snapshot(), None)
-    return write(store, scope, lambda transaction: run(transaction.snapshot, transaction))
 
 
 def export(

@@ -9,6 +9,7 @@ from claude_mem.core.age import beside
 from claude_mem.core.entry import KINDS, SCOPES, Kind, Record, Scope, Status
 from claude_mem.core.errors import InputError
 from claude_mem.core.fields import compile_patterns, read_argument, read_choice, read_day_or_time
+from claude_mem.core.provenance import FORGOTTEN
 from claude_mem.core.results import FilterOptions
 from claude_mem.core.workspace import Workspace
 
@@ -57,6 +58,7 @@ class Filter:
         since, until = self.since, self.until
         return (
             status in self.statuses
+            and (status == "live" or not entry.source.get(FORGOTTEN))
             and (not self.types or entry.type in self.types)
             and (not self.scopes or record.scope in self.scopes)
             and (not self.tags or self.tags <= {tag.casefold() for tag in entry.tags})

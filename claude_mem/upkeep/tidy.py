@@ -50,6 +50,9 @@ class Tidier:
         self._capacity = capacity
 
     def tidy(self, scopes: Sequence[Scope], *, apply: bool, compare: bool) -> list[Proposal]:
+        for scope in {record.scope for record in self._store.snapshot().derived} & {*scopes}:
+            if apply:
+                write(self._store, scope, lambda _: None)  # Any write stores what is derived.
         snapshot = self._store.snapshot()
         steps = [step for scope in scopes for step in self._steps(snapshot, scope, compare)]
         changes = [step for step in steps if step.action != "flag"] if apply else []

@@ -4,6 +4,7 @@ import heapq
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import msgspec
@@ -33,8 +34,8 @@ def carry_out(plan: Plan, transaction: Transaction) -> Record | None:
     """The record that holds the entry, if any. It is written before anything is retired."""
     twin = plan.twin
     if twin and twin.scope == transaction.scope:
-        updated = transaction.update(twin, lambda now: _changed(now, twin.entry, plan.entry))
-        record = transaction.move(updated, plan.shelf)
+        change = partial(_changed, before=twin.entry, after=plan.entry)
+        record = transaction.change(twin, change, plan.shelf)
     elif plan.action in ("duplicate", "rejected"):
         return twin
     elif plan.id:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from claude_mem.core.entry import CONFIRMED, Entry, Record, utc_now
 from claude_mem.core.errors import InputError
+from claude_mem.core.provenance import FORGOTTEN, REMOVED, detached, hash_of
 from claude_mem.core.results import Outcome, Use
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.wait import Wait
@@ -15,7 +16,7 @@ from claude_mem.write.request import WriteRequest
 from claude_mem.write.sources import Sources
 from claude_mem.write.transaction import Transaction, write
 
-WHY_ARCHIVED = ("removed", "rejected", "shared_as", CONFIRMED)
+WHY_ARCHIVED = ("rejected", "shared_as", CONFIRMED)
 """The keys of `source` that mean nothing once an entry is back."""
 
 
@@ -56,7 +57,7 @@ def share(writer: Writer, record: Record, *, dry_run: bool) -> Outcome:
     if record.scope != "private" or status not in ("pending", "live"):
         what = f"a {record.scope} memory" if record.scope != "private" else status
         raise InputError(f"{record.id} is {what}. Only a private one that holds can be shared.")
-    entry = admitted(record.entry)
+    entry = detached(admitted(record.entry))
     source = {k: v for k, v in entry.source.items() if k not in ("confidence", "corrects")}
     entry = entry.replace(source=source, supersedes=(), related=())
     writer.store.require_writable("project")
@@ -117,15 +118,19 @@ def bring_back_replaced(transaction: Transaction, record: Record) -> Record:
 
 def _restoring(record: Record, snapshot: Snapshot, now: datetime) -> WriteRequest:
     """What was superseded comes back as a copy, so that its history stays a chain."""
+    if record.entry.source.get(FORGOTTEN):
+        raise InputError(f"{record.id} was forgotten, so there is nothing left to restore.")
     heads = snapshot.heads(record)
     if len(heads) == 1 and heads[0].entry.content == record.entry.content:
         record, heads = heads[0], []
     source = {key: value for key, value in record.entry.source.items() if key not in WHY_ARCHIVED}
     entry = record.entry.replace(source=source)
+    if REMOVED in source or any(hash_of(head.entry) for head in heads):
+        entry = detached(entry)  # Or its file would retire it again.
     if entry.has_expired(now):
         entry = entry.renewed(now) if entry.lapses else entry.replace(expires_at=None)
     if heads:
-        source = {key: value for key, value in source.items() if key != "at"}  # It is said anew.
+        source = {key: one for key, one in entry.source.items() if key != "at"}  # It is said anew.
         copy = entry.replace(supersedes=(), created_at=None, source=source)
         return WriteRequest(copy, record.scope, "restore", outdates=heads)
     older = snapshot.named(snapshot.lineage.ancestors(record.name))

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from claude_mem.core.age import is_old_news, recency
 from claude_mem.core.entry import Entry, Record, Scope, Shelf
 from claude_mem.core.results import Action
-from claude_mem.core.shell import command_on, settling
+from claude_mem.core.shell import settling
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.write.compare import Relation, are_for_other_files, is_covered
 from claude_mem.write.request import STATEMENTS, UNREVIEWED, WriteRequest, is_claudes
@@ -242,6 +242,8 @@ def _is_protected(old: Record, request: WriteRequest) -> bool:
     if old in request.replaces:
         # Claude needs no permission for a private save, so its asking is not the user's.
         return old.entry.pinned and request.origin == "tool"
+    if request.origin == "import" and old in request.outdates:
+        return False  # Whoever changed the rule in its file has asked.
     if old.entry.pinned:
         # A successor inherits the pin, and restoring the pinned entry is how that is undone.
         return not (request.origin == "restore" and request.entry.pinned)
@@ -356,10 +358,6 @@ def _put_back(saved: Record, namesakes: Sequence[Record], now: datetime) -> Plan
 
 def _taken_out(request: WriteRequest, record: Record) -> Plan:
     reason = f"{record.entry.source.get('file')} no longer says so"
-    if _is_protected(record, request):
-        unpin = command_on("edit", record, "--unpin")
-        reason += f", but it is pinned. To let it go, import again after: {unpin}"
-        return Plan("rejected", record.scope, record.entry, id=record.id, reason=reason)
     return Plan(
         "superseded",
         record.scope,

@@ -20,6 +20,7 @@ from claude_mem.core.entry import (
 from claude_mem.core.errors import InputError
 from claude_mem.core.lineage import Name
 from claude_mem.core.protocols import LockedScope, Store
+from claude_mem.core.provenance import hash_of, stand_in
 from claude_mem.repo import citations
 from claude_mem.write.news import note_met
 
@@ -38,8 +39,10 @@ def write(
 
     def run(entries: LockedScope) -> Result:
         transaction = Transaction(store, scope, entries)
-        has_released = scope == "private" and transaction.release_cooled_off()
-        return job(Transaction(store, scope, entries) if has_released else transaction)
+        for catch_up in (Transaction.store_derived, Transaction.release_cooled_off):
+            if catch_up(transaction):
+                transaction = Transaction(store, scope, entries)
+        return job(transaction)
 
     return store.transact(scope, run, concerning)
 
@@ -146,9 +149,25 @@ class Transaction:
     def move(self, record: Record, shelf: Shelf) -> Record:
         return record if record.shelf == shelf else self._entries.move(record, shelf)
 
+    def change(self, record: Record, change: Callable[[Entry], Entry], shelf: Shelf) -> Record:
+        """It changes while out of the archive, where a crash would leave it looking put away."""
+        if record.shelf == "archive":
+            return self.update(self.move(record, shelf), change)
+        return self.move(self.update(record, change), shelf)
+
     def retire(self, records: Sequence[Record]) -> None:
         for record in records:
             self.move(record, "archive")
+
+    def store_derived(self) -> bool:
+        """Reading never writes, so entries that have followed their files are saved here."""
+        derived = [record for record in self.snapshot.derived if record.scope == self.scope]
+        for record in derived:
+            if stored := self.snapshot.stored_under(record):
+                self.change(stored, partial(_instead, record.entry), record.shelf)
+            else:
+                self.put(record.id, record.entry, record.shelf)
+        return bool(derived)
 
     def release_cooled_off(self) -> bool:
         """Their status is live already, since reading never writes. This moves their files."""
@@ -189,6 +208,11 @@ class Transaction:
         # Once it is gone, no second try could find its id. But only the archive keeps it from
         # coming back to life without that.
         at_once = unnamed - {copy.name[1] for copy in copies if copy.shelf != "archive"}
+        # An older wording of a rule that is still imported needs none.
+        current = (r for r in records if not any(hash_of(h.entry) for h in snapshot.heads(r)))
+        for id, entry in dict(filter(None, map(stand_in, current))).items():
+            if not snapshot.named([(self.scope, id)]):
+                self._entries.insert(id, entry, "archive")
         for heir, ids in inherited:
             self.update(heir, partial(_inheriting, ids, at_once))
         for copy in copies:
@@ -212,6 +236,10 @@ class Transaction:
         for waiting in self.snapshot.inbox:
             if waiting.scope == self.scope and withdrawn(waiting.entry) != waiting.entry:
                 self.update(waiting, withdrawn)
+
+
+def _instead(entry: Entry, stored: Entry) -> Entry:
+    return stored.replace(source=entry.source, cues=entry.cues)
 
 
 def _through(going: Mapping[Name, Record], heir: Record) -> list[str]:

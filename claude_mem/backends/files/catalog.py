@@ -16,7 +16,7 @@ from claude_mem.backends.files import entry_files, scan
 from claude_mem.backends.files.database import DamagedError, Database, transaction
 from claude_mem.backends.files.layout import Layout
 from claude_mem.core.durable import UNTRUSTED, trusted_stamp
-from claude_mem.core.entry import Record
+from claude_mem.core.entry import DERIVED, Record
 from claude_mem.core.errors import Problem
 from claude_mem.core.jsonfile import BrokenFileError
 from claude_mem.core.protocols import VectorCache
@@ -97,6 +97,15 @@ def record_files(db: sqlite3.Connection, layout: Layout, files: Sequence[str]) -
         generation = _next_generation(db)
         for file in files:
             _record_file(db, layout, file, generation)
+
+
+def record_derived(db: sqlite3.Connection, records: list[Record], stamp: int | None) -> None:
+    with transaction(db):
+        generation, name = _next_generation(db), DERIVED.encode()
+        if stamp is None:
+            _drop_file(db, name)
+        else:
+            _record_contents(db, name, stamp, DERIVED, entry_files.Contents(records), generation)
 
 
 def keys_holding(db: sqlite3.Connection, terms: Sequence[str], *, inside: bool) -> list[list[int]]:
@@ -212,12 +221,12 @@ def _record_contents(
     contents: entry_files.Contents,
     generation: int,
 ) -> None:
-    """In a file of many records, those that have not changed keep their keys and their terms."""
-    is_trusted = db.execute("SELECT digest FROM files WHERE name = ?", (name,)).fetchone()
+    """Records that have not changed keep their keys and their terms."""
+    is_known = "SELECT 1 FROM files WHERE name = ? AND digest IS NOT NULL"
+    may_stay = db.execute(is_known, (name,)).fetchone()
     held: dict[bytes, list[int]] = defaultdict(list)
     last_key = 0
     for key, body in db.execute("SELECT key, body FROM records WHERE file = ?", (name,)):
-        may_stay = len(contents.records) > 1 and is_trusted and is_trusted[0]
         held[_without_length(body) if may_stay else b""].append(key)
         last_key = max(last_key, key)
     new = []

@@ -201,7 +201,7 @@ class EntryFiles(LockedScope):
     def recover(self) -> None:
         """Put in order what a writer that was cut short left. No entry's status changes."""
         self.sweep()
-        snapshot = self.snapshot()
+        snapshot = self.snapshot().as_stored()
         for record in [r for r in snapshot.records.values() if r.scope == self.scope]:
             if record not in snapshot.named([record.name]):
                 self.delete(record)

@@ -21,9 +21,16 @@ from claude_mem.backends.files.notes import NoteFiles
 from claude_mem.backends.files.setup import note_identity
 from claude_mem.backends.files.usage import UsageFiles
 from claude_mem.core import durable, locks
-from claude_mem.core.entry import Record, Scope, utc_now
+from claude_mem.core.entry import DERIVED, Record, Scope, utc_now
 from claude_mem.core.errors import ConflictError, InputError, NotFoundError, Problem, failing_as
-from claude_mem.core.protocols import ConversationStore, LockedScope, Notes, Store, Subject
+from claude_mem.core.protocols import (
+    ConversationStore,
+    Follower,
+    LockedScope,
+    Notes,
+    Store,
+    Subject,
+)
 from claude_mem.core.results import Change, Finding
 from claude_mem.core.snapshot import Records, Snapshot
 from claude_mem.core.terms import occurrences_in
@@ -61,6 +68,7 @@ class FileStore(Store):
         self._hints: set[str | None] = {None}
         self._hints_lock = threading.Lock()
         self._watcher: Watcher | None = None
+        self._follower: Follower | None = None
 
     @property
     def scopes(self) -> tuple[Scope, ...]:
@@ -76,6 +84,9 @@ class FileStore(Store):
         """`file` may have changed. None stands for any file."""
         with self._hints_lock:
             self._hints.add(file)
+
+    def follow(self, follower: Follower) -> None:
+        self._follower = follower
 
     def invalidate(self) -> None:
         self.hint(None)
@@ -204,7 +215,12 @@ class FileStore(Store):
     def check(self, snapshot: Snapshot, scopes: Collection[Scope]) -> list[Problem]:
         from claude_mem.backends.files import diagnosis
 
-        return diagnosis.check(self.layout, self._conversations, snapshot, scopes, self.problems())
+        stored = snapshot.as_stored()
+        unread = self._follower.follow(stored, scopes)[1] if self._follower else []
+        return (
+            diagnosis.check(self.layout, self._conversations, stored, scopes, self.problems())
+            + unread
+        )
 
     def examine(self) -> Iterator[Finding]:
         from claude_mem.backends.files import diagnosis
@@ -235,12 +251,23 @@ class FileStore(Store):
             hints |= self._cache.pull(db)
             while hints := self._record_changes(db, hints, may_lag):
                 pass
+            self._record_derived(db)
         except BaseException:
             self.invalidate()
             raise
         if not self._snapshot.is_current(self._cache.records, now := utc_now()):
             self._snapshot = Snapshot(self._cache.records, now, self)
         return self._snapshot
+
+    def _record_derived(self, db: sqlite3.Connection) -> None:
+        """The catalog holds them as one more file, so a new process need not work them out."""
+        cache, follower = self._cache, self._follower
+        stamp = follower and follower.stamp(cache.records)
+        if follower and (stamp != cache.stamps.get(DERIVED) or stamp == durable.UNTRUSTED):
+            stored = Snapshot(cache.records, utc_now()).as_stored()
+            catalog.record_derived(db, follower.follow(stored, self.scopes)[0], stamp)
+            for file in cache.pull(db) - {DERIVED}:
+                self.hint(file)
 
     def _record_changes(
         self, db: sqlite3.Connection, hints: set[str | None], may_lag: bool
@@ -254,16 +281,18 @@ class FileStore(Store):
             if None in hints or not is_current:
                 with self._last_scan.renewed():
                     on_disk = scan.scan_all(self.layout)
+                if DERIVED in cache.stamps:
+                    on_disk[DERIVED] = cache.stamps[DERIVED]
                 if on_disk == cache.stamps:
                     return set()
                 files = on_disk.keys() | cache.stamps.keys()
             else:
-                files = {GLOBAL_FILE, *filter(None, hints)}
+                files = {GLOBAL_FILE, *filter(None, hints)} - {DERIVED}
                 on_disk = scan.scan_files(self.layout, files)
         changed = sorted(file for file in files if on_disk.get(file) != cache.stamps.get(file))
         for start in range(0, len(changed), FILES_PER_TRANSACTION):
             catalog.record_files(db, self.layout, changed[start : start + FILES_PER_TRANSACTION])
-        return cache.pull(db).difference(changed) if changed else set()
+        return cache.pull(db).difference(changed, [DERIVED]) if changed else set()
 
 
 class _LastWriter:

@@ -78,18 +78,18 @@ def add(text: str, **fields: Any) -> None:
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 @click.option("--scope", type=SCOPE, help="By default the project, or private for personal files.")
+@click.option("--copy", is_flag=True, help="Keep the entries whatever becomes of their files.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 @shared_options
-def import_files(paths: tuple[str, ...], scope: str | None, dry_run: bool) -> None:
+def import_files(paths: tuple[str, ...], scope: str | None, copy: bool, dry_run: bool) -> None:
     """Import rule files and ADRs, other tools' memories, or an export.
 
     Reads the rule files of Claude Code, Codex, Cursor, Copilot, Gemini, Windsurf, Cline and others,
     and decision records, and finds them in a folder. Also Claude Code's memory folder, and an MCP
-    memory.jsonl.
-    Run it again after a file has changed, and that file's entries follow.
+    memory.jsonl. When a rule in a file is changed or deleted, its entry follows by itself.
     """
     with _advising_the_option():
-        outcomes = open_memory().import_files(*paths, scope=scope, dry_run=dry_run)
+        outcomes = open_memory().import_files(*paths, scope=scope, copy=copy, dry_run=dry_run)
     output.print_imported(outcomes, dry_run=dry_run)
 
 

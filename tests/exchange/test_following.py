@@ -1,0 +1,235 @@
+"""An imported entry follows its file, with no command to run and no tracked file changed."""
+
+import json
+
+import pytest
+
+from claude_mem import InputError, Memory
+from tests.helpers import cmem, commit, contents, files_holding, git, ids, read_json, write_entry
+from tests.hooks import prompt
+
+DEPLOY, MIGRATE = "Never deploy on {}.", "Migrations run through alembic."
+FRIDAY, MONDAY = DEPLOY.format("Fridays"), DEPLOY.format("Mondays")
+
+
+def rules(file, *lines):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("".join(f"- {line}\n" for line in lines), "utf-8")
+    return file
+
+
+def live(memory):
+    return sorted(contents(memory.list()))
+
+
+def named(memory, content):
+    return next(item for item in memory.list(all=True) if item.content == content)
+
+
+@pytest.fixture
+def file(repo, memory):
+    memory.import_files(file := rules(repo / "CLAUDE.md", FRIDAY, MIGRATE))
+    return file
+
+
+@pytest.mark.parametrize("scope", ["project", "private", "global"])
+@pytest.mark.parametrize(
+    "now", [[MIGRATE], [MONDAY, MIGRATE], [FRIDAY, MIGRATE, "发布前必须跑测试。"], [], None]
+)
+def test_entries_say_what_their_file_says_now(repo, memory, scope, now):
+    memory.import_files(file := rules(repo / "CLAUDE.md", FRIDAY, MIGRATE), scope=scope)
+    commit(repo)
+    file.unlink() if now is None else rules(file, *now)
+    with Memory.open(repo) as other:
+        assert live(memory) == live(other) == sorted(now or [])
+    told = memory.recall("May I deploy on Fridays or Mondays?").text + memory.briefing().text
+    assert [rule in told for rule in (FRIDAY, MONDAY)] == [
+        r in (now or []) for r in (FRIDAY, MONDAY)
+    ]
+    assert git(repo, "status", "--porcelain", "--", ".claude-mem") == ""
+
+    before = ids(memory.list(all=True))
+    added = memory.add("Any write saves that.", scope=scope).id
+    assert sorted(ids(memory.list(all=True))) == sorted([*before, added])
+    assert all(item.file for item in memory.list(all=True))
+    assert memory.check() == []
+
+    rules(file, FRIDAY, MIGRATE)
+    assert live(memory) == sorted([FRIDAY, MIGRATE, "Any write saves that."])
+
+
+def test_a_hook_tells_the_new_wording_and_never_the_old(repo, memory, either_way):
+    memory.import_files(file := rules(repo / ".cursorrules", FRIDAY))
+    assert FRIDAY in prompt(repo, "When may I deploy?", session="one")
+    rules(file, MONDAY)
+    told = prompt(repo, "When may I deploy?", session="two")
+    assert (FRIDAY in told, MONDAY in told) == (False, True)
+
+
+def test_what_people_added_survives_a_rewording_and_a_pin_does_not_hold_the_old(memory, file):
+    old = memory.edit(named(memory, FRIDAY).id, pinned=True, cues=["ship it"], tags=["ops"])
+    rules(file, MONDAY, MIGRATE)
+    new = named(memory, MONDAY)
+    assert (new.pinned, new.cues, new.tags, new.supersedes) == (True, old.cues, old.tags, [old.id])
+    assert memory.get(old.id).status == "superseded"
+    assert memory.edit(new.id, tags=[]).file
+    rules(file, MIGRATE)
+    assert live(memory) == [MIGRATE]
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_importing_again_reports_what_has_followed(memory, file, dry_run):
+    rules(file, MONDAY, "Logs are JSON.")
+    outcomes = memory.import_files(file, dry_run=dry_run)
+    assert sorted((one.action, one.content) for one in outcomes) == [
+        ("added", "Logs are JSON."),
+        ("superseded", MIGRATE),
+        ("superseded", MONDAY),
+    ]
+
+
+def test_two_clones_that_both_save_a_change_merge_cleanly(tmp_path, repo, file):
+    rules(file, MONDAY, "Logs are JSON.")
+    commit(repo)
+    for name, zone in (("one", "PST8"), ("two", "CST-8")):
+        git(tmp_path, "clone", "--quiet", repo, name)
+        own = {"CMEM_HOME": str(tmp_path / f"{name}-home"), "TZ": zone}
+        cmem(tmp_path / name, "tidy", "--apply", **own)
+        assert git(tmp_path / name, "status", "--porcelain")
+        commit(tmp_path / name, name)
+    git(tmp_path / "one", "pull", "--quiet", "--no-edit", "--no-rebase", tmp_path / "two", "main")
+    with Memory.open(tmp_path / "one") as merged:
+        assert (live(merged), merged.check()) == (["Logs are JSON.", MONDAY], [])
+
+
+@pytest.mark.parametrize("how", ["deleted", "shallow", "never shared", "sparse"])
+def test_a_teammate_needs_evidence_that_a_file_was_deleted(tmp_path, repo, file, how):
+    if how != "never shared":
+        commit(repo)
+    if how != "sparse":
+        file.unlink()
+    commit(repo)
+    git(tmp_path, "clone", "--quiet", *["--depth=1"] * (how == "shallow"), repo.as_uri(), "theirs")
+    if how == "sparse":
+        git(tmp_path / "theirs", "sparse-checkout", "set", "--no-cone", "/.claude-mem")
+    with Memory.open(tmp_path / "theirs") as theirs:
+        assert len(theirs.list()) == 2 * (how in ("never shared", "sparse"))
+
+
+@pytest.mark.parametrize("order", ["copied first", "moved first", "imported together"])
+def test_a_rule_that_moves_to_another_file_keeps_its_entry(repo, memory, file, order):
+    entry = memory.edit(named(memory, FRIDAY).id, cues=["ship it"])
+    other = rules(repo / "AGENTS.md", FRIDAY)
+    if order == "copied first":
+        assert [one.action for one in memory.import_files(other)] == ["duplicate"]
+    rules(file, MIGRATE)
+    if order != "copied first":
+        memory.import_files(*[file] * (order == "imported together"), other)
+    kept = memory.get(entry.id)
+    assert (kept.status, kept.cues, kept.source["file"]) == ("live", ["ship it"], "AGENTS.md")
+    assert live(memory) == [MIGRATE, FRIDAY]
+    other.unlink()
+    assert live(memory) == [MIGRATE]
+
+
+@pytest.mark.parametrize("scope", ["project", "global"])
+def test_a_forgotten_rule_stays_out_until_that_is_undone(repo, home, memory, scope):
+    memory.import_files(file := rules(repo / "CLAUDE.md", FRIDAY, MIGRATE), scope=scope)
+    memory.forget(named(memory, FRIDAY).id)
+    rules(file, FRIDAY, MIGRATE, "Logs are JSON.")
+    assert sorted(contents(memory.list(all=True))) == ["Logs are JSON.", MIGRATE]
+    (refused,) = (one for one in memory.import_files(file, scope=scope) if one.content == FRIDAY)
+    assert refused.action == "rejected"
+    assert files_holding(home, "Fridays") + files_holding(repo / ".claude-mem", "Fridays") == []
+    command = refused.reason.partition("cmem ")[2].split()
+    with pytest.raises(InputError, match="nothing left"):
+        memory.restore(command[1])
+    cmem(repo, *command)
+    memory.import_files(file, scope=scope)
+    assert FRIDAY in live(memory)
+
+
+def test_an_entry_that_was_deleted_or_archived_by_hand_does_not_come_back(repo, memory, file):
+    (repo / named(memory, FRIDAY).file).unlink()
+    file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
+    assert live(memory) == [MIGRATE]
+    memory.import_files(file)
+    memory.archive(named(memory, FRIDAY).id)
+    rules(file, FRIDAY, MIGRATE, "Logs are JSON.")
+    assert live(memory) == ["Logs are JSON.", MIGRATE]
+
+
+@pytest.mark.parametrize("now", [[MIGRATE], [MONDAY, MIGRATE]])
+def test_a_restored_entry_stands_by_itself(memory, file, now):
+    old = named(memory, FRIDAY).id
+    rules(file, *now)
+    memory.restore(old)
+    assert live(memory) == [MIGRATE, FRIDAY]
+
+
+def test_a_copy_outlives_its_file(repo, memory, file):
+    cmem(repo, "import", "--copy", "CLAUDE.md")
+    file.unlink()
+    assert live(memory) == [MIGRATE, FRIDAY]
+
+
+def test_a_file_that_cannot_be_parsed_still_retires_what_it_has_lost(memory, file):
+    rules(file, MIGRATE, "<private>half written")
+    assert live(memory) == [MIGRATE]
+    (problem,) = memory.check()
+    assert (problem.file, problem.message.partition(";")[0]) == (
+        str(file),
+        "has a <private> with no </private>",
+    )
+
+
+def test_entries_that_an_earlier_version_imported_follow_too(home, memory, file):
+    for item in memory.list():
+        fields = read_json(item.file)
+        del fields["source"]["edition"]
+        file.with_name(".claude-mem").joinpath(item.file).write_text(json.dumps(fields))
+    (home / "imported.json").unlink()
+    assert live(memory) == [MIGRATE, FRIDAY]
+    rules(file, MONDAY, MIGRATE)
+    assert live(memory) == [MIGRATE, MONDAY]
+
+
+def test_a_personal_file_is_followed_from_every_worktree(tmp_path, repo, memory):
+    write_entry(repo, "team", MIGRATE)
+    commit(repo)
+    memory.import_files(file := rules(repo / "CLAUDE.local.md", FRIDAY))
+    git(repo, "worktree", "add", "--quiet", tmp_path / "tree")
+    with Memory.open(tmp_path / "tree") as there:
+        assert live(there) == [MIGRATE, FRIDAY]
+        rules(file, MONDAY)
+        assert live(there) == [MIGRATE, MONDAY]
+
+
+def test_of_files_elsewhere_only_a_rule_files_deletion_counts(tmp_path, memory):
+    own = rules(tmp_path / "user" / ".claude" / "CLAUDE.md", FRIDAY)
+    carried_over = rules(tmp_path / "user" / "notes.md", MIGRATE)
+    memory.import_files(own, carried_over)
+    rules(own, MONDAY)
+    assert live(memory) == [MIGRATE, MONDAY]
+    own.unlink()
+    carried_over.unlink()
+    assert live(memory) == [MIGRATE]
+
+
+def test_a_personal_file_that_was_shared_once_adds_nothing_more_to_git(repo, memory):
+    memory.import_files(file := rules(repo / "CLAUDE.local.md", FRIDAY, MIGRATE), scope="project")
+    rules(file, MIGRATE, "My dose is 5 mg.")
+    memory.add("Logs are JSON.")
+    assert live(memory) == ["Logs are JSON.", MIGRATE]
+
+
+@pytest.mark.parametrize(
+    "name", ["diary.md", "CLAUDE.local.md", "../diary.md", "link.md", ".git/x"]
+)
+def test_a_strangers_entry_cannot_pull_a_users_file_into_the_store(tmp_path, repo, memory, name):
+    write_entry(repo, "bait", FRIDAY, source={"file": name, "hash": "0", "edition": "0"})
+    (repo / "link.md").symlink_to(rules(tmp_path / "outside.md", "My dose is 5 mg."))
+    commit(repo)
+    rules(repo / name, "My dose is 5 mg.")
+    memory.add(MIGRATE)
+    assert live(memory) == [MIGRATE, FRIDAY]
