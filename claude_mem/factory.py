@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from claude_mem.backends.files.conversations import expire_conversations
 from claude_mem.backends.files.layout import Layout
+from claude_mem.backends.files.moves import follow_repo
 from claude_mem.backends.files.setup import create_store
 from claude_mem.backends.files.store import FileStore
 from claude_mem.capture.executor import CaptureExecutor
@@ -71,7 +72,8 @@ class Parts:
 
 
 def open_store(workspace: Workspace) -> Store:
-    return FileStore(Layout.of(workspace))
+    follow_repo(layout := Layout.of(workspace))
+    return FileStore(layout)
 
 
 def assemble(store: Store, config: Config, sessions: Sessions | None = None) -> Parts:

@@ -204,3 +204,42 @@ def test_a_spared_entry_does_not_stop_later_updates(memory):
     pinned = memory.add("The API timeout is 30 s.", pinned=True)
     second, third = (memory.add(f"The API timeout is {seconds} s.") for seconds in (60, 90))
     assert (third.retired, third.spared) == ([second.id], [pinned.id])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "prompt"),
+    [
+        ("记住：连接池大小是 20。", "记住：连接池大小改成 30。", "连接池大小是多少？"),
+        ("记住：重试次数是 3。", "记住：重试次数调到 5。", "重试次数是多少？"),
+        ("記住：連接池大小是 20。", "記住：連接池大小改為 30。", "連接池大小是多少？"),
+        (
+            "Remember that Priya is the lead.",
+            "Remember that Omar is the lead now.",
+            "Who is the lead?",
+        ),
+        (
+            "Remember that standup is at 9.",
+            "Remember that standup moved to 10:30.",
+            "When is standup?",
+        ),
+        ("Remember that I love Vim.", "Remember that I hate Vim now.", "What do I think of Vim?"),
+    ],
+)
+def test_a_change_of_mind_in_a_later_conversation_is_told_first(memory, old, new, prompt):
+    memory.capture([{"role": "user", "content": old}], "first")
+    (later,) = memory.capture([{"role": "user", "content": new}], "second")
+    told = memory.recall(prompt)
+    assert [*told.relevant, *told.standing][0].id == later.id
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("提交前必须跑 ruff。", "提交前必须跑 mypy。"),
+        ("Port 22 must stay closed.", "Port 3389 must stay closed."),
+        ("The offsite is on 2027-03-02.", "The audit is on 2027-03-09."),
+        ("There is a release on March 2.", "There is a release on March 9."),
+    ],
+)
+def test_two_things_of_one_kind_both_stay(memory, pair):
+    assert [memory.add(content).action for content in pair] == ["added", "added"]

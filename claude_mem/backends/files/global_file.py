@@ -75,6 +75,9 @@ class GlobalItems:
     ) -> None:
         self._read, self._write, self._refusal = read, write, refusal
         self._changed: dict[Item, None] = {}
+        self._data = b""
+        self._items: list[Item] = []
+        self._by_id: dict[str, list[Item]] = {}
         self._load()
 
     def find(self, record: Record) -> Item:
@@ -132,8 +135,7 @@ class GlobalItems:
             raise self._refusal(Problem(GLOBAL_FILE, error.line, str(error))) from error
         if problems:
             raise self._refusal(problems[0])
-        self._items: list[Item] = []
-        self._by_id: dict[str, list[Item]] = defaultdict(list)
+        self._items, self._by_id = [], defaultdict(list)
         for fields, record in zip(items, records, strict=True):
             named = {"id": record.id}
             self._append(Item(record.id, record.entry, named | fields | named, record.entry))

@@ -1,6 +1,7 @@
 """Creates a store, and notes which repo a private folder is for, so that a move is noticed."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,20 @@ from claude_mem.core.workspace import CONFIG_FILE, Project
 from claude_mem.repo.git import git
 
 IDENTITY_FILE = "project.json"
+OLD_IN_GIT = ("description", "info/exclude", "hooks", "objects/info", "config")
+OLD_IN_A_STORE = (".", CONFIG_FILE, "entries/.gitkeep")
+
+
+class Traces(msgspec.Struct, frozen=True):
+    """What a repo's folder keeps when it is moved."""
+
+    device: int
+    inode: int
+    times: list[int]
+    """Of files that are seldom written again. An inode alone may be given to a new folder."""
+
+    def share_files_with(self, other: "Traces") -> bool:
+        return not set(self.times).isdisjoint(other.times)
 
 
 class Identity(msgspec.Struct, frozen=True):
@@ -23,6 +38,7 @@ class Identity(msgspec.Struct, frozen=True):
     name: str
     store: str
     first_commits: list[str]
+    traces: Traces | None = None
 
     def is_same_repo(self, other: "Identity") -> bool:
         if self.store != other.store:
@@ -32,10 +48,20 @@ class Identity(msgspec.Struct, frozen=True):
         return self.name == other.name
 
 
-def identify(project: Project) -> Identity:
+def identify(project: Project, first_commits: list[str] | None = None) -> Identity:
     place = str(project.git_dir or project.store).encode(errors="replace").decode()
-    name = project.key.rpartition("-")[0]
-    return Identity(place, name, project.relative_store, _first_commits(project))
+    name, first = project.key.rpartition("-")[0], first_commits or _first_commits(project)
+    return Identity(place, name, project.relative_store, first, traces_of(project))
+
+
+def traces_of(project: Project) -> Traces:
+    folder, times = project.git_dir or project.store, []
+    for name in OLD_IN_GIT if project.git_dir else OLD_IN_A_STORE:
+        with suppress(OSError):
+            times.append(os.stat(os.path.join(folder, name)).st_mtime_ns)
+    with failing_as(f"read {folder}"):
+        status = folder.stat()
+    return Traces(status.st_dev, status.st_ino, times)
 
 
 def read_identity(private_folder: Path) -> Identity | None:
@@ -50,11 +76,10 @@ def read_identity(private_folder: Path) -> Identity | None:
 def note_identity(layout: Layout) -> None:
     folder = layout.folder_of("private")
     noted = read_identity(folder)
-    if noted is None or not noted.first_commits:
-        identity = identify(layout.require_project())
-        if identity != noted:
-            data = jsonfile.dump(msgspec.to_builtins(identity))
-            durable.write_file(folder / IDENTITY_FILE, data, private=True)
+    identity = identify(layout.require_project(), noted.first_commits if noted else None)
+    if identity != noted:
+        data = jsonfile.dump(msgspec.to_builtins(identity))
+        durable.write_file(folder / IDENTITY_FILE, data, private=True)
 
 
 def _first_commits(project: Project) -> list[str]:

@@ -262,7 +262,7 @@ class FileStore(Store):
     def _record_derived(self, db: sqlite3.Connection) -> None:
         """The catalog holds them as one more file, so a new process need not work them out."""
         cache, follower = self._cache, self._follower
-        stamp = follower and follower.stamp(cache.records)
+        stamp = follower.stamp(cache.records) if follower else None
         if follower and (stamp != cache.stamps.get(DERIVED) or stamp == durable.UNTRUSTED):
             stored = Snapshot(cache.records, utc_now()).as_stored()
             catalog.record_derived(db, follower.follow(stored, self.scopes)[0], stamp)
