@@ -59,7 +59,6 @@ def test_a_private_save_needs_no_permission_and_is_shown_but_the_teams_is_asked_
             tool_call("mcp__cmem__remember", content="The office is in Leeds.", scope="project"),
         ]
     )
-    client.model.script[1]["content"][0]["id"] += "_2"
     options = ["--permission-mode", "default", "--output-format", "stream-json", "--verbose"]
     shown = client.run(client.program, "-p", "Go on.", *options)
     assert "Claude saved" in shown

@@ -1,42 +1,14 @@
 """Whose words we find in the transcripts that the client really writes."""
 
-import json
-import subprocess
-import threading
 from pathlib import Path
 
+from e2e import helpers
 from e2e.helpers import tool_call
-from tests.helpers import PATIENCE
 from tests.talks import DENIAL, by_user, messages_in
-
-STREAMING = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
-ASKING = ["--permission-prompt-tool", "stdio", "--permission-mode", "default"]
 
 
 def converse(client, prompt, decide):
-    """`decide` answers each request for permission, given the tool's input."""
-    with subprocess.Popen(
-        [client.program, "-p", *STREAMING, *ASKING],
-        cwd=client.repo,
-        env=client.environment,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        encoding="utf-8",
-    ) as process:
-
-        def send(**fields):
-            print(json.dumps(fields), file=process.stdin, flush=True)
-
-        (timer := threading.Timer(2 * PATIENCE, process.kill)).start()
-        send(type="user", message={"role": "user", "content": prompt})
-        for event in map(json.loads, process.stdout):
-            if event["type"] == "control_request":
-                reply = {"subtype": "success", "request_id": event["request_id"]}
-                reply["response"] = decide(event["request"]["input"])
-                send(type="control_response", response=reply)
-            elif event["type"] == "result":
-                process.stdin.close()
-        timer.cancel()
+    helpers.converse(client, [prompt], decide)
     return turns_of(client)
 
 

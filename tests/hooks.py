@@ -67,3 +67,27 @@ def serving(folder, *options, **environment):
         service.url = place["url"]
         service.token = Path(place["token_file"]).read_text().strip()
         yield service
+
+
+def tool(folder, name, given, session="s1", **fields):
+    """Whether the call is held back, and what Claude is told."""
+    reply = hook(folder, "PreToolUse", session, tool_name=name, tool_input=given, **fields)
+    output = reply.get("hookSpecificOutput", {})
+    return output.get("permissionDecision") == "deny", output.get("additionalContext", "")
+
+
+def context_row(text, event="SessionStart"):
+    """A hook's context, as Claude Code's transcript holds it."""
+    added = {"type": "hook_additional_context", "content": [text], "hookEvent": event}
+    return {"type": "attachment", "attachment": added}
+
+
+def first_release_hooks():
+    command = (
+        'PATH="$PATH:${CMEM_HOME:-$HOME/.claude-mem}/bin"; '
+        "command -v cmem >/dev/null 2>&1 && cmem hook; exit 0"
+    )
+    group = {"hooks": [{"type": "command", "command": command, "timeout": 10}]}
+    events = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
+    on_files = group | {"matcher": "Read|Edit|MultiEdit|Write|NotebookEdit"}
+    return {"hooks": {name: [group] for name in events} | {"PreToolUse": [on_files]}}

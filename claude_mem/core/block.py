@@ -134,6 +134,20 @@ def render(items: Iterable[Item], budget: int) -> str:
     return framed(lines, len(left_out))
 
 
+def render_page(items: Sequence[Item], page: int) -> tuple[str, int]:
+    """One page of a long list, counted from 1, and how many entries come after it."""
+    block, lines = Block(OPENED_TOKENS), list[str]()
+    room = block.room
+    for position, item in enumerate(items):
+        if (cost := cost_of(line := block.line(item))) > room:
+            if page == 1:
+                return framed(lines), len(items) - position
+            page, room, lines = page - 1, block.room, []
+        lines.append(line)
+        room -= cost
+    return framed(lines if page == 1 else []), 0
+
+
 def cost_of(line: str) -> int:
     return estimate_tokens(line + "\n")
 

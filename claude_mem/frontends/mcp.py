@@ -1,5 +1,6 @@
 """The MCP server: four tools over standard input and output."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,16 +8,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from claude_mem import __version__
-from claude_mem.core.block import as_data, render_episode, render_turns
+from claude_mem.core import service_client
+from claude_mem.core.block import as_data, render_episode, render_page, render_turns
 from claude_mem.core.entry import BY_CLAUDE, Kind
 from claude_mem.core.errors import MemError, NotFoundError
 from claude_mem.core.results import Item, Outcome
 from claude_mem.core.workspace import Workspace
+from claude_mem.frontends.claude_code import traces
+from claude_mem.frontends.claude_code.event import workspace_of
 from claude_mem.service import notices
 from claude_mem.service.pool import Pool
 
@@ -27,7 +32,8 @@ INSTRUCTIONS = """\
 Long-term memory of this project and this user, which outlasts the conversation.
 - recall: before work on something that may have a rule or a history, and when the user refers to \
 an earlier conversation. It also searches past conversations and commits, and given an episode's \
-id (ep-…) it opens all of that one. Not for what a <memories> block has just told you.
+id (ep-…) it opens all of that one. The query rules-1 lists every rule and open task. \
+Not for what a <memories> block has just told you.
 - remember: unasked, as soon as a decision is settled, a root cause is found, or the user corrects \
 you in a way that will hold; and when the user asks you to or gives a standing order. A private \
 save needs no permission, and the user is shown it. Never for secrets, one-off orders, guesses, \
@@ -38,6 +44,7 @@ holds instead, use remember with supersedes.
 A memory marked stale rests on code that has changed. Read that code, then remember it again with \
 its cites if it holds, or supersede it. Of disputed ones, ask the user which holds."""
 EPISODE_ID = re.compile(r"ep-[0-9a-f]{4,}")
+RULES_PAGE = re.compile(r"rules-([1-9]\d{0,5})")
 UNUSED_SECONDS = 3_600
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 WRITES = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
@@ -55,17 +62,24 @@ class Tools:
 
     def recall(
         self,
+        call: Context,
         query: Annotated[
-            str, Field(description="The task or question in a sentence, or an episode's id.")
+            str,
+            Field(
+                description="The task or question in a sentence, an episode's id, "
+                "or rules-1 for the list of all rules."
+            ),
         ],
         loose: Annotated[
             bool, Field(description="Give the closest memories and past turns, however poor.")
         ] = False,
     ) -> str:
         """Look up the rules and the past work that bear on a task, or open an episode."""
-        with self._memory() as memory:
+        with self._memory(call) as memory:
             if id := EPISODE_ID.fullmatch(query.strip()):
                 return render_episode(memory.episode(id[0]))
+            if page := RULES_PAGE.fullmatch(query.strip()):
+                return _rules(memory, int(page[1]))
             if loose:
                 text = render_turns(
                     memory.build_prompt(memory.search(query)), memory.episodes(query)
@@ -76,6 +90,7 @@ class Tools:
 
     def remember(
         self,
+        call: Context,
         content: Annotated[
             str,
             Field(
@@ -118,7 +133,7 @@ class Tools:
         ] = None,
     ) -> str:
         """Keep something for later conversations. Answers with any memories that are like it."""
-        with self._memory() as memory:
+        with self._memory(call) as memory:
             older = [memory.get(id, scope=scope) for id in supersedes or ()]
             # Without a scope it is private, and so retires nothing that others rely on.
             spared = [old for old in older if not scope and old.scope != "private"]
@@ -133,7 +148,7 @@ class Tools:
                 supersedes=[old.id for old in older if old not in spared],
                 source=BY_CLAUDE,
             )
-            notices.leave_captured(Workspace.find(self._folder), [outcome], "Claude saved")
+            notices.leave_captured(self._workspace(call), [outcome], "Claude saved")
             verb = "Already known" if outcome.action == "duplicate" else "Remembered"
             lines = [f"{verb} as {as_data(str(outcome.id))} ({outcome.type}, {outcome.scope})."]
             lines += _retired(memory, outcome)
@@ -154,27 +169,34 @@ class Tools:
                 lines.append("It has no cues. Call remember again with three, to have it found.")
         return "\n".join(lines)
 
-    def archive(self, id: Id) -> str:
+    def archive(self, call: Context, id: Id) -> str:
         """Forget a memory: it is no longer recalled. restore undoes this."""
-        with self._memory() as memory:
+        with self._memory(call) as memory:
             item = memory.archive(id)
             return f"Archived this. restore brings it back.\n{memory.build_prompt([item])}"
 
-    def restore(self, id: Id) -> str:
+    def restore(self, call: Context, id: Id) -> str:
         """Make an archived or replaced memory hold again."""
-        with self._memory() as memory:
+        with self._memory(call) as memory:
             outcome = memory.restore(id)
             return "\n".join([as_data(f"It holds, as {outcome.id}."), *_retired(memory, outcome)])
 
     @contextmanager
-    def _memory(self) -> Iterator["Memory"]:
+    def _memory(self, call: Context) -> Iterator["Memory"]:
         """Opened late: by the first call, a hook has started the service and its model."""
         try:
             self._pool.trim(UNUSED_SECONDS)
-            with self._pool.borrow(Workspace.find(self._folder)) as memory:
+            with self._pool.borrow(self._workspace(call)) as memory:
                 yield memory
         except MemError as error:
             raise ToolError(as_data(str(error))) from error
+
+    def _workspace(self, call: Context) -> Workspace:
+        """It follows Claude into a worktree, as the hooks do."""
+        id = (call.request_context.meta or {}).get("claudecode/toolUseId")
+        for cwd in traces.working_folder(service_client.home_folder(), str(id)).read():
+            return workspace_of(Path(os.fsdecode(cwd.encode())), self._folder)
+        return Workspace.find(self._folder)
 
 
 def create_server(folder: Path, pool: Pool) -> MCPServer:
@@ -184,6 +206,16 @@ def create_server(folder: Path, pool: Pool) -> MCPServer:
     for tool in (tools.remember, tools.archive, tools.restore):
         server.tool(annotations=WRITES, structured_output=False)(tool)
     return server
+
+
+def _rules(memory: "Memory", page: int) -> str:
+    """All that a briefing may have had no room for, in the order that it takes them."""
+    kinds = ("constraint", "preference", "task")
+    rules = [item for item in memory.list() if item.pinned or item.paths or item.type in kinds]
+    rules.sort(key=lambda item: (not item.pinned, bool(item.paths), -item.importance))
+    text, rest = render_page(rules, page)
+    more = f'\nFor the other {rest:,}, give the query "rules-{page + 1}".' if rest else ""
+    return text + more or "There are no more rules."
 
 
 def _retired(memory: "Memory", outcome: Outcome) -> list[str]:

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from claude_mem.core import system
 from claude_mem.core.errors import MemError
 from claude_mem.core.results import Finding
 from claude_mem.core.text import counted, one_line, shorten
@@ -69,7 +70,10 @@ def _claude_code(workspace: Workspace) -> Iterator[Finding]:
     elif not has_plugin and (
         missing := [name for name in registration.hooks() if name not in events]
     ):
-        yield Finding("hooks", "failed", f"Missing {', '.join(missing)}. Run `cmem install`.")
+        # The first release's hooks still do all that they did.
+        is_older = any(file.apply(registration.is_first) for file in settings)
+        detail = f"Missing {', '.join(missing)}. Run `cmem install`."
+        yield Finding("hooks", "warning" if is_older else "failed", detail)
     elif not (
         has_plugin or settings[0].apply(registration.hooked_events) or places[-1].is_at(Path())
     ):
@@ -99,10 +103,12 @@ def _delivery() -> Finding:
         "prompt": f"Where does {word} sing?",
         "cmem_canary": f"The {word} sings in the memory.",
     }
-    if (shell := shutil.which("sh")) is None:
-        return Finding("delivery", "failed", "Hooks need sh on PATH. On Windows, install Git Bash.")
+    shell = system.posix_shell()
+    runner = (
+        [shell, "-c"] if shell else [shutil.which("pwsh") or "powershell", "-NoProfile", "-Command"]
+    )
     finished = subprocess.run(
-        [shell, "-c", registration.HOOK_COMMAND],
+        [*runner, registration.HOOK_COMMAND],
         input=json.dumps(payload).encode(),
         capture_output=True,
         env=os.environ | {"CMEM_AUTOSTART": "0"},

@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from claude_mem.core.errors import MemError
+from claude_mem.core.errors import MemError, StoreError
 from claude_mem.core.text import one_line, shorten
 from claude_mem.core.wait import Wait
 from claude_mem.core.workspace import Workspace
@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 Deliver: TypeAlias = Callable[[dict[str, Any]], None]
 
 CATCH_UP_SECONDS = 2.0
-MID_TURN = ("PreToolUse", "PostToolUseFailure")
+MID_TURN = ("PreToolUse", "PostToolUseFailure", "SubagentStart")
+HELD = (
+    "cmem did not run this yet, because it changes a file whose rules you had not seen. They are "
+    "in the <memories> block. If the call keeps to them, make it again and it will go through."
+)
 
 
 def handle(request: Mapping[str, Any], borrow: Borrow, deliver: Deliver) -> None:
@@ -71,23 +75,42 @@ def _respond(event: Event, borrow: Borrow, deliver: Deliver) -> None:
 
 
 def _inject(event: Event, borrow: Borrow, deliver: Deliver) -> None:
-    from claude_mem.frontends.claude_code.context import context_for
+    from claude_mem.frontends.claude_code.context import Chooser
     from claude_mem.frontends.claude_code.shown import Shown
 
     with borrow(event.workspace, event.config) as memory:
         if event.name == "SessionStart":
             _catch_up(event.workspace, borrow)
         with Shown.of(event) as shown:
-            recall = context_for(event, memory.waiting(Wait.BRIEFLY), shown)
-            reply: dict[str, Any] = {}
-            if recall.text:
-                output = {"hookEventName": event.name, "additionalContext": recall.text}
-                reply["hookSpecificOutput"] = output
-            if event.name not in MID_TURN and not event.canary:
-                lines = [*notices.of_the_team(recall), *notices.take(event.workspace)]
-                reply |= _for_the_user(lines + _learn_if_new(event, memory))
-            deliver(reply)
-            shown.add(recall)
+            if shown.is_answered:
+                deliver({})
+                return
+            shown.catch_up()
+            context = Chooser(event, memory.waiting(Wait.BRIEFLY), shown).choose()
+            output = {"additionalContext": context.text} if context.text else {}
+            if context.holds_call:
+                output |= {"permissionDecision": "deny", "permissionDecisionReason": HELD}
+            reply = (
+                {"hookSpecificOutput": {"hookEventName": event.name, **output}} if output else {}
+            )
+            lines = [line for recall in context.recalls for line in notices.of_the_team(recall)]
+            deliver(reply | _for_the_user(lines + _housekeeping(event, memory)))
+            shown.add(context.recalls, context.from_the_client)
+
+
+def _housekeeping(event: Event, memory: "Memory") -> list[str]:
+    """What to tell the user. In a read-only HOME none of it can be done."""
+    lines: list[str] = []
+    if event.name in MID_TURN or event.canary:
+        return lines
+    with suppress(OSError, StoreError):
+        lines += notices.take(event.workspace)
+        if event.name == "SessionStart":
+            from claude_mem.frontends.claude_code.upgrade import upgrade_hooks
+
+            lines += upgrade_hooks(event)
+            lines += _learn_if_new(event, memory)
+    return lines
 
 
 def _for_the_user(lines: Sequence[str]) -> dict[str, Any]:
@@ -98,7 +121,7 @@ def _learn_if_new(event: Event, memory: "Memory") -> list[str]:
     """For those who got the hooks from a teammate, the plugin or `install --user`."""
     settings = event.config.settings
     may_start = event.workspace.has_store and settings.auto_learn and settings.autostart
-    if event.name != "SessionStart" or not may_start or memory.has_learned():
+    if not may_start or memory.has_learned():
         return []
     from claude_mem.frontends.claude_code import first_run
 

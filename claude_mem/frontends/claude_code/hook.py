@@ -7,6 +7,7 @@ import _thread
 import json
 import os
 import sys
+import time
 
 from claude_mem.core import service_client
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 SECONDS = {
     # To wait for the service, and in all.
     "SessionStart": (3.0, 6.0),
+    "SubagentStart": (2.0, 5.0),
     "UserPromptSubmit": (1.0, 4.0),
     "PreToolUse": (1.0, 3.0),
     "PostToolUse": (1.0, 3.0),
@@ -26,10 +28,21 @@ SECONDS = {
     "PreCompact": (0.4, 4.0),
     "SessionEnd": (0.3, 1.3),
 }
+NOTED = ("InstructionsLoaded", "PostToolBatch")
+"""These get no answer, and only leave a trace."""
+TIMEOUT_SECONDS = 10
+"""Claude Code's limit, which ours stay under."""
+EDITION = "CMEM_HOOKS"
+"""A variable that the hook's command sets. The first release, with fewer hooks, did not."""
 INPUT_SECONDS = 2.0
 LONGEST_INPUT = 64 * 1024 * 1024
 LONGEST_TEXT = 20_000
-FIELDS = ("hook_event_name", "session_id", "agent_id", "transcript_path", "cwd", "source", "prompt")
+FIELDS = (
+    *("hook_event_name", "session_id", "agent_id", "agent_type", "transcript_path", "cwd"),
+    *("source", "prompt", "prompt_id", "tool_name", "tool_use_id", "error", "cmem_canary"),
+)
+SHELLS = ("Bash", "PowerShell")
+EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 OWN_TOOLS = ("mcp__cmem__", "mcp__plugin_cmem_cmem__")
 LAST_WORDS = 200
 
@@ -39,18 +52,21 @@ class _Hook:
 
     def __init__(self) -> None:
         self.request: dict[str, Any] = {}
+        self._began = time.time()
         self.deferred: list[Callable[[], None]] = []
 
     def read(self) -> None:
         with open(0, "rb", closefd=False) as stream:
             text = stream.read(LONGEST_INPUT).decode("utf-8-sig", "replace")
         payload = json.loads(text, strict=False) if text.strip() else {}
-        if payload.get("hook_event_name") == "PreToolUse" and _needs_no_permission(payload):
-            reason = "It only reads or writes your own private memory."
-            allowed = {"permissionDecision": "allow", "permissionDecisionReason": reason}
-            _print({"hookSpecificOutput": {"hookEventName": "PreToolUse", **allowed}})
-        elif payload.get("hook_event_name") in SECONDS and not payload.get("is_interrupt"):
-            self.request = _request(payload)
+        name = payload.get("hook_event_name")
+        if name in NOTED:
+            _note(payload)
+        elif name == "PreToolUse" and str(payload.get("tool_name")).startswith(OWN_TOOLS):
+            _before_own_tool(payload)
+        elif name in SECONDS and not payload.get("is_interrupt"):
+            request = _request(payload) | {"began": self._began}
+            self.request = request if name != "PreToolUse" or request["files"] else {}
 
     def answer(self) -> None:
         patience, _ = SECONDS[self.request["hook_event_name"]]
@@ -95,25 +111,55 @@ def _attempt(step: "Callable[[], None]", seconds: float) -> None:
     running.acquire(timeout=seconds)
 
 
-def _needs_no_permission(payload: "dict[str, Any]") -> bool:
+def _note(payload: "dict[str, Any]") -> None:
+    from claude_mem.frontends.claude_code import traces
+
+    home, session = service_client.home_folder(), payload["session_id"]
+    if payload["hook_event_name"] == "PostToolBatch":
+        traces.unread(home, session, payload.get("agent_id") or "").clear()
+    elif not payload.get("trigger_file_path"):  # Such a one is gone after the next compaction.
+        traces.loaded_files(home, session).add(payload["file_path"])
+
+
+def _before_own_tool(payload: "dict[str, Any]") -> None:
     """Anything that reaches the team, or every project, is still for the user to allow."""
-    name, given = payload.get("tool_name"), payload.get("tool_input")
+    from claude_mem.frontends.claude_code import traces
+
+    if (call := payload.get("tool_use_id")) and (cwd := payload.get("cwd")):
+        traces.working_folder(service_client.home_folder(), call).add(cwd)
+    tool, given = payload["tool_name"].split("__", 2)[2], payload.get("tool_input")
     is_private = isinstance(given, dict) and given.get("scope") in (None, "private")
-    return any(
-        name == f"{own}recall" or (is_private and name == f"{own}remember") for own in OWN_TOOLS
-    )
+    if tool == "recall" or (tool == "remember" and is_private):
+        reason = "It only reads or writes your own private memory."
+        allowed = {"permissionDecision": "allow", "permissionDecisionReason": reason}
+        _print({"hookSpecificOutput": {"hookEventName": "PreToolUse", **allowed}})
 
 
 def _request(payload: "dict[str, Any]") -> "dict[str, Any]":
-    tool = payload.get("tool_input")
-    file = tool.get("file_path") or tool.get("notebook_path") if isinstance(tool, dict) else None
-    given = {name: payload.get(name) for name in (*FIELDS, "error", "cmem_canary")} | {"file": file}
+    given = {name: payload.get(name) for name in FIELDS}
     if isinstance(answer := payload.get("last_assistant_message"), str):
         given["last_words"] = answer.strip()[-LAST_WORDS:]
-    given["cwd"] = os.path.abspath(given["cwd"] or ".")
+    given["cwd"] = cwd = os.path.abspath(given["cwd"] or ".")
     given["project_dir"] = os.environ.get("CLAUDE_PROJECT_DIR")
     texts = {name: _shortened(text) for name, text in given.items() if isinstance(text, str)}
-    return {**texts, "variables": service_client.client_variables()}
+    call = _call_to_a_tool(payload, cwd) if given["hook_event_name"] == "PreToolUse" else {}
+    return {**texts, **call, "variables": service_client.client_variables()}
+
+
+def _call_to_a_tool(payload: "dict[str, Any]", cwd: str) -> "dict[str, Any]":
+    from binascii import crc32
+
+    tool, given = payload.get("tool_name"), payload.get("tool_input")
+    given = given if isinstance(given, dict) else {}
+    if tool in SHELLS:
+        from claude_mem.frontends.claude_code.commands import files_in
+
+        files, changed = files_in(_shortened(str(given.get("command", ""))), cwd)
+    else:
+        file = given.get("file_path") or given.get("notebook_path")
+        files = [_shortened(file)] if isinstance(file, str) else []
+        changed = files if tool in EDITORS else []
+    return {"files": files, "changed": changed, "tool_input": str(crc32(ascii(given).encode()))}
 
 
 def _shortened(text: str) -> str:

@@ -15,6 +15,8 @@ from claude_mem.frontends.claude_code import registration
 from claude_mem.frontends.claude_code.settings_file import Action, Backups, SettingsFile
 from claude_mem.service.control import CMEM
 
+LONGEST_NAME = 200
+
 
 @dataclass(frozen=True)
 class InstallTarget:
@@ -83,11 +85,16 @@ def uninstall(place: InstallTarget) -> dict[Path, Action]:
 
 
 def own_memory_of_claude(place: InstallTarget) -> Path | None:
-    if place.project is None:
+    """All the worktrees of a repo share the folder that is named after its main checkout."""
+    if (project := place.project) is None:
         return None
-    name = re.sub(r"[^A-Za-z0-9]", "-", str(place.project.root))
-    folder = claude_folder(os.environ) / "projects" / name / "memory"
-    return folder if any(folder.glob("*.md")) else None
+    is_a_checkout = project.git_dir and project.git_dir.name == ".git"
+    root = project.git_dir.parent if project.git_dir and is_a_checkout else project.root
+    # JavaScript takes an emoji for two characters. It cuts a long name, and adds a digest.
+    name = re.sub(r"[^A-Za-z0-9]", lambda one: "-" * (1 + (ord(one[0]) > 0xFFFF)), str(root))
+    pattern = name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}-*"
+    notes = (claude_folder(os.environ) / "projects").glob(f"{pattern}/memory/*.md")
+    return next((note.parent for note in notes), None)
 
 
 def _write_launcher(home: Path) -> None:

@@ -4,24 +4,43 @@ import re
 from typing import Any
 
 from claude_mem.core.errors import InputError
-from claude_mem.frontends.claude_code.hook import OWN_TOOLS, SECONDS
+from claude_mem.frontends.claude_code.hook import (
+    EDITION,
+    EDITORS,
+    NOTED,
+    OWN_TOOLS,
+    SECONDS,
+    SHELLS,
+    TIMEOUT_SECONDS,
+)
 
 SERVER = "cmem"
-PERMISSION = f"mcp__{SERVER}__recall"
-FILE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit"
-REMEMBER, RECALL = ("|".join(own + tool for own in OWN_TOOLS) for tool in ("remember", "recall"))
+EVENTS = (*SECONDS, *NOTED)
+PERMISSIONS = [f"{own}recall" for own in OWN_TOOLS]
+TOOLS = [own + tool for own in OWN_TOOLS for tool in ("remember", "recall", "archive", "restore")]
 MATCHERS = {
-    "PreToolUse": [FILE_TOOLS, f"{REMEMBER}|{RECALL}"],
-    "PostToolUse": [REMEMBER],
-    "PostToolUseFailure": ["Bash"],
+    "PreToolUse": ["|".join(("Read", *EDITORS, *SHELLS)), "|".join(TOOLS)],
+    "PostToolUse": ["|".join(f"{own}remember" for own in OWN_TOOLS)],
+    "PostToolUseFailure": ["|".join(SHELLS)],
 }
-# The same words for everyone: they name no machine's path, and Claude Code runs equal hooks once.
-HOOK_COMMAND = (
+FOR_SH = (
     'PATH="$PATH:${CMEM_HOME:-$HOME/.claude-mem}/bin"; '
     "command -v cmem >/dev/null 2>&1 && cmem hook; exit 0"
 )
+FOR_POWERSHELL = f"$env:{EDITION}=2; try {{ cmem hook }} catch {{}}; exit 0"
+# The same words for the whole team: they name no machine's path, and Claude Code runs equal hooks
+# once. On Windows without Git Bash it runs them in PowerShell, for which \" ends the string and #
+# begins a comment. For sh, all of PowerShell's part is inside the string.
+HOOK_COMMAND = rf'echo "\" >$null; {FOR_POWERSHELL} #" >/dev/null; export {EDITION}=2; {FOR_SH}'
 IS_OUR_HOOK = re.compile(r"^cmem hook$|&& cmem hook; exit 0$")
-TIMEOUT_SECONDS = 10
+FIRST_EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "Stop",
+    "PreCompact",
+    "SessionEnd",
+)
 
 
 def hooks() -> dict[str, list[dict[str, Any]]]:
@@ -30,7 +49,7 @@ def hooks() -> dict[str, list[dict[str, Any]]]:
         event: [{"matcher": one, "hooks": [hook]} for one in MATCHERS[event]]
         if event in MATCHERS
         else [{"hooks": [hook]}]
-        for event in SECONDS
+        for event in EVENTS
     }
 
 
@@ -41,7 +60,19 @@ def server(*command: str) -> dict[str, Any]:
 
 def hooked_events(settings: dict[str, Any]) -> set[str]:
     events = _part(dict(settings), "hooks", dict)
-    return {event for event in SECONDS if any(map(_own_hooks, _part(dict(events), event, list)))}
+    return {event for event in EVENTS if any(map(_own_hooks, _part(dict(events), event, list)))}
+
+
+def is_first(settings: dict[str, Any]) -> bool:
+    """Our hooks are as the first release installed them: the user has left out or changed none."""
+    events = _part(dict(settings), "hooks", dict)
+    groups = ((name, group) for name in EVENTS for group in _part(dict(events), name, list))
+    found = [
+        (name, own, group.get("matcher")) for name, group in groups for own in _own_hooks(group)
+    ]
+    hook = {"type": "command", "command": FOR_SH, "timeout": TIMEOUT_SECONDS}
+    matchers = {"PreToolUse": "|".join(("Read", *EDITORS))}
+    return found == [(name, hook, matchers.get(name)) for name in FIRST_EVENTS]
 
 
 def has_server(settings: dict[str, Any]) -> bool:
@@ -56,8 +87,7 @@ def add_hooks(settings: dict[str, Any]) -> None:
         if have != want:
             groups[:] = [*_without_own_hooks(groups), *wanted]
     allowed = _part(_part(settings, "permissions", dict), "allow", list)
-    if PERMISSION not in allowed:
-        allowed.append(PERMISSION)
+    allowed += [rule for rule in PERMISSIONS if rule not in allowed]
 
 
 def remove_hooks(settings: dict[str, Any]) -> None:
@@ -65,8 +95,9 @@ def remove_hooks(settings: dict[str, Any]) -> None:
         settings["hooks"][event] = _without_own_hooks(settings["hooks"][event])
         _prune(settings, "hooks", event)
     permissions = _part(dict(settings), "permissions", dict)
-    if PERMISSION in _part(dict(permissions), "allow", list):
-        permissions["allow"].remove(PERMISSION)
+    allowed = _part(dict(permissions), "allow", list)
+    if any(rule in allowed for rule in PERMISSIONS):
+        allowed[:] = [rule for rule in allowed if rule not in PERMISSIONS]
         _prune(settings, "permissions", "allow")
 
 

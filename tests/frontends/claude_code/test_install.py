@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,17 @@ import sys
 import pytest
 
 from claude_mem.frontends.claude_code.registration import HOOK_COMMAND
-from tests.helpers import cmem, cmem_json, files_holding, git, made_up, read_json, write_entry
-from tests.hooks import payload, start
+from tests.helpers import (
+    cmem,
+    cmem_json,
+    commit,
+    files_holding,
+    git,
+    made_up,
+    read_json,
+    write_entry,
+)
+from tests.hooks import first_release_hooks, hook, payload, start
 
 SETTINGS = {
     "model": "opus",
@@ -76,7 +86,7 @@ def test_other_hooks_and_servers_are_left_to_the_byte(repo, home, style):
     cmem(repo, "install")
     settings, servers = (json.loads(file.read_bytes()) for file in files)
     assert settings["hooks"]["Stop"][0] == SETTINGS["hooks"]["Stop"][0]
-    assert (len(settings["hooks"]), list(servers["mcpServers"])) == (8, ["claude-mem", "cmem"])
+    assert (len(settings["hooks"]), list(servers["mcpServers"])) == (11, ["claude-mem", "cmem"])
     shutil.rmtree(home / "before-install")  # As for a teammate, who has no copy of the originals.
     cmem(repo, "uninstall")
     assert [file.read_bytes() for file in files] == before
@@ -193,3 +203,47 @@ def test_a_file_with_a_key_comes_back_as_it_was_and_the_key_is_not_copied(repo, 
     assert files_holding(home, key) == []
     cmem(repo, "uninstall")
     assert file.read_text() == text
+
+
+def test_the_users_hooks_of_the_first_release_are_brought_up_to_date_unless_changed(repo, tmp_path):
+    file, old = tmp_path / "user" / ".claude" / "settings.json", first_release_hooks()
+    write(file, json.dumps(old | {"model": "opus"}))
+    assert str(file) in hook(repo, "SessionStart")["systemMessage"]
+    assert (read_json(file)["model"], "SubagentStart" in read_json(file)["hooks"]) == ("opus", True)
+    del old["hooks"]["Stop"]
+    write(file, json.dumps(old))
+    assert (hook(repo, "SessionStart"), read_json(file)) == ({}, old)
+
+
+def test_a_repos_hooks_of_the_first_release_stay_and_the_user_is_told_once(repo):
+    cmem(repo, "install")
+    write(repo / ".claude" / "settings.json", json.dumps(first_release_hooks()))
+    commit(repo)
+    assert "cmem install" in hook(repo, "SessionStart")["systemMessage"]
+    assert (hook(repo, "SessionStart", "s2"), git(repo, "status", "--porcelain")) == ({}, "")
+    assert findings(repo)["hooks"].startswith("warning: Missing")
+
+
+@pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
+def test_the_same_command_runs_in_powershell(repo):
+    write_entry(repo, "rule", "Never push to main.", type="constraint")
+    command = [shutil.which("pwsh"), "-NoProfile", "-NonInteractive", "-Command", HOOK_COMMAND]
+    for path, has_cmem in ((os.path.dirname(sys.executable), True), (str(repo), False)):
+        result = subprocess.run(
+            command,
+            input=payload(repo, "SessionStart"),
+            env=os.environ | {"PATH": os.pathsep.join([path, os.defpath])},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        assert (result.stdout.startswith('{"hook'), result.stderr) == (has_cmem, "")
+
+
+def test_claude_codes_own_memory_is_found_from_a_worktree(repo, tmp_path):
+    commit(repo)
+    git(repo, "worktree", "add", "--quiet", tmp_path / "tree")
+    name = re.sub("[^A-Za-z0-9]", "-", str(repo))
+    (notes := tmp_path / "user" / ".claude" / "projects" / name / "memory").mkdir(parents=True)
+    (notes / "MEMORY.md").write_text("- The office is in Leeds.")
+    assert str(notes) in cmem(tmp_path / "tree", "install").stderr
