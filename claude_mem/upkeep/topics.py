@@ -1,44 +1,35 @@
-"""Groups memories by what they are about, and names each group by its most telling words."""
+"""Groups memories by what they are about, the same way each time, and names each group."""
 
 import math
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claude_mem.core.entry import Record
 from claude_mem.core.results import Topic
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.core.terms import TOKEN, terms_of
+from claude_mem.core.terms import terms_of
 from claude_mem.embedding.encoder import Vectors, unit_rows
 from claude_mem.index.index import Index
+from claude_mem.upkeep.topic_names import PLAIN_TERMS, headings_of, names_for
 
 MOST_TOPICS = 24
 HASHED_WIDTH = 512
-LABEL_WORDS = 3
-TAG_WEIGHT = 2
-# Most rules have some of these, whatever they are about.
-PLAIN_TERMS = frozenset(
-    terms_of(
-        "use never always every new one need get keep go run make set instead without via per "
-        "必须 使用 不要 禁止 统一 所有 一律 需要 不能 不得 通过 进行 只能 不用 直接"
-    )
-)
+ROUNDS = 30
+SECTION_PULL = 1.5
+LEAST_SCATTER = 0.01
 
 
 def topics(
     index: Index, snapshot: Snapshot, records: Sequence[Record], count: int | None
 ) -> list[Topic]:
     groups = clusters(index, records, count)
-    words = {record.key: _words(record) for record in records}
-    holders = Counter(term for of_record in words.values() for term in of_record)
     return [
-        Topic(
-            _label([words[record.key] for record in group], holders, len(records)),
-            list(map(snapshot.item, group)),
-        )
-        for group in groups
+        Topic(label, list(map(snapshot.item, group)))
+        for label, group in zip(names_for(groups), groups, strict=True)
     ]
 
 
@@ -46,25 +37,73 @@ def clusters(
     index: Index, records: Sequence[Record], count: int | None = None
 ) -> list[list[Record]]:
     """The largest first, and in each the most typical first."""
-    import faiss
-
-    records = sorted(records, key=lambda record: record.name)
+    records = sorted(records, key=lambda record: (record.entry.content, record.name))
     usual = min(MOST_TOPICS, math.ceil(math.sqrt(len(records) / 1.5)))
     count = min(count or usual, len(records))
     if count < 2:
         return [records] if records else []
     vectors = index.vectors.vectors_of(records)
     vectors = _by_words(records) if vectors is None else vectors
-    vectors = unit_rows(vectors - vectors.mean(axis=0))
-    means = faiss.Kmeans(
-        vectors.shape[1], count, nredo=8, spherical=True, seed=1, min_points_per_centroid=1
-    )
-    means.train(vectors)
-    closeness, nearest = means.assign(vectors)
+    vectors = _drawn_to_their_sections(unit_rows(vectors - vectors.mean(axis=0)), records)
+    centres = _settled(vectors, np.stack([part.mean(axis=0) for part in _split(vectors, count)]))
+    nearest = _nearest(vectors, centres)
+    closeness = (vectors * centres[nearest]).sum(axis=1).round(3)
     groups: dict[int, list[Record]] = {}
     for at in np.argsort(-closeness, kind="stable").tolist():
         groups.setdefault(nearest[at], []).append(records[at])
     return sorted(groups.values(), key=len, reverse=True)
+
+
+def _drawn_to_their_sections(vectors: Vectors, records: Sequence[Record]) -> Vectors:
+    """Whoever wrote a file has said what belongs together in it."""
+    sections = defaultdict(list)
+    for at, record in enumerate(records):
+        if headings := headings_of(record):
+            sections[str(record.entry.source.get("file")), headings].append(at)
+    for places in sections.values():
+        vectors[places] += SECTION_PULL * vectors[places].mean(axis=0)
+    return unit_rows(vectors)
+
+
+def _split(vectors: Vectors, count: int) -> list[Vectors]:
+    """Halves the most scattered part along its main axis, again and again.
+
+    From random starts, as is usual for k-means, one new entry would rearrange every group.
+    """
+    parts = [(_scatter(vectors), vectors)]
+    while len(parts) < count:
+        parts.sort(key=lambda part: part[0])
+        if parts[-1][0] < LEAST_SCATTER:
+            break
+        part = parts.pop()[1]
+        centred = part - part.mean(axis=0)
+        axis = centred[np.linalg.norm(centred, axis=1).round(3).argmax()]
+        for _ in range(ROUNDS):
+            axis = unit_rows((centred @ axis @ centred)[None])[0]
+        side = centred @ axis > 0
+        centres = _settled(part, np.stack([part[~side].mean(axis=0), part[side].mean(axis=0)]))
+        side = _nearest(part, centres) == 1
+        parts += [(_scatter(half), half) for half in (part[side], part[~side])]
+    return [part for _, part in parts]
+
+
+def _settled(vectors: Vectors, centres: Vectors) -> Vectors:
+    before = None
+    for _ in range(ROUNDS):
+        if np.array_equal(nearest := _nearest(vectors, centres), before):  # type: ignore[arg-type]
+            break
+        before = nearest
+        centres = np.stack([vectors[nearest == one].mean(axis=0) for one in np.unique(nearest)])
+    return centres
+
+
+def _nearest(vectors: Vectors, centres: Vectors) -> NDArray[np.intp]:
+    closeness = 2 * vectors @ centres.T - (centres**2).sum(axis=1)
+    return np.asarray(closeness.argmax(axis=1))
+
+
+def _scatter(vectors: Vectors) -> float:
+    return round(float(vectors.var(axis=0).sum()) * len(vectors), 3)
 
 
 def _by_words(records: Sequence[Record]) -> Vectors:
@@ -73,42 +112,8 @@ def _by_words(records: Sequence[Record]) -> Vectors:
     holders = Counter(term for bag in bags for term in bag - PLAIN_TERMS)
     rows = np.zeros((len(records), HASHED_WIDTH), dtype=np.float32)
     for row, bag in zip(rows, bags, strict=True):
-        for term in (term for term in bag if holders[term] > 1):
+        for term in (term for term in sorted(bag) if holders[term] > 1):
             code = zlib.crc32(term.encode())
             rarity = math.log(1 + len(records) / holders[term])
             row[code % HASHED_WIDTH] += rarity if code >> 31 else -rarity
     return unit_rows(rows)
-
-
-def _words(record: Record) -> dict[str, tuple[str, int]]:
-    """For each term, how it is spelled here and how much it says."""
-    words: dict[str, tuple[str, int]] = {}
-    for unspaced, token in TOKEN.findall(record.entry.content):
-        terms = terms_of(unspaced or token)
-        if unspaced:
-            words |= {term: (term, 1) for term in terms if len(term) > 1}
-        elif terms and len(token) > 1 and not token[0].isdigit():
-            words.setdefault(terms[-1], (token.lower() if token.istitle() else token, 1))
-    words |= {"".join(terms_of(tag)[-1:]) or tag: (tag, TAG_WEIGHT) for tag in record.entry.tags}
-    return {term: word for term, word in words.items() if term not in PLAIN_TERMS}
-
-
-def _label(group: list[dict[str, tuple[str, int]]], holders: Counter[str], total: int) -> str:
-    counts: Counter[str] = Counter()
-    spellings: dict[str, str] = {}
-    for words in group:
-        for term, (spelling, weight) in words.items():
-            counts[term] += weight
-            spellings.setdefault(term, spelling)
-    chosen: list[str] = []
-    for term in sorted(counts, key=lambda t: -(counts[t] - 0.9) * math.log(1 + total / holders[t])):
-        word = spellings[term]
-        if len(chosen) < LABEL_WORDS and not any(_overlap(word, other) for other in chosen):
-            chosen.append(word)
-    return ", ".join(chosen) or "other"
-
-
-def _overlap(one: str, other: str) -> bool:
-    """Two pairs of characters that share one are mostly parts of one longer word."""
-    shorter, longer = sorted((one.casefold(), other.casefold()), key=len)
-    return shorter in longer or (not shorter.isascii() and not set(shorter).isdisjoint(longer))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.stores import many_entries
 from claude_mem import Memory
 from tests.helpers import cmem, cmem_json, files_holding, ids, made_up, new_repo, write_entry
 
@@ -95,3 +96,35 @@ def test_topics_group_by_subject_and_are_named_after_it(repo, memory, by):
         (topic,) = [topic for topic in topics if word in topic.label]
         assert sorted(item.content for item in topic.memories) == sorted(statements)
     assert "(3)\n- " in cmem(repo, "topics", "-n", 3).stdout
+
+
+def sections(title):
+    parts = (f"## {name}\n" + "\n\n".join(rules) for name, rules in SUBJECTS.items())
+    return f"# {title}\n\n" + "\n\n".join(parts)
+
+
+def test_an_imported_files_topics_are_named_without_what_all_its_rules_start_with(repo, memory):
+    (repo / "guide.md").write_text(sections("Acme Shop Handbook"), encoding="utf-8")
+    memory.import_files(repo / "guide.md")
+    assert sorted(topic.label for topic in memory.topics(3)) == sorted(SUBJECTS)
+    labels = [topic.label for topic in memory.topics(7)]
+    assert (len(set(labels)), "acme" in str(labels).lower()) == (len(labels), False)
+
+
+def test_topics_depend_on_the_words_alone(tmp_path):
+    """Not on ids, nor on the order in which one process happens to keep a set."""
+    statements = [one["content"] for one in many_entries(60).values()]
+    seen = set()
+    for seed, step in (("1", 1), ("2", -1)):
+        repo = new_repo(tmp_path / seed)
+        for number, content in enumerate(statements[::step]):
+            write_entry(repo, f"e{number}", content)
+        topics = cmem_json(repo, "topics", PYTHONHASHSEED=seed)
+        seen.add(str([(t["label"], [one["content"] for one in t["memories"]]) for t in topics]))
+    assert len(seen) == 1
+
+
+def test_a_chinese_name_is_a_whole_word(repo, memory):
+    for number, content in enumerate(("数据库要备份。", "先连数据库。", "别删数据库里的表。")):
+        write_entry(repo, f"e{number}", content)
+    assert memory.topics(1)[0].label.startswith("数据库,")
