@@ -17,7 +17,7 @@ from claude_mem.core.errors import InputError
 from claude_mem.core.text import counted, digest_of, shorten
 from claude_mem.core.workspace import Project, Workspace, is_of_git
 from claude_mem.privacy.redaction import redact
-from claude_mem.repo.git import git, read_blobs
+from claude_mem.repo.git import git, read_blobs, submodules_of
 
 Cite: TypeAlias = Mapping[str, Any]
 Lines: TypeAlias = tuple[int, int]
@@ -120,10 +120,20 @@ def _fault(workspace: Workspace, cite: Cite) -> str | None:
     try:
         code = _open(workspace, str(cite.get("path")))[1]
     except InputError:
-        return f"{path} is gone"
+        return None if _is_not_fetched(workspace, str(cite.get("path"))) else f"{path} is gone"
     if _is_intact(code, cite):
         return None
     return f"{path}:{shorten(str(cite.get('lines')), 30)} has changed"
+
+
+def _is_not_fetched(workspace: Workspace, path: str) -> bool:
+    """In a fresh clone, a submodule is an empty folder."""
+    project = workspace.require_project()
+    folders = (project.root / one for one in Path(workspace.in_repo(path) or "").parents[:-1])
+    nearest = next(filter(os.path.isdir, folders), None)
+    if nearest is None or any(nearest.glob("*")):
+        return False
+    return nearest.relative_to(project.root).as_posix() in submodules_of(project)
 
 
 def _is_intact(code: _Code, cite: Cite) -> bool:

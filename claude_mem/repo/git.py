@@ -26,6 +26,12 @@ def ignored_among(root: Path, paths: Iterable[str]) -> set[str] | None:
     return {os.fsdecode(path).removeprefix("./") for path in result.stdout.split(b"\0") if path}
 
 
+def submodules_of(project: Project) -> list[str]:
+    """From the root. They need not be checked out."""
+    staged = (git(project, "ls-files", "-z", "--stage") or b"").split(b"\0")
+    return [os.fsdecode(one.partition(b"\t")[2]) for one in staged if one.startswith(b"160000 ")]
+
+
 def read_blobs(project: Project, names: Sequence[bytes]) -> list[bytes]:
     printed = git(project, "cat-file", "--batch", given=b"".join(n + b"\n" for n in names)) or b""
     blobs, position = [], 0

@@ -1,22 +1,18 @@
 """Finds what is wrong in a store, and the command that settles each thing."""
 
-import os
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
-from pathlib import Path
 
-from claude_mem.core.entry import Record, Scope
+from claude_mem.core.entry import UNMERGED, Record, Scope
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.protocols import Store
 from claude_mem.core.shell import command_on, option, settling
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.core.workspace import Project, Workspace
+from claude_mem.core.workspace import Workspace
 from claude_mem.index.index import Index
 from claude_mem.privacy.redaction import secret_in
-from claude_mem.recall.filters import applies_to
 from claude_mem.repo import citations
-from claude_mem.repo.git import git
 from claude_mem.upkeep.pairs import Pair, likely_pairs
+from claude_mem.upkeep.patterns import matching_nothing
 
 
 def check(store: Store, index: Index, scopes: Collection[Scope], *, deep: bool) -> list[Problem]:
@@ -24,22 +20,23 @@ def check(store: Store, index: Index, scopes: Collection[Scope], *, deep: bool) 
     snapshot = store.snapshot()
     pairs = likely_pairs(index, snapshot, scopes) if deep else []
     pairs = [pair for pair in pairs if pair.older not in snapshot.rivals.get(pair.newer.name, ())]
+    of_files = store.check(snapshot, scopes)
     return [
-        *store.check(snapshot, scopes),
+        *of_files,
         *_clashing_ids(snapshot, scopes),
-        *_among_entries(store.workspace, snapshot, scopes),
+        *_among_entries(store.workspace, snapshot, scopes, {one.file for one in of_files}),
         *(_of_pair(snapshot, pair) for pair in pairs),
     ]
 
 
 def _among_entries(
-    workspace: Workspace, snapshot: Snapshot, scopes: Collection[Scope]
+    workspace: Workspace, snapshot: Snapshot, scopes: Collection[Scope], broken: Collection[str]
 ) -> list[Problem]:
     records = sorted((r for r in snapshot.distinct if r.scope in scopes), key=snapshot.place_of)
     live = [record for record in records if snapshot.status(record) == "live"]
     return [
         *_secrets(snapshot, records),
-        *_disputes(snapshot, live),
+        *_disputes(snapshot, live, broken),
         *_cycles(snapshot, records),
         *_dead_paths(workspace, snapshot, live),
         *_stale_citations(workspace, snapshot, live),
@@ -69,11 +66,18 @@ def _secrets(snapshot: Snapshot, records: Sequence[Record]) -> Iterator[Problem]
             yield _problem(snapshot, record, "secret", message, command_on("edit", record))
 
 
-def _disputes(snapshot: Snapshot, live: Sequence[Record]) -> Iterator[Problem]:
+def _disputes(
+    snapshot: Snapshot, live: Sequence[Record], broken: Collection[str]
+) -> Iterator[Problem]:
     for record in live:
-        if (sides := snapshot.rivals.get(record.name)) and sides[0] == record:
+        is_unmerged = any(id.endswith(UNMERGED) for id in record.entry.supersedes)
+        is_reported = is_unmerged and snapshot.place_of(record) in broken  # For its markers.
+        if (sides := snapshot.rivals.get(record.name)) and sides[0] == record and not is_reported:
             rivals = " and ".join(side.id for side in sides[1:])
-            message = f"is disputed: it replaces the same entry as {rivals}; say what holds"
+            message = (
+                f"is disputed: it replaces the same entry as {rivals}; "
+                "keep one with `cmem settle ID`, or say what holds"
+            )
             yield _problem(snapshot, record, "dispute", message, settling(sides))
 
 
@@ -137,33 +141,10 @@ def _unmatched_patterns(
     records = [record for record in live if record.entry.paths and record.scope != "global"]
     if not records or (project := workspace.project) is None:
         return
-    files = _files_of(project)
-
-    @cache
-    def is_dead(pattern: str) -> bool:
-        return not (any(applies_to((pattern,), f) for f in files) or _is_ignored(project, pattern))
-
+    unmatched = matching_nothing(project, {one for r in records for one in r.entry.paths})
     for record in records:
         patterns = [pattern for pattern in record.entry.paths if not pattern.startswith("!")]
-        dead = list(filter(is_dead, patterns))
+        dead = [pattern for pattern in patterns if pattern in unmatched]
         # A rule file's globs list every suffix that there might be, such as *.{ts,tsx,mts}.
         if dead and (dead == patterns or "hash" not in record.entry.source):
             yield record, dead
-
-
-def _files_of(project: Project) -> list[str]:
-    listed = git(project, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    if listed is None:
-        walk = (Path(top, name) for top, _, names in os.walk(project.root) for name in names)
-        return [file.relative_to(project.root).as_posix() for file in walk]
-    deleted = (git(project, "ls-files", "-z", "--deleted") or b"").split(b"\0")
-    return list(map(os.fsdecode, set(listed.split(b"\0")).difference(deleted, [b""])))
-
-
-def _is_ignored(project: Project, pattern: str) -> bool:
-    """A rule about dist/ or .env holds, though a fresh clone has neither."""
-    example = pattern.lstrip("/").replace("**/", "").replace("**", "x").replace("*", "x")
-    given = os.fsencode(f"./{example}\0./{example.rstrip('/')}/x\0")
-    return bool(
-        git(project, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin", given=given)
-    )

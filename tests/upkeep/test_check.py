@@ -1,5 +1,6 @@
 """What check finds in one store, and citations."""
 
+import itertools
 import shlex
 import subprocess
 import sys
@@ -7,7 +8,18 @@ import sys
 import pytest
 
 from claude_mem import InputError
-from tests.helpers import cmem, cmem_json, commit, git, made_up, read_json, write_entry
+from claude_mem.upkeep import pairs
+from tests.helpers import (
+    cmem,
+    cmem_json,
+    commit,
+    git,
+    made_up,
+    new_repo,
+    read_json,
+    write_entry,
+    write_raw,
+)
 
 CODE = "import os\n\nconnect(\n    host,\n    timeout=30,\n)\nRETRIES = 3\n"
 
@@ -223,3 +235,42 @@ def test_the_fix_for_a_file_that_is_gone_keeps_the_other_citations(repo, memory)
     (repo / "old.py").unlink()
     (repo / "app.py").write_text("import sys\n" + CODE)
     assert memory.check()[0].fix.endswith(" --cite app.py:6 --cite FILE:LINES")
+
+
+def test_the_rules_of_one_file_hold_together(repo, memory):
+    (repo / "CLAUDE.md").write_text("## CI\nThe timeout is 30 s.\n\nThe timeout is 60 s.\n")
+    memory.import_files(repo)
+    assert (len(memory.list()), kinds(memory, deep=True)) == (2, [])
+    write_entry(repo, "own", "CI: The timeout is 90 s.")
+    assert kinds(memory, deep=True) == ["contradiction"] * 2
+
+
+def test_deep_finds_a_pair_among_many_entries_in_the_same_words(repo, memory, monkeypatch):
+    monkeypatch.setattr(pairs, "MOST_LOOKED_AT", 20)
+    for job, host in itertools.product(range(10), repeat=2):
+        write_entry(repo, f"e{job}{host}", f"The timeout of job{job} on host{host} is 30 s.")
+    write_entry(repo, "x", "The timeout of job7 on host3 is 60 s.")
+    write_entry(repo, "y", "The timeout of job2 on host2 is 30 seconds")
+    found = [problem.message for problem in memory.check(deep=True)]
+    assert found == ["seems to repeat e22", "seems to contradict e73"]
+
+
+def test_a_path_in_a_submodule_is_sound_whether_it_is_checked_out_or_not(repo, tmp_path, memory):
+    (new_repo(tmp_path / "lib") / "src").mkdir()
+    (tmp_path / "lib" / "src" / "core.rs").write_text("fn main() {}\n")
+    commit(tmp_path / "lib")
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "add", tmp_path / "lib", "deps/lib")
+    (repo / ".gitignore").write_text("dist/\n")
+    memory.add("Never panic.", paths=["deps/lib/src/*.rs", "dist"], cites="deps/lib/src/core.rs:1")
+    write_entry(repo, "moved", "Moved.", paths=["deps/lib/gone/", "../out"])
+    assert [one.message.partition(": ")[2] for one in memory.check()] == ["deps/lib/gone/, ../out"]
+    commit(repo)
+    git(tmp_path, "clone", repo, "clone")
+    problems = cmem_json(tmp_path / "clone", "check", status=1)
+    assert [one["message"].partition(": ")[2] for one in problems] == ["../out"]
+
+
+def test_an_unmerged_file_is_reported_once(repo, memory):
+    sides = '<<<<<<< HEAD\n"content": "Port 1."\n=======\n"content": "Port 2."\n>>>>>>> b\n'
+    write_raw(repo, "port", f"{{\n{sides}}}\n")
+    assert kinds(memory) == ["broken"]
