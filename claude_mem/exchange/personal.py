@@ -23,24 +23,16 @@ OWN_FOLDERS = frozenset({".codex", ".codeium", ".gemini", ".claude", ".config"})
 
 def personal_among(files: Collection[Path], workspace: Workspace) -> set[Path]:
     """Each is a full path, with no link among its folders."""
-    project = workspace.project
-    by_root: dict[Path | None, list[Path]] = defaultdict(list)
+    personal = {file for file in files if is_personal_by_place(file, workspace)}
+    by_root: dict[Path, list[Path]] = defaultdict(list)
     for file in files:
-        is_inside = project and file.is_relative_to(project.root)
-        checkout = next((one for one in (file, *file.parents) if (one / ".git").exists()), None)
-        by_root[checkout or (project.root if project and is_inside else None)].append(file)
-    personal = set()
-    for root, group in by_root.items():
-        personal |= {file for file in group if _is_by_its_place(file, root, workspace)}
-        personal |= _ignored(root, group) if root else set()
-    return personal
+        if root := _root_of(file, workspace):
+            by_root[root].append(file)
+    return personal.union(*(_ignored(root, group) for root, group in by_root.items()))
 
 
-def gitignore_of(folder: Path) -> "GitIgnoreSpec":
-    return compile_patterns(tuple(_patterns(folder / ".gitignore")))
-
-
-def _is_by_its_place(file: Path, checkout: Path | None, workspace: Workspace) -> bool:
+def is_personal_by_place(file: Path, workspace: Workspace) -> bool:
+    """As far as can be told without asking git."""
     if not OWN_SUFFIXES.isdisjoint(Path(file.name.lower()).suffixes) or is_of_git(file):
         return True
     own, project = claude_folder(os.environ).resolve(), workspace.project
@@ -48,7 +40,19 @@ def _is_by_its_place(file: Path, checkout: Path | None, workspace: Workspace) ->
         return file.is_relative_to(own) and own.is_relative_to(project.root)  # A repo of dotfiles.
     if any(map(file.is_relative_to, (own, Path.home().resolve(), workspace.base_home))):
         return True
-    return checkout is None and not OWN_FOLDERS.isdisjoint(file.parts)
+    return not (OWN_FOLDERS.isdisjoint(file.parts) or _root_of(file, workspace))
+
+
+def gitignore_of(folder: Path) -> "GitIgnoreSpec":
+    return compile_patterns(tuple(_patterns(folder / ".gitignore")))
+
+
+def _root_of(file: Path, workspace: Workspace) -> Path | None:
+    """Of the checkout that holds it, which may be a submodule or another repo."""
+    own = workspace.project and workspace.project.root
+    return next(
+        (one for one in (file, *file.parents) if one == own or (one / ".git").exists()), None
+    )
 
 
 def _ignored(root: Path, files: list[Path]) -> set[Path]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from claude_mem.core import jsonfile, limits
+from claude_mem.core.entry import Entry
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.text import printable
 from claude_mem.core.workspace import Workspace
@@ -46,10 +47,20 @@ def read_file(given: Path, workspace: Workspace, *, named: bool) -> Document | N
     except OSError as error:
         raise InputError(f"Could not read {given}: {error.strerror}.") from error
     if document:
+        document.entries = [_without_secrets(entry, document) for entry in document.entries]
         marked = set(kinds_removed(text))
-        if kinds := ", ".join(kind for kind in document.removed if kind not in marked):
+        if kinds := ", ".join(
+            kind for kind in dict.fromkeys(document.removed) if kind not in marked
+        ):
             document.warnings.append(f"left what looks like a secret out of {given}: {kinds}")
     return document
+
+
+def _without_secrets(entry: Entry, document: Document) -> Entry:
+    """A secret may show only once it stands behind its heading, its key or its column's name."""
+    content, cues = redact(entry.content), tuple(map(redact, entry.cues))
+    document.removed += kinds_removed(" ".join((content, *cues)))
+    return entry.replace(content=content, cues=cues)
 
 
 def _text_of(path: Path) -> str:

@@ -22,7 +22,6 @@ from claude_mem.exchange.front_matter import text_at
 from claude_mem.exchange.markdown import Node, includes_in, text_of
 from claude_mem.exchange.passages import Cutter
 from claude_mem.exchange.size import refuse_more_rules
-from claude_mem.privacy.redaction import kinds_removed, redact
 
 PROJECT_WIDE_NAME = re.compile(
     r"(?:^|[\W_])(?:claude\.md|agents\.md|memory\.md|cursorrules|copilot-instructions\.md)$",
@@ -96,10 +95,7 @@ def read_json_rules(path: Path, in_repo: str | None, text: str) -> Document:
     passages = list(islice(json_rules.passages_in(text), limits.IMPORT_RULES + 1))
     refuse_more_rules(len(passages))
     paths = _paths(in_repo, [])
-    # Whole, since a secret's label may be a key that it stands under.
-    entries = [entry_of(one, content=redact(one.content), paths=paths) for one in passages]
-    removed = kinds_removed("\n".join(entry.content for entry in entries))
-    return Document(path, entries, paths=paths, removed=removed)
+    return Document(path, [entry_of(one, paths=paths) for one in passages], paths=paths)
 
 
 def _applies(path: Path, front_matter: dict[str, Any], globs: list[str]) -> str | None:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from claude_mem.core import rule_files
@@ -11,7 +11,7 @@ from claude_mem.core.text import counted, printable
 from claude_mem.core.workspace import Workspace, is_of_git
 from claude_mem.exchange import auto_memory
 from claude_mem.exchange.document import Document
-from claude_mem.exchange.personal import gitignore_of, personal_among
+from claude_mem.exchange.personal import gitignore_of, is_personal_by_place, personal_among
 from claude_mem.exchange.reading import read_file
 from claude_mem.exchange.rule_files import is_rule_file, takes_includes
 
@@ -36,10 +36,8 @@ def read_documents(paths: Iterable[Path], workspace: Workspace) -> list[Document
     for document in sorted(documents.values(), key=lambda document: document.is_personal):
         if takes_includes(document.path):
             _add_includes(document, documents, workspace, MOST_HOPS)
-    for document in list(documents.values()):
-        for old in map(documents.get, document.replaces):
-            if old is not None and old is not document and old.refusal is None:
-                old.entries, old.refusal = [], f"{document.path.name} supersedes it"
+    _apply_replacements(list(documents.values()))
+    for document in documents.values():
         for warning in document.warnings:
             logger.warning("%s", warning)
     if left_out := sum(document.left_out for document in documents.values()):
@@ -52,7 +50,17 @@ def read_document(file: Path, workspace: Workspace) -> Document:
     """One file alone, to compare it with its entries. This asks git nothing, and logs nothing."""
     document = read_file(file, workspace, named=True)
     assert document
+    document.is_personal |= is_personal_by_place(document.path, workspace)
     return document
+
+
+def _apply_replacements(documents: Sequence[Document]) -> None:
+    """Empties each ADR that another of them supersedes."""
+    by_path = {document.path: document for document in documents}
+    for document in documents:
+        for old in map(by_path.get, document.replaces):
+            if old is not None and old is not document and old.refusal is None:
+                old.entries, old.refusal = [], f"{document.path.name} supersedes it"
 
 
 def _documents_at(path: Path, workspace: Workspace) -> list[tuple[Path, Document]]:

@@ -1,6 +1,6 @@
 """Finds the copies of one rule in several imported files, so that it is told once.
 
-Each file keeps its own entry, so a rule holds for as long as any of them has it.
+Copies under different headings are different entries, each of which follows its own file.
 """
 
 import re

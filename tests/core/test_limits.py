@@ -8,8 +8,10 @@ import pytest
 
 from claude_mem import InputError
 from claude_mem.core import jsonfile, limits
+from claude_mem.exchange import markdown
+from claude_mem.exchange.json_lines import read_rows
 from claude_mem.recall.filters import applies_to
-from tests.helpers import contents, user, write_raw
+from tests.helpers import contents, user, write_raw, write_rows
 from tests.hooks import serving
 
 RULE = "Deploys are on Tuesdays."
@@ -129,6 +131,67 @@ def test_tables_whose_cells_are_left_for_the_parser_to_fill_in(repo, memory, mon
     (repo / "CLAUDE.md").write_text(("|a" * 20 + "\n" + "|-" * 20 + "\n" + "b\n" * 20 + "\n") * 2)
     with pytest.raises(InputError, match="1,000 Markdown tokens"):
         memory.import_files(repo / "CLAUDE.md")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("|a|b|\n|-|-|\n" + "|1|2|\n" * 50_000, "5,000 rules"),
+        ("a|b\n-|-\n" + "1|2\n" * 5_001, "5,000 rules"),
+        ("- Use tabs\n" * 5_001, "5,000 rules"),
+        ("- Top\n" + "  1. Never use tabs.\n" * 5_001, "5,000 rules"),
+        ("> 禁止使用制表符。\n" * 5_001, "5,000 rules"),
+        ("```\nmake\n```\n" * 5_001, "5,000 rules"),
+        ("# a\n" * 70_000, "200,000 Markdown tokens"),
+        ("*a " * 200_001, "200,000 Markdown tokens"),
+        (f"{RULE}\n\n{deep_list(33)}", ":35: .* 32 levels"),
+        ("---\nglobs:\n" + "  - a/*.py\n" * 50_000 + "---\n", "100,000 characters"),
+        (f"---\na:\n {'- ' * 20_000}a\n---\n", "32 levels"),
+        (json.dumps({"rules": [RULE] * 5_001}), "5,000 rules"),
+        (json.dumps(nested(33)), "32 levels"),
+    ],
+    ids=range(13),
+)
+def test_a_rule_file_past_a_limit_is_refused_unparsed(repo, memory, monkeypatch, text, cause):
+    monkeypatch.delattr(markdown, "_blocks")
+    (repo / ".cursorrules").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=cause):
+        memory.import_files(repo / ".cursorrules")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Rules\n\nThese hold:\n\n" + f"- {RULE} Always.\n" * 20,
+        "|a|b|\n|-|-|\n" + "|1|2|\n" * 20,
+        "A wrapped\nsentence.\n\n" * 19 + "<!--\n\nA\n\nB\n-->\n```\n\nA\n\nB\n```",
+        "Run:\n```\nmake\n```\n\n" * 20,
+        "- Vite\n" * 100,
+    ],
+    ids=range(5),
+)
+def test_the_look_before_parsing_refuses_nothing_at_the_limit(repo, memory, monkeypatch, text):
+    monkeypatch.setattr(limits, "IMPORT_RULES", 20)
+    (repo / "CLAUDE.md").write_text(text)
+    assert memory.import_files(repo / "CLAUDE.md", dry_run=True)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"content": "a" * 10_001}, "10,000"),
+        ({"tags": ["a"] * 1_001}, "1,000"),
+        ({"paths": ["*a" * 9]}, "8 wildcards"),
+        ({"metadata": nested(33)}, "32 levels"),
+        ({"extra": {"own": nested(33)}}, "32 levels"),
+        ({"note": "a" * limits.ROW_BYTES}, "8 MB"),
+    ],
+    ids=range(6),
+)
+def test_a_backups_last_line_is_refused_before_the_rest_is_kept(tmp_path, fields, cause):
+    row = {"format": 1, "id": "a", "scope": "project", "shelf": "entries", "content": RULE}
+    with pytest.raises(InputError, match=f"a.jsonl:3: .*{cause}"):
+        read_rows(write_rows(tmp_path / "a.jsonl", row, row, row | fields))
 
 
 def test_json_lines(tmp_path, memory, monkeypatch):

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from claude_mem import InputError
-from tests.helpers import contents, files_holding
+from tests.helpers import contents, files_holding, made_up
 
 RULES = """\
 # CLAUDE.md
@@ -136,13 +136,13 @@ def test_importing_again_adds_nothing_however_the_file_was_saved(run, memory):
     assert memory.list(all=True) == before
 
 
-def test_a_changed_file_updates_its_own_entries_only(run, memory):
+def test_a_changed_file_updates_its_own_entries_only(run, repo, memory):
     other = memory.add("Style: Prefer small modules.").id
     timeout = run(RULES)[2].id
     memory.edit(timeout, cues=["slow calls"])
     changed = RULES.replace("30", "60").replace("- Prefer small functions.", "- Sort the imports.")
     preview = run(changed, dry_run=True)
-    assert len(memory.list(all=True)) == 4
+    assert len(list(repo.glob(".claude-mem/*/*.json"))) == 4
     outcomes = run(changed)
     assert (
         actions(outcomes) == actions(preview) == ["added", "duplicate", "superseded", "superseded"]
@@ -291,3 +291,9 @@ def test_a_gitignore_with_a_mark_and_faulty_lines_still_counts(repo, memory):
     (repo / "build" / "CLAUDE.md").write_text("Use spaces.")
     (repo / "CLAUDE.md").write_text("Use tabs.")
     assert contents(memory.import_files(repo)) == ["Use tabs."]
+
+
+@pytest.mark.parametrize("text", ["## Password\n\n%", "| Host | Password |\n|-|-|\n| db | % |"])
+def test_a_secret_that_shows_only_behind_its_label_is_left_out(run, repo, memory, text):
+    assert len(run(text.replace("%", secret := made_up(14)))) == 1
+    assert (files_holding(repo / ".claude-mem", secret), memory.check()) == ([], [])

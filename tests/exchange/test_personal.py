@@ -107,3 +107,10 @@ def test_a_repos_file_includes_nothing_from_outside_it(repo, tmp_path, memory, c
     write(repo / "CLAUDE.md", f"Use tabs.\n\n@~/.claude/mine.md\n@../outside.md\n@link.md\n@{own}")
     assert contents(memory.import_files(repo / "CLAUDE.md")) == ["Use tabs."]
     assert "left out ~/.claude/mine.md" in caplog.text
+
+
+def test_a_scope_that_is_given_for_a_folder_sweeps_no_personal_file_along(repo, memory):
+    write(repo / "CLAUDE.local.md")
+    write(repo / "CLAUDE.md", "Use tabs.")
+    outcomes = memory.import_files(repo, scope="project")
+    assert scopes(outcomes) == {MINE: "private", "Use tabs.": "project"}
