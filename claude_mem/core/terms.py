@@ -73,7 +73,7 @@ def identifiers_in(text: str) -> dict[str, list[str]]:
     Two words with a hyphen or dot count only if they are the whole text. In prose, others write
     them apart.
     """
-    text, found = _normalized(text), {}
+    text, found = _normalized(text), dict[str, list[str]]()
     steps = [step for _, token in TOKEN.findall(text) for step in re.split(r"[/\\]", token[:400])]
     for step in (*steps, *COLON_NUMBER.findall(text)):
         parts = re.split(r"[.:-]+", step)

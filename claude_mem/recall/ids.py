@@ -22,7 +22,7 @@ def named_in(query: str, records: Records) -> list[Record]:
     found = [
         record
         for name in sorted(names)
-        for record in by_end.get(name.rpartition("-")[2], ())
+        for record in by_end.get(name[-2:], ())
         if _is_called(record, name, is_all=name == query)
     ]
     if found or not BEGUN.fullmatch(query):
@@ -31,14 +31,15 @@ def named_in(query: str, records: Records) -> list[Record]:
 
 
 def _end(record: Record) -> str:
-    return record.id.rpartition("-")[2].casefold()
+    """Coarse, since a group for each record would take long to make in a large store."""
+    return record.id.casefold()[-2:]
 
 
 def _is_called(record: Record, name: str, *, is_all: bool) -> bool:
     id = record.id.casefold()
-    if GENERATED.fullmatch(id):
-        return f"-{id}".endswith(f"-{name}")
-    return id == name and (is_all or bool(NO_PLAIN_WORD.match(name)))
+    if id == name:
+        return is_all or bool(NO_PLAIN_WORD.match(name))
+    return id.endswith(f"-{name}") and bool(GENERATED.fullmatch(id))
 
 
 def _begins_with(record: Record, start: str) -> bool:

@@ -163,7 +163,7 @@ def require_sqlite() -> None:
     """Python uses the system's SQLite, and what that lacks would pass for damage."""
     try:
         with closing(sqlite3.connect(":memory:")) as connection:
-            connection.execute("SELECT fts5_source_id(), json_array()")
+            connection.executescript("CREATE VIRTUAL TABLE t USING fts5(x); SELECT json_array()")
         is_enough = sqlite3.sqlite_version_info >= OLDEST_SQLITE
     except sqlite3.OperationalError:
         is_enough = False
