@@ -15,8 +15,10 @@ from tests.frontends.mcp_client import talk_to
 from tests.helpers import (
     actions,
     cmem_command,
+    commit,
     contents,
     files_holding,
+    git,
     made_up,
     new_repo,
     user,
@@ -106,3 +108,15 @@ def test_the_command_finds_its_project_and_keeps_any_text(tmp_path, environment)
     write_entry(other := new_repo(tmp_path / "other"), "money", MONEY)
     server.args += ["-C", str(other)]
     assert MONEY in talk_to(server, ("recall", {"query": "invoice totals"}))[0]
+
+
+@pytest.mark.parametrize("kind", [None, "constraint", "decision", "preference"])
+def test_with_no_scope_nothing_reaches_the_teams_files(call, repo, memory, kind):
+    write_entry(repo, "money", MONEY)
+    commit(repo)
+    call("remember", content="Our team knows that my dose is 5 mg.", type=kind, paths=["*.py"])
+    call("remember", content="我是护士，我们团队都要记住。", type=kind)
+    call("remember", content=MONEY, type=kind, cues=["my salary"], tags=["mine"])
+    call("remember", content="Invoice totals are decimals now.", type=kind)
+    assert git(repo, "status", "--porcelain") == ""
+    assert {item.scope for item in memory.list() if item.id != "money"} == {"private"}

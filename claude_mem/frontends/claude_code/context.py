@@ -1,13 +1,15 @@
 """Chooses the memories that one hook gives Claude, and whether a write must wait for them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from claude_mem.core.block import TAG
+from claude_mem.core.errors import StoreError
 from claude_mem.core.fields import compile_patterns
-from claude_mem.core.results import Item, Recall, Skip
+from claude_mem.core.results import Hit, Item, Recall, Skip
 from claude_mem.core.text import estimate_tokens
 from claude_mem.frontends.claude_code import transcript
 from claude_mem.frontends.claude_code.event import MOST_TOKENS, Event
@@ -54,7 +56,8 @@ class Chooser:
         if event.canary:
             return Context([self._canary()])
         if event.name == "SessionStart" and event.source == "compact" and event.session:
-            self._memory.note_compaction(event.session)
+            with suppress(StoreError):  # A read-only HOME must not cost Claude its briefing.
+                self._memory.note_compaction(event.session)
         if shown.owed == "what was not loaded" and event.name != "SessionStart":
             shown.owed = "briefing" if self._was_wrong_about_files() else "nothing"
         if event.name == "PreToolUse":
@@ -131,13 +134,19 @@ class Chooser:
         return self._memory.recall_error(event.error, session_id=own, is_quoted=is_quoted)
 
     def _for_the_prompt(self) -> Recall:
+        """Of the standing memories, only one that was pinned since the briefing is told."""
+
+        def is_shown(item: Item) -> bool:
+            only_stands = isinstance(item, Hit) and {"constraint", "preference"} >= {*item.routes}
+            return only_stands or self._shown.has(item)
+
         return self._memory.recall(
             self._event.prompt,
             session_id=self._event.session or None,
             transcript=self._event.transcript,
-            standing=False,
+            standing=self._shown.owed == "nothing",
             skip=self._is_loaded,
-            is_shown=self._shown.has,
+            is_shown=is_shown,
             is_quoted=self._shown.has_episode,
         )
 

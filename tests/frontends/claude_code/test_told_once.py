@@ -122,3 +122,11 @@ def test_a_prompt_that_was_blocked_before_the_hook_answered_uses_nothing_up(repo
     fields = {"transcript_path": file, "environment": {"CMEM_HOOKS": "2"}}
     for id in ("p1", "p2"):
         assert MONEY in prompt(repo, "round the invoice totals", prompt_id=id, **fields)
+
+
+def test_an_entry_that_is_pinned_midway_comes_with_the_next_prompt_and_then_no_more(repo):
+    start(repo)
+    write_entry(repo, "money", MONEY, pinned=True)
+    write_entry(repo, "rule", RULE, type="constraint")
+    first, second = (prompt(repo, "write a haiku") for _ in range(2))
+    assert (MONEY in first, RULE in first, second) == (True, False, "")
