@@ -667,12 +667,6 @@ class Memory:
         """The same memory, for a caller who cannot wait for the model. Close only the original."""
         return type(self)(self._parts, wait)
 
-    def in_rule_files(self, claude_folder: Path, *, on_file: bool) -> Skip:
-        """A `skip` for the entries that Claude Code loads by itself, as from CLAUDE.md."""
-        from claude_mem.exchange.loaded_rules import LoadedRules
-
-        return LoadedRules(self._workspace, claude_folder, is_on_file=on_file).holds
-
     def held_by(self, files: Iterable[Path]) -> Skip:
         """A `skip` for the entries imported from these rule files, or exported to them."""
         from claude_mem.exchange.loaded_rules import LoadedRules

@@ -4,7 +4,7 @@ It is worked out from the snapshot and noted in no file, so it also covers hand 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +13,27 @@ from numpy.typing import NDArray
 from claude_mem.core.age import UNDATED, recency, second_of
 from claude_mem.core.entry import Record
 from claude_mem.core.snapshot import Records, Snapshot
+from claude_mem.embedding.calibration import cosines_of
+from claude_mem.embedding.encoder import Vectors
 from claude_mem.index.index import Index
+from claude_mem.index.vectors import VectorIndex
 from claude_mem.write.compare import (
+    CLOSE_LIKENESS,
     LEAST_LIKENESS,
+    announces_a_change,
     are_for_other_files,
     likeness,
     shared_terms,
 )
+from claude_mem.write.neighbours import CLOSE_IN_MEANING
 
 COMPARED = 6
 """Of the team's entries, and as many personal ones, so that neither can hide the others."""
+COMPARED_IN_MEANING = 1_000
+"""Only the newest, so that this costs a large store no more than a small one."""
+ALIKE_IN_MEANING = 1.35
+"""From here, two entries that are told anyway come newest first."""
+FOR_ANNOUNCING_A_CHANGE = 0.35
 BY_KEY = np.dtype([("second", "f8"), ("is_shared", "?")])
 
 
@@ -31,7 +42,8 @@ class Newer(NamedTuple):
 
     record: Record
     likeness: float
-    shared: frozenset[str]
+    shared: frozenset[str] | None
+    """None if they are only close in meaning, which orders them but brings neither along."""
 
 
 class NewerIndex:
@@ -40,6 +52,7 @@ class NewerIndex:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._ages: tuple[object, NDArray[np.void]] = None, np.zeros(0, BY_KEY)
+        self._newest: tuple[int, list[Record], Vectors] = -1, [], np.zeros((0, 0), np.float32)
         self._answers: tuple[int, dict[int, list[Newer]], float] = -1, {}, UNDATED
 
     def newer_than(
@@ -57,6 +70,46 @@ class NewerIndex:
             if record.scope != "session":
                 answers[record.key] = found
         return alike(record, [*notes, *(one.record for one in found)], snapshot) if notes else found
+
+    def in_other_words(
+        self, record: Record, snapshot: Snapshot, vectors: VectorIndex
+    ) -> Iterator[Newer]:
+        """ "I moved to Lisbon" has no word in common with "I live in Berlin"."""
+        newest, theirs = self._newest_of(snapshot, vectors)
+        if not newest or record.key not in vectors.keys:
+            return
+        closeness = vectors.calibration.scaled(cosines_of(theirs, vectors.get([record.key])))[:, 0]
+        close, age = (
+            np.flatnonzero(closeness >= ALIKE_IN_MEANING - FOR_ANNOUNCING_A_CHANGE),
+            recency(record, snapshot.now),
+        )
+        for at in close[np.argsort(-closeness[close], kind="stable")][:COMPARED].tolist():
+            old, new = record.entry, newest[at].entry
+            is_apart = new.content == old.content or are_for_other_files(old.paths, new.paths)
+            if is_apart or recency(newest[at], snapshot.now) <= age:
+                continue
+            is_a_change = announces_a_change(new.content)
+            score = closeness[at] + FOR_ANNOUNCING_A_CHANGE * is_a_change
+            if is_a_change and score >= CLOSE_IN_MEANING:
+                yield Newer(newest[at], CLOSE_LIKENESS, frozenset())
+            elif score >= ALIKE_IN_MEANING:
+                yield Newer(newest[at], 0, None)
+
+    def _newest_of(self, snapshot: Snapshot, vectors: VectorIndex) -> tuple[list[Record], Vectors]:
+        serial, newest, theirs = self._newest
+        if serial != snapshot.serial:
+            records, seconds = snapshot.records, self._ages_of(snapshot.records)["second"]
+            dated = np.flatnonzero(seconds > UNDATED)
+            by_age = dated[np.argsort(-seconds[dated], kind="stable")].tolist()
+            live = (key for key in by_age if key in records and key not in snapshot.not_live)
+            keys = [key for key in islice(live, COMPARED_IN_MEANING) if key in vectors.keys]
+            newest = [records[key] for key in keys]
+            self._newest = (
+                snapshot.serial,
+                newest,
+                (theirs := vectors.get(keys) if keys else theirs),
+            )
+        return newest, theirs
 
     def _sharing_words(self, record: Record, snapshot: Snapshot) -> Iterator[Record]:
         matcher = self._index.match_selectively(snapshot, record.entry.content)

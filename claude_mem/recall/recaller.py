@@ -21,6 +21,7 @@ from claude_mem.embedding.encoder import Vectors
 from claude_mem.episodes.history import History
 from claude_mem.episodes.snapshot import EpisodeSnapshot
 from claude_mem.index.index import Index, Query
+from claude_mem.index.vectors import VectorIndex
 from claude_mem.recall import gate, prompt
 from claude_mem.recall.answer import in_turn, is_within_quota, passing, with_needs
 from claude_mem.recall.briefing import NewerThan, brief, brief_on_file, unranked
@@ -251,13 +252,17 @@ class Recaller:
         found = (Scored(record, ["episode"], {"episode": score}, score, score) for record in live)
         return shortlist.hits(shortlist.fill(found, lambda told, _: len(told) < room))
 
-    def _newer_in(self, snapshot: Snapshot, request: Request | None = None) -> NewerThan:
+    def _newer_in(
+        self, snapshot: Snapshot, request: Request | None = None, vectors: VectorIndex | None = None
+    ) -> NewerThan:
         """What the request's filter keeps out stays out."""
         wanted = request.wanted if request else Filter()
         notes = list(request.session.notes.values()) if request else []
 
         def newer_than(record: Record) -> list[Newer]:
             found = self._newer.newer_than(record, snapshot, notes)
+            if vectors:
+                found = [*found, *self._newer.in_other_words(record, snapshot, vectors)]
             return [one for one in found if wanted.admits(one.record, snapshot.status(one.record))]
 
         return newer_than
@@ -295,7 +300,7 @@ class Recaller:
             snapshot,
             settings.budget,
             request.skip,
-            self._newer_in(snapshot, request),
+            self._newer_in(snapshot, request, matcher.vectors),
             lambda record: rerank([routes.newer(record)], self._config, uses, now)[0],
             query.terms,
         )

@@ -51,6 +51,7 @@ class Shortlist:
         self._room = self._block.room
         self._skip = skip
         self._newer_than = newer_than
+        self._found: dict[tuple[int, str], Sequence[Newer]] = {}
         self._score = score
         self._prompt_terms = frozenset(prompt_terms)
         self._told: dict[Key, _Line] = {}
@@ -84,7 +85,7 @@ class Shortlist:
             if any(record is one.record for record in self._taken):
                 for other in beside(one.record):
                     self._take(other)
-        return newest_first(self._taken, self._snapshot)
+        return newest_first(self._taken, self._snapshot, among=self._among)
 
     def has(self, record: Record) -> bool:
         return _key(record) in self._told
@@ -147,12 +148,27 @@ class Shortlist:
 
         That is beside the point of most prompts, but a standing rule holds for all of them.
         """
-        for newer, likeness, shared in self._newer_than(record):
+        for newer, likeness, shared in self._newer_of(record):
             other = widest_copy(newer, self._snapshot)
             is_told_anyway = _key(other) in self._chosen or self.has(other)
-            may_matter = not self._is_for_the_prompt or shared <= self._prompt_terms
+            may_matter = shared is not None and (
+                not self._is_for_the_prompt or shared <= self._prompt_terms
+            )
             if likeness >= CLOSE_LIKENESS or may_matter or is_told_anyway:
                 yield other
+
+    def _newer_of(self, record: Record) -> Sequence[Newer]:
+        if (name := (record.key, record.id)) not in self._found:
+            self._found[name] = self._newer_than(record)
+        return self._found[name]
+
+    def _among(self, record: Record, others: Iterable[Record], snapshot: Snapshot) -> list[Newer]:
+        """As `alike`, and also those that are like it only in meaning."""
+        found = alike(record, rest := list(others), snapshot)
+        for one in self._newer_of(record) if len(found) < len(rest) else ():
+            if one.record in rest and all(one.record != known.record for known in found):
+                found.append(one)
+        return found
 
     def _lines_for(self, one: Scored, newer: Sequence[Record]) -> list[_Line]:
         """Those that are yet to be told, the newest first."""
@@ -161,7 +177,7 @@ class Shortlist:
         untold = (record for record in by_age if not self.has(record))
         scored = (self._chosen.get(_key(record)) or self._score(record) for record in untold)
         for line in filter(None, map(self._line, (*scored, one))):
-            later = alike(line.record, newer, self._snapshot) if newer else []
+            later = self._among(line.record, newer, self._snapshot) if newer else []
             lines[_key(line.record)] = line
             if later and recency(line.record, now)[0] > UNDATED:
                 hit = replace(line.hit, older_than=[other.record.id for other in later])
@@ -217,6 +233,7 @@ def newest_first(
     records: Sequence[Record],
     snapshot: Snapshot,
     goes_ahead: Callable[[Newer, Record], bool] = lambda newer, older: True,
+    among: Callable[[Record, Iterable[Record], Snapshot], list[Newer]] = alike,
 ) -> list[Record]:
     """In the same order, except that an entry goes ahead of each older one that it is like."""
     ages = {id(record): recency(record, snapshot.now) for record in records}
@@ -229,7 +246,7 @@ def newest_first(
             older = waiting.pop()
             rest = (r for r in records if ages[id(r)] > ages[id(older)])
             rest = (r for r in rest if id(r) not in ahead and id(r) not in ordered)
-            found = [one.record for one in alike(older, rest, snapshot) if goes_ahead(one, older)]
+            found = [one.record for one in among(older, rest, snapshot) if goes_ahead(one, older)]
             ahead |= {id(one): one for one in found}
             waiting += found
         ordered |= {key: ahead[key] for key in sorted(ahead, key=ages.__getitem__, reverse=True)}

@@ -72,7 +72,8 @@ GLOSSES = _table(
     """is: are 是 为; use: uses using 用 使用 采用; not: 不; never: 不再 不要 禁止; can: 能 可以;
     allowed: 允许; need: 需要; support: supports 支持; from: 从 由; in: 在; because: 因为;
     changed: switched moved migrated renamed upgraded raised lowered increased reduced;
-    changed to: 改成 改为 改用 改到 换成 换到 切换到 迁移到 升级到 调整为; instead of: 代替 取代;
+    changed to: 改成 改为 改用 改到 换成 换到 切换到 迁移到 升级到 调整为
+    调到 调成 调整到 变成 换为 搬到 挪到 移到; instead of: 代替 取代;
     if: 如果 时 就 则; some: 有些 有的 部分; also: 也 还 提供; and: 和 但; ?: 吗;
     timeout: 超时; time: 时间; kept: 保留 保存; valid: 有效; least: 最少 至少;
     most: 最多 上限 不超过 不能超过 不得超过;
@@ -112,6 +113,7 @@ SWITCHES = _table(
 COMMON_TERMS = frozenset(
     terms_of("use get never always now every 用 在 使用 一律 统一 必须 不能 不要 禁止")
 )
+SINCE_THEN = _set("now anymore instead replaced 现在 已经 不再")
 NEGATIONS = _set("no not never 不 不要 不再 别 没")
 STRESSED = LINKS | AUXILIARIES | _set("no all always")
 """In capitals, these mean the same."""
@@ -167,6 +169,10 @@ def likeness(old: str, new: str) -> float:
 
 def shared_terms(old: str, new: str) -> frozenset[str]:
     return _terms(old)[0] & _terms(new)[0]
+
+
+def announces_a_change(text: str) -> bool:
+    return "changed" in _glossed(text).split() or not SINCE_THEN.isdisjoint(_words(text))
 
 
 def are_for_other_files(paths: Collection[str], others: Collection[str]) -> bool:

@@ -244,3 +244,21 @@ def test_a_search_puts_the_newer_first_unless_the_query_tells_them_apart(repo, m
     write_pair(repo, {"importance": 1}, {"importance": 0})
     assert ids(memory.search("where are bugs tracked")) == ["new", "old"]
     assert ids(memory.search("jira bugs")) == ["old", "new"]
+
+
+@pytest.mark.model
+@pytest.mark.parametrize(
+    ("old", "new", "prompt"),
+    [
+        ("I live in Berlin.", "I moved to Lisbon.", "Where do I live?"),
+        ("I'm vegetarian.", "I eat meat again.", "Am I vegetarian, or do I eat meat?"),
+        ("We use Jest.", "We switched to Vitest.", "Do we use Jest?"),
+        ("我住北京。", "我搬到上海了。", "我住在哪里？"),
+    ],
+)
+def test_a_change_in_other_words_is_told_first(repo, memory, old, new, prompt):
+    write_entry(repo, "old", old, created_at="2026-03-01")
+    write_entry(repo, "new", new, created_at="2026-04-01")
+    write_entry(repo, "other", "Invoices are now rounded to cents.", created_at="2026-05-01")
+    told = memory.recall(prompt).relevant
+    assert [(hit.id, hit.older_than) for hit in told] == [("new", []), ("old", ["new"])]

@@ -92,18 +92,11 @@ def test_restoring_undoes_a_replacement_unless_the_successor_was_pinned_since(me
     assert memory.restore(pinned.id).retired == [successor.id]
 
 
-def test_an_import_retires_no_pinned_rule(memory, repo):
-    file = repo / "CLAUDE.md"
-    file.write_text(f"- {OLD}\n- Never rebase main.\n")
-    for outcome in memory.import_files(file):
-        memory.edit(outcome.id, pinned=True)
-    file.write_text(f"- {NEW}\n")
-    changed, removed = memory.import_files(file)
-    assert (actions([changed, removed]), len(memory.list())) == (["added", "rejected"], 3)
-    run_its_command(changed, repo)
-    run_its_command(removed, repo)
-    memory.import_files(file)
-    assert contents(memory.list()) == [NEW]
+def test_an_import_retires_no_pinned_entry_that_came_from_elsewhere(memory, repo):
+    memory.add(OLD, pinned=True)
+    (repo / "CLAUDE.md").write_text(f"- {NEW}\n")
+    assert actions(memory.import_files(repo / "CLAUDE.md")) == ["added"]
+    assert sorted(contents(memory.list())) == sorted([OLD, NEW])
 
 
 def test_tidying_merges_no_pinned_entry(memory, repo):

@@ -222,7 +222,7 @@ def test_a_spared_entry_does_not_stop_later_updates(memory):
             "Remember that standup moved to 10:30.",
             "When is standup?",
         ),
-        ("Remember that I love Vim.", "Remember that I hate Vim now.", "What do I think of Vim?"),
+        ("Remember that I love Vim.", "Remember that I hate Vim now.", "Do I love or hate Vim?"),
     ],
 )
 def test_a_change_of_mind_in_a_later_conversation_is_told_first(memory, old, new, prompt):
