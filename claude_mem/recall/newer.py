@@ -34,6 +34,8 @@ COMPARED_IN_MEANING = 1_000
 ALIKE_IN_MEANING = 1.35
 """From here, two entries that are told anyway come newest first."""
 FOR_ANNOUNCING_A_CHANGE = 0.35
+FOR_CUES = 0.15
+"""Cues bring an entry closer to all others."""
 BY_KEY = np.dtype([("second", "f8"), ("is_shared", "?")])
 
 
@@ -90,6 +92,7 @@ class NewerIndex:
                 continue
             is_a_change = announces_a_change(new.content)
             score = closeness[at] + FOR_ANNOUNCING_A_CHANGE * is_a_change
+            score -= FOR_CUES * (bool(old.cues) + bool(new.cues))
             if is_a_change and score >= CLOSE_IN_MEANING:
                 yield Newer(newest[at], CLOSE_LIKENESS, frozenset())
             elif score >= ALIKE_IN_MEANING:

@@ -12,8 +12,8 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
-from claude_mem.core.scripts import simplified
-from claude_mem.core.terms import HAN, stem, terms_of
+from claude_mem.core.scripts import HAN, simplified
+from claude_mem.core.terms import stem, terms_of
 from claude_mem.core.text import UNSPACED
 
 LEAST_LIKENESS = 0.2
@@ -113,7 +113,7 @@ SWITCHES = _table(
 COMMON_TERMS = frozenset(
     terms_of("use get never always now every 用 在 使用 一律 统一 必须 不能 不要 禁止")
 )
-SINCE_THEN = _set("now anymore instead replaced 现在 已经 不再")
+SINCE_THEN = _set("now anymore replaced 现在 已经 不再")
 NEGATIONS = _set("no not never 不 不要 不再 别 没")
 STRESSED = LINKS | AUXILIARIES | _set("no all always")
 """In capitals, these mean the same."""

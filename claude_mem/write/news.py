@@ -1,6 +1,9 @@
 """Which of the team's memories one person has met, so that a briefing can tell them the rest."""
 
+from contextlib import suppress
+
 from claude_mem.core.entry import Entry, Record, Scope
+from claude_mem.core.errors import StoreError
 from claude_mem.core.protocols import Store
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import digest_of
@@ -23,11 +26,12 @@ def take_news(store: Store, snapshot: Snapshot) -> tuple[list[Record], list[Reco
     marks = notes.marks(MET)
     unmet = [r for r in snapshot.live if r.scope == "project" and _mark(r.id, r.entry) not in marks]
     new_marks = [_mark(record.id, record.entry) for record in unmet]
-    if HAS_BEEN_HERE not in marks:
-        notes.add_marks(MET, [*new_marks, HAS_BEEN_HERE])
+    is_first = HAS_BEEN_HERE not in marks
+    if new_marks or is_first:
+        with suppress(StoreError):  # In a read-only HOME the briefing comes, and its news again.
+            notes.add_marks(MET, new_marks + [HAS_BEEN_HERE] * is_first)
+    if is_first:
         return [], []
-    if new_marks:
-        notes.add_marks(MET, new_marks)
     names = {mark.partition(":")[0] for mark in marks}
 
     def is_known(record: Record) -> bool:
