@@ -8,13 +8,15 @@ from claude_mem.capture.sources.messages import Message
 from claude_mem.capture.stack import names_a_stack
 from claude_mem.core.entry import Entry, Scope
 from claude_mem.core.terms import terms_of
-from claude_mem.core.text import shorten
+from claude_mem.core.text import shorten, speaker_of
 from claude_mem.privacy.redaction import MARKER, kinds_removed
 
 LEAST_CONFIDENCE = 0.7
 HARD_IMPORTANCE = 0.9
 TERMS_BESIDE_A_SECRET = 5
 LONGEST_QUOTE = 1_000
+SPEAKER = "speaker"
+"""In `source`: whom the entry is about, if a conversation names its speakers."""
 
 
 class Candidate(msgspec.Struct, frozen=True):
@@ -40,7 +42,17 @@ class Candidate(msgspec.Struct, frozen=True):
         return {name: one for name, one in known.items() if one is not None and not self.is_asked}
 
     def said_in(self, turn: Message | None) -> "Candidate":
-        return msgspec.structs.replace(self, turn=turn and msgspec.structs.replace(turn, text=""))
+        """What a named speaker says of themself holds for them alone, so it gets their name."""
+        entry = self.entry
+        if turn and turn.name and (self.scope == "global" or lexicon.SAYS_I.search(self.quote)):
+            speaker = speaker_of(turn.role, turn.name)
+            is_named = entry.content.startswith(speaker) and not lexicon.SAYS_I.search(
+                entry.content
+            )
+            content = entry.content if is_named else f"{speaker}: {entry.content}"
+            entry = entry.replace(content=content, source={SPEAKER: speaker})
+        without_text = turn and msgspec.structs.replace(turn, text="")
+        return msgspec.structs.replace(self, entry=entry, turn=without_text)
 
     def refusal(self, importance_floor: float) -> str | None:
         content = self.entry.content

@@ -2,33 +2,38 @@
 
 import copy
 import logging
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
 
 from claude_mem.capture.candidate import Candidate
 from claude_mem.capture.cursor import Progress, ProgressNotes, TurnCursor, cleaned
+from claude_mem.capture.dates import dated
 from claude_mem.capture.extractors import Extractor
 from claude_mem.capture.extractors.batches import Batches
+from claude_mem.capture.extractors.rules.pointing import with_referent
 from claude_mem.capture.recorder import Recorder, TakeBack, Withheld
 from claude_mem.capture.sources.conversation import Conversation, MessageList
 from claude_mem.capture.sources.messages import Message
+from claude_mem.capture.twins import Twins
 from claude_mem.core.age import timestamp_of
 from claude_mem.core.entry import Record, utc_now
 from claude_mem.core.errors import NotFoundError, UnfinishedError
 from claude_mem.core.results import Outcome, Sighting
 from claude_mem.core.settings import Config, variable_of
-from claude_mem.core.text import counted
+from claude_mem.core.text import counted, one_line
 from claude_mem.core.wait import Wait
 from claude_mem.episodes.history import History
 from claude_mem.episodes.withdrawals import Reach
 from claude_mem.llm import consent
 from claude_mem.write.apply import Batch, Writer
 from claude_mem.write.request import WriteRequest
+from claude_mem.write.sources import Sources
 
 logger = logging.getLogger(__name__)
 
@@ -89,10 +94,13 @@ class Capturer:
     ) -> list[Outcome]:
         """If Claude fails, the turns are kept for the next capture, and this raises."""
         writer = self._writer.dry_run() if dry_run else self._writer
+        twins = Twins(self._store, self._writer.index, conversation)
         outcomes: list[Outcome] = []
+        unwritten: dict[str, list[Outcome]] = defaultdict(list)  # A dry run's entries, by turn.
 
         def made_entry(turn: str) -> bool:
-            return bool(self._store.snapshot().made_from(conversation.session, [turn]))
+            made = self._store.snapshot().made_from(conversation.session, [turn])
+            return bool(made) or turn in unwritten
 
         with self._progress.holding(conversation.session, conversation.first_turn) as stored:
             progress = copy.deepcopy(stored)
@@ -104,18 +112,21 @@ class Capturer:
             try:
                 found = self._candidates(conversation, progress, batches, recorder, final=final)
                 for candidate in found:
-                    outcomes.append(self._keep(candidate, writer, wait))
+                    outcomes.append(outcome := self._keep(candidate, writer, twins, wait))
+                    if (
+                        dry_run
+                        and candidate.turn
+                        and outcome.action not in ("duplicate", "rejected")
+                    ):
+                        unwritten[candidate.turn.id].append(outcome)
                 # With no store most of it was refused, and is wanted again after `cmem init`.
                 if self._store.has_project and not (dry_run or batches.failure):
                     progress.answers = {}
             finally:
                 recorder.finish()  # First, so that no turn counts as seen before it is kept.
                 self._progress.save(_but_answers(stored, progress) if dry_run else progress)
-        gone = self._take_back(recorder.taken_back) if recorder.taken_back and not dry_run else ()
-        outcomes = [outcome for outcome in outcomes if outcome.id not in gone]
-        if recorder.reaches:
-            outcomes.append(self._withdrawal(recorder, len(gone)))
-        if recorder.count and self._history.vectors.has_model:
+        outcomes = self._after_withdrawals(outcomes, recorder, unwritten if dry_run else None)
+        if recorder.count and not dry_run and self._history.vectors.has_model:
             self._history.catch_up_later()
         if progress.waiting and not (dry_run or final):
             self._unfinished.add(conversation.session)
@@ -154,33 +165,41 @@ class Capturer:
                 yield from batches.candidates(of_all=False)
                 if turn.role != "user":
                     turn = msgspec.structs.replace(turn, text=recorder.redacted(turn, turn.text))
-                if (turn := self._cleaned(turn)).text:
+                if (turn := self._readable(turn, recorder)).text:
                     batches.add(turn)
                 cursor.is_paused = batches.is_overfull
             elif turn.role == "user":
                 too_old += since is not None
-                yield from self._local.extract([self._cleaned(turn)])
+                yield from self._local.extract([self._readable(turn, recorder)])
         if too_old:
             what = counted(too_old, "turn")
             logger.info("the local rules read %s from before Claude was turned on", what)
         yield from batches.candidates(of_all=final or batches.is_due(self._settings.extract_every))
 
-    def _withdrawal(self, recorder: Recorder, entries: int) -> Outcome:
-        """These requests are known only by their wording, so the user is told what they did."""
-        counts = [counted(recorder.removed, "earlier turn")] * bool(recorder.removed)
-        counts += [counted(entries, "memory", "memories")] * bool(entries)
-        if Reach.CONVERSATION in recorder.reaches:
-            reason = "will keep nothing of this conversation"
+    def _after_withdrawals(
+        self,
+        outcomes: list[Outcome],
+        recorder: Recorder,
+        unwritten: dict[str, list[Outcome]] | None,
+    ) -> list[Outcome]:
+        """Without what was taken back, and with a word on that. Only a dry run has `unwritten`."""
+        taken = recorder.taken_back
+        if unwritten is None:
+            gone = self._take_back(taken) if taken else ()
+            outcomes = [outcome for outcome in outcomes if outcome.id not in gone]
+            reason = _what_was_forgotten(recorder, len(gone), is_dry_run=False)
         else:
-            reason = "did not keep what you asked to leave out"
-        if counts:
-            reason += f", and forgot {' and '.join(counts)}"
-        elif recorder.reaches - {Reach.CONVERSATION, Reach.THIS_TURN}:
-            reason += ", and found nothing earlier to forget"
+            undone = [outcome for _, turn in taken for outcome in unwritten.pop(turn.id, ())]
+            outcomes = [one for one in outcomes if not any(one is other for other in undone)]
+            stored = [record.entry.content for record in self._history.entries_from(taken)]
+            texts = [f'"{one_line(text)}"' for text in stored + [one.content for one in undone]]
+            reason = _what_was_forgotten(recorder, len(texts), is_dry_run=True)
+            reason += f": {', '.join(texts)}" * bool(texts)
         scope = self._store.personal_scope
-        return Outcome(
+        notice = Outcome(
             action="rejected", id=None, content="", type="fact", scope=scope, reason=reason
         )
+        return [*outcomes, notice] if recorder.reaches else outcomes
 
     def _on_since(self) -> datetime | None:
         is_on = self._settings.extractor != "rules"
@@ -188,10 +207,16 @@ class Capturer:
             return None
         return consent.note_switch(self._store, is_on=is_on, unseen=consent.UNSEEN_SWITCH)
 
-    def _cleaned(self, turn: Message) -> Message:
-        return cleaned(turn, contacts=self._settings.redact_contacts)
+    def _readable(self, turn: Message, recorder: Recorder) -> Message:
+        """As an extractor gets it: cleaned, and with what its "remember that" points at."""
+        clean = partial(cleaned, contacts=self._settings.redact_contacts)
+        if turn.role != "user":
+            return clean(turn)
+        return with_referent(clean(turn), lambda: list(map(clean, recorder.exchange_before(turn))))
 
-    def _keep(self, candidate: Candidate, writer: Writer | Batch, wait: Wait) -> Outcome:
+    def _keep(
+        self, candidate: Candidate, writer: Writer | Batch, twins: Twins, wait: Wait
+    ) -> Outcome:
         if candidate.scope == "project" and not self._store.workspace.is_owner:
             candidate = msgspec.structs.replace(candidate, scope="private")
         entry, turn = candidate.entry, candidate.turn
@@ -208,12 +233,17 @@ class Capturer:
                 reason=refusal,
             )
         at = (turn.at or utc_now()).replace(microsecond=0)
+        said = Sighting(at=at, session=turn.session, turn=turn.id, quote=candidate.quote)
+        if twin := twins.of(candidate, wait):
+            if writer is self._writer:
+                Sources(self._store).add(twin, [said])
+            return Outcome.of("duplicate", twin)
         request = WriteRequest(
-            entry.replace(source=_source(candidate, turn)),
+            dated(entry, at).replace(source=_source(candidate, turn)),
             candidate.scope,
             "capture" if candidate.is_asked else "inference",
             outdates=list(self._named(candidate.replaces)),
-            said=Sighting(at=at, session=turn.session, turn=turn.id, quote=candidate.quote),
+            said=said,
             is_typed=entry.type != "fact",
         )
         return writer.write(request, wait)
@@ -222,6 +252,24 @@ class Capturer:
         for name in ids:
             with suppress(NotFoundError):  # Forgotten since Claude was shown it.
                 yield self._store.snapshot().find(name)
+
+
+def _what_was_forgotten(recorder: Recorder, entries: int, *, is_dry_run: bool) -> str:
+    """Withdrawals are known only by their wording, so the user is told what they did."""
+    will, did, forgot = (
+        ("would", "would", "would forget") if is_dry_run else ("will", "did", "forgot")
+    )
+    counts = [counted(recorder.removed, "earlier turn")] * bool(recorder.removed)
+    counts += [counted(entries, "memory", "memories")] * bool(entries)
+    if Reach.CONVERSATION in recorder.reaches:
+        reason = f"{will} keep nothing of this conversation"
+    else:
+        reason = f"{did} not keep what you asked to leave out"
+    if counts:
+        return f"{reason}, and {forgot} {' and '.join(counts)}"
+    if recorder.reaches - {Reach.CONVERSATION, Reach.THIS_TURN}:
+        return f"{reason}, and found nothing earlier to forget"
+    return reason
 
 
 def _may_be_sent(said_at: datetime | None, since: datetime | None) -> bool:
@@ -238,4 +286,4 @@ def _source(candidate: Candidate, turn: Message) -> dict[str, Any]:
     source: dict[str, Any] = {"session": turn.session, "turn": turn.id}
     if turn.at:
         source["at"] = timestamp_of(turn.at)
-    return source | candidate.grounds
+    return source | candidate.entry.source | candidate.grounds

@@ -22,6 +22,7 @@ from claude_mem.capture.sources.conversation import (
 )
 from claude_mem.capture.sources.messages import read_messages
 from claude_mem.core.errors import InputError, ModelError
+from claude_mem.core.forking import ForkGuard
 from claude_mem.core.results import Outcome
 from claude_mem.core.session import RECENT_TURNS, Sessions
 from claude_mem.core.wait import Wait
@@ -64,7 +65,12 @@ class CaptureExecutor:
     def __init__(self, make_capturer: Callable[[], "Capturer"], sessions: Sessions) -> None:
         self._make_capturer = make_capturer
         self._sessions = sessions
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._pid = os.getpid()
         self._lock = threading.Lock()
+        self._running = ForkGuard()
         self._capturer: Capturer | None = None
         # Python waits for this thread when it exits, so its captures outlive a missing close.
         self._thread = futures.ThreadPoolExecutor(1, "cmem-capture")
@@ -82,6 +88,7 @@ class CaptureExecutor:
     def submit(self, talk: Talk, session_id: str | None, *, final: bool) -> CaptureFuture:
         source, future = self._read(talk, session_id, dry_run=False), CaptureFuture()
         future.set_running_or_notify_cancel()
+        self._notice_fork()
         with self._lock:
             self._unsettled.add(future)
         self._thread.submit(self._resolve, future, partial(self._capture, source, final=final))
@@ -104,6 +111,7 @@ class CaptureExecutor:
         return self._get_capturer().finish([session_id])
 
     def close(self, *, final: bool) -> None:
+        self._notice_fork()
         self._thread.shutdown()
         if self._capturer and final:
             self._capturer.finish_own()
@@ -142,7 +150,9 @@ class CaptureExecutor:
 
     def _resolve(self, future: CaptureFuture, capture: Callable[[], list[Outcome]]) -> None:
         try:
-            future.set_result(capture())
+            with self._running.lock:
+                outcomes = capture()
+            future.set_result(outcomes)
         except ModelError as error:  # Its turns are kept, so it is no failure to raise later.
             logger.warning("%s", error)
             future.was_checked = True
@@ -153,7 +163,13 @@ class CaptureExecutor:
         with self._lock:
             self._unsettled.discard(future)
 
+    def _notice_fork(self) -> None:
+        """A child has none of its parent's threads, and the parent finishes what it had begun."""
+        if self._pid != os.getpid():
+            self._start_afresh()
+
     def _wait(self) -> None:
+        self._notice_fork()
         with self._lock:
             unsettled = list(self._unsettled)
         futures.wait(unsettled)

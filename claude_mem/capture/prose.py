@@ -31,6 +31,7 @@ INJECTED = re.compile(
 )
 FENCE = re.compile(r'(`{3,20}|~{3,20}|""")(?:.*?\1|.*)', re.DOTALL)
 INLINE_FENCE = re.compile(r"(?<!`)`{3,}+ ?([^`\n]{1,200}?) ?`{3,}")
+ONE_LINE_BLOCK = re.compile(r"(?m)^(.{1,200})\n\n?```\w*\n([^`\n]{1,200})\n```$")
 EMPHASIS = re.compile(
     r"`[^`]*`|(?<![A-Za-z\d*/.])(\*{2,3})(?![\s./])([^*`]{1,200})(?<![\s/])\1(?![A-Za-z\d*/])"
     # Not __init__, 长*宽*高 or *.py.
@@ -70,6 +71,7 @@ def said(text: str, *, contacts: bool) -> str:
     """A turn without injected blocks, code blocks and secrets, at a length worth reading."""
     text = text.replace("\r\n", "\n").replace("\\\n", "\n").translate(PLAIN_FORMS)
     text = INLINE_FENCE.sub(_as_a_code_span, INJECTED.sub("", without_private(text)))
+    text = ONE_LINE_BLOCK.sub(_as_the_end_of_a_request, text) if "```" in text else text
     lines = FENCE.sub(f"\n{QUOTED_BLOCK}\n", text).split("\n")
     lines = [PASTED if len(line) > LONGEST_LINE else line for line in lines]
     return redact("\n".join(_both_ends(lines)), contacts=contacts).strip()
@@ -119,6 +121,14 @@ def _as_a_code_span(fence: re.Match[str]) -> str:
     text, start, end = fence.string, fence.start(), fence.end()
     is_alone = text[start - 1 : start] in ("", "\n") and text[end : end + 1] in ("", "\n")
     return fence[0] if is_alone else f"`{fence[1]}`"
+
+
+def _as_the_end_of_a_request(block: re.Match[str]) -> str:
+    """As in "Remember that the build command is", with the command in a fence below."""
+    line = block[1].rstrip()
+    words, request = line.rstrip(":："), request_in(masked(line))
+    is_open = request and request.end() < len(words) and AWAITS_MORE.search(words)
+    return f"{words} `{block[2].strip()}`" if is_open else block[0]
 
 
 def _tidy(line: str) -> str:

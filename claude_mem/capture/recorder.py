@@ -1,16 +1,18 @@
 """Writes a conversation's new turns to the store, without what must not be kept."""
 
+import copy
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from operator import attrgetter
 from typing import TypeAlias
 
 import msgspec
 
+from claude_mem.capture.extractors.rules.clauses import lays_down_a_rule
 from claude_mem.capture.prose import INJECTED
 from claude_mem.capture.sources.conversation import Conversation
 from claude_mem.capture.sources.messages import Message
@@ -18,9 +20,16 @@ from claude_mem.core.conversation import Header, Turn, exchange_around
 from claude_mem.core.entry import utc_now
 from claude_mem.core.errors import InputError
 from claude_mem.core.settings import FORMAT
+from claude_mem.core.text import sentences_of
 from claude_mem.episodes import failures
 from claude_mem.episodes.history import History
-from claude_mem.episodes.withdrawals import Reach, Withdrawal, withdrawals_in
+from claude_mem.episodes.withdrawals import (
+    KEEP_THE_TURN,
+    Reach,
+    Withdrawal,
+    is_withheld,
+    withdrawals_in,
+)
 from claude_mem.episodes.withheld import telling_terms, terms_in, without_terms
 from claude_mem.episodes.words import term_set
 from claude_mem.privacy.redaction import TAG, Redactor, find_private
@@ -81,7 +90,10 @@ class Recorder:
         *,
         is_dry_run: bool = False,
     ) -> None:
-        """`made_entry` tells whether an entry came from the turn with that id."""
+        """`made_entry` tells whether an entry came from the turn with that id.
+
+        A dry run holds the new turns in memory, and only notes what it would take back.
+        """
         self.count = 0
         self._is_dry_run = is_dry_run
         self.taken_back: list[tuple[str, Turn]] = []
@@ -102,7 +114,7 @@ class Recorder:
         self._header = header or Header(FORMAT, conversation.session, history.settings.episode_days)
         self._has_words: dict[str, bool] = {}
         self._last_has_words = True
-        self._withheld = withheld
+        self._withheld = copy.deepcopy(withheld) if is_dry_run else withheld
         self._new: list[Turn] = []
         self._terms: Counter[int] | None = None
         for turn in kept.turns(name):
@@ -129,8 +141,6 @@ class Recorder:
         text, header = message.text.replace("\r\n", "\n").replace("\\\n", "\n"), self._header
         if "<" in text:
             text = (INJECTED if message.role == "user" else OUR_BLOCK).sub("", text).strip()
-        if self._is_dry_run:
-            return not (header.is_off_the_record or _declines(text, message))
         if self.has(message):
             self._is_out_of_order |= bool(self._new)
             self._last_has_words = self._has_words[message.id]
@@ -162,6 +172,19 @@ class Recorder:
         if self._size > CHARACTERS_AT_ONCE:
             self.write()
         return not (is_barred or is_echo or (reaches and _declines(text, message)))
+
+    def exchange_before(self, message: Message) -> list[Message]:
+        """The user's turn before this one, and its answers. Nothing, if that turn was withheld."""
+        said: Iterable[Message]
+        if self._history.settings.episode_days:
+            turns = chain(self._on_disk(), self._new)
+            said = (Message(t.id, t.role, t.text, at=t.at, name=t.name) for t in turns)
+        else:
+            said = self._conversation.reread()
+        exchange: list[Message] = []
+        for one in takewhile(lambda one: one.id != message.id, said):
+            exchange = [one] if one.role == "user" else exchange and [*exchange, one]
+        return exchange if exchange and not is_withheld(exchange[0].text) else []
 
     def redacted(self, message: Message, text: str) -> str:
         return self._withheld.redact(message, _ends(text, LONGEST_READ), self._kept_terms)
@@ -211,7 +234,14 @@ class Recorder:
         return self._terms.keys()
 
     def _take_back(self, name: str, ids: Collection[str]) -> None:
-        for session, turn in self._history.take_back(name, ids):
+        if self._is_dry_run:
+            known = {turn.id for _, turn in self.taken_back}
+            unwritten = [(self._header.session, turn) for turn in self._new if turn.id in ids]
+            found = [*self._history.turns_named(name, ids), *unwritten]
+            taken = [(session, turn) for session, turn in found if turn.id not in known]
+        else:
+            taken = self._history.take_back(name, ids)
+        for session, turn in taken:
             self.taken_back.append((session, turn))
             self.removed += bool(turn.text)
             if self._terms:
@@ -246,21 +276,29 @@ class Recorder:
         if withdrawal.subject:
             is_personal = reach is Reach.OWN_SUBJECT
             about = history.turns_about(withdrawal.subject, self._name, at, is_personal=is_personal)
+            for place, turn in enumerate(self._new):  # Only a dry run has any left.
+                if turn.role == "user" and set() < term_set(withdrawal.subject) <= term_set(
+                    turn.text
+                ):
+                    exchange = (self._new[n].id for n in exchange_around(self._new, place))
+                    about.setdefault(self._name, set()).update(exchange)
             self._terms = None  # Later answers lose words too.
             for name, ids in about.items():
                 self._take_back(name, ids)
             return bool(about) or not is_personal
-        turns = list(self._kept.turns(self._name))
+        turns = [*self._kept.turns(self._name), *self._new]
         if turns and reach is not Reach.CONVERSATION:
             turns = turns[exchange_around(turns, len(turns) - 1).start :]
-        if reach is Reach.LAST_ENTRY and not any(t.saved or self._made_entry(t.id) for t in turns):
+        if reach in KEEP_THE_TURN and not any(t.saved or self._made_entry(t.id) for t in turns):
+            return False
+        if reach is Reach.LAST_REQUEST and _did_work(turns):
             return False
         self._take_back(self._name, {turn.id for turn in turns})
         return True
 
     def write(self) -> None:
         """The turns are on disk, for the caller to have indexed."""
-        if not (self._new or self._marks):
+        if self._is_dry_run or not (self._new or self._marks):
             return
         kept, name, new = self._kept, self._name, self._new
         with kept.locked():
@@ -276,6 +314,11 @@ class Recorder:
                 kept.append(header, new)
             self._header, self._version = header, kept.version(name)
         self._new, self._size, self._marks = [], 0, {}
+
+
+def _did_work(exchange: Sequence[Turn]) -> bool:
+    asked = (one for one in sentences_of(exchange[0].text) if not lays_down_a_rule(one))
+    return any(turn.edited for turn in exchange) or next(asked, None) is not None
 
 
 def _declines(text: str, message: Message) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from claude_mem.core.phrases import Phrases
+from claude_mem.core.text import HAS_UNSPACED
 
 
 class Language(NamedTuple):
@@ -36,6 +37,8 @@ class Language(NamedTuple):
     """A clause that says what to do always, or never."""
     must: str = ""
     """Any prohibition or duty, which makes a statement a constraint."""
+    changed: str = ""
+    """Marks a statement as news, which may correct an entry."""
     myself: str = ""
 
     # What is not
@@ -81,6 +84,10 @@ ENGLISH = Language(
         in [all] future sessions/conversations [:], in [the] future [:]""",
     must="""must, mustn't, shall, forbidden, prohibited, banned, mandatory, not allowed/permitted,
         no exceptions, is/are required, has/have to, may not, should not, shouldn't""",
+    changed="""actually, now, nowadays, these days, anymore, any more, no longer, instead,
+        correction, changed, moved, switched, migrated, raised, lowered, increased, reduced, bumped,
+        renamed, upgraded, went up/down, back to, decided, again, recently, yesterday,
+        [since] last week/month, ^ no/nope/update :, i was wrong, my mistake""",
     myself="i, im, my, me, mine, myself",
     for_now="""for now, for the moment/time_being, right/just now, at the moment ;,
         for/in/during/just/only this once/time/session/conversation/chat/round/reply/answer/task,
@@ -101,8 +108,8 @@ ENGLISH = Language(
     next="next",
     respelled=(("weekend", "week"), ("this (morning|afternoon|evening)", "today")),
     recurs="""every, each, daily, nightly, hourly, always, usually, whenever, default(s), ^ a/an *,
-        shows, loads, displays, returns ... §, covers, lists, counts, includes, means, fetches,
-        from/than/of/the §""",
+        shows, loads, displays, covers, lists, counts, includes, means, fetches,
+        from/than/the §, *s of §, *s *ed §""",
     since="starting/beginning/effective/since/as_of [from] §, from § on(ward)(s)",
     happened="was, were, had, did, got, went, made, took, became, began, left, chose, *ed",
 )
@@ -120,6 +127,8 @@ CHINESE = Language(
     from_now_on="从 现在/今天/今 开始/起/往后/以后, 即日起, 今后, 往后, 以后",
     must="""必须, 禁止, 严禁, 不得, 不要, 不允许, 不准, 不许, 不可以, 务必, 一律, 始终, 切勿, 请勿,
         绝不, 永远, 只能, 强制, 不能, 一定要, 绝对不, 千万 不/别, ; 不可/勿/别, 。别""",
+    changed="""其实, 现在, 已(经), 不再, 不对, 更正, 决定, [我] 说/记 错了,
+        改/换/变/调(整)/升(级)/降/迁(移)/提高/搬 成/为/到/用""",
     myself="我, 本人",
     for_now="暂时, 暂且, 先 别/不/这样, 这/本 次/回/轮, 等会, 一会, 待会, 眼下",
     never_mind="""算了, [我] 撤回/收回/撤销/取消 [刚才/刚刚/上面/上一/说/的/那/这/句/条/个/话],
@@ -133,7 +142,7 @@ CHINESE = Language(
     this="本/这 (个)",
     next="下 (个)",
     respelled=(
-        *((word, str(number)) for number, word in enumerate("一两三四五六七八九十", 1)),
+        *((f"{word}(?=..+)", str(n)) for n, word in enumerate("一两三四五六七八九十", 1)),
         ("(?<=[今明昨])[早晚]", "天"),
         ("(?<=[本这下上])个?(星期|礼拜|周)末?", "周"),
         ("这个?", "本"),
@@ -142,7 +151,9 @@ CHINESE = Language(
     recurs="每, 总是, 始终, 默认, 一律, 通常, 显示/展示/统计/加载/查询/汇总 ... §",
     since="§ 起/开始/以后/之后, 从 §",
     happened="了, 已, 刚",
-    look_alikes="我们, 不可 变/能/用/见/靠, 别名, 别的, 别人",
+    look_alikes="""我们, 不可 变/能/用/见/靠, 别名, 别的, 别人, 线/以/上/一 上/下 周/月, 周期,
+        版/脚/成/基/文/样 本, 然/之/最/以 后天, 目/当/之 前天, 说/证 明天, 如今,
+        二/三/四/五/六/七/八/九 十, 十 一/二/三/四/五/六/七/八/九""",
 )
 
 _DE_PLEASE = "[bitte/und/also/noch/übrigens/ok/ach/:]"
@@ -174,6 +185,7 @@ GERMAN = Language(
         ^ [bitte] nicht/kein* ... *en/*ern/*eln $, nicht *en/*ern/*eln $,
         ^ verwende/benutze/nutze/schreib(e)/mach(e)/pushe/committe/ändere/lösche/bearbeite ...
         nicht/kein*""",
+    changed="jetzt, inzwischen, mittlerweile, eigentlich, nun",
     myself="ich, mein*, mir, mich",
     maybe="vielleicht, eventuell, angenommen, könnte(n), sollten wir, sagt(e), meint(e)",
     for_now="vorerst, erstmal, fürs erste, vorübergehend, diesmal, nur heute, für jetzt",
@@ -206,6 +218,7 @@ _ES_THIS = "[esto/eso/lo_siguiente/siempre/por_favor/para_el_futuro]"
 _ES_REMEMBER = (
     "recuerda/recuerde/recordá/acuérdate/memoriza/anota/apunta/no_olvides/no_te_olvides"
     "/ten_en_cuenta/ten_presente/toma_nota/puedes_recordar/podrías_recordar"
+    "/quiero_que_recuerdes"
 )
 SPANISH = Language(
     "es",
@@ -229,6 +242,7 @@ SPANISH = Language(
     must="""nunca, jamás, prohibid*, prohíbe(n), prohibiciones, obligatori*, debe(s), deben,
         debemos, no se permite(n), no está(n) permitid*, hay que, tiene(s)/tienen que,
         bajo ninguna circunstancia, ; no [lo/la] *as/*es/*ar/*ir""",
+    changed="ahora, en realidad, ya",
     myself="yo, mi, mis, soy, estoy, tengo, vivo, prefiero",
     question="¿",
     maybe="quizá(s), tal vez, a lo mejor, supongamos, deberíamos, dice(n), dijo",
@@ -279,6 +293,7 @@ RUSSIAN = Language(
     order=f"""^ [пожалуйста/теперь] никогда_не/всегда {_RU_ORDERS}, ^ *й/*йте [мне] всегда""",
     must=f"""никогда, запрещ*, запрет*, нельзя, обязательно, должен, должна, должно, должны,
         не следует/допускается/разрешается, недопустимо, ни в коем случае, ; не {_RU_ORDERS}""",
+    changed="теперь, сейчас, на самом деле, уже",
     myself="я, мой, моя, моё, мое, мои, меня, мне",
     maybe="может быть, возможно, наверное, допустим, бы, говорит, сказал(а)",
     for_now="; пока, пока что, временно, в/на этот раз, только сегодня",
@@ -318,6 +333,7 @@ JAPANESE = Language(
         常に/いつも/毎回 ... て/で/こと {_JA_PLEASE} $, 必ず ... こと $""",
     must="""禁止, 厳禁, 必ず, 必須, 決して, 絶対に, ないこと ;, ないで ください/下さい, ないで ;,
         ては/では いけ/なら/だめ/ダメ, なければ なら/なり/いけ, べきでは, べからず, 不可 ;""",
+    changed="実は, 今は, になりました, に変わりました, に変更しました",
     myself="私, 僕, 俺, わたし, 自分",
     question="ですか/ますか/かな/かしら $",
     maybe="かもしれ, たぶん, 多分, らしい, と言って",
@@ -346,7 +362,8 @@ KOREAN = Language(
     password="비밀_번호 패스워드 비번 암호",
     key="토큰 시크릿 api_키 비밀_키 인증_키 액세스_키",
     equals="는 은 가",
-    remember=f"""[는_걸/는_것을/는_거/는_점(을)/다는_사실을] [이거/그거/이걸/그걸/이것/다음을/꼭/좀]
+    remember=f"""[이라/라/고] [는_걸/는_것을/는_거/는_점(을)/는_사실을]
+        [이거/그거/이걸/그걸/이것/다음을/꼭/좀]
         기억해/기억하세요/기억하자/명심해/명심하세요/메모해/잊지_마(세요) {_KO_PLEASE} ;""",
     can_you="줄래",
     from_now_on="; 앞으로 (는)(도), 이제부터 (는), 지금부터 (는), 다음부터 (는)",
@@ -354,6 +371,7 @@ KOREAN = Language(
         항상/언제나/매번 ... 줘/세요/해라/할_것 $""",
     must="""금지, 반드시, 필수, 절대로, 지 마 ;, 지 마/말 세요/십시오/라/것/아,
         면 안 됩/돼/된/됨, 서는 안, 야 합니다/한다/함/해요/됩니다""",
+    changed="사실, 이제, 로 바뀌었 *, 로 변경 됐/되었 *",
     myself="; 나는/난_/내가/내_/나의/저는/제가/제_/저의",
     question="니까/나요/까요/을까 $",
     maybe="아마, 혹시, 것 같, 라고 했",
@@ -401,9 +419,10 @@ def phrases(
     """One column of the table, as a word list."""
     return Phrases(
         *(
-            Phrases(column(one), unless=one.look_alikes, is_unicode=one in OTHERS)
+            Phrases(listed, unless=one.look_alikes, is_unicode=is_alphabetic)
             for one in languages
-            if column(one)
+            if (listed := column(one))
+            for is_alphabetic in [one is not ENGLISH and not HAS_UNSPACED.search(listed)]
         )
     )
 

@@ -70,7 +70,7 @@ class Phrases:
             else:
                 by_opening[""].append(str(one) if isinstance(one, Phrases) else one.pattern)
         groups = (f"{opening}(?:{'|'.join(rests)})" for opening, rests in by_opening.items())
-        either = f"(?{'u' * self._is_unicode}:{'|'.join(groups)})"
+        either = f"(?{'u' * self._is_unicode}:{'|'.join(groups) or '(?!)'})"
         return f"(?:{self._after} ?{either})" if self._after else either
 
     def search(self, text: str) -> re.Match[str] | None:

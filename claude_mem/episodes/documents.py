@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from claude_mem.core.age import day_of
 from claude_mem.core.conversation import Header, Turn
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import both_ends, digest_of, estimate_tokens
@@ -94,7 +95,7 @@ def of_job(source: str, header: Header | None, job: Sequence[TurnTerms]) -> tupl
 
 
 def of_commit(commit: Commit) -> tuple[Document, bytes]:
-    terms = packed_for_matching(commit.text) + _date_marks(commit.at.date())
+    terms = packed_for_matching(commit.text) + _date_marks(day_of(commit.at))
     if len(commit.paths) <= MOST_FILES_OF_A_SUBJECT:
         terms += packed_terms(" ".join(commit.paths)) + _path_marks(commit.paths)
     else:  # The last term of a file's name is the whole name.
@@ -167,7 +168,7 @@ def _digests(passages: Iterable[Passage]) -> list[tuple[int, int, bool, int]]:
 
 
 def _marks_of(turn: Turn) -> bytes:
-    marks = _date_marks(turn.at.date())
+    marks = _date_marks(day_of(turn.at))
     if turn.name or turn.errors or turn.saved or turn.edited:
         named = {"speaker": terms_of(turn.name or ""), "error": turn.errors, "saved": turn.saved}
         marks += pack(mark(kind, value) for kind, values in named.items() for value in values)

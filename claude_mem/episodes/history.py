@@ -3,6 +3,7 @@
 import atexit
 import logging
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -20,8 +21,9 @@ from claude_mem.core.conversation import (
     kept_since,
     without_older,
 )
-from claude_mem.core.entry import utc_now
+from claude_mem.core.entry import Record, utc_now
 from claude_mem.core.errors import InputError, NotFoundError
+from claude_mem.core.forking import ForkGuard
 from claude_mem.core.protocols import Store
 from claude_mem.core.results import EpisodeCounts
 from claude_mem.core.settings import FORMAT, Settings
@@ -72,7 +74,7 @@ class History:
         self._index = index
         self._worker: threading.Thread | None = None
         self._is_stirred = False
-        self._starting = threading.Lock()
+        self._starting, self._working = ForkGuard(), ForkGuard()
         self._closed = threading.Event()
 
     def snapshot(self, wait: Wait = Wait.ALWAYS) -> EpisodeSnapshot:
@@ -168,12 +170,27 @@ class History:
 
     def take_back(self, name: str, ids: Collection[str]) -> list[tuple[str, Turn]]:
         """Removes turns, and gives each as it was, with its session, for its entries to go too."""
-        header = self.conversations.header(name)
-        taken = [
-            (header.session, t) for t in self.conversations.turns(name) if header and t.id in ids
-        ]
+        taken = self.turns_named(name, ids)
         self.revise(name, partial(taking_back, ids))
         return taken
+
+    def turns_named(self, name: str, ids: Collection[str]) -> list[tuple[str, Turn]]:
+        header = self.conversations.header(name)
+        return [
+            (header.session, t) for t in self.conversations.turns(name) if header and t.id in ids
+        ]
+
+    def entries_from(self, turns: Sequence[tuple[str, Turn]]) -> list[Record]:
+        """What goes if these turns are taken back. Only the owner takes back the team's entries."""
+        snapshot, by_session = self.store.snapshot(), defaultdict(set)
+        for session, turn in turns:
+            by_session[session].add(turn.id)
+        made = [
+            one for session, ids in by_session.items() for one in snapshot.made_from(session, ids)
+        ]
+        saved = snapshot.with_ids(id for _, turn in turns for id in turn.saved)
+        records = made + [record for record in saved if record not in made]
+        return [one for one in records if one.scope != "project" or self.workspace.is_owner]
 
     def turns_about(
         self, subject: str, current: str, before: datetime, *, is_personal: bool
@@ -269,9 +286,10 @@ class History:
 
     def catch_up_later(self) -> None:
         """Index and embed what is owed, on another thread."""
-        with self._starting:
+        with self._starting.lock:
             self._is_stirred = True
-            if not (self._worker or self._closed.is_set()):
+            # After a fork, the child's copy of the thread is dead.
+            if not ((self._worker and self._worker.is_alive()) or self._closed.is_set()):
                 self._worker = threading.Thread(
                     target=self._work, name="cmem-episodes", daemon=True
                 )
@@ -287,14 +305,15 @@ class History:
 
     def _work(self) -> None:
         while True:
-            with self._starting:
+            with self._starting.lock:
                 if self._closed.is_set() or not self._is_stirred:
                     self._worker = None
                     atexit.unregister(self.close)
                     return
                 self._is_stirred = False
             try:
-                self._catch_up()
+                with self._working.lock:
+                    self._catch_up()
             except Exception as error:  # noqa: BLE001 - the thread's edge; the next read retries.
                 logger.warning("could not index the episodes: %s", error)
 
@@ -302,10 +321,11 @@ class History:
         indexer = self.indexer
         indexer.invalidate()
         snapshot = indexer.refresh(HURRIED_SECONDS)
-        while indexer.owed and not self._closed.wait(HURRIED_SECONDS / 5):
+        must_stop = self._working.interrupt.is_set
+        while indexer.owed and not (must_stop() or self._closed.wait(HURRIED_SECONDS / 5)):
             snapshot = indexer.refresh(HURRIED_SECONDS)
         for _ in self.vectors.embed_owed(snapshot):
-            if self._closed.is_set():
+            if must_stop() or self._closed.is_set():
                 return
         self.vectors.owed(snapshot)
 

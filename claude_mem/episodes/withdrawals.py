@@ -6,7 +6,9 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
+from claude_mem.core.languages import OTHERS, phrases
 from claude_mem.core.phrases import Phrases, any_of
+from claude_mem.core.scripts import as_listed
 from claude_mem.core.text import sentences_of
 from claude_mem.episodes.words import term_set
 
@@ -19,10 +21,15 @@ class Reach(Enum):
     LAST_EXCHANGE = auto()
     LAST_ENTRY = auto()
     """The last exchange only if it made an entry. Otherwise the words are a change of course."""
+    LAST_REQUEST = auto()
+    """The same, and only if it asked for no work, since "undo that" is mostly said of work."""
     SUBJECT = auto()
     OWN_SUBJECT = auto()
     """Only where the user spoke of themself, since "forget my patch" is a change of course."""
     CONVERSATION = auto()
+
+
+KEEP_THE_TURN = (Reach.NOTHING, Reach.LAST_ENTRY, Reach.LAST_REQUEST)
 
 
 class Withdrawal(NamedTuple):
@@ -34,15 +41,18 @@ class Withdrawal(NamedTuple):
 
 _MAY_BE_ONE = re.compile(
     r"(?:n['’]?t|not|to) (?:sav|stor|rememb|record|keep|log|memor)|the record|forget|erase"
-    r"|never (?:sav|stor|rememb|record)|your memory|(?:scratch|strike|disregard|take) (?:that|it)"
-    r"|never ?mind|记|存|忘|删|算了|没说|撤回|收回",
+    r"|never (?:sav|stor|rememb|record)|your memory|记|存|忘|删|没说",
 )
+_DONT_SAVE = phrases(lambda language: language.dont_save, OTHERS)
+_FORGET_THAT = phrases(lambda language: language.forget_that, OTHERS)
+_NEVER_MIND = phrases(lambda language: language.never_mind)
 _QUOTED = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^“”]*”|^>.*?$", re.DOTALL | re.M)
 _OPENING = (
     r"(?:^|[,;:(，；：（—–-]| (?=(?:and|but) ))\W*"
     r"(?:(?:oh|ok|okay|and|but|so|now|also|wait|oops|sorry|actually|no|hm+"
+    r"|(?:that'?s|that is|that was|i was) (?:wrong|not right|a mistake)"
     r"|just|please|pls|btw|you can|(?:can|could|would|will) you|i(?: want|'d like) you to)\b\W*"
-    r"|哦|等等|算了|还是|对了|另外|请|麻烦|你|就|但是?|不过|[，,]\s?){0,5}"
+    r"|哦|等等|算了|不对|说错了|还是|对了|另外|请|麻烦|你|就|但是?|不过|[，,]\s?){0,5}"
 )
 _CLOSES = r"(?:,? (?:please|pls|thanks|though|ok|okay))?\s?(?:[,;:)—–-]|\b(?:but|because)\b|\W*$)"
 _IN_MEMORY = r"(?: (?:down|anywhere|for later|(?:in|to|as|from) (?:a |your )?memor(?:y|ies)))?"
@@ -62,6 +72,7 @@ _BU_YAO = r"(?:不用|不必|不要|不需要|无需|别)(?:帮我|给我)?"
 _JI = r"(?:记住|记下来?|记录|保存|记|存)"
 _CHINESE_CLOSES = r"[了啊吧哈哦呀]*(?:[，,。！!；;：:）]|\s|$)"
 _CHINESE_SUBJECT = r"(?P<zh>[^，。；]{2,100}?)(?:的事情?|的话)?吧?(?:[，。；！]|$)"
+_ANY_CLOSES = rf"(?:{_CLOSES}|(?<=[一-鿿]){_CHINESE_CLOSES}|[、：，])"
 _THIS_TALK = r"(?:这次|本次|这段|整个|这个)的?(?:对话|会话|聊天)"
 _GANG_CAI = (
     r"(?:我?(?:刚才|刚刚|上面)我?(?:说的|的)?(?:那?[句条个]|内容)?话?|上一[句条]|那[个句条])"
@@ -97,6 +108,7 @@ _PATTERNS = {
         rf"{_BU_YAO}{_JI})|当我没说过?|忘掉(?:它|{_THIS})){_CHINESE_CLOSES}",
         rf"{_OPENING}把我?(?:刚才|刚刚)我?(?:说的|的)?(?:那句)?话删[掉了除]{_CHINESE_CLOSES}",
         rf"^{_OPENING}(?:{_NOT_THIS}|忘[掉了])[了啊吧哈哦呀]*\W*$",
+        rf"^\W*(?:{_FORGET_THAT}|{_DONT_SAVE}(?!\W*[:：])){_CLOSES}(?:\W*$|(?<=,))",
     ),
     Reach.SUBJECT: _either(
         rf"{_OPENING}forget (?:(?:what|everything|all) i (?:said|told you|mentioned) about"
@@ -115,12 +127,9 @@ _PATTERNS = {
         rf"|part|bit|info|information)){_IN_MEMORY}{_CLOSES}",
         rf"{_OPENING}off the record\b|\b(?:is|this|strictly) off the record{_CLOSES}",
         rf"{_OPENING}{_NOT_THIS}{_CHINESE_CLOSES}",
+        rf"{_OPENING}{_DONT_SAVE}{_ANY_CLOSES}",
     ),
-    Reach.LAST_ENTRY: _either(
-        rf"^{_OPENING}(?:(?:forget|scratch|strike|disregard) that|forget (?:about )?it"
-        rf"|never ?mind(?: that)?|i take (?:that|it) back){_CLOSES}",
-        rf"^\W*(?:算了|我?(?:撤回|收回){_GANG_CAI}?){_CHINESE_CLOSES}",
-    ),
+    Reach.LAST_ENTRY: _either(rf"^{_OPENING}{_NEVER_MIND}{_ANY_CLOSES}"),
 }
 IS_A_SECRET = _either(
     r"\b(?:it|that|this)(?:'s| is| was) (?:\w+ ){0,2}(?:private|personal|secret|sensitive)\b"
@@ -138,6 +147,7 @@ IS_ANOTHER_WAY = _either(
     r"^\W*(?:just |and )?(?:(?!but|because|keep it to)\w+ (?:it|them)\b|it(?:'ll|'d| w[oi]\w+))",
     r"\binstead\b|就行|就好|即可|就可以|直接|改[成用为]|每次",
 )
+UNDOES = Phrases("undo, cancel, delete, drop, 撤销, 取消", unless="* that memory/rule/note")
 STORES = Phrases("save, store, record, 存, 记录")
 POINTS_AHEAD = Phrases("this, 这, 下面, 以下, ^ 不用/不要/别 记")
 LONGEST_READ = 1_000
@@ -146,9 +156,9 @@ LONGEST_READ = 1_000
 
 def withdrawals_in(text: str) -> Iterator[Withdrawal]:
     ends = [text] if len(text) <= 2 * LONGEST_READ else [text[:LONGEST_READ], text[-LONGEST_READ:]]
-    if not _MAY_BE_ONE.search("\n".join(ends).lower()):
+    if not _may_hold_one("\n".join(ends)):
         return
-    own = "\n".join(_QUOTED.sub("x", end.replace("’", "'")) for end in ends)
+    own = "\n".join(_QUOTED.sub("x", as_listed(end).replace("’", "'")) for end in ends)
     sentences = [one for line in own.splitlines() for one in sentences_of(line)]
     for at, sentence in enumerate(sentences):
         for reach, pattern in _PATTERNS.items():
@@ -159,20 +169,27 @@ def withdrawals_in(text: str) -> Iterator[Withdrawal]:
 
 def is_withheld(text: str) -> bool:
     """Whether the turn itself must be kept nowhere."""
-    return any(one.reach not in (Reach.NOTHING, Reach.LAST_ENTRY) for one in withdrawals_in(text))
+    return any(one.reach not in KEEP_THE_TURN for one in withdrawals_in(text))
 
 
 def without_requests(text: str) -> str:
     """What it says, beside asking not to have that kept and giving the reason."""
 
     def rest_of(sentence: str) -> str:
-        if len(sentence) <= LONGEST_READ and _MAY_BE_ONE.search(sentence.lower()):
+        if len(sentence) <= LONGEST_READ and _may_hold_one(sentence):
             for pattern in _PATTERNS.values():
                 sentence = pattern.sub(lambda found: f" {_subject_of(found)} ", sentence)
         return IS_A_SECRET.sub(" ", sentence)
 
-    lines = text.replace("’", "'").splitlines()
+    lines = as_listed(text).replace("’", "'").splitlines()
     return "\n".join(rest_of(one) for line in lines for one in sentences_of(line))
+
+
+def _may_hold_one(text: str) -> bool:
+    listed = (_DONT_SAVE, _FORGET_THAT, _NEVER_MIND)
+    return bool(_MAY_BE_ONE.search(as_listed(text).lower())) or any(
+        one.search(text) for one in listed
+    )
 
 
 def _subject_of(found: re.Match[str]) -> str:
@@ -198,4 +215,6 @@ def _narrowed(reach: Reach, sentences: list[str], at: int) -> Reach:
         reach = Reach.LAST_EXCHANGE
     if has_more and reach is Reach.LAST_ENTRY:
         return Reach.NOTHING
+    if reach is Reach.LAST_ENTRY and UNDOES.search(sentences[at]):
+        return Reach.LAST_REQUEST
     return Reach.THIS_TURN if has_more and reach is Reach.LAST_EXCHANGE else reach

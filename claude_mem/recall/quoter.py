@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from claude_mem.core.age import day_of
 from claude_mem.core.block import SHORT_HASH, Quotations
 from claude_mem.core.conversation import Turn
 from claude_mem.core.entry import Record
@@ -132,7 +133,7 @@ class Quoter:
         assert record.commit
         lines, labels = [], list(labels)
         if revert := record.reverted_by:
-            labels.append(f"REVERTED on {revert.at:%Y-%m-%d} by {revert.hash[:SHORT_HASH]}")
+            labels.append(f"REVERTED on {day_of(revert.at)} by {revert.hash[:SHORT_HASH]}")
             if reason := quoting.abridge(revert.prose, min(REVERT_TOKENS, tokens // 3)):
                 lines.append(f"Why it was reverted: {reason}")
             tokens -= 15 + min(REVERT_TOKENS, tokens // 3) * len(lines)

@@ -41,6 +41,17 @@ def at(said, hours):
         ("Priya is the lead.", "Omar is the lead now."),
         ("Staging runs on port 8080, behind the VPN.", "staging moved to port 9090"),
         ("The default branch is master.", "The default branch is main now."),
+        ("The staging DB is called heron.", "Oh, the staging DB is called osprey now."),
+        ("The API timeout is 30 seconds.", "Sorry, I was wrong, the timeout is 60 seconds."),
+        ("The office is in Leeds.", "The office isn't in Leeds anymore, it's in York."),
+        ("The office is in Leeds.", "The office moved to York."),
+        ("I live in Leeds.", "I live in York now."),
+        ("We use npm.", "Actually we use pnpm now."),
+        ("站会在九点半。", "站会改到十点了"),
+        ("预发数据库叫 heron。", "预发数据库现在叫 osprey 了"),
+        ("上傳限制是 20 MB。", "其實現在限制是 50 MB 了"),
+        ("El límite de subida es 20 MB.", "En realidad, el límite es 50 MB ahora."),
+        ("Лимит загрузки 20 MB.", "Теперь лимит загрузки 50 MB."),
     ],
 )
 def test_a_statement_that_contradicts_an_entry_is_suggested(memory, old, said):
@@ -75,6 +86,12 @@ def test_a_statement_that_contradicts_an_entry_is_suggested(memory, old, said):
         ("Use Redis for the job queue.", "We no longer use Redis for sessions."),
         ("Never use Jest.", "We no longer use Jest."),
         ("The tests are slow.", "The tests are green now."),
+        ("We use npm.", "Actually we use Docker now."),
+        ("We use Jest for unit tests.", "We use Vitest for benchmarks now."),
+        ("The office is in Leeds.", "The depot is in York now."),
+        ("The office is in Leeds.", "The office is called HQ now."),
+        ("The office is in Leeds.", "The office is in Leeds again."),
+        ("站会在九点半。", "评审会改到十点了"),
     ],
 )
 def test_what_only_resembles_a_correction_is_none(memory, old, said):

@@ -90,3 +90,26 @@ def test_claudes_failure_in_the_background_is_only_a_warning(claude, memory, cap
     memory.capture_later(ASK, "s1")
     assert memory.flush() == []
     assert "429" in caplog.text
+
+
+FORKING = """
+import os, signal
+from claude_mem import Memory
+memory = Memory.open(".")
+for port in range(5):
+    memory.capture_later(f"Remember that worker{port} is idle.", "parent")
+if child := os.fork():
+    status = os.waitpid(child, 0)[1]
+    memory.close()
+    raise SystemExit(os.waitstatus_to_exitcode(status))
+signal.alarm(60)
+memory.capture_later("Remember that the ledger DB is read-only.", "child").result()
+memory.close()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
+def test_a_forked_child_captures_in_the_background_too(repo, memory):
+    subprocess.run([sys.executable, "-c", FORKING], cwd=repo, check=True)
+    workers = [f"worker{port} is idle." for port in range(5)]
+    assert sorted(contents(memory.list())) == [KEPT, *workers]

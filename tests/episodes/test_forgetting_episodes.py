@@ -496,3 +496,19 @@ def test_the_log_does_not_keep_what_is_forgotten(memory, tmp_path, by_command):
     else:
         memory.capture([*SECRET, user("Forget that.")], "s1")
     assert traces(tmp_path) == []
+
+
+@pytest.mark.parametrize("is_kept_already", [True, False])
+@pytest.mark.parametrize(
+    "retraction", ["Forget that.", "Scratch that.", "Forget what I told you about the osprey."]
+)
+def test_a_dry_run_shows_what_would_be_taken_back(memory, retraction, is_kept_already):
+    talk = [user("Remember that the demos run on osprey."), assistant("Noted.")]
+    before = contents(memory.capture(talk, "s1")) if is_kept_already else []
+    talk += [user(retraction), assistant("Done.")]
+    (tried,) = memory.capture(talk, "s1", dry_run=True)
+    assert tried.reason.endswith(
+        'would forget 2 earlier turns and 1 memory: "The demos run on osprey."'
+    )
+    assert (contents(memory.list()), bool(memory.episodes())) == (before, is_kept_already)
+    assert memory.capture(talk, "s1")[0].reason.endswith("forgot 2 earlier turns and 1 memory")

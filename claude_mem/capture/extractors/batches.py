@@ -9,7 +9,7 @@ from claude_mem.capture.extractors import Extractor
 from claude_mem.capture.sources.messages import Message
 from claude_mem.core.errors import ModelError
 from claude_mem.core.text import digest_of
-from claude_mem.llm.call import BadAnswerError
+from claude_mem.llm.call import BadAnswerError, BadRequestError
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ class Batches:
             answer = list(self._remote.extract(batch))
         except ModelError as error:
             progress.bad_answers += isinstance(error, BadAnswerError)
-            if progress.bad_answers < MOST_BAD_ANSWERS:
+            if progress.bad_answers < MOST_BAD_ANSWERS and not isinstance(error, BadRequestError):
                 self.failure = error
                 return None
             # Otherwise one turn that is always refused would hold up all that follow it.

@@ -110,7 +110,10 @@ class ClaudeExtractor(Extractor):
 def _ask(claude: Claude, turns: Sequence[Message], known: Sequence[Record]) -> list[Candidate]:
     material = {
         "known": [{"id": r.id, "content": shorten(r.entry.content, 500)} for r in known],
-        "turns": [{"role": turn.role, "text": turn.text} for turn in turns],
+        "turns": [
+            {"role": turn.role, "text": turn.text} | ({"name": turn.name} if turn.name else {})
+            for turn in turns
+        ],
     }
     items = claude.ask(INSTRUCTIONS, material, SCHEMA)[:MOST_MEMORIES]
     usable = list(well_formed(items, _Found))

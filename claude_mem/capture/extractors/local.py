@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from claude_mem.capture.candidate import Candidate, new_candidate
+from claude_mem.capture.candidate import SPEAKER, Candidate, new_candidate
 from claude_mem.capture.extractors import Extractor
 from claude_mem.capture.extractors.rules import lexicon
 from claude_mem.capture.extractors.rules.clauses import (
@@ -21,12 +21,15 @@ from claude_mem.capture.extractors.rules.extraction import (
 )
 from claude_mem.capture.extractors.rules.sentences import standing_sentences
 from claude_mem.capture.sources.messages import Message
+from claude_mem.capture.stack import TECHNOLOGY, identify
 from claude_mem.core.age import is_old_news
 from claude_mem.core.entry import Entry, Record
-from claude_mem.core.phrases import any_of
+from claude_mem.core.languages import phrases
+from claude_mem.core.phrases import Phrases, any_of
 from claude_mem.core.protocols import Store
+from claude_mem.core.scripts import as_listed
 from claude_mem.core.terms import terms_of
-from claude_mem.core.text import HAS_UNSPACED
+from claude_mem.core.text import HAS_UNSPACED, speaker_of
 from claude_mem.index.index import Index
 from claude_mem.write.compare import SETTINGS, Relation, relate
 
@@ -35,13 +38,7 @@ NEIGHBOURS = 8
 LEAST_SHARE = 1 / 3
 """Of the other words in the entry's clause. With fewer, the two only have a word in common."""
 
-CHANGE = any_of(
-    r"\b(?:actually|now(?:adays)?|these days|any ?more|no longer|instead|correction|(?:changed"
-    r"|moved|switched|migrated|raised|lowered|increased|reduced|bumped|renamed|upgraded)|went (?:up"
-    r"|down)|back to|decided|again|recently|yesterday|(?:since )?last (?:week|month))\b|^(?:no|nope"
-    r"|update)[,:]",
-    r"其实|现在|已经?|不再|不对|更正|决定|(?:改|换|变|调整?|升级?|降|迁移?|提高)[成为到用]",
-)
+CHANGE = phrases(lambda language: language.changed)
 DROPS = any_of(
     r"^we(?:'ve| have|'re| are)? (?:no longer us(?:e|ing)|stopped using|dropped|(?:switched|moved"
     r"|migrated) (?:away )?(?:from|off)) (.+?)(?: (?:to|and|in favou?r of) .*)?$",
@@ -49,14 +46,21 @@ DROPS = any_of(
     r"^(?:我们|咱们)?(?:现在|已经?)*(?:不再使?用(.+?)了?$|不用(.+?)了$|从(.+?)(?:换|改"
     r"|迁移?)[成到为用])",
 )
+APOLOGISES = Phrases("oops, i was wrong, my mistake/bad, [我] 说/记 错了")
 IS = any_of(r" (?:is|are|uses?|runs?|lives?|goes|go) |是|为|用")
 NO_STATEMENT = any_of(
-    r"^(?:i|you|it|they|he|she|there|now)\b(?! (?:the|we|our)\b)|^[我你](?![们的])",
+    r"^(?:i|you|it|they|he|she|there|now)\b(?! (?:the|we|our|live)\b)|^[我你](?![们的搬住])",
     r"\b(?:also|too|as well|another|if|when|unless|should|will|needs? to|want|let'?s|still|but)\b"
     r"|也|还|如果|应该|[需想]要|打算|[吧下]$",
     r"^(?!.*(?:了|已|现在|决定)).*[改换调升降][成为到用]",
 )
 """It adds a second value, supposes, wishes or complains. Without 了, 改成 is an order."""
+PLACED = re.compile(
+    r"(?P<subject>.+?)(?:(?: is| are| was| has)? (?:(?P<name>called|named|renamed(?: to)?)"
+    r"|(?:(?<=is )|(?<=are )|lives? |runs? )(?:in|on|at)|moved to) "
+    r"|(?P<name_zh>(?:改名?)?叫)|住?在|[改搬挪]到) ?(?P<value>\S+(?: \S+)?)"
+)
+"""A thing has one name and one place or time, whatever word that is."""
 VALUE = re.compile(
     r"(?P<figure>(?<![A-Za-z])\d(?:[\d.,:]*\d)?(?: ?(?:[KMGT]i?B|ms|s|[ap]m|%)(?![A-Za-z]))?)"
     r"|(?P<name>`[^`]+`|(?<=\w )[A-Z][\w.+#-]*\w|[A-Za-z]\w*(?:[./_-]\w+)+"
@@ -103,15 +107,18 @@ def _correction(sentence: str, turn: Message, store: Store, index: Index) -> Can
     pending = (one for one in snapshot.inbox if snapshot.status(one) == "pending")
     waiting = {str(one.entry.source.get("corrects")): one for one in pending}
     live = (one for one in near if snapshot.status(one) == "live" and one.entry.type != "task")
+    speaker, new = speaker_of(turn.role, turn.name), as_listed(statement)
     corrected = [
         one
         for one in live
-        if _is_contradicted(one.entry.content, statement, is_marked=is_marked)
+        if one.entry.source.get(SPEAKER, speaker) == speaker
+        for old in [as_listed(one.entry.content.removeprefix(f"{speaker}: "))]
+        if _is_contradicted(old, new, is_marked=is_marked)
         # To say an entry again is to take back the correction that waits for it.
-        or (_name(one) in waiting and relate(one.entry.content, statement) is Relation.SAME)
+        or (_name(one) in waiting and relate(old, new) is Relation.SAME)
     ]
     # A new value that fits several entries says of none that it is the one.
-    if not corrected or (len(corrected) > 1 and not _dropped_in(statement)):
+    if not corrected or (len(corrected) > 1 and not _dropped_in(new)):
         return None
     name = _name(corrected[0])
     older = [waiting[name]] if name in waiting else []
@@ -142,6 +149,8 @@ def _plain_statement(sentence: str) -> str:
     if any(veto.search(bare) for veto in (lexicon.QUESTION, lexicon.SUPPOSES, lexicon.TEMPORARY)):
         return ""
     clauses = clauses_of(sentence)
+    if clauses and APOLOGISES.fullmatch(clauses[0].core):
+        del clauses[0]
     chosen = extent_of(clauses, 0) if clauses else ()
     if not chosen or lexicon.TASK.search(chosen[0].core) or NO_STATEMENT.search(chosen[0].core):
         return ""
@@ -159,7 +168,34 @@ def _is_contradicted(old: str, new: str, *, is_marked: bool) -> bool:
         return True
     if _sets_another_word(old, CHANGE.sub("", new)):
         return True
-    return any(_changes_a_value(was, now) for was in _parts(old) for now in _parts(new))
+    tests = (_changes_a_value, _moves_it, _swaps_a_technology, _denies)
+    return any(test(was, now) for was in _parts(old) for now in _parts(new) for test in tests)
+
+
+def _denies(old: str, new: str) -> bool:
+    return bool(lexicon.FORBIDS.search(new)) and relate(old, new) is Relation.REPLACES
+
+
+def _moves_it(old: str, new: str) -> bool:
+    """The same thing has another name, place or time."""
+    was, now = PLACED.fullmatch(old), PLACED.match(new.replace("现在", "").replace(" now ", " "))
+    if not (was and now) or lexicon.FORBIDS.search(f"{old} {new}"):
+        return False
+    is_one_kind = bool(was["name"] or was["name_zh"]) == bool(now["name"] or now["name_zh"])
+    before, after = (_other_words(one["subject"], set()) for one in (was, now))
+    is_one_thing = after <= before if after else was["subject"].lower() == now["subject"].lower()
+    values = [_other_words(one["value"].rstrip("了"), set()) for one in (was, now)]
+    are_alike = len({any(map(str.isdigit, one["value"])) for one in (was, now)}) == 1
+    return is_one_kind and is_one_thing and are_alike and bool(values[1] - values[0])
+
+
+def _swaps_a_technology(old: str, new: str) -> bool:
+    """For another that does the same job, as pnpm does npm's."""
+    was, now = ({identify(one[0]) for one in TECHNOLOGY.finditer(text)} for text in (old, new))
+    if {job for _, job in was - now}.isdisjoint(job for _, job in now - was):
+        return False
+    before, after = (_other_words(TECHNOLOGY.sub(" ", text), set()) for text in (old, new))
+    return bool(after) and after <= before and not lexicon.FORBIDS.search(f"{old} {new}")
 
 
 def _sets_another_word(old: str, new: str) -> bool:

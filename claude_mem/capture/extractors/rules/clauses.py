@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from claude_mem.capture.extractors.rules import lexicon
-from claude_mem.core.text import HAS_UNSPACED, SENTENCE_END, UNSPACED
+from claude_mem.core.scripts import HAN, KANA, as_listed
+from claude_mem.core.text import SENTENCE_END, UNSPACED
 
 QUOTED = re.compile(
     r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|「[^「」]*」|(?<!\w)'[^']{8,}'(?!\w)|\([^()]*\)"
@@ -53,7 +54,8 @@ class Clause:
 
 def masked(text: str) -> str:
     """As long as `text`, so that a position means the same in both."""
-    return QUOTED.sub(lambda q: q[0][0] + "x" * (len(q[0]) - 2) + q[0][-1], text.replace("’", "'"))
+    text = as_listed(text).replace("’", "'")
+    return QUOTED.sub(lambda quote: quote[0][0] + "x" * (len(quote[0]) - 2) + quote[0][-1], text)
 
 
 def split(line: str) -> list[str]:
@@ -103,14 +105,19 @@ def statement_of(clauses: Sequence[Clause]) -> str:
 
 def finished(text: str) -> str:
     """As a sentence, with a capital and a full stop."""
-    text = text.rstrip(EDGES).lstrip(",;:，；： ")
+    text = text.rstrip(EDGES).lstrip(",;:，；：、 ")
     inside = text[1:-1]
     if text.startswith(('"', "“")) and text.endswith(('"', "”")) and not set(inside) & set('"“”'):
         return finished(inside.strip())
     if lexicon.SURELY_NO_NAME.match(text):
         text = text[0].upper() + text[1:]
     text = LOWER_CASE_I.sub("I", text)
-    return text and text + ("。" if HAS_UNSPACED.search(text) else ".")
+    return text and text + ("。" if has_wide_marks(text) else ".")
+
+
+def has_wide_marks(text: str) -> bool:
+    """Chinese and Japanese do, and Korean does not."""
+    return bool(HAN.search(text) or KANA.search(text))
 
 
 def without_from_now_on(text: str) -> str:

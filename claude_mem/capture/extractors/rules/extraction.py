@@ -12,6 +12,7 @@ from claude_mem.capture.candidate import (
 )
 from claude_mem.capture.extractors.rules import lexicon
 from claude_mem.capture.extractors.rules.clauses import (
+    COLONS,
     Clause,
     clauses_of,
     extent_of,
@@ -114,14 +115,29 @@ def _requested(text: str, ask: re.Match[str], previous: str, following: str) -> 
         limits = extent_of([*before, Clause("", 0, "")], len(before))[:-1]
         # In English, a name before a comma is whom it addresses: "Sam, remember ...".
         limit = "".join(c.whole for c in limits if c.is_a_setting or c.whole.strip()[-1] != ",")
+        if _only_reminds(ask[0], after):
+            return None
         return _asked(f"{limit.strip()}{' ' * limit.isascii()}{after.strip(' ?')}", text)
     nearby = [(previous, f"{previous} {text}"), (following, f"{text} {following}")]
     points_back = lexicon.POINTS_BACK.search(ask[0])
     places = [(text[: ask.start()], text), *(nearby[:1] if points_back else nearby[::-1])]
-    return next((_asked(*place) for place in places if _stands_alone(place[0])), None)
+    return next((_asked(*place) for place in places if stands_alone(place[0])), None)
 
 
-def _stands_alone(text: str) -> bool:
+def _only_reminds(request: str, rest: str) -> bool:
+    """As in "remember that script we wrote", which names a thing and states nothing."""
+    if request.rstrip().endswith(COLONS):
+        return False
+    words = clauses_of(rest)[0].core
+    if lexicon.RECALLS_A_THING.match(words):
+        return not lexicon.HAS_ITS_OWN_VERB.search(words)
+    is_a_name = words.split()[0].istitle()
+    return request.endswith("that") and not (
+        is_a_name or lexicon.MAY_BE_A_STATEMENT.search(rest.strip())
+    )
+
+
+def stands_alone(text: str) -> bool:
     """Unlike "good catch" or "that worked"."""
     words = masked(statement_of(clauses_of(text)))
     is_talk = lexicon.IS_A_REMARK.match(words)
@@ -134,9 +150,10 @@ def _asked(text: str, quote: str) -> Found | None:
     chosen = extent_of(clauses, 0)
     words, is_open = " ".join(one.core for one in chosen), lexicon.OPEN_TASK.search(masked(quote))
     is_reminder = lexicon.REMINDS.search(quote) and lexicon.AT_HAND.search(words)
-    is_passing = (is_reminder or lexicon.TEMPORARY.search(words)) and not lexicon.LASTS.search(
-        quote
-    )
+    is_for_now = (
+        lexicon.FOR_NOW if lexicon.REQUEST.search(masked(quote)) else lexicon.TEMPORARY
+    ).search(words)
+    is_passing = (is_reminder or is_for_now) and not lexicon.LASTS.search(quote)
     if (is_passing and not is_open) or lexicon.JUST_NOW.search(words):
         return None
     statement = statement_of(chosen)

@@ -1,10 +1,12 @@
-"""The English and Chinese phrases that the rules look for. core/phrases.py gives the notation.
+"""The grammar of English and Chinese, around the trigger words of core/languages.py.
 
-A phrase belongs here if many people would say it. What the rules miss is still kept as an episode.
+core/phrases.py gives the notation. A phrase belongs here if many people would say it. What the
+rules miss is still kept as an episode.
 """
 
 import re
 
+from claude_mem.core.languages import CHINESE, ENGLISH, OTHERS, phrases
 from claude_mem.core.phrases import FLAGS, Phrases
 
 _REPO = "repo/repository/monorepo/project/codebase/code_base"
@@ -24,10 +26,12 @@ _POLITE = (
     f"[please/pls/just/also/and/then/now/btw/{_CAN_YOU}/i_want_you_to/i_need_you_to"
     "/i'd_like_you_to]"
 )
-_THIS = "this/that/these/it/the_following [one/rule(s)/thing(s)/fact(s)]"
+_THIS = (
+    "this/that/these/it/the_following/what_i_said/what_i_just_said [one/rule(s)/thing(s)/fact(s)]"
+)
 _OPENS = Phrases(f"; {_POLITE}, and/also/so/but/ok/oh {_POLITE}")
 _REMEMBER = Phrases(
-    f"[always] remember/memorise/memorize, keep/bear in mind, {_DONT}/never forget",
+    ENGLISH.remember,
     re.compile(r"re(?:mm?[ea])?mm?e?be?r"),  # Its misspellings.
 )
 _LATER = Phrases(
@@ -65,21 +69,19 @@ HAS_A_VERB = Phrases(
 )
 _OPENS_ZH = Phrases(
     "; [另外/还有/对了/然后/顺便/那/请/麻烦/你/帮我/给我/替我/帮忙/一定/务必/要/先/也/长期/永久"
-    "/全局/私下/只/给团队/替团队/帮团队/为团队/这条/这点/这个/规则/规矩]"
+    "/全局/私下/只/给团队/替团队/帮团队/为团队/这条/这点/这个/规则/规矩/把/它/这一点/刚才说的/刚才的]"
 )
-_REMEMBER_ZH = Phrases(
-    """记住, 牢记, 谨记, 切记, 记一下, 记一笔, 记下(来), 记着, 记好, 记牢, 记个事(儿), 备忘(一)(下),
-    存/记/加/留/写 个 备忘/记忆, 存一下/记录(一)下/记/新规矩/新规则/新规定/长期规则/长期有效 :,
-    存/记/写/加 到/进/入/在 [你的/长期] 记忆/备忘(录)/笔记/偏好 [里/中], 立/定 [个/条] 规矩 :"""
-)
+_REMEMBER_ZH = Phrases(CHINESE.remember)
 _A_FEATURE_ZH = Phrases("""我 :, 我”, 我", 密码, 登录, 用户, 上次, 了吗, 的""")
 """After 记住, these name a feature ("remember password") or ask a question."""
 _THIS_ZH = Phrases(
     "这/这一/这几/一 条/点/个/件 [事/规则/规矩] [啊/哈] ;, 我的 习惯/偏好 [啊/哈] ;",
+    "[我] 刚才/刚刚/上面 [说] 的 [话] ;",
 )
 _DONT_FORGET_ZH = Phrases("别忘了, 不要忘了, 不要忘记, 记得")
-_ENDS = r"\s?(?:, that\b|[:,;—–，：]|\s-|[.!]?$|that\b)"
+_ENDS = r"\s?(?:, that\b|[:,;—–，：]|\s-|[.!?]?$|that\b)"
 _FOR_WHAT = r" (?:only )?(?:for|on|in|during) [^:,]{1,40}:"
+_THAT_ABROAD = phrases(lambda language: language.that)
 
 REQUEST = Phrases(
     # "Remember" asks for something only if a statement follows: not so "remember the old parser".
@@ -98,10 +100,43 @@ REQUEST = Phrases(
         rf"{_OPENS_ZH}(?:{_REMEMBER_ZH}(?!(?<![，,：:]){_A_FEATURE_ZH})了?{_THIS_ZH}?[啊哈哦呀吧]?"
         rf"[，,：:！!。 ]*|{_DONT_FORGET_ZH}(?:[，,：:]|(?=.*{_EVERY_TIME})))"
     ),
+    re.compile(
+        rf"{phrases(lambda language: language.remember, OTHERS)}[,:.!、：。！ ]*{_THAT_ABROAD}?"
+    ),
 )
 """The words that ask for something to be kept. They are no part of what is kept."""
-IS_POLITE = Phrases(_CAN_YOU)
-POINTS_BACK = Phrases("that, it")
+IS_POLITE = phrases(lambda language: language.can_you)
+POINTS_BACK = Phrases("that, it, said, 刚才, 刚刚, 上面")
+PRAISES = Phrases(
+    "good, great, nice, cool, perfect, exactly, right, correct, 对 ;, 没错, 不错, 很好"
+)
+"""Beside a request, it shows that "that" is something which Claude said."""
+_DID = Phrases(
+    """*ed, had, did, wrote, made, built, broke, saw, found, ran, got, went, took, gave, sent, were,
+    was, said, told, set, put, hit, left, lost, chose, came, became, began, won, quit"""
+)
+_OPENS_A_CLAUSE = Phrases(
+    """i, im, we, you, he, she, they, it, there, and, but, if, when, because, since, after, before,
+    once, in, on, at, for, last, next, yesterday, today, now, *ly, no, not, to"""
+)
+RECALLS_A_THING = Phrases(
+    re.compile(
+        rf"^(?:(?!{_OPENS_A_CLAUSE})\S+ ){{1,5}}(?:(?:i|we|you)(?:'ve| just| had)? {_DID}"
+        rf"|{Phrases('from before/earlier/yesterday/last/the_other')})"
+    )
+)
+"""Without a verb of its own it states nothing: "that script we wrote"."""
+HAS_ITS_OWN_VERB = Phrases(
+    HAS_A_VERB, unless="*s (*) from/that/which/we/i/you, i/we/you had/did/were"
+)
+MAY_BE_A_STATEMENT = Phrases(
+    HAS_A_VERB,
+    _DID,
+    "*s, *ing, *ly, a, an, my, our, not, ^ the",
+    re.compile(rf"^{_OPENS_A_CLAUSE}|[^ -~]|\d"),
+)
+"""If it is not, "remember that" goes with a noun: "remember that weird bug"."""
+SAYS_I = phrases(lambda language: language.myself)
 REMINDS = Phrases(
     "forget, in mind, 别忘, 不要忘, 记得", unless="forget/in_mind that/this, forget:, in mind:"
 )
@@ -119,14 +154,12 @@ _SOME_DAY_ZH = Phrases(
     还 得/要/会/想, 想, 打算, 怎么, 谁"""
 )
 FROM_NOW_ON = Phrases(
-    """from now/today/this_point/here on(ward)(s) [out/:], going/moving forward(s) [:],
-    henceforth [:], starting/as_of now/today [:], as a general rule [:],
-    in [all] future sessions/conversations [:], in [the] future [:]""",
+    phrases(lambda language: language.from_now_on, (ENGLISH, *OTHERS)),
     re.compile(r"\bthis goes(?= for (?:any|all|every))"),
     # After a verb, 以后 means "after".
     re.compile(
         r"(?:^|(?<=[，,；;：: 你请们])|(?<=另外|还有|项目|仓库)|(?<=项目里)|(?<=我)(?=..[的都]))"
-        rf"(?:从(?:现在|今天|今)(?:开始|起|[往以]后)|即日起|[今往以]后)(?!{_SOME_DAY_ZH})[，,]?"
+        rf"{Phrases(CHINESE.from_now_on)}(?!{_SOME_DAY_ZH})[，,]?"
     ),
     unless="from here on in the, in [the] future we/i/it/th*/'s, in [the] future-*",
 )
@@ -159,6 +192,7 @@ ORDER = Phrases(
     永远 不要/不许/不准/别, ^ [你] 每次/每当/凡是/但凡 ... 都要/都得/都先/必须/一律/记得/要先,
     ^ [在] 这个/本 项目/仓库 [里/中] {_MUST_ZH}/不要/别/只用/只能/只准,
     ^ 所有/任何/每个/不管哪个 项目/仓库 ... 都/一律""",
+    phrases(lambda language: language.order, OTHERS),
     # These tell what happens.
     unless=f"""^ {_EACH_TIME} ... it_*s/it_is/i_get,
     每次/每当 [我] 点/打开/刷新/启动/登录/运行/请求/调用""",
@@ -270,6 +304,7 @@ QUESTION = Phrases(
     ),
     "吗, 么, 呢 ;, 有没有, 为啥, 如何, 对吧, 是吧",
     re.compile(r"(?P<verb>[一-鿿])不(?P=verb)"),
+    phrases(lambda language: language.question),
     unless="?*, would you, the/is right, 怎么都, 这么, 那么, 要么, 不管/无论/不论 * 什么",
 )
 SUPPOSES = Phrases(
@@ -281,17 +316,25 @@ SUPPOSES = Phrases(
     """假如, 假设, 如果 我们/当初/以后/将来, 要是 我们/当初/以后/能, 也许, 或许, 说不定, 可能, 大概,
     估计, 在考虑, 还没 定/想好, 不确定, 哪天, 感觉, 好像, 听/据/人/友/事/板/师 说, 别人, 人家, 他们,
     主张""",
+    phrases(lambda language: language.maybe),
     unless="""'d/would/could like_you/rather/prefer,
     i/we/you/not/don't/never/just say(s)/said/claim/insist/suggest""",
 )
 """A supposition, or somebody else's opinion."""
+FOR_NOW = Phrases(
+    phrases(lambda language: language.for_now),
+    "is/are temporarily",
+    unless="not just this time, temporarily stored/kept/held/cached/saved, 会/被 暂时",
+)
+"""Even a request does not outlast this."""
 TEMPORARY = Phrases(
-    """for now, for the moment/time_being/rest_of/next, for a sec/second/minute/moment/bit/while,
-    right/just now, at the moment, temporarily, today, tonight, until/till i/we/tomorrow,
+    FOR_NOW,
+    """for the rest_of/next, for a sec/second/minute/moment/bit/while,
+    at the moment, temporarily, today, tonight, until/till i/we/tomorrow,
     this time/once/morning/afternoon/week/session/conversation/chat/run/round/reply/answer/task,
     while i/we ['m/'re] *ing""",
-    "暂时, 暂且, 临时, 先 别/不/这样, 今天, 今晚, 这/本 周/次/回/轮, 等会, 一会, 待会, 眼下",
-    unless="today's, tonight's, not just this time, 临时 文件/目录/表",
+    "临时, 今天, 今晚, 这/本 周",
+    unless="today's, tonight's, 今天的, 临时 文件/目录/表",
 )
 AT_HAND = Phrases(
     "this, these, those, that one/file/test/function/line, you just, here/there/above/below $",
@@ -456,6 +499,11 @@ RETRACTS = Phrases(
         re.compile(r"j/k\b"),
         after="; [oh/ok/ah/hm*/um*/uh/er/lol/haha/oops/sorry/no/nah/wait/actually/but/or/:]",
     ),
+    Phrases(
+        re.compile(rf"{phrases(lambda row: row.forget_that)}(?=[,.!。、！]|$)"),
+        re.compile(rf"{phrases(lambda row: row.never_mind, OTHERS)}(?=[,.!。、！]|$)"),
+        after="^",
+    ),
     "^ no/nope/nah/or_not/not ;, ^ actually ... instead, ^ [hm*/oh/um*/:] actually [:] * (*) $",
     Phrases(
         f"""算了/不对/开(个)玩笑/当我没说(过)/撤回/改主意/作废 {_PARTICLES_ZH} ;,
@@ -478,6 +526,7 @@ DECLINES = Phrases(
         f"记住, 记下, 记/记录/存/保存 [这个/这条/这些] {_PARTICLES_ZH} ;, 记/存/写 到/进/入 * 记忆",
         after=f"{_NO_NEED_ZH} [帮我/给我/去], {_NO_NEED_ZH} 把 *",
     ),
+    re.compile(rf"{phrases(lambda language: language.dont_save)}(?=[,.:!。：、！]|$)"),
     unless="记住 密码/登录/用户",
 )
 DISOWNS = Phrases(
@@ -496,62 +545,8 @@ DISOWNS = Phrases(
 )
 """Mentions a rule without laying it down."""
 
-# Other people's words
+# Lines that go on
 
-_WRITING = (
-    "poem(s)/song(s)/story/essay(s)/joke(s)/tweet(s)/slogan(s)/letter(s)/post(s)/sentence(s)"
-    "/paragraph(s)/quote(s)"
-)
-_WRITING_ZH = "诗/歌/故事/小说/笑话/文案/标语/句子/台词/邮件"
-_A_TEXT = Phrases(
-    f"""say(s), said, writes, wrote, reads, suggests, suggested, states, told me, feedback,
-    comment(s), review*, doc(s), documentation, readme, rfc, spec, manual, guide, tutorial, article,
-    blog, email, ticket, snippet, message, text, prompt, draft, criteria, translate, summarise,
-    summarize, proofread, rewrite, rephrase, following, copied, pasted, page, excerpt, section,
-    example, {_WRITING}"""
-)
-_A_TEXT_ZH = Phrases(
-    f"""摘自, 手册, 指南, 原话, 原文, 写着, 写道, 写的是, 说的是, 文档, 文章, 教程, 博客, 官网,
-    翻译, 润色, 这段, 这句, 需求, 开头, 结尾, 标题, 搜索, README, {_WRITING_ZH}"""
-)
-_A_WORDING = Phrases(
-    """start*/begin*/end* with, saying, titled, called, word(s), search/grep/look for, print, echo,
-    display, title/label/banner/heading/tooltip/string/copy [to], ^ tip/q/a/best_practices""",
-    re.compile("^(?:from|per|their) [^:]{3,40}"),
-)
-_A_FAULT = Phrases("error(s), exception, log(s), output, warning(s), issue, address, fix")
-_A_FAULT_ZH = Phrases("控制台, 报错, 错误, 异常, 日志, 输出, 提示, 是这样")
-_UP_TO_A_COLON = r"[^:：\n]{0,40}(?:[:：](?!/)| - )"
-_UP_TO_A_COLON_ZH = r"[^:：，。\n]{0,12}[:：]"
-_PLEASE = "^ [please/now/can_you/could_you]"
-NAMES_A_TEXT = Phrases(
-    re.compile(rf"{_A_TEXT}{_UP_TO_A_COLON}|{_A_TEXT_ZH}{_UP_TO_A_COLON_ZH}|{_A_WORDING}\s?:(?!/)"),
-    """^ here's/heres/here_is * (*) (*) draft/prompt/message/email/e-mail ... $,
-    ^ [i] got this from ... $, ^ best practices $""",
-    unless="error message",
-)
-NAMES_A_FAULT = Phrases(
-    re.compile(
-        rf"(?:{_A_FAULT}|{Phrases('got/getting/see this')}){_UP_TO_A_COLON}"
-        rf"|{_A_FAULT_ZH}{_UP_TO_A_COLON_ZH}"
-    )
-)
-_FIX = Phrases(
-    f"{_PLEASE} fix the following, {_PLEASE} fix [*] bug(s)/crash/issue(s)/problem(s)/test(s)/build"
-)
-DESCRIBES_A_FAULT = re.compile(rf"{_FIX}\s?(?::| - )", FLAGS)
-"""What follows is the user's own account, whatever else the words in between name."""
-ANNOUNCES = re.compile(f"如下{_UP_TO_A_COLON_ZH}")
-_WRITE = Phrases(f"{_PLEASE} write/compose/draft/make_up/tell/give/generate [me/us]")
-_A_PIECE = Phrases(
-    f"{_WRITING} ;, {_WRITING} that/which/about/with/where/on/for/called/titled/*ing",
-    after="(*) (*)",
-)
-ASKS_FOR_WRITING = Phrases(
-    re.compile(rf"{_WRITE} (?:an?|some|\d+|two|three) {_A_PIECE}"),
-    f"^ [请/帮我/给我] 写/编/讲/作/造 [一] 首/个/篇/段/句/封 * * {_WRITING_ZH}",
-)
-ADDS_A_REQUEST = Phrases("and, also, btw, 另外, 还有", re.compile("[-—] "))
 _OPEN_ENDS = Phrases(
     """is, are, be, the, a, an, of, to, with, via, using, by, as, like, run, use, call, and, or,
     must, should, always, never, not, than, that, if, when, unless, except""",

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from functools import reduce
 from itertools import dropwhile
 
@@ -19,6 +18,12 @@ from claude_mem.capture.extractors.rules.clauses import (
     request_in,
     split,
     statement_of,
+)
+from claude_mem.capture.extractors.rules.quoting import (
+    Quoting,
+    hands_over_the_above,
+    is_a_plain_question,
+    leads_in,
 )
 from claude_mem.capture.prose import PASTED, QUOTED_BLOCK
 from claude_mem.core.text import HAS_UNSPACED
@@ -56,76 +61,6 @@ class _Heading:
     """That of its first item. A line has depth 0 unless it is indented or has a list's mark."""
 
 
-class _Stretch(Enum):
-    """Whose words a part of a message holds."""
-
-    OWN = auto()
-    AFTER_A_QUOTE = auto()
-    """It may be more of what was quoted, so only a request counts."""
-    OUTPUT = auto()
-    """A program's, up to the end of the paragraph."""
-    TEXT = auto()
-    """A document's. It may have any length and say anything, so nothing ends it."""
-
-
-class _Quoting:
-    """Follows a message piece by piece, to tell the user's words from those that they quote."""
-
-    def __init__(self) -> None:
-        self._stretch = _Stretch.OWN
-        self._has_begun = False
-        self._is_an_account = False
-
-    @property
-    def is_own(self) -> bool:
-        return self._stretch is _Stretch.OWN
-
-    def pass_paste(self, *, is_closed: bool) -> None:
-        """A paste right after the colon is what was announced, if it shows where it ends."""
-        if not (self.is_own or self._has_begun) and (is_closed or self._stretch is _Stretch.OUTPUT):
-            self._stretch = _Stretch.AFTER_A_QUOTE
-        self._has_begun = True
-
-    def pass_blank_line(self) -> None:
-        if self._stretch is _Stretch.OUTPUT and self._has_begun:
-            self._stretch = _Stretch.AFTER_A_QUOTE
-
-    def own_part(self, sentence: str) -> str:
-        bare = masked(sentence)
-        if self._stretch in (_Stretch.TEXT, _Stretch.OUTPUT):
-            if not self._has_begun and _is_all_quoted(bare):
-                self._stretch = _Stretch.AFTER_A_QUOTE
-            self._has_begun = True
-            return ""
-        account = lexicon.DESCRIBES_A_FAULT.search(bare)
-        text = None if account else lexicon.NAMES_A_TEXT.search(bare)
-        fault = account or lexicon.NAMES_A_FAULT.search(bare)
-        source = text or fault or lexicon.ANNOUNCES.search(bare)
-        request = request_in(bare)
-        is_ruled_first = source and (
-            (request and request.start() < source.end() - 1) or lexicon.ORDER.match(bare)
-        )
-        if source and not is_ruled_first:
-            rest = bare[source.end() :].strip()
-            self._enter(rest, is_a_fault=bool(fault and not text))
-            self._is_an_account = bool(account)
-            is_added = request and _is_added(request)
-            is_resumed = self._stretch is _Stretch.AFTER_A_QUOTE
-            return sentence[request.start() :] if request and is_added and is_resumed else ""
-        if lexicon.ASKS_FOR_WRITING.search(bare):
-            return sentence[request.start() :] if request and _is_added(request) else ""
-        if request or (self._is_an_account and lexicon.ORDER.match(bare)):
-            self._stretch = _Stretch.OWN
-        return sentence if self.is_own else ""
-
-    def _enter(self, rest: str, *, is_a_fault: bool) -> None:
-        self._has_begun = bool(rest)
-        if _is_all_quoted(rest) or (is_a_fault and rest):
-            self._stretch = _Stretch.AFTER_A_QUOTE
-        else:
-            self._stretch = _Stretch.OUTPUT if is_a_fault else _Stretch.TEXT
-
-
 def standing_sentences(text: str) -> list[Sentence]:
     """The user's own, but for those that the message takes back, disowns or declines."""
     kept: list[Sentence] = []
@@ -156,8 +91,12 @@ def _start_of_last(kept: Sequence[Sentence], retraction: Sentence) -> int:
 def _sentences_in(text: str) -> Iterator[Sentence]:
     whole = IN_QUOTES.sub(lambda quote: quote[0].replace("\n", " "), text)
     lines = [_with_depth(line) for line in whole.split("\n")]
+    worded = [line for line, _ in lines if line]
+    if hands_over_the_above(worded):
+        return
+    is_asked_about = len(worded) > 2 and is_a_plain_question(worded[-1])
     later = iter([*[line for line in lines if line[0]][1:], ("", 0)])
-    quoting, last = _Quoting(), ""
+    quoting, last = Quoting(), ""
     above: list[_Heading] = []
     for line, depth in lines:
         ahead, ahead_depth = next(later) if line else ("", 0)
@@ -181,6 +120,9 @@ def _sentences_in(text: str) -> Iterator[Sentence]:
                 above += [heading] if quoting.own_part(heading.text) else []
             else:
                 yield from _under(above, texts, quoting, depth, last)
+                may_lead_in = quoting.is_own and not depth and ahead not in ("", *PASTES)
+                if may_lead_in and leads_in(line, is_asked_about=is_asked_about and not last):
+                    quoting.pass_lead_in()
             line = texts[-1]
         last = line or last
 
@@ -193,7 +135,7 @@ def under(lead: str, item: str) -> str:
 
 
 def _under(
-    above: list[_Heading], texts: list[str], quoting: _Quoting, depth: int, last: str
+    above: list[_Heading], texts: list[str], quoting: Quoting, depth: int, last: str
 ) -> Iterator[Sentence]:
     request = " ".join(one.text for one in above) * any(one.is_request for one in above)
     vetoes = [lexicon.DECLINES, lexicon.DISOWNS, lexicon.TEMPORARY]
@@ -231,17 +173,6 @@ def _heading(sentence: str, depth: int, next_depth: int) -> _Heading | None:
     is_request = bool(request_in(bare) or lexicon.HEADS_ORDERS.search(bare))
     says_more = any(map(str.isalpha, lexicon.EMPTY_WORDS.sub("", lead)))
     return _Heading(sentence, lead if says_more else "", is_request, next_depth)
-
-
-def _is_added(request: re.Match[str]) -> bool:
-    """As in "..., and remember that", which an error's own text would hardly say."""
-    joint = request.string[max(0, request.start() - 6) : request.start() + 5]
-    return bool(lexicon.ADDS_A_REQUEST.search(joint))
-
-
-def _is_all_quoted(bare: str) -> bool:
-    words = bare.rstrip(".。")
-    return words.startswith(tuple("\"“「`'")) and set(words[1:-1]) == {"x"}
 
 
 def _is_void(sentence: str, *, is_asked: bool) -> bool:
