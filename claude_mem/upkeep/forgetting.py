@@ -81,14 +81,7 @@ def _with_saved(records: list[Record], snapshot: Snapshot, turns: Iterable[Turn]
 
 def take_back(history: History, turns: Sequence[tuple[str, Turn]]) -> list[str]:
     """Forgets the entries from turns that the user took back. What they replaced holds again."""
-    snapshot, sessions = history.store.snapshot(), {session for session, _ in turns}
-    made = [
-        record
-        for session in sessions
-        for record in snapshot.made_from(session, {turn.id for of, turn in turns if of == session})
-    ]
-    records = _with_saved(made, snapshot, (turn for _, turn in turns))
-    records = [r for r in records if r.scope != "project" or history.workspace.is_owner]
+    sessions, records = {session for session, _ in turns}, history.entries_from(turns)
     for record in records:
         write(history.store, record.scope, partial(inbox.bring_back_replaced, record=record))
     if records:
