@@ -45,7 +45,7 @@ FRAME_TAG = re.compile(
     rf"[<＜﹤](?={GAP}{TAG_NAME})",
     re.IGNORECASE,
 )
-NOTE = re.compile(r"^- \[\w+, [\w-]+, (.+?)(?:, .*?)?\] (.*)$", re.MULTILINE)
+NOTE = re.compile(r"^- \[\w+, [\w-]+, ([^,\n]+?)(?:, .*?)?\] (.*)$", re.MULTILINE)
 
 
 class Block:

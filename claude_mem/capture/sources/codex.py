@@ -13,7 +13,7 @@ from claude_mem.core.text import digest_of
 
 ENVELOPES = ("session_meta", "event_msg", "response_item", "turn_context", "compacted")
 SPEAKERS = {"usermessage": "user", "agentmessage": "assistant"}
-INJECTED = re.compile(r"\s*(?:<[\w-]+[^<>]*>.*</[\w-]+>\s*\Z|# AGENTS\.md instructions)", re.DOTALL)
+INJECTED = re.compile(r"\s*(?:<\w[^<>]*+>.*</[\w-]++>\s*+\Z|# AGENTS\.md instructions)", re.DOTALL)
 # The editor's extension and the app put open files and selections in front of what was typed.
 BEFORE_THE_REQUEST = re.compile(r"\A\s*#.*?^## My request(?: for Codex)?:", re.DOTALL | re.M)
 
