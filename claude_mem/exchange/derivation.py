@@ -113,7 +113,8 @@ class Comparison:
         document = read_document(path, self._workspace)
         self._rules[source.file] = Rules.of(source.file, edition, document.entries)
         self._superseded.update(set(document.replaces) - {path})
-        if not (is_shared and (is_personal or document.is_personal)):
+        # Nothing personal reaches git unasked, and no repo's words reach every other project.
+        if not (source.is_from_a_repo or (is_shared and (is_personal or document.is_personal))):
             self._may_add.add(source.file)
 
     def _keep_what_is_there(self, source: Source, data: bytes) -> None:

@@ -27,6 +27,8 @@ class _Imported(msgspec.Struct):
 
     paths: dict[str, str] = {}
     """Quoted as in a URL, since a file's name need not be text."""
+    from_repos: set[str] = set()
+    """The keys of those that a repo tracked, so that others can change them."""
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Source:
     path: Path = Path()
     is_noted: bool = False
     """It was imported from this very path, on this machine."""
+    is_from_a_repo: bool = False
 
     @property
     def own(self) -> list[Record]:
@@ -54,12 +57,18 @@ def source_file(path: Path, workspace: Workspace, scope: Scope) -> SourceFile:
 
 
 def note_imported(store: Store, scope: Scope, paths: Sequence[Path]) -> None:
-    workspace = store.workspace
-    noted = {
-        _key(workspace, scope, source_file(p, workspace, scope)): quote(os.fsencode(p))
-        for p in paths
-    }
-    _notes(store, scope).change(NOTE, _Imported, lambda note: note.paths.update(noted))
+    workspace, project = store.workspace, store.workspace.project
+    listed = git(project, "ls-files", "-z") if project and scope == "global" else None
+    tracked = set(os.fsdecode(listed or b"").split("\0"))
+
+    def note(imported: _Imported) -> None:
+        for path in paths:
+            key = _key(workspace, scope, source_file(path, workspace, scope))
+            imported.paths[key] = quote(os.fsencode(path))
+            if workspace.in_repo(path) in tracked:
+                imported.from_repos.add(key)
+
+    _notes(store, scope).change(NOTE, _Imported, note)
 
 
 class SourceFollower(Follower):
@@ -101,20 +110,21 @@ class SourceFollower(Follower):
             for file in hashes_of(record.entry):
                 source = sources.setdefault((record.scope, file), Source(record.scope, file))
                 source.records.append(record)
-        noted: dict[Scope, dict[str, str]] = defaultdict(dict)
+        noted: dict[Scope, _Imported] = defaultdict(_Imported)
         for scope in {scope for scope, _ in sources}:
             with suppress(StoreError):  # Files of the repo are followed without it.
-                noted[scope] = _notes(self._store, scope).read(NOTE, _Imported).paths
+                noted[scope] = _notes(self._store, scope).read(NOTE, _Imported)
         return [
             source
             for _, source in sorted(sources.items())
             if any(map(follows, source.records)) and self._locate(source, noted[source.scope])
         ]
 
-    def _locate(self, source: Source, noted: dict[str, str]) -> bool:
+    def _locate(self, source: Source, noted: _Imported) -> bool:
         """A repo's entry may be a stranger's, so it leads to no file outside the repo."""
         workspace, (name, origin) = self._workspace, source.file
-        spelled = noted.get(_key(workspace, source.scope, source.file))
+        spelled = noted.paths.get(key := _key(workspace, source.scope, source.file))
+        source.is_from_a_repo = key in noted.from_repos
         path = Path(os.fsdecode(unquote_to_bytes(spelled))) if spelled else None
         project = workspace.project
         if not origin and project and (inside := workspace.in_repo(name)):

@@ -209,7 +209,8 @@ class Transaction:
         # coming back to life without that.
         at_once = unnamed - {copy.name[1] for copy in copies if copy.shelf != "archive"}
         # An older wording of a rule that is still imported needs none.
-        current = (r for r in records if not any(hash_of(h.entry) for h in snapshot.heads(r)))
+        imported = (record for record in records if hash_of(record.entry))
+        current = (r for r in imported if not any(hash_of(h.entry) for h in snapshot.heads(r)))
         for id, entry in dict(filter(None, map(stand_in, current))).items():
             if not snapshot.named([(self.scope, id)]):
                 self._entries.insert(id, entry, "archive")
