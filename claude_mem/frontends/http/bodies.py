@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 PROJECT = "A folder of the project, in full. By default, the one that the service was started in."
+REVISION = "The entry's revision as you read it. If that has changed, nothing is done."
 
 
 class Body(BaseModel):
@@ -70,7 +71,7 @@ class Fields(Body):
 class Changes(Fields):
     """Only the fields that are given change, and null resets one."""
 
-    revision: Annotated[str | None, Field(description="Refuse if it is no longer this.")] = None
+    revision: Annotated[str | None, Field(description=REVISION)] = None
 
 
 class NewMemory(Fields):

@@ -11,7 +11,7 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.security import HTTPBearer
 
-from claude_mem.core.errors import InputError, NotFoundError, Problem
+from claude_mem.core.errors import ConflictError, InputError, NotFoundError, Problem
 from claude_mem.core.results import (
     Episode,
     FilterOptions,
@@ -89,6 +89,7 @@ class _Caller:
 
 Caller = Annotated[_Caller, Depends()]
 Within = Annotated[str | None, Query(description="Where to look, if two scopes have this id.")]
+Seen = Annotated[str | None, Query(description=bodies.REVISION)]
 Many = Annotated[list[str] | None, Query()]
 
 
@@ -117,7 +118,7 @@ def gives(kind: object, status: int = 200) -> dict[str, Any]:
     return {"status_code": status, "responses": {status: {"content": content}}}
 
 
-def named(memory: Memory, id: str, scope: str | None) -> Item:
+def named(memory: Memory, id: str, scope: str | None, revision: str | None = None) -> Item:
     """A program gives whole ids. Sent again, a DELETE must not find another that is like it."""
     missing = NotFoundError(f'No memory has the id "{id}".')
     try:
@@ -126,6 +127,8 @@ def named(memory: Memory, id: str, scope: str | None) -> Item:
         raise missing from None
     if item.id.casefold() != id.casefold():
         raise missing
+    if revision and revision != item.revision:
+        raise ConflictError(f"{item.id} has changed since it was read. Look at it again.")
     return item
 
 

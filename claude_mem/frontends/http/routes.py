@@ -3,12 +3,11 @@
 from functools import partial
 from typing import Annotated
 
-import msgspec
 from fastapi import Query, Response
 
 from claude_mem.core.results import Item, Outcome, Recall
 from claude_mem.frontends.http import bodies
-from claude_mem.frontends.http.caller import Caller, Filters, Within, gives, named, new_router
+from claude_mem.frontends.http.caller import Caller, Filters, Seen, Within, gives, named, new_router
 from claude_mem.frontends.http.paging import page_of
 
 router = new_router()
@@ -75,14 +74,15 @@ def get_memory(caller: Caller, id: str, scope: Within = None) -> Response:
 def change_memory(caller: Caller, id: str, body: bodies.Changes, scope: Within = None) -> Response:
     """Change it in place. For a change of mind, create one that `supersedes` it."""
     with caller.memory(body) as memory:
-        item = named(memory, id, scope)
-        seen = msgspec.structs.replace(item, revision=body.revision) if body.revision else None
+        item = named(memory, id, scope, body.revision)
+        seen = item if body.revision else None
         return caller.json(memory.edit(item.id, scope=item.scope, expect=seen, **body.given()))
 
 
 @router.delete("/memories/{id}", **gives(Item))
-def forget_memory(caller: Caller, id: str, scope: Within = None) -> Response:
+def forget_memory(caller: Caller, id: str, scope: Within = None, revision: Seen = None) -> Response:
     """Destroy it, and purge it from every cache. This cannot be undone."""
     with caller.memory() as memory:
-        item = named(memory, id, scope)
-        return caller.json(memory.forget(item.id, scope=item.scope))
+        item = named(memory, id, scope, revision)
+        seen = item if revision else None
+        return caller.json(memory.forget(item.id, scope=item.scope, expect=seen))

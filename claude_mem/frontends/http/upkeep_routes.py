@@ -6,7 +6,7 @@ from fastapi import Query, Response
 
 from claude_mem.core.errors import Problem
 from claude_mem.core.results import Item, Logged, Outcome, Revision, Sighting, Stats, Topic, Use
-from claude_mem.frontends.http.caller import Caller, Filters, Within, gives, named, new_router
+from claude_mem.frontends.http.caller import Caller, Filters, Seen, Within, gives, named, new_router
 from claude_mem.frontends.http.tokens import Access
 
 router = new_router()
@@ -39,15 +39,27 @@ def feedback(caller: Caller, id: str, useful: bool = True, scope: Within = None)
 def act(
     caller: Caller,
     id: str,
-    action: Literal["archive", "restore", "accept", "reject", "share", "confirm"],
+    action: Literal["archive", "restore", "accept", "reject", "share", "confirm", "settle"],
     scope: Within = None,
+    revision: Seen = None,
 ) -> Response:
     """Answers with the entry as it is now, which after restore or share may be a new one."""
     with caller.memory() as memory:
-        item = named(memory, id, scope)
-        done = getattr(memory, action)(item.id, scope=item.scope)
+        item = named(memory, id, scope, revision)
+        checks = {"expect": item} if revision and action in ("archive", "settle") else {}
+        done = getattr(memory, action)(item.id, scope=item.scope, **checks)
         is_outcome = isinstance(done, Outcome)
         return caller.json(memory.get(done.id, scope=done.scope) if is_outcome else done)
+
+
+@router.get("/memories/{id}/{action}/preview", **gives(Outcome))
+def preview(
+    caller: Caller, id: str, action: Literal["restore", "share"], scope: Within = None
+) -> Response:
+    """What the action would do, such as which entries it would retire. Nothing is written."""
+    with caller.memory() as memory:
+        item = named(memory, id, scope)
+        return caller.json(getattr(memory, action)(item.id, scope=item.scope, dry_run=True))
 
 
 @router.get("/problems", **gives(list[Problem]))
@@ -58,9 +70,10 @@ def problems(caller: Caller) -> Response:
 
 
 @router.get("/stats", **gives(Stats))
-def stats(caller: Caller) -> Response:
+def stats(caller: Caller, limit: Annotated[int, Query(ge=1, le=100_000)] = 10) -> Response:
+    """`limit` is how many of the never used entries are listed."""
     with caller.memory() as memory:
-        return caller.json(memory.stats())
+        return caller.json(memory.stats(limit))
 
 
 @router.get("/log", **gives(list[Logged]))

@@ -19,11 +19,10 @@ export function forgetAccess() {
   sessionStorage.removeItem("project");
 }
 
-/** Returns whether the address held a token. */
+/** The token and the project that the address held, if any. */
 export function takeAccessFromAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
-  if (!given.has("token")) return false;
-  keepAccess(given.get("token"), given.get("project"));
+  if (!given.has("token")) return null;
   history.replaceState(null, "", location.pathname);
-  return true;
+  return { token: given.get("token"), project: given.get("project") };
 }

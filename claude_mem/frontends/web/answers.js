@@ -36,6 +36,7 @@ export class LatestAnswer {
 export class Report {
   value = null;
   error = null;
+  query = {};
   #path;
   #isAsking = false;
   #isOutdated = false;
@@ -53,7 +54,7 @@ export class Report {
       this.#isOutdated = false;
       this.#isAsking = true;
       const start = performance.now();
-      Object.assign(this, await settled(request("GET", this.#path)));
+      Object.assign(this, await settled(request("GET", this.#path, { query: this.query })));
       this.#restsUntil = performance.now() + REST * (performance.now() - start);
       this.#isAsking = false;
       redraw();

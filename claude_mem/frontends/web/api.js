@@ -4,6 +4,7 @@ import { project, token } from "./access.js";
 
 export const NO_ANSWER = 0;
 export const UNAUTHORIZED = 401;
+export const FORBIDDEN = 403;
 export const NOT_FOUND = 404;
 export const CONFLICT = 409;
 
@@ -14,13 +15,14 @@ export class ServiceError extends Error {
   }
 }
 
-/** `path` is from the service's root. A list in `query` repeats its name. */
-export async function request(method, path, { query = {}, body, signal } = {}) {
+/** `path` is from the service's root. A list in `query` repeats its name. `as` is a token to try. */
+export async function request(method, path, { query = {}, body, signal, as } = {}) {
+  const access = as ?? { token: token(), project: project() };
   const url = new URL(`../${path}`, location.href);
-  for (const [name, values] of Object.entries({ ...query, project: project() })) {
+  for (const [name, values] of Object.entries({ ...query, project: access.project })) {
     for (const value of [values ?? []].flat()) url.searchParams.append(name, value);
   }
-  const headers = { Authorization: `Bearer ${token()}` };
+  const headers = { Authorization: `Bearer ${access.token}` };
   if (body) headers["Content-Type"] = "application/json";
   const options = { method, headers, body: JSON.stringify(body), signal, cache: "no-store" };
   const response = await fetch(url, options).catch(() => {

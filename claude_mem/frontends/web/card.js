@@ -8,7 +8,7 @@ import { nameOf } from "./state.js";
 import { words } from "./words.js";
 
 /** Archive comes and goes with pinning. After Pin, it would slide under the pointer. */
-const USUAL_ACTIONS = ["accept", "archive", "restore", "edit", "pin"];
+const USUAL_ACTIONS = ["accept", "reject", "archive", "restore", "edit", "pin"];
 
 /** `note` goes under its words, and the search's `terms` are marked in them. */
 export function card(item, { buttons = actionButtons(item, USUAL_ACTIONS), note, terms } = {}) {
@@ -28,6 +28,8 @@ export function card(item, { buttons = actionButtons(item, USUAL_ACTIONS), note,
   );
 }
 
-/** Only its words, on one line, which open its details. */
-export const memoryLink = (item) =>
-  button(item.content, () => openDetails(item), { class: "link", "data-key": nameOf(item) });
+/** Only its words, on two lines at most, which open its details. */
+export function memoryLink(item) {
+  const attributes = { class: "link", "data-key": nameOf(item) };
+  return button(el("span", { dir: "auto" }, item.content), () => openDetails(item), attributes);
+}

@@ -6,7 +6,7 @@ import { ask } from "./dialogs/question.js";
 import { byId, el } from "./dom.js";
 import { memories } from "./format.js";
 import { announce, complain } from "./notices.js";
-import { access } from "./state.js";
+import { mayWrite } from "./state.js";
 import { sync } from "./sync.js";
 import { words } from "./words.js";
 
@@ -29,7 +29,7 @@ const exclusive = (action) => async (episode) => {
 };
 
 export const makeEntry = exclusive(async ({ id }) => {
-  const body = { scope: access.may_write ? "project" : "private", dry_run: true };
+  const body = { scope: mayWrite("project") ? "project" : "private", dry_run: true };
   const { content, type, scope } = await request("POST", `${pathOf(id)}/share`, { body });
   openEditor({
     title: "Make an entry",

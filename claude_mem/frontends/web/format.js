@@ -30,5 +30,7 @@ export function localDayOf(time) {
   return new Date(date - offset).toISOString().split("T")[0];
 }
 
+export const endOfLocalDay = (isoDay) => new Date(`${isoDay}T23:59:59`).toISOString();
+
 /** A file's date without a time arrives as midnight in UTC, and is that day in every zone. */
 const isBareDate = (time) => time.endsWith("T00:00:00Z");

@@ -26,7 +26,7 @@ export function labels(item, { terms = [], tagsShown = TAGS_SHOWN } = {}) {
     item.disputed_with.length > 0 && badge("disputed", "doubtful"),
     item.correction && badge("corrected", "doubtful"),
     item.stale.length > 0 && badge("stale", "doubtful"),
-    tags.map((tag) => el("bdi", { class: "tag" }, "#", marked(tag, terms))),
+    tags.map((tag) => el("bdi", { class: "tag" }, marked(`#${tag}`, terms))),
     item.tags.length > tags.length && el("span", {}, `+${item.tags.length - tags.length}`),
   );
 }

@@ -1,12 +1,15 @@
 // Starts the page, and switches between its views.
 
-import { forgetAccess, project, takeAccessFromAddress } from "./access.js";
+import { forgetAccess, keepAccess, takeAccessFromAddress } from "./access.js";
+import { ignoreDoubleClicks } from "./clicks.js";
 import { openNewMemory } from "./dialogs/editor.js";
+import { signIn } from "./dialogs/sign-in.js";
 import { byId, el } from "./dom.js";
 import { number } from "./format.js";
 import { listenForShortcuts } from "./keyboard.js";
+import { badge } from "./labels.js";
 import { patch } from "./patch.js";
-import { items, onRedraw, redraw } from "./state.js";
+import { access, items, onRedraw, redraw } from "./state.js";
 import { keepInSync, onNewRevision } from "./sync.js";
 import * as attention from "./views/attention.js";
 import * as episodes from "./views/episodes.js";
@@ -54,26 +57,37 @@ function tab([name, view]) {
   );
 }
 
+const whoIsSignedIn = () => [
+  el("bdi", {}, access.user ?? "Owner"),
+  !access.may_write && badge("read-only"),
+];
+
 function draw() {
   const view = VIEWS[shownName()];
-  const folder = project()?.split(/[\\/]/).findLast(Boolean);
-  document.title = [view.title, folder, "claude_mem"].filter(Boolean).join(" · ");
-  patch(byId("project"), folder);
+  document.title = [view.title, access.project, "claude_mem"].filter(Boolean).join(" · ");
+  patch(byId("project"), items && (access.project ?? "No project"));
+  patch(byId("user"), items && whoIsSignedIn());
+  byId("add").disabled = items === null;
   patch(byId("tabs"), Object.entries(VIEWS).map(tab));
   for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== shownName() || !items;
   byId("loading").hidden = items !== null;
   if (items) view.draw();
 }
 
-takeAccessFromAddress();
+const first = takeAccessFromAddress();
+if (first) keepAccess(first.token, first.project);
 // Pasting another project's address changes only the fragment, which loads nothing by itself.
-addEventListener("hashchange", () => takeAccessFromAddress() && location.reload());
+addEventListener("hashchange", () => {
+  const given = takeAccessFromAddress();
+  if (given) signIn(given);
+});
 addEventListener("popstate", enterView);
 byId("add").addEventListener("click", openNewMemory);
 byId("sign-out").addEventListener("click", () => {
   forgetAccess();
   location.reload();
 });
+ignoreDoubleClicks();
 listenForShortcuts(showSearch);
 onRedraw(draw);
 onNewRevision(() => {

@@ -12,17 +12,19 @@ export function holds(texts, terms) {
   return terms.every((term) => whole.includes(term));
 }
 
+const shownOf = ({ content, tags }) => [content, ...tags.map((tag) => `#${tag}`)];
+
 export function matches(item, terms) {
   if (terms.length === 0) return true;
   if (!searchable.has(item)) {
-    searchable.set(item, folded([item.content, ...item.cues, ...item.tags, item.id].join("\n")));
+    searchable.set(item, folded([...shownOf(item), ...item.cues, item.id].join("\n")));
   }
   return terms.every((term) => searchable.get(item).includes(term));
 }
 
 /** The cue or id that holds a term which the content and tags do not show. */
 export function hiddenMatch(item, terms) {
-  const shown = folded([item.content, ...item.tags].join("\n"));
+  const shown = folded(shownOf(item).join("\n"));
   const term = terms.find((one) => !shown.includes(one));
   if (!term) return null;
   const cue = item.cues.find((one) => folded(one).includes(term));

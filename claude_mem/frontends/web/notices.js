@@ -5,19 +5,27 @@ import { rememberFocus } from "./focus.js";
 
 const SHOWN_MS = 6000;
 
+/** The `message` may be a function that gives it. One with links stays, so they can be followed. */
 export function announce(message) {
-  const notice = show(el("p", { class: "notice" }, message));
+  const text = el("p", {}, typeof message === "function" ? message() : message);
+  if (text.querySelector("button")) {
+    showUntilDismissed(text, "lasting");
+    return;
+  }
+  const notice = show(el("div", { class: "notice" }, text));
   setTimeout(() => notice.remove(), SHOWN_MS);
 }
 
-/** It stays until it is dismissed, or until the next notice. */
-export function complain(message) {
+export const complain = (message) => showUntilDismissed(el("p", {}, message), "lasting failure");
+
+/** Or until the next notice. */
+function showUntilDismissed(text, look) {
   const restoreFocus = rememberFocus();
   const dismiss = () => {
     notice.remove();
     restoreFocus();
   };
-  const notice = show(el("p", { class: "notice failure" }, message, button("Dismiss", dismiss)));
+  const notice = show(el("div", { class: `notice ${look}` }, text, button("Dismiss", dismiss)));
 }
 
 function show(notice) {

@@ -7,7 +7,11 @@ let byName = new Map();
 export let items = null;
 
 /** Whose token the page has: the owner's `user` is null. */
-export const access = { user: null, may_write: true };
+export const access = { user: null, may_write: true, project: null };
+
+/** Outside a project there is only global memory. */
+export const mayWrite = (scope) =>
+  scope === "global" || (access.project !== null && (scope !== "project" || access.may_write));
 
 export const nameOf = ({ scope, id }) => `${scope}/${id.toLowerCase()}`;
 

@@ -2,7 +2,7 @@
 
 import { token } from "./access.js";
 import { NO_ANSWER, ServiceError, UNAUTHORIZED, request } from "./api.js";
-import { askForToken } from "./dialogs/sign-in.js";
+import { REFUSED, askForToken } from "./dialogs/sign-in.js";
 import { byId, el } from "./dom.js";
 import { patch } from "./patch.js";
 import { access, redraw, setItems } from "./state.js";
@@ -38,14 +38,18 @@ async function check() {
   } catch (error) {
     if (!(error instanceof ServiceError)) throw error;
     revision = null; // Whatever else failed meanwhile is asked again too.
-    if (error.status === UNAUTHORIZED) await askForToken("That token was not accepted.");
+    if (error.status === UNAUTHORIZED) await askForToken(REFUSED);
     else patch(byId("trouble"), error.message, error.status === NO_ANSWER && howToRecover());
   }
 }
 
 async function readAll(latest) {
-  if (revision === null) Object.assign(access, await request("GET", "access"));
-  setItems(await request("GET", "memories", { query: { all: true } }));
+  const [holder, all] = await Promise.all([
+    request("GET", "access"),
+    request("GET", "memories", { query: { all: true } }),
+  ]);
+  Object.assign(access, holder);
+  setItems(all);
   revision = latest;
   for (const listener of listeners) listener();
   redraw();

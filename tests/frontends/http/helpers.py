@@ -1,5 +1,6 @@
 """What the tests of the API and of the page share."""
 
+from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
@@ -36,6 +37,7 @@ class Tab:
         self.words = self.cards.locator("> .words")
         self.details = page.locator("#details")
         self.editor = page.locator("#editor")
+        self.question = page.get_by_role("alertdialog")
         self.origin = None
         self.faults = []
         self.expected_faults = ()
@@ -65,6 +67,25 @@ class Tab:
         self.show("Try a prompt")
         self.page.locator("[name=prompt]").fill(prompt)
         self.page.keyboard.press("Enter")
+
+    @contextmanager
+    def slow(self, method):
+        """The service acts on such requests at once, and its answers arrive when the block ends."""
+        held = []
+
+        def hold(route):
+            if route.request.method == method and held is not None:
+                held.append((route, route.fetch()))
+            else:
+                route.fallback()
+
+        self.page.route("**/memories**", hold)
+        yield
+        while not held:
+            self.page.evaluate("0")  # Lets Playwright hand over the request.
+        answers, held = held, None
+        for route, response in answers:
+            route.fulfill(response=response)
 
     def begin_draft(self, text, draft):
         press(self.card(text), "Edit")

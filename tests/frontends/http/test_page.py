@@ -61,6 +61,9 @@ def test_typing_tags_and_filters_narrow_the_timeline(tab, address, money):
     expect(tab.cards).to_contain_text("Cue: add a fee column")
     search.fill("wiping")
     expect(tab.page.get_by_role("region", name="Close in meaning")).to_contain_text(STAGING)
+    expect(tab.page.get_by_role("radio", name="fact 1")).to_be_visible()
+    search.fill("＃ops")
+    expect(tab.words).to_have_text([STAGING, FRIDAYS])
     search.fill("(zebra")
     expect(tab.page.locator("#timeline")).to_contain_text("Nothing matches")
 
@@ -106,6 +109,9 @@ def test_a_memory_is_pinned_archived_restored_and_deleted(tab, address, money):
     press(tab.card(MONEY), "Pin")
     tab.expect_notice("Pinned")
     assert read_json(money)["pinned"]
+    expect(tab.card(MONEY).get_by_role("button", name="Unpin")).to_have_css(
+        "pointer-events", "auto"
+    )
     tab.page.mouse.down()  # The same button is still under the pointer.
     tab.page.mouse.up()
     tab.expect_notice("Unpinned")
@@ -169,7 +175,8 @@ def test_a_dispute_shows_its_history_and_is_settled(tab, address, repo, memory):
     press(tab.details, "Close")
 
     press(tab.card("Tuesdays"), "Keep this one…")
-    press(tab.editor, "Settle")
+    expect(tab.question).to_contain_text("Wednesdays")
+    press(tab.question, "Keep")
     expect(tab.page.locator("#attention")).to_contain_text("Nothing needs attention")
     assert contents(memory.list()) == ["Deploy on Tuesdays."]
 
@@ -202,6 +209,38 @@ def test_a_tried_prompt_shows_what_would_be_injected_and_is_not_logged(tab, addr
     expect(relevant.locator("dt")).to_have_text(["score", *recall.relevant[0].parts, "found by"])
     expect(tab.page.get_by_role("region", name="Standing")).to_contain_text(MONEY)
     assert memory.log() == []
+
+
+def test_a_tried_prompt_is_explained_in_words_that_fit_its_result(tab, address, repo):
+    for number in range(7):
+        write_entry(repo, f"w{number}", f"Widget gearbox {'abcdefg'[number] * 4}.")
+    write_entry(repo, "pin", "A widget is never sold at a loss to anybody.", pinned=True)
+    write_entry(repo, "path", "Amounts are cents.", paths=["fee.py"])
+    write_entry(repo, "far", "The widget team sits upstairs by the window.")
+    tab.open(address)
+    tab.try_prompt("widget gearbox")
+
+    def verdicts(group):
+        return tab.page.get_by_role("region", name=group).locator(".card")
+
+    expect(verdicts("Standing")).to_contain_text(["It is pinned."])
+    missed = verdicts("Near misses")
+    expect(missed.filter(has_text="loss")).to_have_count(0)
+    expect(missed.filter(has_text="gearbox").first).to_contain_text("no room")
+    expect(missed.filter(has_text="upstairs")).to_contain_text("not relevant enough")
+    tab.try_prompt("tidy fee.py")
+    expect(verdicts("Relevant")).to_contain_text(["Its paths match"])
+
+
+def test_use_lists_all_that_were_never_used(tab, address, repo):
+    for number in range(25):
+        write_entry(repo, f"n{number}", f"Fact {number}.")
+    tab.open(address)
+    tab.show("Use")
+    unused = tab.page.get_by_role("region", name="Never used")
+    press(unused, "Show more (15 left)")
+    expect(unused.locator(".link")).to_have_count(25)
+    expect(unused.locator(".link").nth(10)).to_be_focused()
 
 
 def test_use_is_charted(tab, address, money, repo):
@@ -293,7 +332,7 @@ def test_markup_in_a_memory_stays_text_in_every_view(tab, address, repo, memory)
     tab.try_prompt(f"zebra {markup}")
     expect(tab.words).to_have_text([f"Zebra {markup}"])
 
-    expect(tab.page.locator("body script, body img:not(h1 img)")).to_have_count(0)
+    expect(tab.page.locator("body script, body img:not(.place img)")).to_have_count(0)
     assert tab.page.evaluate("window.ran") is None
 
 

@@ -175,7 +175,7 @@ def test_markup_in_an_episode_stays_text_and_fits_a_narrow_window(tab, address, 
         dialog = open_episode(tab, animal)
         press(dialog, "Forget episode")
         expect(tab.page.get_by_role("alertdialog")).to_contain_text(markup)
-        expect(tab.page.locator("body script, body img:not(h1 img)")).to_have_count(0)
+        expect(tab.page.locator("body script, body img:not(.place img)")).to_have_count(0)
         press(tab.page.get_by_role("alertdialog"), "Cancel")
         assert dialog.evaluate("dialog => dialog.scrollWidth <= dialog.clientWidth")
         press(dialog, "Close")

@@ -1,6 +1,7 @@
 // Turns a memory into the editor's fields, and those back into what the service takes.
 
 import { byId, el } from "../dom.js";
+import { endOfLocalDay, localDayOf } from "../format.js";
 import { TYPES } from "../labels.js";
 
 const pieces = (text, separator) =>
@@ -29,8 +30,8 @@ const FIELDS = {
   importance: { label: "Importance", ...AS_IT_IS, read: (text) => (text ? Number(text) : null) },
   expires_at: {
     label: "Expires",
-    show: (time) => time?.slice(0, 10) ?? "",
-    read: (text) => text || null,
+    show: (time) => (time ? localDayOf(time) : ""),
+    read: (text) => (text ? endOfLocalDay(text) : null),
   },
 };
 
@@ -41,34 +42,46 @@ const typed = (name) => controls[name][propertyOf(name)];
 controls.type.append(...TYPES.map((type) => el("option", {}, type)));
 
 export class Draft {
-  #atFirst = {};
+  #saved;
 
   /** Fills the form. */
   constructor(item) {
     for (const [name, { show }] of Object.entries(FIELDS)) {
       controls[name][propertyOf(name)] = show(item[name]);
-      // Read back, because a control may change a value, such as its line endings.
-      this.#atFirst[name] = typed(name);
     }
+    // Read back, because a control may change a value, such as its line endings.
+    this.#saved = this.asTyped();
     controls.scope.value = item.scope;
   }
 
   get isChanged() {
-    return this.#changedNames().length > 0;
+    return this.isChangedFrom(this.#saved);
+  }
+
+  /** The form at this moment, for the two methods below. */
+  asTyped() {
+    return Object.fromEntries(Object.keys(FIELDS).map((name) => [name, typed(name)]));
+  }
+
+  isChangedFrom(earlier) {
+    return namesChangedFrom(earlier).length > 0;
+  }
+
+  markSaved(sent) {
+    this.#saved = sent;
   }
 
   changes() {
-    return valuesOf(this.#changedNames());
+    return valuesOf(namesChangedFrom(this.#saved));
   }
 
   whole() {
     return { ...valuesOf(Object.keys(FIELDS)), scope: controls.scope.value };
   }
-
-  #changedNames() {
-    return Object.keys(FIELDS).filter((name) => typed(name) !== this.#atFirst[name]);
-  }
 }
+
+const namesChangedFrom = (earlier) =>
+  Object.keys(FIELDS).filter((name) => typed(name) !== earlier[name]);
 
 const valuesOf = (names) =>
   Object.fromEntries(names.map((name) => [name, FIELDS[name].read(typed(name))]));

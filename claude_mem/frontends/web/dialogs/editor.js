@@ -1,17 +1,21 @@
 // Adds or edits a memory. Nothing that happens elsewhere touches the draft.
 
-import { CONFLICT, NOT_FOUND, request, requestOn } from "../api.js";
+import { CONFLICT, NOT_FOUND, requestOn } from "../api.js";
+import { holdClicks } from "../clicks.js";
 import { byId } from "../dom.js";
-import { memories } from "../format.js";
 import { isComposing } from "../keyboard.js";
-import { announce } from "../notices.js";
+import { announce, complain } from "../notices.js";
 import { patch } from "../patch.js";
-import { access, current, onRedraw } from "../state.js";
+import { perform } from "../perform.js";
+import { access, current, mayWrite, onRedraw } from "../state.js";
 import { sync } from "../sync.js";
 import { newerVersion, vanished } from "./conflict.js";
 import { Draft } from "./draft.js";
 import { openModal } from "./modal.js";
 import { ask } from "./question.js";
+import { add, offerType, saveOver } from "./saving.js";
+
+const TYPED_SINCE = "Saved. What you have typed since is not saved yet.";
 
 const dialog = byId("editor");
 const form = byId("editor-form");
@@ -19,86 +23,111 @@ const conflict = byId("conflict");
 
 let task = null;
 let draft = null;
-let isSaving = false;
+/** The draft whose save is under way. The editor may have been opened on another by its end. */
+let saving = null;
 
 export function openNewMemory() {
-  const scope = access.user === null ? "project" : "private";
-  openEditor({ title: "Add memory", verb: "Add", start: { type: "fact", scope } });
+  const scopes = access.user === null ? ["project", "global"] : ["private", "global"];
+  const start = { type: "fact", scope: scopes.find(mayWrite) };
+  openEditor({ title: "Add memory", verb: "Add", start });
 }
 
 /**
- * Edits `item` in place, then calls `afterSave`. Without an item it adds a memory, which begins
- * as `start` and also gets the `fixed` fields.
+ * Edits `item` in place, which `confirms` it if it is stale, then calls `afterSave`. Without an
+ * item it adds a memory, which begins as `start` and also gets the `fixed` fields.
  */
 export function openEditor(newTask) {
   begin(newTask);
   openModal(dialog);
+  dialog.scrollTo(0, 0);
 }
 
 function begin(newTask) {
   task = newTask;
   const start = task.item ?? task.start;
   draft = new Draft(start);
-  form.elements.scope.disabled = Boolean(task.item || task.fixed?.supersedes);
-  form.querySelector("[value=project]").disabled = !access.may_write;
+  for (const option of form.elements.scope.options) option.disabled = !mayWrite(option.value);
+  byId("editor-cites").hidden = access.user !== null && !(start.cites?.length > 0);
   byId("editor-more").open = start.paths?.length > 0 || start.cites?.length > 0;
+  patch(byId("editor-note"));
+  showStatus();
+  showConflict(null);
+  drawTask();
+}
+
+function drawTask() {
+  const isSaving = saving === draft;
+  form.elements.scope.disabled = Boolean(task.item || task.fixed?.supersedes || isSaving);
+  byId("editor-save").ariaDisabled = isSaving ? "true" : null;
   patch(byId("editor-title"), task.title);
   patch(byId("editor-lead"), task.lead);
-  patch(byId("editor-save"), task.verb);
-  patch(byId("editor-error"));
-  patch(byId("editor-note"));
-  showConflict(null);
+  patch(byId("editor-save"), isSaving ? "Saving…" : task.verb);
 }
 
-/** Runs one way of saving, which returns what to announce, or nothing if it was refused. */
-async function attempt(save) {
-  if (isSaving || !form.reportValidity()) return;
-  const { item, afterSave } = task;
-  isSaving = true;
-  patch(byId("editor-error"));
+function showStatus({ error, progress } = {}) {
+  patch(byId("editor-error"), error);
+  patch(byId("editor-progress"), progress);
+}
+
+/** Saves over `version`, or with none adds a memory. */
+async function save(version) {
+  if (saving === draft || !form.reportValidity()) return;
+  const [own, { item, afterSave }, sent] = [draft, task, draft.asTyped()];
+  const isShown = () => dialog.open && draft === own;
+  saving = own;
+  showStatus();
+  drawTask();
   try {
-    const done = await save();
-    if (!done) return;
-    dialog.close();
-    if (afterSave && save !== add) afterSave(item);
-    else sync().then(() => announce(done));
+    const result = await (version ? saveOver(task, own, version.revision) : add(task, own));
+    if (isShown() && (result.snag || own.isChangedFrom(sent))) {
+      const saved = result.saved && (await requestOn(result.saved, "GET"));
+      if (isShown()) carryOn(saved, sent, result);
+      return;
+    }
+    if (isShown()) dialog.close();
+    holdClicks();
+    if (afterSave && version) afterSave(result.saved);
+    else if (result.known) perform(result.known, () => offerType(result.known, sent.type));
+    else sync().then(() => announce(result.done));
   } catch (error) {
-    patch(byId("editor-error"), error.message);
+    if (!isShown()) complain(`Not saved: ${error.message}`);
+    else await showRefusal(error, version && item, isShown);
   } finally {
-    isSaving = false;
+    if (saving === own) saving = null;
+    drawTask();
   }
 }
 
-async function add() {
-  const outcome = await request("POST", "memories", { body: { ...draft.whole(), ...task.fixed } });
-  if (outcome.action === "duplicate") return "That was known already.";
-  const retired = outcome.retired.length;
-  if (retired > 0) return `Added. It supersedes ${memories(retired)}, which you can restore.`;
-  if (outcome.spared.length > 0) return `Added. ${outcome.reason}`;
-  const similar = outcome.similar.length;
-  return similar > 0 ? `Added. It may repeat or contradict ${memories(similar)}.` : "Added.";
+/** From here on, the draft is an edit of what has been saved. */
+function carryOn(saved, sent, { snag, done }) {
+  if (saved) {
+    const edit = task.item ? task : { title: "Edit memory", verb: "Save" };
+    task = { ...edit, item: saved };
+    draft.markSaved(sent);
+  }
+  showConflict(null);
+  showStatus(snag ? { error: snag } : { progress: saved ? TYPED_SINCE : done });
+  if (snag) {
+    byId("editor-more").open = true;
+    form.elements.cites.focus();
+  }
+  sync();
 }
 
-async function saveOver({ revision }) {
-  if (!draft.isChanged) return "Nothing was changed.";
-  try {
-    await requestOn(task.item, "PATCH", "", { body: { ...draft.changes(), revision } });
-    return "Saved.";
-  } catch (error) {
-    if (error.status === CONFLICT) offerChoice(await requestOn(task.item, "GET"));
-    else if (error.status === NOT_FOUND) showConflict(vanished({ addAsNew: () => attempt(add) }));
-    else throw error;
-    return null;
-  }
+async function showRefusal(error, item, isShown) {
+  const newer = error.status === CONFLICT && (await requestOn(item, "GET").catch(() => null));
+  if (!isShown()) return;
+  if (newer) offerChoice(newer);
+  else if (item && error.status === NOT_FOUND) showConflict(vanished({ addAsNew: () => save() }));
+  else showStatus({ error: error.message });
 }
 
 function offerChoice(newer) {
-  const keepMine = () => attempt(() => saveOver(newer));
   const takeNewer = () => {
     begin({ ...task, item: newer });
     form.elements.content.focus();
   };
-  showConflict(newerVersion(task.item, newer, { keepMine, takeNewer }));
+  showConflict(newerVersion(task.item, newer, { keepMine: () => save(newer), takeNewer }));
 }
 
 function showConflict(content) {
@@ -119,12 +148,13 @@ function warnOfNewStatus() {
 async function cancel(event) {
   event.preventDefault();
   const answers = { yes: "Discard", no: "Keep editing" };
-  if (!draft.isChanged || (await ask("Discard your draft?", null, answers))) dialog.close();
+  const lead = saving === draft && "The save that is under way cannot be called back.";
+  if (!draft.isChanged || (await ask("Discard your draft?", lead, answers))) dialog.close();
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  attempt(task.item ? () => saveOver(task.item) : add);
+  save(task.item);
 });
 dialog.addEventListener("keydown", (event) => {
   if (isComposing(event)) return;

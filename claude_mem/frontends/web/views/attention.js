@@ -3,15 +3,20 @@
 import { actionButtons } from "../actions.js";
 import { Report, whenAnswered } from "../answers.js";
 import { card } from "../card.js";
+import { compared } from "../dialogs/draft.js";
 import { openEditor } from "../dialogs/editor.js";
 import { button, byId, el } from "../dom.js";
 import { moment } from "../format.js";
 import { badge } from "../labels.js";
+import { quoted } from "../outcomes.js";
 import { patch } from "../patch.js";
-import { Pager, cardList, command, emptyState, section } from "../pieces.js";
-import { items, nameOf } from "../state.js";
+import { Pager, cardList, command, emptyState, facts, section } from "../pieces.js";
+import { access, items, mayWrite, nameOf } from "../state.js";
+import { words } from "../words.js";
 
 export const title = "Attention";
+
+const SHOWN_ON_A_CARD = ["Content", "Type", "Pinned", "Tags"];
 
 const problems = new Report("problems");
 const pagers = { disputes: new Pager(), stale: new Pager(), findings: new Pager() };
@@ -29,7 +34,7 @@ export function draw() {
     byId("attention"),
     group(
       "Disputes",
-      "These replaced the same memory, and all are recalled until one replaces them.",
+      "These disagree about one memory. Claude is told every side until you settle it.",
       disputes(),
       pagers.disputes,
       (page) => page.map(dispute),
@@ -43,7 +48,7 @@ export function draw() {
     ),
     group(
       "Other findings",
-      findings().some(({ fix }) => fix) && "Words in capitals in a command are for you to fill in.",
+      findings().some(isFixable) && "Words in capitals in a command are for you to fill in.",
       findings(),
       pagers.findings,
       (page) => cardList(page.map(finding), "decisions"),
@@ -67,31 +72,53 @@ const stale = () => items.filter((item) => item.status === "live" && item.stale.
 
 /** Without those that have a place of their own above. */
 function findings() {
-  const staleFiles = new Set(stale().map((item) => `${item.id}.json`));
+  const filesOf = (all) => new Set(all.map((item) => `${item.id}.json`));
+  // A file with git's conflict markers is both broken and a dispute.
+  const shown = { stale: filesOf(stale()), broken: filesOf(disputes().flat()) };
   const isShownAbove = ({ kind, file }) =>
-    kind === "dispute" || (kind === "stale" && staleFiles.has(file.split(/[\\/]/).at(-1)));
+    kind === "dispute" || shown[kind]?.has(file.split(/[\\/]/).at(-1));
   return (problems.value ?? []).filter((problem) => !isShownAbove(problem));
 }
 
 function dispute(sides) {
   const side = (item) =>
     card(item, {
-      buttons: button("Keep this one…", () => settle(sides, item)),
-      note: item.created_at && el("p", { class: "note" }, moment(item.created_at)),
+      buttons: actionButtons(item, ["settle"]),
+      note: [
+        differences(item, sides),
+        item.created_at && el("p", { class: "note" }, moment(item.created_at)),
+      ],
     });
-  const { type, scope } = sides[0];
   return el(
     "div",
     { class: "dispute", "data-key": nameOf(sides[0]) },
     cardList(sides.map(side), "decisions"),
-    button("Write what holds instead…", () => settle(sides, { type, scope }), { class: "quiet" }),
+    mayWrite(sides[0].scope) &&
+      button("Write what holds instead…", () => replace(sides), { class: "quiet" }),
   );
 }
 
-function settle(sides, start) {
-  const { related, metadata } = start;
-  const fixed = { supersedes: sides.map((side) => side.id), related, metadata };
-  openEditor({ title: "Settle the dispute", verb: "Settle", start, fixed });
+/** Sides may have the same words, and differ only in fields that a card does not show. */
+function differences(item, sides) {
+  const rows = sides.flatMap((other) => compared(other, item)).filter((row) => row.isChanged);
+  const unseen = rows.filter(({ label }) => !SHOWN_ON_A_CARD.includes(label));
+  const byLabel = new Map(unseen.map(({ label, text }) => [label, words(text || "none")]));
+  return byLabel.size > 0 && facts([...byLabel]);
+}
+
+/** The draft begins with what the sides agree on. */
+function replace(sides) {
+  const [first] = sides;
+  const agreed = (name) => first[name].filter((one) => sides.every((s) => s[name].includes(one)));
+  const lists = Object.fromEntries(["cues", "tags", "paths"].map((name) => [name, agreed(name)]));
+  const pinned = sides.every((side) => side.pinned);
+  openEditor({
+    title: "Settle the dispute",
+    lead: ["What you write supersedes these:", quoted(sides)],
+    verb: "Settle",
+    start: { type: first.type, scope: first.scope, pinned, ...lists },
+    fixed: { supersedes: sides.map((side) => side.id) },
+  });
 }
 
 const staleCard = (item) =>
@@ -99,6 +126,9 @@ const staleCard = (item) =>
     buttons: actionButtons(item, ["confirm", "edit", "archive"]),
     note: item.stale.map((fault) => el("p", { class: "warning" }, fault)),
   });
+
+/** A command is of use only on the service's machine. */
+const isFixable = ({ fix }) => fix && access.user === null;
 
 function finding({ file, line, message, kind, fix }) {
   // The way to the store is the same for them all.
@@ -108,6 +138,6 @@ function finding({ file, line, message, kind, fix }) {
     { class: "card", "data-key": `${kind} ${file} ${line}`, tabindex: -1 },
     el("p", { class: "labels" }, badge(kind, "doubtful"), el("code", { title: file }, place)),
     el("p", { class: "words" }, message),
-    fix && command(fix),
+    isFixable({ fix }) && command(fix),
   );
 }

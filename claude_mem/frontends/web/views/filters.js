@@ -23,12 +23,6 @@ export class Filters {
     return JSON.stringify(this.#chosen) !== JSON.stringify(UNFILTERED);
   }
 
-  /** As far as the service's search can apply them. */
-  get query() {
-    const { type, scope, status, tags } = this.#chosen;
-    return { type, scope, tag: tags, all: status !== "live" };
-  }
-
   /** `instead` overrides some of the choices. */
   apply(items, instead = {}) {
     const { type, scope, status, pinned, tags } = { ...this.#chosen, ...instead };

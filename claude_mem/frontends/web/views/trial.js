@@ -12,11 +12,19 @@ import { isComposing } from "../keyboard.js";
 import { patch } from "../patch.js";
 import { cardList, section } from "../pieces.js";
 import { redraw } from "../state.js";
+import {
+  hasEnough,
+  howGated,
+  isGated,
+  relevanceOf,
+  whyLeftOut,
+  whyStanding,
+  whyTold,
+} from "./verdicts.js";
 
 export const title = "Try a prompt";
 
-/** The parts that are held against the gate. The others only break near ties. */
-const RELEVANCE = ["meaning", "keywords", "path"];
+const STANDING = "These fill the room that is left. In Claude Code, a conversation gets each once.";
 
 const TOLD_AS = {
   quotation: "quoted",
@@ -43,19 +51,19 @@ export function draw() {
 function summary() {
   if (recall.error) return el("span", { class: "error" }, recall.error.message);
   if (!recall.value) return recall.isAwaited && "Trying…";
-  const { relevant, standing, episodes, gate } = recall.value;
+  const { relevant, standing, episodes } = recall.value;
   const told = counted(distinct(episodes).length, "episode");
-  const counts = `${relevant.length} relevant, ${standing.length} standing and ${told}.`;
-  return gate === null ? counts : `${counts} The gate for this prompt is ${gate.toFixed(2)}.`;
+  return `${relevant.length} relevant, ${standing.length} standing and ${told}.`;
 }
 
 function result({ text, gate, relevant, standing, episodes, near_misses }) {
-  const scale = 1.1 * Math.max(gate, ...[...relevant, ...near_misses].map(relevanceOf)) || 1;
-  const group = (name, lead, hits, isGated) => {
+  const figures = [...relevant, ...near_misses].flatMap((hit) => [relevanceOf(hit), hit.needed]);
+  const scale = 1.1 * Math.max(0, ...figures) || 1;
+  const group = (name, lead, hits, why) => {
     const scored = (hit) =>
       card(hit, {
         buttons: actionButtons(hit, ["useful", "useless", "edit"]),
-        note: [isGated && meter(relevanceOf(hit), gate, scale), parts(hit)],
+        note: [verdict(why(hit)), isGated(hit) && meter(hit, scale), parts(hit)],
       });
     return hits.length > 0 && section(name, lead, cardList(hits.map(scored)));
   };
@@ -63,11 +71,11 @@ function result({ text, gate, relevant, standing, episodes, near_misses }) {
     text
       ? section("What Claude would be given", null, el("pre", { id: "injected" }, text))
       : section("What Claude would be given", "Nothing."),
-    group("Relevant", "Meaning, keywords and path together must reach the gate.", relevant, true),
-    group("Standing", "These hold whatever the prompt is.", standing, false),
+    group("Relevant", howGated(gate, relevant), relevant, whyTold),
+    group("Standing", STANDING, standing, whyStanding),
     episodes.length > 0 &&
       section("Episodes", "Told in their own words.", cardList(distinct(episodes).map(toldCard))),
-    group("Near misses", "The best of those that were not taken as relevant.", near_misses, true),
+    group("Near misses", "The best of those that were left out.", near_misses, whyLeftOut),
   ];
 }
 
@@ -77,9 +85,11 @@ const distinct = (all) => [...Map.groupBy(all, ({ id }) => id).values()].map(([o
 const toldCard = (episode) =>
   episodeCard(episode, { more: `${day(localDayOf(episode.at))} · ${TOLD_AS[episode.told_as]}` });
 
-const relevanceOf = (hit) => RELEVANCE.reduce((sum, name) => sum + (hit.parts[name] ?? 0), 0);
+const verdict = (text) => el("p", { class: "verdict" }, text);
 
-function meter(relevance, gate, scale) {
+function meter(hit, scale) {
+  const [relevance, needed] = [relevanceOf(hit), hit.needed];
+  const digits = [2, 3].find((n) => relevance.toFixed(n) !== needed.toFixed(n)) ?? 2;
   const share = (value) => `${(100 * Math.max(0, value)) / scale}%`;
   const bar = { y: 4, height: 6, rx: 3 };
   return el(
@@ -89,10 +99,10 @@ function meter(relevance, gate, scale) {
       "svg",
       { height: 14, "aria-hidden": "true" },
       svg("rect", { class: "track", width: "100%", ...bar }),
-      svg("rect", { class: relevance >= gate ? "strong" : "weak", width: share(relevance), ...bar }),
-      svg("rect", { class: "gate", x: share(gate), width: 2, height: 14 }),
+      svg("rect", { class: hasEnough(hit) ? "strong" : "weak", width: share(relevance), ...bar }),
+      svg("rect", { class: "gate", x: share(needed), width: 2, height: 14 }),
     ),
-    el("span", {}, `relevance ${relevance.toFixed(2)}, gate ${gate.toFixed(2)}`),
+    el("span", {}, `relevance ${relevance.toFixed(digits)}, needed ${needed.toFixed(digits)}`),
   );
 }
 

@@ -4,7 +4,7 @@ import { Report, whenAnswered } from "../answers.js";
 import { request } from "../api.js";
 import { memoryLink } from "../card.js";
 import { episodeLink } from "../dialogs/episode.js";
-import { byId, el } from "../dom.js";
+import { button, byId, el } from "../dom.js";
 import { pathOf } from "../episode-actions.js";
 import { counted, moment, number } from "../format.js";
 import { badge, typeLabel } from "../labels.js";
@@ -26,6 +26,7 @@ const MEASURES = {
   ],
 };
 const SPANS = { "30 days": 30, "90 days": 90, Year: 365 };
+const MORE_LISTED = 50;
 
 const UNNAMED = {
   prompt: "A prompt",
@@ -86,10 +87,25 @@ const overview = (all) => [
     "div",
     { class: "panels halves" },
     panel("Most used", rows(all.most_used.map(usedRow), "None has been relevant to a prompt yet.")),
-    panel("Never used, oldest first", rows(all.never_used.map(memoryLink), "None.")),
+    panel("Never used, oldest first", neverUsed(all)),
   ),
   panel("Recent recalls", whenAnswered(log, (recalls) => rows(recalls.map(logRow), "None yet."))),
 ];
+
+function neverUsed({ never_used: listed, never_used_count: count }) {
+  const extend = async ({ target }) => {
+    const list = target.previousSibling;
+    stats.query = { limit: listed.length + MORE_LISTED };
+    await stats.refresh();
+    list.querySelectorAll(".link")[listed.length]?.focus();
+  };
+  const left = count - listed.length;
+  return [
+    rows(listed.map(memoryLink), "None."),
+    left > 0 &&
+      button(`Show more (${number(left)} left)`, extend, { class: "quiet", "data-key": "more" }),
+  ];
+}
 
 const total = (name, value) =>
   el("div", { class: "panel" }, el("dt", {}, name), el("dd", {}, number(value)));
