@@ -9,11 +9,10 @@ import { words } from "./words.js";
 
 /** For a notice, once the memories have been read again. */
 export function report(done, { scope, retired, spared, similar }) {
-  const links = (label, ids) =>
-    ids
-      .map((id) => current({ scope, id }) ?? inAnyScope(id))
-      .filter(Boolean)
-      .map((item) => el("span", { class: "other" }, label, memoryLink(item)));
+  const links = (label, ids) => {
+    const all = ids.map((id) => current({ scope, id }) ?? inAnyScope(id)).filter(Boolean);
+    return all.length > 0 && el("span", { class: "other" }, label, all.map(memoryLink));
+  };
   return [
     done,
     links("It supersedes: ", retired),

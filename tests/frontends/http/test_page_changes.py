@@ -47,6 +47,16 @@ def test_a_double_click_acts_once_however_late_its_second_half(tab, address, rul
     assert pins == {RULES[1]: False} | ({RULES[0]: True} if action == "Pin" else {})
 
 
+def test_a_double_click_opens_the_details_and_a_later_click_closes_them(tab, address, rules):
+    tab.open(address)
+    tab.show("Topics")
+    tab.page.locator("#topics .link").first.dblclick(position={"x": 5, "y": 5})
+    expect(tab.details).to_have_attribute("closedby", "any")
+    expect(tab.details).to_be_visible()
+    tab.page.mouse.click(5, 300)
+    expect(tab.details).to_be_hidden()
+
+
 def test_a_second_tap_does_not_reach_the_card_that_moves_up(tab, address, memory):
     memory.capture([user(f"We decided to use {name}.") for name in ("Kafka", "Sentry for crashes")])
     tab.page.clock.install()
