@@ -29,7 +29,7 @@ const ACTIONS = {
     label: "Share",
     applies: (item) => item.scope === "private" && (isLive(item) || isPending(item)),
     writesTo: "project",
-    run: askingFirst("share", "Share", "Shared. It is in the project's files now, to be committed."),
+    run: askingFirst("share", "Share", "Shared. It is in the project's files, to be committed."),
   },
   reject: {
     label: "Reject",
@@ -120,7 +120,7 @@ function accept(item) {
 
 function edit(item) {
   const confirms = ACTIONS.confirm.applies(item);
-  const lead = confirms && `${item.stale.join(". ")}. Saving confirms it for the code as it is now.`;
+  const lead = confirms && `${item.stale.join(". ")}. Saving confirms it for the present code.`;
   const verb = confirms ? "Save and confirm" : "Save";
   openEditor({ title: "Edit memory", lead, verb, item, confirms });
 }

@@ -15,7 +15,7 @@ export class ServiceError extends Error {
   }
 }
 
-/** `path` is from the service's root. A list in `query` repeats its name. `as` is a token to try. */
+/** `path` is from the service's root. A list in `query` is repeated. `as` is access to try. */
 export async function request(method, path, { query = {}, body, signal, as } = {}) {
   const access = as ?? { token: token(), project: project() };
   const url = new URL(`../${path}`, location.href);

@@ -29,12 +29,13 @@ const byRoute = (reasons, { routes }) =>
   reasons[Object.keys(reasons).find((route) => routes.includes(route))];
 
 /** Whether its relevance is what decided. */
-export const isGated = (hit) => hit.needed !== null && (hasEnough(hit) || !byRoute(BROUGHT_BY, hit));
+export const isGated = (hit) =>
+  hit.needed !== null && (hasEnough(hit) || !byRoute(BROUGHT_BY, hit));
 
 export function howGated(gate, relevant) {
   const lead = "Relevance is the sum of meaning, keywords and path.";
   const isMoved = relevant.some((hit) => isGated(hit) && hit.needed !== gate);
-  const moved = ` The best match reached the gate of ${gate?.toFixed(2)}, and so set what all need.`;
+  const moved = ` The best match reached the gate of ${gate?.toFixed(2)}, and set what all need.`;
   return isMoved && relevant.some((hit) => relevanceOf(hit) >= gate) ? lead + moved : lead;
 }
 
@@ -45,5 +46,5 @@ export const whyStanding = (hit) => byRoute(STANDS_AS, hit);
 
 export function whyLeftOut(hit) {
   if (!hasEnough(hit) && !hit.routes.includes("path")) return "It is not relevant enough.";
-  return "It qualifies, but there was no room for it, or Claude was asked and ruled it out.";
+  return "It qualifies, but had no room (or was ruled out by confirm_relevance, if that is on).";
 }
