@@ -1,7 +1,7 @@
 // A bar for each day, with the same figures as a table.
 
 import { el, svg } from "../dom.js";
-import { day, number, shortDay } from "../format.js";
+import { day, localDayOf, number, shortDay } from "../format.js";
 
 const DAY_MS = 86_400_000;
 const TOP = 10;
@@ -11,11 +11,13 @@ const DATES_LABELLED = 5;
 const BAR_SHARE = 0.7;
 const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact" });
 
-/** The last `length` days by UTC. The service lists only those on which something happened. */
+/** The last `length` days. The service lists only those on which something happened. */
 export function lastDays(days, length) {
   const known = new Map(days.map((one) => [one.day, one]));
+  // The service's time zone may be ahead of the browser's.
+  const today = [localDayOf(new Date().toISOString()), ...known.keys()].sort().at(-1);
   return Array.from({ length }, (_, at) => {
-    const date = new Date(Date.now() - (length - 1 - at) * DAY_MS).toISOString().slice(0, 10);
+    const date = new Date(Date.parse(today) - (length - 1 - at) * DAY_MS).toISOString().slice(0, 10);
     return known.get(date) ?? { day: date };
   });
 }
