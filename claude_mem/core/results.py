@@ -257,7 +257,7 @@ class Used(Item, frozen=True, kw_only=True):
 
 
 class Day(Struct, frozen=True):
-    """One day in one project, by UTC."""
+    """One of the user's days in one project."""
 
     day: date
     recalls: int = 0

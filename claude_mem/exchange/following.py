@@ -18,6 +18,7 @@ from claude_mem.core.provenance import REMOVED, SourceFile, hash_of, hashes_of
 from claude_mem.core.snapshot import Records, Snapshot
 from claude_mem.core.text import digest_of, printable
 from claude_mem.core.workspace import Workspace, claude_folder, is_of_git
+from claude_mem.repo.git import git
 
 NOTE = "imported"
 
