@@ -62,7 +62,6 @@ class Tools:
 
     def recall(
         self,
-        call: Context,
         query: Annotated[
             str,
             Field(
@@ -73,6 +72,7 @@ class Tools:
         loose: Annotated[
             bool, Field(description="Give the closest memories and past turns, however poor.")
         ] = False,
+        call: Context | None = None,
     ) -> str:
         """Look up the rules and the past work that bear on a task, or open an episode."""
         with self._memory(call) as memory:
@@ -90,7 +90,6 @@ class Tools:
 
     def remember(
         self,
-        call: Context,
         content: Annotated[
             str,
             Field(
@@ -131,6 +130,7 @@ class Tools:
         supersedes: Annotated[
             Labels, Field(description="The ids of memories that it makes untrue.")
         ] = None,
+        call: Context | None = None,
     ) -> str:
         """Keep something for later conversations. Answers with any memories that are like it."""
         with self._memory(call) as memory:
@@ -169,20 +169,20 @@ class Tools:
                 lines.append("It has no cues. Call remember again with three, to have it found.")
         return "\n".join(lines)
 
-    def archive(self, call: Context, id: Id) -> str:
+    def archive(self, id: Id, call: Context | None = None) -> str:
         """Forget a memory: it is no longer recalled. restore undoes this."""
         with self._memory(call) as memory:
             item = memory.archive(id)
             return f"Archived this. restore brings it back.\n{memory.build_prompt([item])}"
 
-    def restore(self, call: Context, id: Id) -> str:
+    def restore(self, id: Id, call: Context | None = None) -> str:
         """Make an archived or replaced memory hold again."""
         with self._memory(call) as memory:
             outcome = memory.restore(id)
             return "\n".join([as_data(f"It holds, as {outcome.id}."), *_retired(memory, outcome)])
 
     @contextmanager
-    def _memory(self, call: Context) -> Iterator["Memory"]:
+    def _memory(self, call: Context | None) -> Iterator["Memory"]:
         """Opened late: by the first call, a hook has started the service and its model."""
         try:
             self._pool.trim(UNUSED_SECONDS)
@@ -191,9 +191,9 @@ class Tools:
         except MemError as error:
             raise ToolError(as_data(str(error))) from error
 
-    def _workspace(self, call: Context) -> Workspace:
+    def _workspace(self, call: Context | None) -> Workspace:
         """It follows Claude into a worktree, as the hooks do."""
-        id = (call.request_context.meta or {}).get("claudecode/toolUseId")
+        id = ((call and call.request_context.meta) or {}).get("claudecode/toolUseId")
         for cwd in traces.working_folder(service_client.home_folder(), str(id)).read():
             return workspace_of(Path(os.fsdecode(cwd.encode())), self._folder)
         return Workspace.find(self._folder)

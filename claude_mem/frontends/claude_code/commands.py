@@ -11,7 +11,8 @@ WORD = r"""(?:[^\s;&|()<>'"\\`]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")++"""
 TOKEN = re.compile(rf"#[^\n]*|(&?\d?>[>|]?&?)|([;&|()`\n])|({WORD})", re.DOTALL)
 QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\([\s'"()$&;])""")
 HERE_DOCUMENT = re.compile(
-    r"""(?<!<)<<-?[ \t]*['"\\]?(\w++)['"]?([^\n]*+)\n?(.*?)(?:^\t*\1$|\Z)""", re.DOTALL | re.MULTILINE
+    r"""(?<!<)<<-?[ \t]*['"\\]?(\w++)['"]?([^\n]*+)\n?(.*?)(?:^\t*\1$|\Z)""",
+    re.DOTALL | re.MULTILINE,
 )
 IN_CODE = re.compile(r"[\w@~+./\\-]+")
 PREFIX = re.compile(r"\w+=.*|-.*|[{!]|sudo|env|time|command|xargs|git|do|then|else|if", re.DOTALL)

@@ -4,6 +4,7 @@ It runs before every prompt, so whatever the service would make needless is impo
 """
 
 import _thread
+import gc
 import json
 import os
 import sys
@@ -18,9 +19,9 @@ if TYPE_CHECKING:
 
 SECONDS = {
     # To wait for the service, and in all.
-    "SessionStart": (3.0, 6.0),
-    "SubagentStart": (2.0, 5.0),
-    "UserPromptSubmit": (1.0, 4.0),
+    "SessionStart": (3.0, 8.0),
+    "SubagentStart": (2.0, 8.0),
+    "UserPromptSubmit": (1.0, 8.0),
     "PreToolUse": (1.0, 3.0),
     "PostToolUse": (1.0, 3.0),
     "PostToolUseFailure": (1.0, 3.0),
@@ -75,6 +76,7 @@ class _Hook:
         if answer and "reply" in answer:
             _print(answer["reply"])
             return
+        gc.disable()  # This process ends with its answer.
         from claude_mem.frontends.claude_code import handler
 
         handler.handle_without_service(self.request, _print, self.deferred.append)

@@ -83,7 +83,7 @@ def test_a_machines_turn_is_no_prompt(repo):
     assert prompt(repo, "<task-notification>invoice totals are done</task-notification>") == ""
 
 
-def test_what_claude_md_still_holds_is_not_said_again(repo, memory, either_way):
+def test_what_claude_md_holds_is_not_said_again_nor_once_it_is_deleted(repo, memory, either_way):
     (repo / "CLAUDE.md").write_text(f"- {RULE}\n- {MONEY}\n")
     (repo / "AGENTS.md").write_text("- Never commit generated files.\n")
     memory.import_files(repo)
@@ -91,9 +91,9 @@ def test_what_claude_md_still_holds_is_not_said_again(repo, memory, either_way):
     assert (RULE in briefing, "generated" in briefing) == (False, True)
     assert prompt(repo, "round the invoice totals") == ""
     (repo / "CLAUDE.md").write_text(f"- {RULE}\n")
-    assert MONEY in prompt(repo, "round the invoice totals")
+    assert prompt(repo, "round the invoice totals") == ""
     (repo / "CLAUDE.md").unlink()
-    assert RULE in start(repo, "s2")
+    assert RULE not in start(repo, "s2")
 
 
 def test_the_users_own_claude_md_counts_too(repo, memory, tmp_path):
@@ -102,8 +102,7 @@ def test_the_users_own_claude_md_counts_too(repo, memory, tmp_path):
     file.write_text(f"- {RULE}\n")
     memory.import_files(file, scope="global")
     assert start(repo) == ""
-    file.write_text("")
-    assert RULE in start(repo)
+    assert RULE in start(repo, environment={"CLAUDE_CONFIG_DIR": str(tmp_path / "another")})
 
 
 def test_mondays_rule_opens_tuesday_and_reaches_a_teammate_by_git(repo, tmp_path, either_way):
