@@ -9,8 +9,7 @@ from functools import cache, lru_cache
 import Stemmer
 
 from claude_mem.core.entry import Entry, Record
-from claude_mem.core.scripts import HAN as HAN
-from claude_mem.core.scripts import simplified
+from claude_mem.core.scripts import HAN, simplified
 from claude_mem.core.text import UNSPACED
 
 LONGEST_TERM = 80
