@@ -16,10 +16,11 @@ class Language(NamedTuple):
 
     code: str
 
-    # Secrets. These four are plain words with spaces between them. "_" is a space or a hyphen
+    # Secrets. All but the last are plain words with spaces between them. "_" is a space or a hyphen
     # that may be left out, and "*" a short ending. A label also counts at the end of a compound.
     password: str = ""
     key: str = ""
+    login: str = ""
     of: str = ""
     """As in "the password for staging"."""
     equals: str = ""
@@ -97,7 +98,8 @@ ENGLISH = Language(
         [last/one/rule/memory/note/request], i ['ve] changed my mind, [i_was] just kidding,
         scratch/strike/scrap/disregard/ignore/undo what i [just] said/told_you,
         scratch/disregard/ignore/undo/forget my/the last/previous message/request/rule/one,
-        don't/do_not remember that after all""",
+        don't/do_not remember that after all, remove/delete/erase that/it from memory,
+        scratch/disregard/ignore/forget the above""",
     day="""[the] day after tomorrow, [the] day before yesterday, today, tonight, tomorrow,
         yesterday, this morning/afternoon/evening, last night, * days/weeks ago""",
     days_ahead="in * day(s)/week(s), * day(s)/week(s) from now",
@@ -118,6 +120,7 @@ CHINESE = Language(
     "zh",
     password="密码 口令 账密 帐密 通行码",
     key="密钥 秘钥 私钥 金钥 令牌 权杖 凭证 凭据 授权码 激活码 访问码 鉴权码",
+    login="登录 登入 账号 帐号",
     equals="是 为",
     remember="""记住, 牢记, 谨记, 切记, 记一下, 记一笔, 记下(来), 记着, 记好, 记牢, 记起来,
         记个事(儿), 备忘(一)(下), 存/记/加/留/写 个 备忘/记忆,
@@ -133,7 +136,7 @@ CHINESE = Language(
     for_now="暂时, 暂且, 先 别/不/这样, 这/本 次/回/轮, 等会, 一会, 待会, 眼下",
     never_mind="""算了, [我] 撤回/收回/撤销/取消 [刚才/刚刚/上面/上一/说/的/那/这/句/条/个/话],
         刚才/刚刚/上面/上一/那/这 [说/的/那/句/条/个/话] 不算/作废/取消/撤回/当我没说(过),
-        别/不用 记, 我 改主意, 开玩笑的""",
+        别/不用 记, 我 改主意, 开玩笑的, 删掉/删除 [刚才/刚刚/那/这/条/个/的] 记忆""",
     day="大后天, 后天, 前天, 今天, 今晚, 今早, 明天, 明晚, 明早, 昨天, 昨晚",
     days_ahead="1/2/3/4/5/6/7/8/9/一/两/三/四/五/六/七/八/九/十 [0/1/2/3/4/5/6/7/8/9] 天/周 (之)后",
     week="本/这/下/上 (个) 周/星期/礼拜 (末)",
@@ -156,12 +159,13 @@ CHINESE = Language(
         二/三/四/五/六/七/八/九 十, 十 一/二/三/四/五/六/七/八/九""",
 )
 
-_DE_PLEASE = "[bitte/und/also/noch/übrigens/ok/ach/:]"
+_DE_PLEASE = "[bitte/und/also/noch/übrigens/ok/ach/nein/:]"
 _DE_THIS = "[bitte/das/dies/es/folgendes/gut/noch/auch/mal/für_später/für_die_zukunft]"
 GERMAN = Language(
     "de",
     password="passwort passwörter kennwort kennwörter geheimzahl zugangscode",
-    key="schlüssel geheimnis zugangsdaten",
+    key="schlüssel geheimnis",
+    login="zugangsdaten anmeldedaten",
     of="für von vom zum zur des der",
     equals="ist lautet war heißt",
     describes="""*lich, *ig, *bar, *iert, ge*t, ver*t, ge*en, ab*en, geheim, falsch, leer, sicher,
@@ -182,7 +186,8 @@ GERMAN = Language(
     must="""niemals, nie, keinesfalls, auf keinen fall, unter keinen umständen, verboten*, verbote,
         untersagt, nicht erlaubt/gestattet/zulässig, unzulässig, muss(t), müssen, stets, zwingend,
         darf(st)/dürfen/soll(st)/sollen/sollte(n) ... nicht/kein*/nur,
-        ^ [bitte] nicht/kein* ... *en/*ern/*eln $, nicht *en/*ern/*eln $,
+        ^ [bitte] nicht ... *en/*ern/*eln $, ^ [bitte] kein* *,
+        nicht [von_hand/manuell/direkt/selbst] *en/*ern/*eln $,
         ^ verwende/benutze/nutze/schreib(e)/mach(e)/pushe/committe/ändere/lösche/bearbeite ...
         nicht/kein*""",
     changed="jetzt, inzwischen, mittlerweile, eigentlich, nun",
@@ -209,7 +214,7 @@ GERMAN = Language(
     recurs="jede*, täglich*, nächtlich*, immer, standardmäßig, von/am/guten/heute §",
     since="ab/seit §",
     happened="war(en), wurde(n), hatte(n), ge*t, *iert",
-    look_alikes="""immer wenn/noch/wieder/mehr/is, nie wieder so, noch nie,
+    look_alikes="""immer wenn/noch/wieder/mehr/is, nie wieder so, noch nie, kein problem,
         ab jetzt/sofort *t der/die/das/es""",
 )
 
@@ -223,7 +228,8 @@ _ES_REMEMBER = (
 SPANISH = Language(
     "es",
     password="contraseña* contrasena* clave_de_acceso clave_secreta",
-    key="clave llave secreto credenciales",
+    key="clave llave secreto",
+    login="credenciales",
     of="de del para en",
     equals="es era será",
     describes="""*ada, *ida, *oria, *aria, *ible, segura, secreta, correcta, incorrecta, ninguna,
@@ -279,6 +285,7 @@ RUSSIAN = Language(
     "ru",
     password="парол* пин_код",
     key="ключ* токен* секрет*",
+    login="логин* учетны* учётны*",
     of="от для к на",
     equals="это теперь будет — –",
     remember=f"""; {_RU_PLEASE} запомни(те)/помни(те)/учти(те)/запиши(те)/можешь_запомнить
@@ -321,8 +328,9 @@ _JA_THIS = "[これ/それ/このこと/そのこと/今の/さっきの/以下/
 JAPANESE = Language(
     "ja",
     # Labels are looked for in Simplified characters: these are 暗証番号 and 秘密鍵.
-    password="パスワード パスフレーズ パスコード 暗证番号",
+    password="パスワード パスフレーズ パスコード ﾊﾟｽﾜｰﾄﾞ 暗证番号",
     key="トークン シークレット api_キー アクセスキー 秘密键",
+    login="ログイン",
     equals="は が",
     remember=f"""[ということを/ってことを/ことを/ことは/のを/って/と/ので/から/、] {_JA_THIS}
         覚えて/おぼえて/記憶して/メモして [おいて/おくこと] {_JA_PLEASE} ;,
@@ -332,7 +340,8 @@ JAPANESE = Language(
     order=f"""絶対(に)/決して ... ないで/ないこと/禁止 {_JA_PLEASE} $,
         常に/いつも/毎回 ... て/で/こと {_JA_PLEASE} $, 必ず ... こと $""",
     must="""禁止, 厳禁, 必ず, 必須, 決して, 絶対に, ないこと ;, ないで ください/下さい, ないで ;,
-        ては/では いけ/なら/だめ/ダメ, なければ なら/なり/いけ, べきでは, べからず, 不可 ;""",
+        ては/では いけ/なら/だめ/ダメ, なければ なら/なり/いけ, べきでは, べからず, 不可 ;,
+        う/る/す/く な $, はNG, 使わ/書か/使用し/編集し/変更し/コミットし/プッシュし ない $""",
     changed="実は, 今は, になりました, に変わりました, に変更しました",
     myself="私, 僕, 俺, わたし, 自分",
     question="ですか/ますか/かな/かしら $",
@@ -361,6 +370,7 @@ KOREAN = Language(
     "ko",
     password="비밀_번호 패스워드 비번 암호",
     key="토큰 시크릿 api_키 비밀_키 인증_키 액세스_키",
+    login="로그인 계정",
     equals="는 은 가",
     remember=f"""[이라/라/고] [는_걸/는_것을/는_거/는_점(을)/는_사실을]
         [이거/그거/이걸/그걸/이것/다음을/꼭/좀]
@@ -370,7 +380,8 @@ KOREAN = Language(
     order="""절대(로) ... 지 마/마세요/마라/마십시오/말_것/말아_줘 $,
         항상/언제나/매번 ... 줘/세요/해라/할_것 $""",
     must="""금지, 반드시, 필수, 절대로, 지 마 ;, 지 마/말 세요/십시오/라/것/아,
-        면 안 됩/돼/된/됨, 서는 안, 야 합니다/한다/함/해요/됩니다""",
+        면 안 됩/돼/된/됨, 서는 안, 야 합니다/한다/함/해요/됩니다,
+        사용하지/쓰지/커밋하지/푸시하지/수정하지 않""",
     changed="사실, 이제, 로 바뀌었 *, 로 변경 됐/되었 *",
     myself="; 나는/난_/내가/내_/나의/저는/제가/제_/저의",
     question="니까/나요/까요/을까 $",
@@ -380,7 +391,7 @@ KOREAN = Language(
     dont_save="[이건/이거/이것은/이_내용은] 저장하지/기억하지/기록하지 마/마세요/말아_줘",
     forget_that=f"""[아니/아/:] [그거/그건/그_말은/방금/건/거/한/말/말은/말한/내용은]
         잊어 [버려] {_KO_PLEASE}""",
-    never_mind=f"[아니/아/:] [그거/그건/방금/건/거] 취소(해)/됐어/무시해 {_KO_PLEASE}",
+    never_mind=f"[아니/아/:] [그거/그건/방금/말한/건/거] 취소(해)/됐어/무시해 {_KO_PLEASE}",
     day="모레, 오늘, 내일, 어제",
     days_ahead="1/2/3/4/5/6/7/8/9 [0/1/2/3/4/5/6/7/8/9] 일/주 후/뒤",
     week="이번/다음/지난 주",

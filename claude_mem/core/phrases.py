@@ -16,7 +16,6 @@ them, also in Chinese, where the text has none. Words of a spaced script only ma
 
 import re
 from collections import defaultdict
-from functools import cached_property
 
 from claude_mem.core.scripts import as_listed
 from claude_mem.core.text import HAS_UNSPACED
@@ -28,6 +27,8 @@ _START = r"^[ .…(（¡¿—–-]*+"
 _END = r"(?u:\W)*+$"
 _CLAUSE_START = rf"(?:{_START}|(?<=[,;:—–(…，；：（])|(?<= - )|(?<=\.\.\.))\s?"
 _CLAUSE_END = r"(?=\s?(?:[,.;:!)…—–，。！；：）]|$)|\s-|(?<=[ぁ-ん])、)"
+_NOTHING = "(?!)"
+_OPTIONAL = re.compile(r"\[\S*\]|\(.*?\)")
 _SYMBOLS = {
     ":": r"(?:[,;:…，；：]|\.\.\.)",
     "...": r"(?:(?![.!?]\s)[^。\n]){0,100}?(?!(?<=\w)\w)",
@@ -54,6 +55,7 @@ class Phrases:
         With `is_unicode`, a word may have any letters, so a Chinese character does not end it.
         """
         self._lists = lists
+        self._patterns: dict[bool, re.Pattern[str]] = {}
         self._after = Phrases(after) if after else None
         self._is_unicode = is_unicode
         exceptions = [one._unless for one in lists if isinstance(one, Phrases) and one._unless]
@@ -61,28 +63,24 @@ class Phrases:
         self._unless: Phrases | None = Phrases(*exceptions) if exceptions else None
 
     def __str__(self) -> str:
-        # A search is much quicker if phrases that open alike share the test for it.
-        by_opening = defaultdict(list)
-        for one in self._lists:
-            if isinstance(one, str):
-                for opening, rest in map(_translated, one.split(",")):
-                    by_opening[opening].append(rest)
-            else:
-                by_opening[""].append(str(one) if isinstance(one, Phrases) else one.pattern)
-        groups = (f"{opening}(?:{'|'.join(rests)})" for opening, rests in by_opening.items())
-        either = f"(?{'u' * self._is_unicode}:{'|'.join(groups) or '(?!)'})"
-        return f"(?:{self._after} ?{either})" if self._after else either
+        return self._source(is_for_ascii=False)
 
     def search(self, text: str) -> re.Match[str] | None:
-        found = self._pattern.search(text := as_listed(text))
-        return self._pattern.search(self._blanked(text)) if found and self._unless else found
+        pattern = self._pattern_for(text := as_listed(text))
+        found = pattern.search(text)
+        return pattern.search(self._blanked(text)) if found and self._unless else found
 
     def match(self, text: str) -> re.Match[str] | None:
-        found = self._pattern.match(text := as_listed(text))
-        return self._pattern.match(self._blanked(text)) if found and self._unless else found
+        pattern = self._pattern_for(text := as_listed(text))
+        found = pattern.match(text)
+        return pattern.match(self._blanked(text)) if found and self._unless else found
 
     def fullmatch(self, text: str) -> re.Match[str] | None:
-        return self._pattern.fullmatch(as_listed(text))
+        return self._pattern_for(text).fullmatch(as_listed(text))
+
+    def find_all(self, text: str) -> list[re.Match[str]]:
+        pattern = self._pattern_for(text := as_listed(text))
+        return list(pattern.finditer(self._blanked(text))) if pattern.search(text) else []
 
     def sub(self, replacement: str, text: str) -> str:
         """What is not replaced keeps its script."""
@@ -92,25 +90,46 @@ class Phrases:
             position = found.end()
         return replacement.join([*kept, text[position:]])
 
-    def find_all(self, text: str) -> list[re.Match[str]]:
-        is_there = self._pattern.search(text := as_listed(text))
-        return list(self._pattern.finditer(self._blanked(text))) if is_there else []
-
     def _blanked(self, text: str) -> str:
         """As long as `text`, so that positions hold."""
         if not self._unless:
             return text
-        return self._unless._pattern.sub(lambda found: "_" * len(found[0]), text)
+        return self._unless._pattern_for(text).sub(lambda found: "_" * len(found[0]), text)
 
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
+    def _pattern_for(self, text: str) -> re.Pattern[str]:
         """Compiled at the first search, since a hook loads many lists that it never uses."""
-        return re.compile(str(self), FLAGS)
+        if (is_ascii := text.isascii()) not in self._patterns:
+            self._patterns[is_ascii] = re.compile(self._source(is_for_ascii=is_ascii), FLAGS)
+        return self._patterns[is_ascii]
+
+    def _source(self, *, is_for_ascii: bool) -> str:
+        """Most text is ASCII, and need not be searched for the phrases of other scripts."""
+        # A search is much quicker if phrases that open alike share the test for it.
+        by_opening = defaultdict(list)
+        for one in self._lists:
+            if isinstance(one, str):
+                listed = filter(_fits_ascii, one.split(",")) if is_for_ascii else one.split(",")
+                for opening, rest in map(_translated, listed):
+                    by_opening[opening].append(rest)
+            elif isinstance(one, re.Pattern):
+                by_opening[""].append(one.pattern)
+            elif (source := one._source(is_for_ascii=is_for_ascii)) != _NOTHING:
+                by_opening[""].append(source)
+        if not by_opening:
+            return _NOTHING
+        groups = (f"{opening}(?:{'|'.join(rests)})" for opening, rests in by_opening.items())
+        either = f"(?{'u' * self._is_unicode}:{'|'.join(groups)})"
+        return f"(?:{self._after} ?{either})" if self._after else either
 
 
 def any_of(*patterns: str, flags: re.RegexFlag = FLAGS) -> re.Pattern[str]:
     """For grammar that no list of phrases can give."""
     return re.compile("|".join(f"(?:{one})" for one in patterns), flags)
+
+
+def _fits_ascii(phrase: str) -> bool:
+    words = _OPTIONAL.sub("", phrase).split()
+    return all(any(map(str.isascii, word.split("/"))) for word in words)
 
 
 def _translated(phrase: str) -> tuple[str, str]:

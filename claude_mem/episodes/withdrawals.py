@@ -46,12 +46,21 @@ _MAY_BE_ONE = re.compile(
 _DONT_SAVE = phrases(lambda language: language.dont_save, OTHERS)
 _FORGET_THAT = phrases(lambda language: language.forget_that, OTHERS)
 _NEVER_MIND = phrases(lambda language: language.never_mind)
+# Every turn is searched, which is far quicker without the optional words that phrases open with.
+_MAY_BE_LISTED = phrases(
+    lambda row: re.sub(
+        r"(^|,)(?:\s*\[\S*\])+",
+        r"\1",
+        ",".join(filter(None, (row.dont_save, row.forget_that, row.never_mind))),
+    )
+)
 _QUOTED = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^“”]*”|^>.*?$", re.DOTALL | re.M)
+_WAS_WRONG = r"(?:that'?s|that is|that was|i was) (?:wrong|not right|a mistake)"
 _OPENING = (
     r"(?:^|[,;:(，；：（—–-]| (?=(?:and|but) ))\W*"
     r"(?:(?:oh|ok|okay|and|but|so|now|also|wait|oops|sorry|actually|no|hm+"
-    r"|(?:that'?s|that is|that was|i was) (?:wrong|not right|a mistake)"
-    r"|just|please|pls|btw|you can|(?:can|could|would|will) you|i(?: want|'d like) you to)\b\W*"
+    rf"|{_WAS_WRONG}|just|please|pls|btw"
+    r"|you can|(?:can|could|would|will) you|i(?: want|'d like) you to)\b\W*"
     r"|哦|等等|算了|不对|说错了|还是|对了|另外|请|麻烦|你|就|但是?|不过|[，,]\s?){0,5}"
 )
 _CLOSES = r"(?:,? (?:please|pls|thanks|though|ok|okay))?\s?(?:[,;:)—–-]|\b(?:but|because)\b|\W*$)"
@@ -67,7 +76,10 @@ _ALL_OF_IT = (
     r"(?:whole |entire )?(?:conversation|chat|session)|any of this"
     r"|anything (?:i say|we (?:say|discuss))(?: here)?"
 )
-_JUST_SAID = r"what i (?:just )?(?:said|told you|wrote)|(?:my|the|that) (?:last|previous) message"
+_JUST_SAID = (
+    r"(?:what|the last thing) i (?:just )?(?:said|told you|wrote)"
+    r"|(?:my|the|that) (?:last|previous) message"
+)
 _BU_YAO = r"(?:不用|不必|不要|不需要|无需|别)(?:帮我|给我)?"
 _JI = r"(?:记住|记下来?|记录|保存|记|存)"
 _CHINESE_CLOSES = r"[了啊吧哈哦呀]*(?:[，,。！!；;：:）]|\s|$)"
@@ -108,7 +120,7 @@ _PATTERNS = {
         rf"{_BU_YAO}{_JI})|当我没说过?|忘掉(?:它|{_THIS})){_CHINESE_CLOSES}",
         rf"{_OPENING}把我?(?:刚才|刚刚)我?(?:说的|的)?(?:那句)?话删[掉了除]{_CHINESE_CLOSES}",
         rf"^{_OPENING}(?:{_NOT_THIS}|忘[掉了])[了啊吧哈哦呀]*\W*$",
-        rf"^\W*(?:{_FORGET_THAT}|{_DONT_SAVE}(?!\W*[:：])){_CLOSES}(?:\W*$|(?<=,))",
+        rf"^{_OPENING}(?:{_FORGET_THAT}|{_DONT_SAVE}(?!\W*[:：])){_CLOSES}(?:\W*$|(?<=,))",
     ),
     Reach.SUBJECT: _either(
         rf"{_OPENING}forget (?:(?:what|everything|all) i (?:said|told you|mentioned) about"
@@ -138,6 +150,7 @@ IS_A_SECRET = _either(
     r"机密|隐私|私事|保密|秘密|不该(?:说|告诉|发)|发错|知道就",
 )
 """The reason for a withdrawal, which also shows that it is one."""
+IS_AN_APOLOGY = _either(rf"{_OPENING}\W*")
 IS_A_CONDITION = _either(
     r"^\W*(?:if(?! possible| you)|when|whenever|unless|once|after|until|while|on(?! second)|upon"
     r"|for(?! now| the)|in case|otherwise)\b",
@@ -186,10 +199,7 @@ def without_requests(text: str) -> str:
 
 
 def _may_hold_one(text: str) -> bool:
-    listed = (_DONT_SAVE, _FORGET_THAT, _NEVER_MIND)
-    return bool(_MAY_BE_ONE.search(as_listed(text).lower())) or any(
-        one.search(text) for one in listed
-    )
+    return bool(_MAY_BE_ONE.search(as_listed(text).lower()) or _MAY_BE_LISTED.search(text))
 
 
 def _subject_of(found: re.Match[str]) -> str:
@@ -210,6 +220,7 @@ def _narrowed(reach: Reach, sentences: list[str], at: int) -> Reach:
     """What "that" points to is in the same turn, if the turn has said anything before it."""
     points_ahead = POINTS_AHEAD.search(sentences[at])
     others = sentences[:at] + (sentences[at + 1 :] if points_ahead else [])
+    others = [one for one in others if not IS_AN_APOLOGY.fullmatch(one)]
     has_more = any(len(term_set(one)) > 1 and not IS_A_SECRET.search(one) for one in others)
     if reach is Reach.LAST_ENTRY and IS_A_SECRET.search(" ".join(sentences[at : at + 2])):
         reach = Reach.LAST_EXCHANGE

@@ -85,7 +85,7 @@ AFTER_OPTION = re.compile(
 # Each of those two needs one of these.
 OPTION = re.compile(r"-(?<=\s-)(?:[aPpSUuw]|-[apu])")
 COMMAND_KEYWORDS = Keywords("auth ", "identified ", "password ")
-LOGIN_KEYWORDS = Keywords("log", "sign", "cred", "user", "auth", "登录", "账", "帐", "用户名")
+PAIR_KEYWORDS = Keywords("log", "sign", "cred", "user", "账", "帐", "用户名")
 PAIR = re.compile(
     r"(?:\b(?:(?:log|sign) ?in|creds|credentials|user(?:name)?/pass(?:word)?)"
     r"(?: is| are| with| as|:)|(?:[账帐][号户](?:[和/]?密码)?|[账帐]密|用户名[和/]?密码)[是为:：]?)"
@@ -170,7 +170,7 @@ def find_logins(scanner: Scanner) -> Iterator[Span]:
         for found in AFTER_OPTION.finditer(text):
             if looks_like_password(value_of(found)):
                 yield span_of(found, "password")
-    for found in scanner.matches(PAIR, LOGIN_KEYWORDS):
+    for found in scanner.matches(PAIR, PAIR_KEYWORDS):
         if _is_pair(found["user"], value_of(found)):
             yield span_of(found, "password")
 

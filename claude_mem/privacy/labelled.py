@@ -1,13 +1,13 @@
 """Finds secrets by the words around them, such as "password" and "API key"."""
 
 import re
+import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from string import ascii_letters
 
-from claude_mem.core.languages import OTHERS, plain_words
+from claude_mem.core.languages import OTHERS, Language, plain_words
 from claude_mem.core.text import HAS_UNSPACED, UNSPACED
-from claude_mem.privacy.formats import LOGIN_KEYWORDS
 from claude_mem.privacy.scanner import Keywords, Scanner, Span
 from claude_mem.privacy.values import (
     DESCRIBES_ABROAD,
@@ -33,12 +33,19 @@ def _either(listed: Iterable[str]) -> str:
     return "|".join(parts).replace(r"\*", r"[^\W\d_]{0,3}")
 
 
+def _labels(column: Callable[[Language], str]) -> list[str]:
+    """Also with their accents as separate characters, as text from macOS may have them."""
+    listed = plain_words(column)
+    return list(dict.fromkeys([*listed, *(unicodedata.normalize("NFD", one) for one in listed)]))
+
+
 def _stems(labels: Iterable[str]) -> list[str]:
     return [label.rstrip("*").partition("_")[0] for label in labels]
 
 
-_PASSWORDS = plain_words(lambda language: language.password)
-_KEYS = plain_words(lambda language: language.key)
+_PASSWORDS = _labels(lambda language: language.password)
+_KEYS = _labels(lambda language: language.key)
+_LOGINS = _labels(lambda language: language.login)
 _OF = _either(plain_words(lambda language: language.of))
 _EQUALS = plain_words(lambda language: language.equals)
 _SPACED_EQUALS = _either(word for word in _EQUALS if not HAS_UNSPACED.match(word))
@@ -127,9 +134,10 @@ PASSWORD_LABEL = re.compile(rf"{PASSWORD}|{_PASS}", re.IGNORECASE)
 KEY_LABEL = re.compile(KEY, re.IGNORECASE)
 LOGIN_LABEL = re.compile(
     r"\b(?:(?:log|sign)[ -]?in (?:as|with|using)|creds|credentials|user(?:name)?\W+\w+\W+pass)\b"
-    r"|\bauth ?[=:(]|登录|[账帐]号",
+    rf"|\bauth ?[=:(]|(?u:{_either(_LOGINS)})",
     re.IGNORECASE | re.ASCII,
 )
+LOGIN_KEYWORDS = Keywords(*_stems(_LOGINS), "log", "sign", "cred", "user", "auth")
 
 CHUNK = re.compile(r"(?:(?!&\w{1,30}=|</)[!#-&(-+\--:<=?-_a-{}~])++")
 PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,14}[.:?]?")

@@ -31,6 +31,9 @@ from claude_mem.core.phrases import Phrases
         ("right $", "is it right?!", "right 那里"),
         ("; never mind ;", "oh, never mind.", "I never mind."),
         ("; never mind ;", "never mind - go on", "never mind the gap"),
+        ("nie/für mehr", "nie mehr", "knie mehr"),
+        ("[请] go(了) now/现在", "go now", "go"),
+        ("请 记住", "請記住", "請記得"),
         ("改 成/为", "改为三十", "改了"),
         ("别 * 总结", "别在最后总结", "别急，总结"),
         ("; 算了 ;", "用 tab 算了 不用了", "计算了"),
@@ -47,6 +50,15 @@ def test_words_within_an_exception_do_not_count():
     assert not team.match("the team lead")
     assert team.search("the team lead and the team").start() == 18
     assert team.sub("us", "the team, the team lead, the team") == "us, the team lead, us"
+
+
+def test_a_list_of_another_alphabet_ignores_case_and_matches_whole_words():
+    assert Phrases("нет", is_unicode=True).search("Нет, не так")
+    assert not Phrases("нет", is_unicode=True).search("интернет")
+
+
+def test_what_is_not_replaced_keeps_its_script():
+    assert Phrases("以后").sub("", "以後都寫測試") == "都寫測試"
 
 
 def test_a_phrase_may_have_to_follow_another():

@@ -73,6 +73,7 @@ POINTED_AT = [
     "Contraseña: {}",
     "La contraseña de la base de datos es {}.",
     "CONTRASEÑA = {}",
+    "Contrasen\u0303a: {}",
     "Пароль: {}",
     "пароль от базы — {}",
     "Войди с паролем {}",
@@ -102,6 +103,8 @@ NEARBY = [
     "the password, e.g. for staging, is {}",
     "密码你试试{}看行不行",
     "输入{}这个密码",
+    "Zugangsdaten: admin / {}",
+    "Логин admin / {}",
 ]
 BEFORE_A_KEY = [
     "SECRET_KEY_BASE={}",
@@ -399,7 +402,9 @@ def jumbled_texts(count):
     sources += [formats.PAIR.pattern, formats.IN_COMMAND.pattern, formats.AFTER_OPTION.pattern]
     words = re.findall(r"[A-Za-z]{2,}|[^ -~]", " ".join(sources).replace(r"\b", " "))
     words += ["recovery phrase", "subscription key", "requirepass", "unlock code", "dbPwd", "cvv"]
-    words += [one.strip("*") for one in plain_words(lambda row: f"{row.password} {row.key}")]
+    words += [
+        one.strip("*") for one in plain_words(lambda row: f"{row.password} {row.key} {row.login}")
+    ]
     words += ["密码", "密碼", "口令", "账密", "助记词", "私鑰", "密钥", "令牌", "凭据", "激活码"]
     words += ["pa\u017f\u017fword", "to\u212aen", "P\u0130N", "sign in with", "用户名密码", "登录"]
     shapes = [*POINTED_AT, *NEARBY, *BEFORE_A_KEY, "mysql -p{}", "zip -P {}", "curl --user a:{}"]
