@@ -192,7 +192,8 @@ class Capturer:
             undone = [outcome for _, turn in taken for outcome in unwritten.pop(turn.id, ())]
             outcomes = [one for one in outcomes if not any(one is other for other in undone)]
             stored = [record.entry.content for record in self._history.entries_from(taken)]
-            texts = [f'"{one_line(text)}"' for text in stored + [one.content for one in undone]]
+            contents = stored + [one.content for one in undone]
+            texts = [f'"{one_line(text).rstrip(".。")}"' for text in contents]
             reason = _what_was_forgotten(recorder, len(texts), is_dry_run=True)
             reason += f": {', '.join(texts)}" * bool(texts)
         scope = self._store.personal_scope

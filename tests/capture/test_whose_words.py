@@ -2,6 +2,7 @@
 
 import pytest
 
+from claude_mem import Memory
 from tests.helpers import actions, assistant, contents, user
 
 FOR_ANOTHER = [
@@ -141,3 +142,10 @@ def test_what_is_not_about_its_speaker_is_everyones(memory):
     talk = [by(name, f"Remember that the timeout is {n} s.") for name, n in (("A", 5), ("B", 9))]
     memory.capture(talk)
     assert contents(memory.list()) == ["The timeout is 9 s."]
+
+
+@pytest.mark.parametrize("said", ["remember, our team uses pnpm", "记住，这个项目统一用 pnpm"])
+def test_a_named_users_rule_for_the_team_stays_their_own(repo, memory, said):
+    with Memory.open(repo, user="eve") as eves:
+        assert [one.scope for one in eves.capture([user(said)])] == ["private"]
+    assert memory.list() == []

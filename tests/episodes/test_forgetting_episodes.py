@@ -508,7 +508,7 @@ def test_a_dry_run_shows_what_would_be_taken_back(memory, retraction, is_kept_al
     talk += [user(retraction), assistant("Done.")]
     (tried,) = memory.capture(talk, "s1", dry_run=True)
     assert tried.reason.endswith(
-        'would forget 2 earlier turns and 1 memory: "The demos run on osprey."'
+        'would forget 2 earlier turns and 1 memory: "The demos run on osprey"'
     )
     assert (contents(memory.list()), bool(memory.episodes())) == (before, is_kept_already)
     assert memory.capture(talk, "s1")[0].reason.endswith("forgot 2 earlier turns and 1 memory")

@@ -138,7 +138,9 @@ def test_an_import_refuses_a_private_tag_that_is_never_closed(memory, repo):
         memory.import_files(repo / "CLAUDE.md")
 
 
-@pytest.mark.parametrize("label", ["Passwort", "Contraseña", "пароль", "パスワード", "비밀번호", "密碼"])
+@pytest.mark.parametrize(
+    "label", ["Passwort", "Contraseña", "пароль", "パスワード", "비밀번호", "密碼"]
+)
 def test_a_password_under_a_label_of_another_language_reaches_no_file(memory, repo, home, label):
     secret = made_up(14)
     with pytest.raises(InputError, match="holds a secret"):
@@ -147,6 +149,5 @@ def test_a_password_under_a_label_of_another_language_reaches_no_file(memory, re
     (repo / "CLAUDE.md").write_text(rules, encoding="utf-8")
     cmem(repo, "import", "CLAUDE.md")
     memory.capture([user(f"Remember for the team: {label}: {secret}")])
-    files = [one for top in (repo / ".claude-mem", home) for one in top.rglob("*") if one.is_file()]
     assert len(memory.list()) == 1
-    assert not [one for one in files if secret.encode() in one.read_bytes()]
+    assert files_holding(repo / ".claude-mem", secret) == files_holding(home, secret) == []
