@@ -35,10 +35,13 @@ def read_file(given: Path, workspace: Workspace, *, named: bool) -> Document | N
         raise InputError(f"{given} is neither Markdown nor JSON Lines, so it cannot be imported.")
     try:
         text = _text_of(path)
-        if is_rules and json_rules.is_json(text):
-            document: Document | None = read_json_rules(path, in_repo, without_private(text))
-        else:
-            document = _read_markdown(path, in_repo, text, is_rules=is_rules, named=named)
+        public = without_private(text)
+        json, rest = json_rules.split(public) if is_rules else ("", public)
+        first = read_json_rules(path, in_repo, json) if json else []
+        document = _read_markdown(path, in_repo, rest, is_rules=is_rules, named=named)
+        if document:
+            size.refuse_more_rules(len(entries := first + document.entries))
+            document.entries = [_without_secrets(entry, document) for entry in entries]
     except InputError as error:
         if not (is_rules or named):
             return None  # Some other Markdown file that the search through a folder came across.
@@ -47,7 +50,6 @@ def read_file(given: Path, workspace: Workspace, *, named: bool) -> Document | N
     except OSError as error:
         raise InputError(f"Could not read {given}: {error.strerror}.") from error
     if document:
-        document.entries = [_without_secrets(entry, document) for entry in document.entries]
         marked = set(kinds_removed(text))
         if kinds := ", ".join(
             kind for kind in dict.fromkeys(document.removed) if kind not in marked
@@ -83,7 +85,7 @@ def _read_markdown(
 ) -> Document | None:
     if text.lstrip().startswith('{"'):
         raise jsonfile.BrokenFileError("holds JSON; if it is JSON Lines, end its name in .jsonl")
-    text = tags.without_logs(without_private(text))
+    text = tags.without_logs(text)
     size.refuse_excess(front_matter.body_of(text))
     text = redact(text)
     is_index = path.name == auto_memory.INDEX_FILE and not auto_memory.is_a_project(path.parent)
@@ -97,7 +99,6 @@ def _read_markdown(
         document = read_rules(path, in_repo, settings, blocks)
     else:
         return None
-    size.refuse_more_rules(len(document.entries))
     is_beside_notes = in_repo is None and auto_memory.holds_notes(path.parent)
     document.is_personal = bool(is_note) or is_index or is_beside_notes
     document.removed = kinds_removed(text)

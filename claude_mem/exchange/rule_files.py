@@ -91,11 +91,11 @@ def read_rules(
     return Document(path, entries, title, left_out=cutter.left_out, paths=paths, includes=includes)
 
 
-def read_json_rules(path: Path, in_repo: str | None, text: str) -> Document:
+def read_json_rules(path: Path, in_repo: str | None, text: str) -> list[Entry]:
     passages = list(islice(json_rules.passages_in(text), limits.IMPORT_RULES + 1))
     refuse_more_rules(len(passages))
     paths = _paths(in_repo, [])
-    return Document(path, [entry_of(one, paths=paths) for one in passages], paths=paths)
+    return [entry_of(one, paths=paths) for one in passages]
 
 
 def _applies(path: Path, front_matter: dict[str, Any], globs: list[str]) -> str | None:

@@ -42,10 +42,14 @@ def refuse_excess(text: str) -> None:
             rules, columns = rules - 1, line.strip("|").count("|") + 1
         elif line and not previous:
             tokens += 3
-            rules += line[0] not in "#<-=" and not line.endswith((":", "："))
+            rules += line[0] not in "#-=" and not line.endswith((":", "：")) and _says_more(line)
+            # A heading with nothing under it may be a comment, and so a rule.
+            is_bare = line[0] == "#" and text.startswith(("\n#", "\n\n#"), end)
+            rules += is_bare and len(line) > LONGEST_NAME // 2 and kind_of(line) != "fact"
         elif line:  # A wrapped line, or the next rule in a file that has one a line.
             tokens += 2
-            rules += line[0].isupper() or bool(HAS_UNSPACED.match(line))
+            starts_anew = line[0].isupper() or line[0] == "<" or HAS_UNSPACED.match(line)
+            rules += bool(starts_anew) and _says_more(line)
         else:
             tokens += 1
             rules += bool(found["fence"]) and not text.endswith((":\n", ":\n\n"), 0, found.start())
@@ -54,6 +58,11 @@ def refuse_excess(text: str) -> None:
         refuse_more_tokens(tokens)
         refuse_more_rules(rules - 1)  # The last line may yet turn out to be a table's header.
     refuse_more_rules(rules)
+
+
+def _says_more(line: str) -> bool:
+    """Than a tag."""
+    return line[0] != "<" or line.find(">") < len(line) - 1
 
 
 def refuse_more_rules(count: int) -> None:

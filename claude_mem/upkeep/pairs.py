@@ -14,6 +14,8 @@ from claude_mem.write.compare import Relation, Words, relate, wording
 
 NEIGHBOURS = 4
 SHORTLISTED = 16
+LEAST_SHARED = 0.3
+"""Of the shorter one's terms. A statement that changes another repeats its subject."""
 MOST_LOOKED_AT = 1_000
 """Holders of an entry's terms. With a bound for each entry, time grows in step with the store."""
 
@@ -91,7 +93,12 @@ def _neighbours(texts: Sequence[str]) -> list[list[int]]:
                 break
         places, counts = np.unique(np.concatenate(parts), return_counts=True)
         best = places[np.lexsort((abs(places - at), -counts))[: SHORTLISTED + 1]].tolist()
-        shares = {one: len(bag & bags[one]) / len(bag | bags[one]) for one in best if one != at}
+        shares = {
+            one: shared / (len(bag) + len(bags[one]) - shared)
+            for one in best
+            if one != at
+            and (shared := len(bag & bags[one])) >= LEAST_SHARED * min(len(bag), len(bags[one]))
+        }
         found.append(heapq.nlargest(NEIGHBOURS, shares, key=shares.__getitem__))
     return found
 

@@ -130,6 +130,17 @@ def test_json_may_have_comments_and_trailing_commas_and_a_fault_is_named(read):
         read('{\n"a": "b"\n"c": "d"}', ".cursorrules")
 
 
+@pytest.mark.parametrize(
+    "form", ["%\n\n## Git\nUse rebase.", "```json\n%\n```\n## Git\nUse rebase."]
+)
+def test_markdown_may_follow_the_json(read, form):
+    text = form.replace("%", json.dumps({"never": {"in tests": ["Use the network."]}}, indent=2))
+    assert read(text, ".cursorrules") == [
+        ("constraint", "Never > in tests: Use the network."),
+        ("preference", "Git: Use rebase."),
+    ]
+
+
 def test_no_secret_comes_in_with_json(repo, memory, caplog):
     secret = made_up(20)
     rules = {"db": {"password": secret}, "api_key": [secret], "a": "<private>heron</private> Tabs."}
