@@ -1,10 +1,18 @@
-"""Do time and memory grow in step with the input? Each case runs at one size and at twice that.
+"""Do time and memory grow in step with the work, and is input past a limit refused at once?
 
     python -m benchmarks.growth [WORD...]
 
-A ratio near 2 is linear, and one near 4 is quadratic. WORDs choose cases by their names.
+It prints three tables, all in seconds of the processor and without the model:
+
+refusals   The time and peak memory of a whole `cmem import` of a file that is past a limit.
+readers    Each case at one size and at twice that. A ratio near 2 is linear, and near 4 quadratic.
+stores     Import, `check --deep`, tidy and forget at 1,000 and 10,000 entries, in each scope.
+           A ratio near 10 is linear.
+
+WORDs choose tables, scopes and cases by their names.
 """
 
+import gc
 import json
 import logging
 import os
@@ -16,6 +24,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from benchmarks import growth_of_stores, refusals
 from claude_mem import InputError, Memory
 from claude_mem.privacy.redaction import redact
 from claude_mem.recall.filters import applies_to
@@ -42,6 +51,7 @@ def stored(memory: Memory, folder: Path, text: str) -> object:
 
 READERS: dict[str, Reader] = {
     "rules": imported("CLAUDE.md"),
+    "json": imported(".cursorrules"),
     "graph": imported("memory.jsonl"),
     "entry": stored,
     "capture": lambda memory, _, text: memory.capture(text),
@@ -74,6 +84,14 @@ CASES = [
     ("rules", "## a", " :", "b\nUse tabs.", 10_000),
     ("rules", "```\na", " ", "b\n```", 20_000),
     ("rules", "|a|b|\n|-|-|\n", "|%|x|\n", "", 1_000),
+    ("rules", "", "<never>\nUse tool%.\n</never>\n", "", 1_000),
+    ("rules", "", "<a_%>\n", "", 2_000),
+    ("rules", "", "<activity>\n<!-- begin % -->\n", "", 2_000),
+    ("rules", "", "@docs/%.md ", "a", 2_000),
+    ("rules", "", "`", "a", 20_000),
+    ("json", '{"rules": [', '"Never call service%.", ', '"a"]}', 1_000),
+    ("json", "{", '"part%": {"tabs": true}, // Why\n', "}", 1_000),
+    ("json", '{"a": 1', ", //\n", "", 4_000),
     ("graph", ENTITY, '"Runs job%.", ', '"a"]}', 1_000),
     ("graph", ENTITY, '"It is.", ', '"a"]}', 10_000),
     ("entry", '{"content": "a", "paths": [', '"src/%/*.py", ', '"a"]}', 400),
@@ -106,10 +124,11 @@ def cost(reader: Reader, text: str, *, traced: bool = False) -> float:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         (folder / ".claude-mem" / "entries").mkdir(parents=True)
-        os.environ.update(CMEM_HOME=str(folder / "home"), CMEM_MODEL="none", CMEM_EXTRACTOR="rules")
+        os.environ.update(CMEM_HOME=str(folder / "home"))
         with Memory.open(folder) as memory:
             if traced:
                 tracemalloc.start()
+            gc.collect()  # Or one try would pay for the garbage of those before it.
             start = time.process_time()
             with suppress(InputError):  # A refusal must be quick too.
                 reader(memory, folder, text)
@@ -118,12 +137,11 @@ def cost(reader: Reader, text: str, *, traced: bool = False) -> float:
     return peak if traced else seconds
 
 
-def main(words: list[str]) -> None:
-    logging.disable()
+def readers(is_wanted: Callable[[str], bool]) -> None:
     print(f"{'case':<56}{'characters':>11}{'seconds':>9}{'time':>7}{'memory':>8}")
     for kind, first, unit, last, count in CASES:
         name = f"{kind} {json.dumps(first[:12] + unit[:26])}"
-        if words and not any(word in name for word in words):
+        if not is_wanted(f"readers {name}"):
             continue
         warm_up, *texts = (
             first + "".join(unit.replace("%", str(n)) for n in range(size)) + last
@@ -136,6 +154,15 @@ def main(words: list[str]) -> None:
         is_steep = twice > TOO_BRIEF_TO_JUDGE and max(slower, larger) > TOO_STEEP
         figures = f"{len(texts[1]):>11,}{twice:>9.3f}{slower:>7.1f}{larger:>8.1f}"
         print(f"{name:<56}{figures}{'  steep' * is_steep}", flush=True)
+
+
+def main(words: list[str]) -> None:
+    logging.disable()
+    os.environ.update(CMEM_MODEL="none", CMEM_EXTRACTOR="rules")
+    # Refusals first: a child's peak of memory starts from its parent's.
+    for table in (refusals.main, readers, growth_of_stores.main):
+        table(lambda name: not words or any(word in name for word in words))
+        print()
 
 
 if __name__ == "__main__":
