@@ -16,7 +16,7 @@ from claude_mem.core.protocols import Store
 from claude_mem.core.terms import terms_of
 from claude_mem.core.wait import Wait
 from claude_mem.index.index import Index
-from claude_mem.write.compare import Relation, figures_in, relate
+from claude_mem.write.compare import COMMON_TERMS, Relation, figures_in, relate
 from claude_mem.write.request import is_claudes
 
 NEIGHBOURS = 8
@@ -76,7 +76,10 @@ class Twins:
 def _least_share(
     saved: Record, exchange: _Exchange, asked_at: datetime | None, asked: str
 ) -> float | None:
-    """The surer it is that Claude saved it for this request, the less their words need agree."""
+    """Only its tool call proves that Claude saved it for this request.
+
+    The time does not, so then one word that it lacks may be another subject.
+    """
     if saved.id in exchange.saved:
         is_one_thing = len(clauses_of(asked)) == 1 and not JOINS.search(asked)
         return 0 if is_one_thing and len(_sentences(exchange.text)) == 1 else LEAST_SHARE
@@ -85,12 +88,12 @@ def _least_share(
     if asked_at is None:
         return 1 if exchange.is_last and utc_now() - saved_at <= LONGEST_ANSWER else None
     end = min(filter(None, (asked_at + LONGEST_ANSWER, exchange.ended_at)))
-    return LEAST_SHARE if asked_at.replace(microsecond=0) <= saved_at <= end else None
+    return 1 if asked_at.replace(microsecond=0) <= saved_at <= end else None
 
 
 def _says_the_same(saved: str, asked: str, others: Sequence[str], least_share: float) -> bool:
     """`others` are the turn's other sentences, of which Claude may have saved one instead."""
-    terms, own = set(terms_of(saved)), set(terms_of(asked))
+    terms, own = set(terms_of(saved)), set(terms_of(asked)) - COMMON_TERMS
     shared = len(terms & own)
     if shared < least_share * len(own) or any(
         len(terms & set(terms_of(one))) > shared for one in others

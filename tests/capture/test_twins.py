@@ -76,15 +76,20 @@ def test_what_claude_left_out_is_still_kept(memory, tmp_path, said, saved, also_
     assert sorted(contents(memory.list())) == sorted([saved, also_kept])
 
 
-@pytest.mark.parametrize(("minutes_ago", "action"), [(1, "duplicate"), (60, "added")])
-def test_without_tool_calls_the_time_tells_what_was_an_answer(memory, minutes_ago, action):
-    memory.add("The ledger database is read-only.", scope="private", source=BY_CLAUDE)
+@pytest.mark.parametrize(
+    ("name", "minutes_ago", "action"),
+    [("ledger", 1, "duplicate"), ("ledger", 60, "added"), ("billing", 1, "added")],
+)
+def test_without_tool_calls_it_takes_the_time_and_all_the_words(memory, name, minutes_ago, action):
+    memory.add(
+        "The ledger DB is read-only, so never write to it.", scope="private", source=BY_CLAUDE
+    )
     at = (utc_now() - timedelta(minutes=minutes_ago)).isoformat()
-    said = user("remember that the ledger DB is read-only") | {"timestamp": at}
+    said = user(f"remember that the {name} DB is read-only") | {"timestamp": at}
     assert actions(memory.capture([said, assistant("Saved.")])) == [action]
 
 
 @pytest.mark.parametrize(("name", "action"), [("heron", "duplicate"), ("osprey", "added")])
-def test_with_no_time_either_it_takes_all_the_words(memory, name, action):
+def test_a_turn_without_a_time_counts_as_just_said(memory, name, action):
     memory.add("Our staging cluster is called heron.", scope="private", source=BY_CLAUDE)
     assert actions(memory.capture(f"Remember that the cluster is called {name}.")) == [action]
