@@ -6,7 +6,7 @@ from claude_mem.capture.extractors.rules import lexicon
 from claude_mem.capture.kinds import is_hard
 from claude_mem.capture.sources.messages import Message
 from claude_mem.capture.stack import names_a_stack
-from claude_mem.core.entry import Entry, Scope
+from claude_mem.core.entry import SPEAKER, Entry, Scope
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import shorten, speaker_of
 from claude_mem.privacy.redaction import MARKER, kinds_removed
@@ -15,8 +15,6 @@ LEAST_CONFIDENCE = 0.7
 HARD_IMPORTANCE = 0.9
 TERMS_BESIDE_A_SECRET = 5
 LONGEST_QUOTE = 1_000
-SPEAKER = "speaker"
-"""In `source`: whom the entry is about, if a conversation names its speakers."""
 
 
 class Candidate(msgspec.Struct, frozen=True):

@@ -111,7 +111,7 @@ ENGLISH = Language(
     respelled=(("weekend", "week"), ("this (morning|afternoon|evening)", "today")),
     recurs="""every, each, daily, nightly, hourly, always, usually, whenever, default(s), ^ a/an *,
         shows, loads, displays, covers, lists, counts, includes, means, fetches,
-        from/than/the §, *s of §, *s *ed §""",
+        from/than/the/like/such_as §, *s of §, *s *ed §""",
     since="starting/beginning/effective/since/as_of [from] §, from § on(ward)(s)",
     happened="was, were, had, did, got, went, made, took, became, began, left, chose, *ed",
 )

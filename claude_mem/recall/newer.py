@@ -21,7 +21,7 @@ from claude_mem.write.compare import (
     CLOSE_LIKENESS,
     LEAST_LIKENESS,
     announces_a_change,
-    are_for_other_files,
+    hold_apart,
     likeness,
     shared_terms,
 )
@@ -87,7 +87,7 @@ class NewerIndex:
         )
         for at in close[np.argsort(-closeness[close], kind="stable")][:COMPARED].tolist():
             old, new = record.entry, newest[at].entry
-            is_apart = new.content == old.content or are_for_other_files(old.paths, new.paths)
+            is_apart = new.content == old.content or hold_apart(old, new)
             if is_apart or recency(newest[at], snapshot.now) <= age:
                 continue
             is_a_change = announces_a_change(new.content)
@@ -149,7 +149,7 @@ def alike(record: Record, others: Iterable[Record], snapshot: Snapshot) -> list[
         new, its_age = other.entry, recency(other, snapshot.now)
         if its_age > age and (score := likeness(old.content, new.content)) >= LEAST_LIKENESS:
             shared = shared_terms(old.content, new.content)
-            if new.content != old.content and not are_for_other_files(old.paths, new.paths):
+            if new.content != old.content and not hold_apart(old, new):
                 found.append((its_age, Newer(other, score, shared)))
     found.sort(key=lambda one: (one[1].record.id, one[1].record.location))  # For equals.
     found.sort(key=lambda one: (one[1].record.scope != "project", one[1].likeness, one[0]))

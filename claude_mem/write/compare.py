@@ -6,12 +6,13 @@ Keeping both is the cheap error, so a sentence that these few rules miss is left
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
+from claude_mem.core.entry import SPEAKER, Entry
 from claude_mem.core.scripts import HAN, simplified
 from claude_mem.core.terms import stem, terms_of
 from claude_mem.core.text import UNSPACED
@@ -175,8 +176,11 @@ def announces_a_change(text: str) -> bool:
     return "changed" in _glossed(text).split() or not SINCE_THEN.isdisjoint(_words(text))
 
 
-def are_for_other_files(paths: Collection[str], others: Collection[str]) -> bool:
-    return bool(paths and others) and set(paths).isdisjoint(others)
+def hold_apart(one: Entry, other: Entry) -> bool:
+    """They are for other files, or about other people, so neither bears on the other."""
+    speakers = [entry.source.get(SPEAKER) for entry in (one, other)]
+    are_for_other_files = one.paths and other.paths and set(one.paths).isdisjoint(other.paths)
+    return bool(are_for_other_files) or (all(speakers) and speakers[0] != speakers[1])
 
 
 def figures_in(text: str) -> set[str]:

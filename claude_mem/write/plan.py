@@ -9,7 +9,7 @@ from claude_mem.core.entry import Entry, Record, Scope, Shelf
 from claude_mem.core.results import Action
 from claude_mem.core.shell import settling
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.write.compare import Relation, are_for_other_files, is_covered
+from claude_mem.write.compare import Relation, hold_apart, is_covered
 from claude_mem.write.request import STATEMENTS, UNREVIEWED, WriteRequest, is_claudes
 
 MOST_SIMILAR = 5
@@ -166,7 +166,7 @@ class _Near:
 
 def _relation(new: Entry, neighbour: Neighbour, now: datetime) -> Relation:
     old, relation = neighbour.record.entry, neighbour.relation
-    if relation is Relation.APART or are_for_other_files(old.paths, new.paths):
+    if relation is Relation.APART or hold_apart(old, new):
         return Relation.APART
     is_one_place = set(old.paths) == set(new.paths)
     if relation is Relation.SAME and is_one_place:

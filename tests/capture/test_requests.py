@@ -31,6 +31,7 @@ def zone(monkeypatch):
         "Remember that the report covers orders placed today.",
         "Remember that the date picker defaults to tomorrow.",
         "Remember that the forecast job predicts tomorrow's demand.",
+        "Remember that we never deploy on the eve of a holiday, like today.",
         "Remember that every invoice is due in 30 days.",
         "Remember that tokens expire in 7 days.",
         "Remember that uploads are stored temporarily in /var/spool.",

@@ -128,6 +128,7 @@ def test_what_named_speakers_say_of_themselves_is_kept_for_each(memory, form, va
     told = memory.recall(asked).text.splitlines()
     for name, value in said.items():
         assert any(f"{name}: " in one and value in one and ">" not in one for one in told)
+    assert not any("older than" in one for one in told)
 
 
 def test_a_speaker_changes_only_their_own_value(memory):

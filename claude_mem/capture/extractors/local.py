@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from claude_mem.capture.candidate import SPEAKER, Candidate, new_candidate
+from claude_mem.capture.candidate import Candidate, new_candidate
 from claude_mem.capture.extractors import Extractor
 from claude_mem.capture.extractors.rules import lexicon
 from claude_mem.capture.extractors.rules.clauses import (
@@ -23,7 +23,7 @@ from claude_mem.capture.extractors.rules.sentences import standing_sentences
 from claude_mem.capture.sources.messages import Message
 from claude_mem.capture.stack import TECHNOLOGY, identify
 from claude_mem.core.age import is_old_news
-from claude_mem.core.entry import Entry, Record
+from claude_mem.core.entry import SPEAKER, Entry, Record
 from claude_mem.core.languages import phrases
 from claude_mem.core.phrases import Phrases, any_of
 from claude_mem.core.protocols import Store
