@@ -10,12 +10,12 @@ import numpy as np
 from claude_mem.core.entry import Record, Scope
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
+from claude_mem.core.text import HAS_UNSPACED
 from claude_mem.write.compare import Relation, Words, relate, wording
 
 NEIGHBOURS = 4
 SHORTLISTED = 16
-LEAST_SHARED = 0.3
-"""Of the shorter one's terms. A statement that changes another repeats its subject."""
+LONGEST_VALUE = 2
 MOST_LOOKED_AT = 1_000
 """Holders of an entry's terms. With a bound for each entry, time grows in step with the store."""
 
@@ -53,7 +53,7 @@ def _pairs_among(records: Sequence[Record]) -> Iterator[Pair]:
         )
         if (first := next(same, None)) is None:
             alike.append(record)
-        elif first.name != record.name:
+        elif first.name != record.name and _applies(first) == _applies(record):
             yield Pair(first, record, is_duplicate=True)
     distinct = sorted(
         (r for alike in firsts.values() for r in alike), key=lambda r: r.entry.content
@@ -65,6 +65,11 @@ def _pairs_among(records: Sequence[Record]) -> Iterator[Pair]:
             # Both ways, since entries that were written by hand may have no dates.
             if Relation.REPLACES in (relate(old, new), relate(new, old)):
                 yield Pair(older, newer, is_duplicate=False)
+
+
+def _applies(record: Record) -> object:
+    """The same words are two rules if one file gives them always, and another on request."""
+    return record.entry.source.get("applies")
 
 
 def _are_of_one_file(one: Record, other: Record) -> bool:
@@ -94,13 +99,21 @@ def _neighbours(texts: Sequence[str]) -> list[list[int]]:
         places, counts = np.unique(np.concatenate(parts), return_counts=True)
         best = places[np.lexsort((abs(places - at), -counts))[: SHORTLISTED + 1]].tolist()
         shares = {
-            one: shared / (len(bag) + len(bags[one]) - shared)
+            one: len(bag & bags[one]) / len(bag | bags[one])
             for one in best
-            if one != at
-            and (shared := len(bag & bags[one])) >= LEAST_SHARED * min(len(bag), len(bags[one]))
+            if one != at and _may_differ_in_a_value(bag, bags[one])
         }
         found.append(heapq.nlargest(NEIGHBOURS, shares, key=shares.__getitem__))
     return found
+
+
+def _may_differ_in_a_value(one: frozenset[str], other: frozenset[str]) -> bool:
+    """A statement that changes another repeats its subject. Comparing the rest would be slow."""
+    shorter, longer = sorted((one, other), key=len)
+    if 2 * len(own := shorter - longer) <= len(shorter):
+        return True
+    # Chinese has about two overlapping pairs of characters for each word.
+    return sum(0.5 if HAS_UNSPACED.match(term) else 1 for term in own) <= LONGEST_VALUE
 
 
 def _in_clusters(neighbours: Sequence[Sequence[int]]) -> Iterator[tuple[int, int]]:

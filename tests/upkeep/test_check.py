@@ -7,8 +7,10 @@ import sys
 
 import pytest
 
+from benchmarks.stores import FIXTURES, read_json_lines
 from claude_mem import InputError
 from claude_mem.upkeep import pairs
+from claude_mem.write.compare import Relation, relate
 from tests.helpers import (
     cmem,
     cmem_json,
@@ -20,6 +22,7 @@ from tests.helpers import (
     write_entry,
     write_raw,
 )
+from tests.write.test_compare import REPLACED, RESPELLED
 
 CODE = "import os\n\nconnect(\n    host,\n    timeout=30,\n)\nRETRIES = 3\n"
 
@@ -253,6 +256,22 @@ def test_deep_finds_a_pair_among_many_entries_in_the_same_words(repo, memory, mo
     write_entry(repo, "y", "The timeout of job2 on host2 is 30 seconds")
     found = [problem.message for problem in memory.check(deep=True)]
     assert found == ["seems to repeat e22", "seems to contradict e73"]
+
+
+def test_deep_finds_each_pair_that_an_add_would(repo, memory):
+    """Each pair has a path of its own, which keeps it from the others."""
+    changed = [
+        (row["old"], row["new"]) for row in read_json_lines(FIXTURES / "coding/reconcile.jsonl")
+    ]
+    known = [pair for pair in changed if relate(*pair) is Relation.REPLACES] + [
+        *REPLACED,
+        *RESPELLED,
+    ]
+    for number, pair in enumerate(known):
+        for side, content in enumerate(pair):
+            write_entry(repo, f"e{number}-{side}", content, paths=[f"!{number}"])
+    found = {problem.message.split()[-1] for problem in memory.check(deep=True)}
+    assert [pair for number, pair in enumerate(known) if f"e{number}-0" not in found] == []
 
 
 def test_a_path_in_a_submodule_is_sound_whether_it_is_checked_out_or_not(repo, tmp_path, memory):
