@@ -19,11 +19,14 @@ TOO_STEEP = 15
 
 
 def statements(count: int, seed: str) -> list[str]:
-    """Made of the coding set's words, so that each has about as many like it at any size."""
+    """In the coding set's words. Each is much like three others, whatever the size."""
     texts = (one["content"] for project in recall_sets() for one in project["memories"])
-    words = [word for text in texts for word in text.split() if word.isascii() and word.isalpha()]
+    words = sorted(
+        {w.lower() for text in texts for w in text.split() if w.isascii() and w.isalpha()}
+    )
     draw = random.Random(seed)
-    return [f"Job {n} must {' '.join(draw.choices(words, k=12)).lower()}." for n in range(count)]
+    shared = [" ".join(draw.choices(words, k=10)) for _ in range(count // 4 + 1)]
+    return [f"Job {n} must {shared[n // 4]} {draw.choice(words)}." for n in range(count)]
 
 
 def timed(work: Callable[[], object]) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from markdown_it.common.html_blocks import block_names
@@ -62,11 +63,11 @@ def without_logs(text: str) -> str:
     """A log is between tags, or between comments such as BEGIN ACTIVITY and END ACTIVITY."""
     kept, position, log = [], 0, None
     for tag in TAG.finditer(text):
-        words = words_of(tag["name"] or (tag["comment"] or "")[:100])
-        edge = EDGE.search(words) if tag["comment"] else None
-        closes = tag["closes"] or (edge and not edge["opens"]) or tag[0].startswith("<!-- /")
-        name = " ".join(EDGE.sub("", words).split())
-        if not closes and (edge or tag["name"]) and _starts_a_line(tag) and LOG.search(name):
+        if not (given := tag["name"] or tag["comment"]):
+            continue
+        name, edge, is_a_logs = _read_name(given[:100])
+        closes = tag["closes"] or edge == "end"
+        if is_a_logs and not closes and (edge or tag["name"]) and _starts_a_line(tag):
             log = log if log and _is_alone(log[1]) else (name, tag)
         elif log and closes and (name == log[0] or (edge and log[0].startswith(name))):
             start = log[1].start()
@@ -101,6 +102,15 @@ def parts_of(text: str) -> Iterator[Part]:
             yield Part("".join(pieces), label)
             pieces, label = [], next((one[1] for one in reversed(around) if one[2]), "")
     yield Part("".join(pieces) + text[position:], label)
+
+
+@lru_cache(maxsize=256)
+def _read_name(given: str) -> tuple[str, str, bool]:
+    """Its own words, which end of a block it says that it is, and whether it names a log."""
+    words = words_of(given)
+    name, edge = " ".join(EDGE.sub("", words).split()), EDGE.search(words)
+    is_end = (edge and not edge["opens"]) or given.lstrip().startswith("/")
+    return name, "end" if is_end else "start" if edge else "", bool(LOG.search(name))
 
 
 def _label_of(tag: re.Match[str]) -> str:
