@@ -75,7 +75,7 @@ def _settings(workspace: Workspace) -> Iterator[Finding]:
 
 def _store(workspace: Workspace) -> Iterator[Finding]:
     with closing(assemble(open_store(workspace), config := workspace.load_config())) as parts:
-        problems = check(parts.store, parts.index, workspace.scopes, deep=False)
+        problems = check(parts.store, workspace.scopes, deep=False)
         problems = [problem for problem in problems if problem not in config.problems]
         snapshot = parts.store.snapshot()
     if problems:

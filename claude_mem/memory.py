@@ -339,7 +339,7 @@ class Memory:
         return inbox.restore(self._writer, self._find(id, scope), dry_run=dry_run)
 
     def settle(self, id: str, *, scope: str | None = None, expect: Item | None = None) -> Outcome:
-        """End a dispute. This entry stays as it is, and supersedes the other sides."""
+        """End a dispute. A copy of this entry, with all its fields, supersedes every side."""
         return inbox.settle(
             self._writer, self._find(id, scope), expect.revision if expect else None
         )
@@ -568,9 +568,7 @@ class Memory:
             logger.warning(
                 "there is no .claude-mem folder here, so no project's memory was checked"
             )
-        return check.check(
-            self._store, self._index, _stored_scopes(scope) or self._store.scopes, deep=deep
-        )
+        return check.check(self._store, _stored_scopes(scope) or self._store.scopes, deep=deep)
 
     def tidy(
         self, *, apply: bool = False, scope: Labels | None = None, compare: bool = True

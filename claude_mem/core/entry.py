@@ -34,6 +34,8 @@ TASK_EXPIRY = "lapses"
 """In `source`: the expiry that a task was given, unless that follows from `created_at`."""
 UNMERGED = "-unmerged"
 """Both sides of a git conflict supersede their file's id with this ending, and so are disputed."""
+THEIRS = "-theirs"
+"""Ends the id of the other branch's side."""
 DERIVED = "derived"
 """The location of a record that follows from an imported file's change, and is not stored yet."""
 SAFE_ID = re.compile(r'(?!\.)[^\x00-\x1f/\\:*?"<>|\ud800-\udfff]{1,80}')
@@ -174,8 +176,8 @@ class Record(msgspec.Struct, frozen=True, gc=False):
         return self.shelf == "inbox" and not (self.live_from and self.live_from <= now)
 
 
-def new_id(content: str, now: datetime, *, seed: str | None = None) -> str:
-    """With a `seed`, it is the same on every machine."""
+def new_id(content: str, made: datetime | str) -> str:
+    """From when it was `made`, or from a seed, with which it is the same anywhere and any day."""
     from anyascii import anyascii
 
     # Transliteration capitalises each Chinese syllable, which is where the hyphens go.
@@ -183,9 +185,11 @@ def new_id(content: str, now: datetime, *, seed: str | None = None) -> str:
     words = "-".join(re.findall(r"[a-z0-9]+", spelled.lower().replace("'", "")))
     if len(words) > SLUG_CHARACTERS:
         words = words[: SLUG_CHARACTERS + 1].rpartition("-")[0]
-    drawn = bytes.fromhex(digest_of(seed, 12)) if seed else secrets.token_bytes(6)
+    is_seeded = isinstance(made, str)
+    drawn = bytes.fromhex(digest_of(str(made), 12)) if is_seeded else secrets.token_bytes(6)
     suffix = "".join(ID_ALPHABET[byte % len(ID_ALPHABET)] for byte in drawn)
-    return f"{now if seed else now.astimezone():%Y%m%d}-{words or 'memory'}-{suffix}"
+    day = "" if isinstance(made, str) else f"{made.astimezone():%Y%m%d}-"
+    return f"{day}{words or 'memory'}-{suffix}"
 
 
 def utc_now() -> datetime:

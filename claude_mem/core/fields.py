@@ -59,7 +59,9 @@ def in_local_time(fields: Mapping[str, Any]) -> dict[str, Any]:
     """For the fields that a caller gives, as against those of a file."""
     if not (given := fields.get("expires_at")) or not str(given).strip():
         return dict(fields)
-    return {**fields, "expires_at": read_argument("expires_at", read_local_time, given)}
+    end = read_argument("expires_at", read_day_or_time, given)
+    is_a_day = not isinstance(end, datetime)  # It holds for all of that.
+    return {**fields, "expires_at": read_local_time(f"{end}T23:59:59") if is_a_day else end}
 
 
 def read_changes(

@@ -3,15 +3,20 @@
 from typing import Any, NamedTuple
 
 from claude_mem.core.entry import Entry, Record
+from claude_mem.core.text import digest_of
 
 HASH = "hash"
 """Of the imported words, so that a person's later edits to the entry are left alone."""
+RULE = "rule"
+"""A digest of its own words, which outlasts a change of heading, punctuation or paths."""
 EDITION = "edition"
-"""A digest of the whole file at that time. While that holds, the file has no new rule."""
+"""A digest of the whole file as an import saw it. While that holds, it has no new rule."""
 ALSO = "also"
 """The other files that have the very same rule, each with its `file`, `origin` and `hash`."""
 REMOVED = "removed"
-"""Its rule has left the file, so it comes back if that does. The edition that lacked it."""
+"""Its rule has left the file, so it comes back if that does."""
+FOR_NOW = "for now"
+"""As the value of REMOVED: the file is still followed. With any other, only an import looks."""
 FORGOTTEN = "forgotten"
 """It only stands in for an entry that was forgotten, to keep that rule from being imported."""
 
@@ -35,6 +40,26 @@ def hash_of(entry: Entry) -> str:
     return str(entry.source.get(HASH, ""))
 
 
+def hash_for(entry: Entry) -> str:
+    return digest_of("\n".join((entry.content, *entry.paths)), 12)
+
+
+def own_words(entry: Entry) -> str:
+    """Without the headings that an import put in front."""
+    rule = entry.content
+    for heading in str(entry.source.get("section", "")).split(" > "):
+        if heading and rule.startswith((f"{heading} > ", f"{heading}: ", f"{heading}:\n")):
+            rule = rule[len(heading) + 2 :].lstrip()
+    return rule
+
+
+def rule_of(entry: Entry) -> str:
+    if known := entry.source.get(RULE):
+        return str(known)
+    words = own_words(entry).replace("`", "").replace("*", "").rstrip(".。!！;；")
+    return digest_of(" ".join(words.casefold().split()), 8)
+
+
 def hashes_of(entry: Entry) -> dict[SourceFile, str]:
     """In its own file, and in each of the others."""
     others = also if isinstance(also := entry.source.get(ALSO), list) else []
@@ -44,7 +69,7 @@ def hashes_of(entry: Entry) -> dict[SourceFile, str]:
 
 def detached(entry: Entry) -> Entry:
     """It still names its file, and no longer follows it."""
-    ties = HASH, EDITION, ALSO, REMOVED
+    ties = HASH, RULE, EDITION, ALSO, REMOVED
     return entry.replace(source={key: one for key, one in entry.source.items() if key not in ties})
 
 
@@ -53,7 +78,13 @@ def stand_in(record: Record) -> tuple[str, Entry] | None:
     source = record.entry.source
     if HASH not in source or source.get(REMOVED) or source.get(FORGOTTEN):
         return None
-    kept = {key: source[key] for key in (HASH, ALSO) if key in source} | {FORGOTTEN: True}
+    kept = {key: source[key] for key in (HASH, ALSO) if key in source}
+    kept |= {RULE: rule_of(record.entry), FORGOTTEN: True}
     content = "A rule that was forgotten. Delete this file to let it be imported again."
     id = "forgotten-" + "".join(filter(str.isalnum, hash_of(record.entry)))[:40]
     return id, Entry(content, source=SourceFile.of(source).fields | kept)
+
+
+def edition_of(data: bytes) -> str:
+    """The same however git or an editor ends the lines."""
+    return digest_of(b"\n".join(data.removeprefix(b"\xef\xbb\xbf").splitlines()).strip(), 8)

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 import msgspec
 
-from claude_mem.core.entry import DERIVED, REPLACED, SCOPES, Record, Scope, Status
+from claude_mem.core.entry import DERIVED, REPLACED, SCOPES, THEIRS, Record, Scope, Status
 from claude_mem.core.errors import ConflictError, InputError, NotFoundError
 from claude_mem.core.lineage import Lineage, Name
 from claude_mem.core.results import Correction, Item
@@ -245,6 +245,8 @@ class Snapshot:
             raise NotFoundError(
                 f'No {where}memory has the id "{reference}". `cmem list --all` shows the ids.'
             )
+        if len(found) == 2 and found[0].location == found[1].location:
+            found = [r for r in found if r.id != f"{min(found, key=_place).id}{THEIRS}"]
         if len(found) > 1:
             clash = len({record.name[1] for record in found}) == 1
             choices = [self.place_of(r) if clash else r.id for r in found]

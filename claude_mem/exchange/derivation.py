@@ -5,28 +5,38 @@ Reading never writes, so the store lays these records over its own until its nex
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from claude_mem.core import jsonfile, limits
-from claude_mem.core.entry import DERIVED, Entry, Record, Shelf, new_id, utc_now
+from claude_mem.core.entry import DERIVED, Entry, Record, Shelf, new_id
 from claude_mem.core.errors import InputError, Problem
-from claude_mem.core.provenance import EDITION, REMOVED, SourceFile, hash_of, hashes_of
+from claude_mem.core.provenance import (
+    EDITION,
+    REMOVED,
+    RULE,
+    SourceFile,
+    edition_of,
+    hash_of,
+    hashes_of,
+    rule_of,
+)
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
-from claude_mem.core.workspace import Workspace
-from claude_mem.exchange.changes import Change, Rules, changes_of, edition_of, own_terms, removal
-from claude_mem.exchange.following import Source, follows
-from claude_mem.repo.git import git
-
-GONE = "gone"
-"""The edition of a file that has been deleted."""
+from claude_mem.core.workspace import Workspace, claude_folder
+from claude_mem.exchange.changes import Change, Rules, changes_of, own_terms, removal
+from claude_mem.exchange.document import Document
+from claude_mem.exchange.file_history import FileHistory
+from claude_mem.exchange.following import Source, source_file, usual_files
+from claude_mem.exchange.personal import personal_among
+from claude_mem.exchange.rule_files import is_rule_file
+from claude_mem.exchange.sources import read_document
+from claude_mem.write.compare import wording
 
 
 class Comparison:
-    """One scope's entries beside their files. Only a file that has changed is parsed."""
+    """One scope's entries beside their files."""
 
     def __init__(
         self,
@@ -43,79 +53,63 @@ class Comparison:
         self._rules: dict[SourceFile, Rules] = {}
         self._may_add: set[SourceFile] = set()
         self._superseded: set[Path] = set()
-        self._dates: dict[SourceFile, datetime] = {}
+        self._leads: list[Path] = []
+        """Other files to which a rule may have moved."""
+        self._history = cache(partial(FileHistory, project=workspace.project))
 
     def records(self) -> list[Record]:
-        for source in self._sources.values():
-            self._read(source, even_if_unchanged=False)
-        for source in self._sources.values():
+        sources = list(self._sources.values())
+        for source in sources:
+            if not source.is_as_imported():
+                self._read(source)
+        for source in sources:
             if source.path in self._superseded:
                 self._rules[source.file] = Rules(source.file, "", {})
         changes = self._changes()
-        # Another file may have the rule that this one has lost.
-        lost = (c.record for c in changes if c.record and c.kind in ("reworded", "removed"))
-        others = {file for record in lost for file in hashes_of(record.entry)}
-        if unread := (others & self._sources.keys()) - self._rules.keys():
-            for file in sorted(unread):
-                self._read(self._sources[file], even_if_unchanged=True)
+        if lost := [c.record for c in changes if c.record and c.kind in ("reworded", "removed")]:
+            self._look_elsewhere([record.entry for record in lost])
             changes = self._changes()
-        changed = others | {file for file in self._rules if self._is_a_new_edition(file)}
-        return list(self._derived(changes, changed))
+        return list(self._derived(changes))
 
     def _changes(self) -> list[Change]:
         rules = list(self._rules.values())
         return changes_of(rules, self._scope, self._snapshot) if rules else []
 
-    def _is_a_new_edition(self, file: SourceFile) -> bool:
-        """Otherwise a rule without an entry is one whose entry somebody has deleted."""
-        own = self._sources[file].own
-        known = [record.entry.source.get(key) for record in own for key in (EDITION, REMOVED)]
-        has_any = any(isinstance(edition, str) for edition in known)
-        return not own or (has_any and self._rules[file].edition not in known)
-
-    def _read(self, source: Source, *, even_if_unchanged: bool) -> None:
+    def _read(self, source: Source) -> None:
         file, path = source.file, source.path
         if not os.path.lexists(path):
             if self._was_deleted(source):
-                self._rules[file] = Rules(file, GONE, {})
+                self._rules[file] = Rules(file, "deleted", {})
+                self._leads += filter(None, [self._history(path).renamed_to()])
             return
         data = b""
         try:
             if (project := self._workspace.project) and not source.is_noted:
                 project.follow(path)
-            if not path.is_file():
-                return
-            edition = edition_of(data := jsonfile.read_limited(path, limits.IMPORT_BYTES))
-            stored = [record.entry.source for record in source.own if follows(record)]
-            is_unchanged = all(one.get(REMOVED, one.get(EDITION)) == edition for one in stored)
-            if even_if_unchanged or not (stored and is_unchanged):
-                self._parse(source, edition)
+            if path.is_file():
+                data = jsonfile.read_limited(path, limits.IMPORT_BYTES)
+                if document := self._parse(source):
+                    self._rules[file] = Rules.of(file, edition_of(data), document.entries)
+                    self._superseded.update(set(document.replaces) - {path})
+                    self._leads += (path.parent / name for name in document.includes)
         except (InputError, OSError) as error:
-            cause = (
-                str(getattr(error, "strerror", error))
-                .removeprefix(str(path))
-                .lstrip(":0123456789 ")
-            )
-            message = f"{cause.rstrip('.')}, so its imported entries cannot follow it"
+            cause = str(getattr(error, "strerror", error)).removeprefix(str(path))
+            message = f"{cause.lstrip(':0123456789 ').rstrip('.')}, so its entries cannot follow it"
             self._problems.append(Problem(str(path), None, message))
             self._keep_what_is_there(source, data)
 
-    def _parse(self, source: Source, edition: str) -> None:
-        from claude_mem.exchange.personal import personal_among
-        from claude_mem.exchange.sources import read_document
-
+    def _parse(self, source: Source) -> Document | None:
         path, is_shared = source.path, self._scope == "project"
         # Each teammate may have a file of their own under that name.
-        is_ours = source.is_noted or not is_shared or self._is_tracked(source)
+        is_ours = source.is_noted or not is_shared or self._history(path).is_tracked
         is_personal = is_shared and bool(personal_among([path], self._workspace))
-        if not is_ours and (is_personal or not _is_rule_file(path)):
-            return
+        if not is_ours and (is_personal or not is_rule_file(path)):
+            return None
         document = read_document(path, self._workspace)
-        self._rules[source.file] = Rules.of(source.file, edition, document.entries)
-        self._superseded.update(set(document.replaces) - {path})
         # Nothing personal reaches git unasked, and no repo's words reach every other project.
         if not (source.is_from_a_repo or (is_shared and (is_personal or document.is_personal))):
             self._may_add.add(source.file)
+        return document
 
     def _keep_what_is_there(self, source: Source, data: bytes) -> None:
         """A file that cannot be parsed still shows which rules have gone, if some have not."""
@@ -124,82 +118,102 @@ class Comparison:
         if held := {hash_of(entry): entry for entry in live if terms.issuperset(own_terms(entry))}:
             self._rules[source.file] = Rules(source.file, edition_of(data), held)
 
-    def _is_tracked(self, source: Source) -> bool:
-        return bool(self._git(source, "ls-files"))
-
     def _was_deleted(self, source: Source) -> bool:
         """As against a file that this checkout never had, or one that was only carried over."""
-        path, project = source.path, self._workspace.project
+        path = source.path
         if source.file.origin:
-            is_in_use = _is_rule_file(path) or path.with_name("MEMORY.md").exists()
-            return is_in_use and path.parent.is_dir()
-        if source.is_noted:
-            return True
-        if listed := self._git(source, "ls-files", "-t"):
-            return not listed.startswith(b"S")  # A sparse checkout leaves those out.
-        is_shallow = project and project.git_dir and (project.git_dir / "shallow").exists()
-        is_the_teams = (
-            self._scope == "project" and _is_rule_file(path) and ".local" not in path.name
-        )
-        return bool(self._git(source, "log", "-1", "--format=%H") or (is_shallow and is_the_teams))
+            is_claudes = path.is_relative_to(claude_folder(os.environ).resolve())
+            is_in_use = is_rule_file(path) or path.with_name("MEMORY.md").exists()
+            return is_claudes or (is_in_use and path.parent.is_dir())
+        is_usual = self._scope == "project" and is_rule_file(path) and ".local" not in path.name
+        return source.is_noted or self._history(path).was_deleted(is_usual=is_usual)
 
-    def _git(self, source: Source, *command: str) -> bytes:
-        project = self._workspace.project
-        if project is None or not source.path.is_relative_to(project.root):
-            return b""
-        return git(project, *command, "--", str(source.path)) or b""
+    def _look_elsewhere(self, lost: Sequence[Entry]) -> None:
+        """A rule that has moved still holds. Of a file that nobody imported, only those count."""
+        for file in sorted({file for entry in lost for file in hashes_of(entry)}):
+            if file in self._sources and file not in self._rules:
+                self._read(self._sources[file])
+        wanted, workspace = set(map(rule_of, lost)), self._workspace
+        leads = [*usual_files(workspace), *self._leads] if self._scope != "global" else []
+        for path in dict.fromkeys(Path(os.path.realpath(lead)) for lead in leads):
+            file = source_file(path, workspace, self._scope)
+            if file.origin or file in self._rules or not path.is_file():
+                continue
+            source = self._sources.setdefault(
+                file, Source(self._scope, file, path=path, is_noted=True)
+            )
+            problems = len(self._problems)
+            self._read(source)
+            del self._problems[problems:]
+            if not source.records and (rules := self._rules.pop(file, None)):
+                moved = {hash: e for hash, e in rules.by_hash.items() if rule_of(e) in wanted}
+                if file in self._may_add:
+                    self._rules[file] = Rules(file, rules.edition, moved)
 
-    def _derived(self, changes: Sequence[Change], changed: set[SourceFile]) -> Iterator[Record]:
+    def _derived(self, changes: Sequence[Change]) -> Iterator[Record]:
         snapshot, scope = self._snapshot, self._scope
         leaving = {c.record.key for c in changes if c.record and c.kind in ("reworded", "removed")}
-        told = {(c.entry.content, c.entry.paths) for c in changes if c.kind == "updated"}
+        staying = (c.entry for c in changes if c.kind in ("updated", "unchanged") and c.record)
+        is_any_new = any(change.kind in ("added", "reworded") for change in changes)
+        told = {_told_as(one) for one in staying} if is_any_new else set()
         sources = self._sources.values()
-        versions = Counter((s.file, hash_of(r.entry)) for s in sources for r in s.own)
+        versions = Counter((s.file, hashes_of(r.entry)[s.file]) for s in sources for r in s.records)
+        left_out = cache(self._left_out_of)
 
         def is_told(entry: Entry) -> bool:
             same = (r for r in snapshot.worded_like(entry.content, ()) if r.key not in leaving)
-            return (entry.content, entry.paths) in told or any(
-                (r.scope, r.entry.paths, snapshot.status(r)) == (scope, entry.paths, "live")
+            return _told_as(entry) in told or any(
+                (r.scope, _told_as(r.entry), snapshot.status(r)) == (scope, _told_as(entry), "live")
                 for r in same
             )
 
         for change in changes:
             entry, old, file = change.entry, change.record, change.file
             if change.kind in ("added", "reworded"):
-                was_there = versions[file, hash_of(entry)] > 0
-                if file in self._may_add and (file in changed or was_there) and not is_told(entry):
-                    told.add((entry.content, entry.paths))
-                    yield self._new(change, versions[file, hash_of(entry)])
+                version = versions[file, hash_of(entry)]
+                is_new = file in self._may_add and (old or version or not left_out(file)(entry))
+                if is_new and not is_told(entry):
+                    told.add(_told_as(entry))
+                    yield self._new(change, version)
                     if old:
                         yield Record(old.id, scope, "archive", DERIVED, old.entry, old.folder)
                     continue
                 if old is None:
                     continue
-                change = removal(old, self._rules[file].edition)
+                change = removal(old, may_return=True)
             if old and change.kind in ("updated", "removed"):
                 shelf: Shelf = "archive" if change.kind == "removed" else "entries"
-                yield Record(old.id, scope, shelf, DERIVED, change.entry, old.folder)
+                yield Record(
+                    old.id, scope, shelf, DERIVED, _without_edition(change.entry), old.folder
+                )
+
+    def _left_out_of(self, file: SourceFile) -> Callable[[Entry], bool]:
+        """A rule that was there at the import has no entry because somebody has deleted that."""
+        source = self._sources[file]
+        editions = [record.entry.source.get(EDITION) for record in source.own]
+        first = min(filter(None, (r.entry.created_at for r in source.records)), default=None)
+        history = self._history(source.path)
+        is_of_an_earlier_version = not any(RULE in r.entry.source for r in source.records)
+        is_as_imported = self._rules[file].edition in editions or bool(
+            first and is_of_an_earlier_version and history.is_unchanged_since(first)
+        )
+        return lambda rule: is_as_imported or bool(first and history.held(rule, first))
 
     def _new(self, change: Change, version: int) -> Record:
-        """Its id and date are the same in every clone, so that git merges two writings of it."""
-        if change.file not in self._dates:
-            self._dates[change.file] = min(self._changed_at(self._sources[change.file]), utc_now())
-        at, entry = self._dates[change.file].replace(microsecond=0), change.entry
-        entry = entry.replace(supersedes=(change.record.id,) if change.record else ()).dated(at)
-        id = new_id(entry.content, at, seed=repr((*change.file, hash_of(entry), version)))
+        """It is the same in every clone and branch, so that git merges two writings of it."""
+        at = self._history(self._sources[change.file].path).written_at(change.entry)
+        replaced = (change.record.id,) if change.record else ()
+        entry = _without_edition(change.entry).replace(supersedes=replaced).dated(at)
+        id = new_id(entry.content, repr((*change.file, hash_of(entry), version)))
         return Record(id, self._scope, "entries", DERIVED, entry)
 
-    def _changed_at(self, source: Source) -> datetime:
-        committed = self._git(source, "log", "-1", "--format=%ct").strip()
-        if committed.isdigit() and not self._git(source, "diff", "--name-only", "HEAD"):
-            return datetime.fromtimestamp(min(int(committed), 2**32), UTC)
-        with suppress(OSError):
-            return datetime.fromtimestamp(source.path.stat().st_mtime, UTC)
-        return utc_now()
+
+def _told_as(entry: Entry) -> object:
+    return wording(entry.content), entry.paths, str(entry.source.get("applies"))
 
 
-def _is_rule_file(path: Path) -> bool:
-    """The readers are slow to load, and a file that was only touched needs none."""
-    from claude_mem.exchange.rule_files import is_rule_file
-
-    return is_rule_file(path)
+def _without_edition(entry: Entry) -> Entry:
+    """That differs from branch to branch. One that is being removed is left as it is."""
+    if REMOVED in entry.source:
+        return entry
+    return entry.replace(source={key: one for key, one in entry.source.items() if key != EDITION})

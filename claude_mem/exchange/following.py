@@ -10,17 +10,29 @@ from urllib.parse import quote, unquote_to_bytes
 
 import msgspec
 
+from claude_mem.core import limits, rule_files
 from claude_mem.core.durable import UNTRUSTED, trusted_stamp
 from claude_mem.core.entry import DERIVED, Record, Scope
 from claude_mem.core.errors import Problem, StoreError
+from claude_mem.core.jsonfile import read_limited
 from claude_mem.core.protocols import Follower, Notes, Store
-from claude_mem.core.provenance import REMOVED, SourceFile, hash_of, hashes_of
+from claude_mem.core.provenance import (
+    EDITION,
+    FORGOTTEN,
+    REMOVED,
+    SourceFile,
+    edition_of,
+    hash_of,
+    hashes_of,
+)
 from claude_mem.core.snapshot import Records, Snapshot
 from claude_mem.core.text import digest_of, printable
-from claude_mem.core.workspace import Workspace, claude_folder, is_of_git
+from claude_mem.core.workspace import Project, Workspace, claude_folder, is_of_git
 from claude_mem.repo.git import git
 
 NOTE = "imported"
+MAIN = "in the main checkout"
+"""In place of a path, which would not hold once the repo is moved."""
 
 
 class _Imported(msgspec.Struct):
@@ -49,6 +61,19 @@ class Source:
     def own(self) -> list[Record]:
         return [r for r in self.records if SourceFile.of(r.entry.source) == self.file]
 
+    def is_as_imported(self) -> bool:
+        """Such a file need not be parsed, however often a checkout touches it."""
+        editions: set[object] = set()
+        for record in self.records:
+            source = record.entry.source
+            is_own = SourceFile.of(source) == self.file and REMOVED not in source
+            if not source.get(FORGOTTEN) and (is_own or record.shelf == "archive"):
+                editions.add(str(source.get(EDITION)) if is_own else None)
+        with suppress(OSError, ValueError):
+            if len(editions) == 1 and self.path.is_file():
+                return editions == {edition_of(read_limited(self.path, limits.IMPORT_BYTES))}
+        return False
+
 
 def source_file(path: Path, workspace: Workspace, scope: Scope) -> SourceFile:
     in_repo = workspace.in_repo(path)
@@ -57,15 +82,23 @@ def source_file(path: Path, workspace: Workspace, scope: Scope) -> SourceFile:
     return SourceFile(printable(path.name), digest_of(str(path), 10))
 
 
+def usual_files(workspace: Workspace) -> list[Path]:
+    """Where a rule is likely to be moved."""
+    project = workspace.project
+    return [project.root / name for name in rule_files.FILES] if project else []
+
+
 def note_imported(store: Store, scope: Scope, paths: Sequence[Path]) -> None:
     workspace, project = store.workspace, store.workspace.project
+    is_main = project and _main_checkout(project) == project.root
     listed = git(project, "ls-files", "-z") if project and scope == "global" else None
     tracked = set(os.fsdecode(listed or b"").split("\0"))
 
     def note(imported: _Imported) -> None:
         for path in paths:
             key = _key(workspace, scope, source_file(path, workspace, scope))
-            imported.paths[key] = quote(os.fsencode(path))
+            is_in_main = scope == "private" and workspace.in_repo(path) and is_main
+            imported.paths[key] = MAIN if is_in_main else quote(os.fsencode(path))
             if workspace.in_repo(path) in tracked:
                 imported.from_repos.add(key)
 
@@ -78,31 +111,38 @@ class SourceFollower(Follower):
     def __init__(self, store: Store) -> None:
         self._store = store
         self._workspace = store.workspace
-        self._known: tuple[object, list[Source], int] = None, [], 0
+        self._known: tuple[object, list[Path], int] = None, [], 0
 
     def stamp(self, records: Records) -> int | None:
-        sources, of_records = self._sources(records)
-        stamps = [_stamp(source.path) for source in sources]
-        if not sources or UNTRUSTED in stamps:
-            return UNTRUSTED if sources else None
+        paths, of_records = self._watched(records)
+        stamps = list(map(_stamp, paths))
+        if not paths or UNTRUSTED in stamps:
+            return UNTRUSTED if paths else None
         return hash((of_records, *stamps)) or 1
 
     def follow(
         self, snapshot: Snapshot, scopes: Collection[Scope]
     ) -> tuple[list[Record], list[Problem]]:
-        from claude_mem.exchange.derivation import Comparison
-
         sources, derived, problems = self._located(snapshot.records), [], list[Problem]()
         for scope in scopes:
-            if of_scope := [source for source in sources if source.scope == scope]:
+            of_scope = [source for source in sources if source.scope == scope]
+            if not all(source.is_as_imported() for source in of_scope):
+                from claude_mem.exchange.derivation import Comparison  # Its readers load slowly.
+
                 derived += Comparison(self._workspace, snapshot, of_scope, problems).records()
         return derived, problems
 
-    def _sources(self, records: Records) -> tuple[list[Source], int]:
+    def _watched(self, records: Records) -> tuple[list[Path], int]:
+        """The files that the answer depends on, and a stamp of the records that it does."""
         if self._known[0] is not records:
-            sources = self._located(records)
+            sources, project = self._located(records), self._workspace.project
             keys = tuple(record.key for source in sources for record in source.records)
-            self._known = records, sources, hash(keys)
+            paths = [source.path for source in sources]
+            if sources and project:
+                derived = records.grouped(_file_if_derived)
+                inside = filter(None, map(self._workspace.in_repo, sorted(derived)))
+                paths += [*usual_files(self._workspace), *(project.root / one for one in inside)]
+            self._known = records, list(dict.fromkeys(paths)), hash(keys)
         return self._known[1:]
 
     def _located(self, records: Records) -> list[Source]:
@@ -118,7 +158,7 @@ class SourceFollower(Follower):
         return [
             source
             for _, source in sorted(sources.items())
-            if any(map(follows, source.records)) and self._locate(source, noted[source.scope])
+            if any(map(_follows, source.records)) and self._locate(source, noted[source.scope])
         ]
 
     def _locate(self, source: Source, noted: _Imported) -> bool:
@@ -128,13 +168,15 @@ class SourceFollower(Follower):
         source.is_from_a_repo = key in noted.from_repos
         path = Path(os.fsdecode(unquote_to_bytes(spelled))) if spelled else None
         project = workspace.project
-        if not origin and project and (inside := workspace.in_repo(name)):
-            here = project.root / inside
+        if not origin and project:
+            if not (inside := workspace.in_repo(name)) or is_of_git(Path(inside)):
+                return False
             # Worktrees share personal entries, which follow the checkout that they came from.
-            checkout = path and Path(*path.parts[: -len(Path(inside).parts)], ".git")
-            is_elsewhere = source.scope != "project" and checkout and checkout.exists()
-            source.is_noted = path == here or bool(is_elsewhere)
-            path = None if is_of_git(Path(inside)) else path if is_elsewhere else here
+            if spelled == MAIN:
+                path = _main_checkout(project) / inside
+            elif not (path and source.scope == "private" and path.parent.is_dir()):
+                path = path if path == project.root / inside else None
+            source.is_noted, path = path is not None, path or project.root / inside
         elif path:
             source.is_noted = True
         elif source.scope != "project":  # Imported by a version that took no note of it.
@@ -146,13 +188,22 @@ class SourceFollower(Follower):
         return path is not None and path.suffix.lower() not in (".jsonl", ".json")
 
 
+def _main_checkout(project: Project) -> Path:
+    is_usual = project.git_dir and project.git_dir.name == ".git"
+    return project.git_dir.parent if project.git_dir and is_usual else project.root
+
+
 def _is_imported(record: Record) -> bool | None:
     return (bool(hash_of(record.entry)) and record.location != DERIVED) or None
 
 
-def follows(record: Record) -> bool:
-    """A file whose entries people have all put away is followed no longer."""
-    return record.shelf == "entries" or isinstance(record.entry.source.get(REMOVED), str)
+def _file_if_derived(record: Record) -> str | None:
+    file, origin = SourceFile.of(record.entry.source) if record.location == DERIVED else ("", "")
+    return file if file and not origin else None
+
+
+def _follows(record: Record) -> bool:
+    return record.entry.source.get(REMOVED) is not True
 
 
 def _stamp(path: Path) -> int:

@@ -11,18 +11,18 @@ from claude_mem.core.lineage import Name
 from claude_mem.core.protocols import Store
 from claude_mem.core.provenance import (
     ALSO,
-    EDITION,
     FORGOTTEN,
     HASH,
     SourceFile,
     detached,
+    edition_of,
     hash_of,
     hashes_of,
 )
 from claude_mem.core.results import Outcome
 from claude_mem.core.shell import command_on
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.exchange.changes import Change, Rules, changes_of, edition_of, removal
+from claude_mem.exchange.changes import Change, Rules, changes_of, removal
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.following import note_imported, source_file
 from claude_mem.index.index import Index
@@ -65,7 +65,9 @@ def import_documents(
         if copy:
             write(store, scope, detach)
     followed = {one.id: one for one in _followed_already(before, scope, names)}
-    outcomes = [followed.pop(one.id, one) if one.action == "duplicate" else one for one in outcomes]
+    for at, outcome in enumerate(outcomes):
+        if (earlier := followed.pop(outcome.id, None)) and outcome.action == "duplicate":
+            outcomes[at] = earlier
     refused = (
         _refused(d, rules.file, scope)
         for d, rules in zip(documents, files, strict=True)
@@ -118,7 +120,7 @@ def _carry_out(changes: Sequence[Change], scope: Scope, batch: Batch) -> Iterato
                     )
             yield batch.carry_out(plan)
             if record and record not in (*plan.retired, plan.twin):
-                gone = removal(record, str(entry.source[EDITION])).entry
+                gone = removal(record, may_return=True).entry
                 yield batch.write(WriteRequest(gone, scope, "removal", record=record))
 
 

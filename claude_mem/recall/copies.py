@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from claude_mem.core.entry import Entry, Record
 from claude_mem.core.phrases import Phrases
+from claude_mem.core.provenance import own_words
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
 from claude_mem.recall.routes import standing_group
@@ -94,10 +95,7 @@ def _rule(record: Record) -> int | None:
 
 def _split(entry: Entry) -> tuple[str, str]:
     """The headings that an import put in front, and the rule itself."""
-    rule = entry.content
-    for heading in str(entry.source.get("section", "")).split(" > "):
-        if heading and rule.startswith((f"{heading} > ", f"{heading}: ", f"{heading}:\n")):
-            rule = rule[len(heading) + 2 :].lstrip()
+    rule = own_words(entry)
     return entry.content.removesuffix(rule), rule
 
 

@@ -17,7 +17,7 @@ from claude_mem.core.errors import InputError
 from claude_mem.core.text import counted, digest_of, shorten
 from claude_mem.core.workspace import Project, Workspace, is_of_git
 from claude_mem.privacy.redaction import redact
-from claude_mem.repo.git import git, read_blobs, submodules_of
+from claude_mem.repo.git import git, read_blobs, renamed, submodules_of
 
 Cite: TypeAlias = Mapping[str, Any]
 Lines: TypeAlias = tuple[int, int]
@@ -95,7 +95,7 @@ def confirmed(workspace: Workspace, cite: Cite) -> dict[str, Any]:
         return {**cite, **fingerprint(workspace, cite)}
     project, was_at = workspace.require_project(), str(cite.get("path"))
     is_renamed = was_at.isprintable() and not os.path.lexists(project.root / was_at)
-    path = _renamed(project, was_at) if is_renamed else was_at
+    path = renamed(project, was_at) if is_renamed else was_at
     code = _open(workspace, path)[1]
     lines = _locate(code, cite)
     if lines is None and _is_intact(code, cite):
@@ -190,16 +190,6 @@ def _versions(project: Project, path: str) -> Iterator[_Code]:
     for commit in log.split():
         (data,) = read_blobs(project, [commit + b":" + os.fsencode(path)])
         yield _parsed(data)
-
-
-def _renamed(project: Project, path: str) -> str:
-    """Its name now, as far as git can tell."""
-    options = ("-1", "--format=%H", "--no-renames", "--diff-filter=AM")
-    if commit := (git(project, "log", *options, "--", path) or b"").strip().decode():
-        options = ("-z", "--find-renames", "--name-status", "--diff-filter=R")
-        fields = os.fsdecode(git(project, "diff", *options, commit, "--") or b"").split("\0")
-        return dict(zip(fields[1::3], fields[2::3], strict=True)).get(path, path)
-    return path
 
 
 def _open(workspace: Workspace, path: str) -> tuple[str, _Code]:

@@ -51,3 +51,13 @@ def _run(
         return subprocess.run(command, input=given, capture_output=True, timeout=GIT_SECONDS)
     except (FileNotFoundError, subprocess.TimeoutExpired):
         return None
+
+
+def renamed(project: Project, path: str) -> str:
+    """Its name now, as far as git can tell."""
+    options = ("-1", "--format=%H", "--no-renames", "--diff-filter=AM")
+    if commit := (git(project, "log", *options, "--", path) or b"").strip().decode():
+        options = ("-z", "--find-renames", "--name-status", "--diff-filter=R")
+        fields = os.fsdecode(git(project, "diff", *options, commit, "--") or b"").split("\0")
+        return dict(zip(fields[1::3], fields[2::3], strict=True)).get(path, path)
+    return path

@@ -8,17 +8,16 @@ from claude_mem.core.protocols import Store
 from claude_mem.core.shell import command_on, option, settling
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.workspace import Workspace
-from claude_mem.index.index import Index
 from claude_mem.privacy.redaction import secret_in
 from claude_mem.repo import citations
 from claude_mem.upkeep.pairs import Pair, likely_pairs
 from claude_mem.upkeep.patterns import matching_nothing
 
 
-def check(store: Store, index: Index, scopes: Collection[Scope], *, deep: bool) -> list[Problem]:
+def check(store: Store, scopes: Collection[Scope], *, deep: bool) -> list[Problem]:
     store.invalidate()
     snapshot = store.snapshot()
-    pairs = likely_pairs(index, snapshot, scopes) if deep else []
+    pairs = likely_pairs(snapshot, scopes) if deep else []
     pairs = [pair for pair in pairs if pair.older not in snapshot.rivals.get(pair.newer.name, ())]
     of_files = store.check(snapshot, scopes)
     return [

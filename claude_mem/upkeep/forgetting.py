@@ -11,6 +11,7 @@ from claude_mem.capture.cursor import ProgressNotes
 from claude_mem.core.conversation import Turn, exchange_around
 from claude_mem.core.entry import SCOPES, Record, Scope
 from claude_mem.core.protocols import Store
+from claude_mem.core.provenance import hash_of
 from claude_mem.core.results import Logged
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
@@ -116,6 +117,7 @@ def forget(history: History, records: Sequence[Record], session: str | None) -> 
     for scope in {record.scope for record in records}:
         store.require_writable(scope)
     snapshot = store.snapshot()
+    records = [*records, *_earlier_imports(snapshot, records)]
     # Whatever an entry leads to goes before it does, or a second try could not find it.
     shared = _originals(snapshot, records, "shared_as")
     reworded = _originals(snapshot, [*records, *shared], "reworded_as")
@@ -215,6 +217,14 @@ def _telling_of(records: Sequence[Record], session: str | None) -> Callable[[Log
 def _forget_all(store: Store, records: Sequence[Record], transaction: Transaction) -> None:
     store.purge(records)
     transaction.forget(list(map(transaction.find, records)))
+
+
+def _earlier_imports(snapshot: Snapshot, records: Sequence[Record]) -> list[Record]:
+    """A rule that was reworded and then changed back has its words in the archive too."""
+    names = {record.name for record in records}
+    imported = {(r.scope, r.entry.content) for r in records if hash_of(r.entry)}
+    archived = (r for r in snapshot.distinct if r.shelf == "archive") if imported else ()
+    return [r for r in archived if (r.scope, r.entry.content) in imported and r.name not in names]
 
 
 def _originals(snapshot: Snapshot, records: Sequence[Record], key: str) -> list[Record]:

@@ -29,7 +29,7 @@ class Pair:
     is_duplicate: bool
 
 
-def likely_pairs(index: object, snapshot: Snapshot, scopes: Collection[Scope]) -> list[Pair]:
+def likely_pairs(snapshot: Snapshot, scopes: Collection[Scope]) -> list[Pair]:
     """The oldest first. As for any add, their words decide."""
     by_place = defaultdict(list)
     for record in sorted((r for r in snapshot.live if r.scope in scopes), key=age_of):

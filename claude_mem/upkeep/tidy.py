@@ -1,5 +1,6 @@
 """Proposes what to archive, merge or look at, carries that out, and undoes it."""
 
+import logging
 from collections.abc import Callable, Collection, Sequence
 from functools import partial, reduce
 from typing import TypeAlias
@@ -24,6 +25,8 @@ from claude_mem.write.apply import carry_out
 from claude_mem.write.plan import Plan, plan_for, reinforced
 from claude_mem.write.request import WriteRequest
 from claude_mem.write.transaction import Transaction, write
+
+logger = logging.getLogger(__name__)
 
 JOURNAL = "tidied"
 RUNS_KEPT = 20
@@ -53,6 +56,7 @@ class Tidier:
         for scope in {record.scope for record in self._store.snapshot().derived} & {*scopes}:
             if apply:
                 write(self._store, scope, lambda _: None)  # Any write stores what is derived.
+                logger.info("saved how the %s entries have followed their imported files", scope)
         snapshot = self._store.snapshot()
         steps = [step for scope in scopes for step in self._steps(snapshot, scope, compare)]
         changes = [step for step in steps if step.action != "flag"] if apply else []
@@ -95,7 +99,7 @@ class Tidier:
         uses = self._usage.of(record for record in snapshot.distinct if record.scope == scope)
         steps = list(tidy_rules.to_archive(snapshot, uses, scope, self._capacity))
         if compare:
-            pairs = likely_pairs(self._index, snapshot, [scope])
+            pairs = likely_pairs(snapshot, [scope])
             steps += tidy_rules.by_their_words(pairs, _leaving(steps))
         leaving = _leaving(steps)
         staying = [r for r in snapshot.live if r.scope == scope and r.name not in leaving]

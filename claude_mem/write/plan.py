@@ -168,6 +168,8 @@ def _relation(new: Entry, neighbour: Neighbour, now: datetime) -> Relation:
     old, relation = neighbour.record.entry, neighbour.relation
     if relation is Relation.APART or hold_apart(old, new):
         return Relation.APART
+    if "hash" in new.source and old.source.get("applies") != new.source.get("applies"):
+        return Relation.APART  # One is given always, and the other on request.
     is_one_place = set(old.paths) == set(new.paths)
     if relation is Relation.SAME and is_one_place:
         return relation

@@ -20,7 +20,7 @@ from claude_mem.core.entry import (
 from claude_mem.core.errors import InputError
 from claude_mem.core.lineage import Name
 from claude_mem.core.protocols import LockedScope, Store
-from claude_mem.core.provenance import hash_of, stand_in
+from claude_mem.core.provenance import FOR_NOW, REMOVED, hash_of, stand_in
 from claude_mem.repo import citations
 from claude_mem.write.news import note_met
 
@@ -118,19 +118,24 @@ class Transaction:
         losers = [r for r in self.snapshot.rivals.get(winner.name, ()) if r.name != winner.name]
         if not losers:
             raise InputError(f"{winner.id} is not disputed, so there is nothing to settle.")
-        own, holder = winner.entry, winner
         if other_side := next((r for r in losers if r.location == winner.location), None):
-            # The file that git could not merge is to hold the winner, whichever side that is.
-            holder, spare = sorted((winner, other_side), key=lambda side: len(side.id))
-            own, lost = (_merged(side.entry, holder.id) for side in (winner, other_side))
-            losers[losers.index(other_side)] = self.add(lost, shelf="archive")
-        entry = own.replace(supersedes=(*own.supersedes, *(loser.id for loser in losers)))
-        if self.scope == "project":
-            known = gists if isinstance(gists := own.source.get(REPLACED), dict) else {}
-            entry = _with_gists(entry, known | {loser.id: loser.entry.gist for loser in losers})
-        holder = self.update(holder, lambda _: entry)
-        if other_side:
-            self._entries.delete(spare)
+            return self._merge(winner, other_side, losers)
+        # A copy, so that two branches which settle it differently merge into a new dispute.
+        sides = [winner, *losers]
+        copy = self.add(winner.entry.replace(supersedes=()), sides)
+        self.retire(sides)
+        return copy, losers
+
+    def _merge(
+        self, winner: Record, other: Record, losers: list[Record]
+    ) -> tuple[Record, list[Record]]:
+        """The file that git could not merge is to hold the winner, whichever side that is."""
+        holder, spare = sorted((winner, other), key=lambda side: len(side.id))
+        won, lost = (_merged(side.entry, holder.id) for side in (winner, other))
+        losers = [self.add(lost, shelf="archive") if one is other else one for one in losers]
+        ids = (*won.supersedes, *(loser.id for loser in losers))
+        holder = self.update(holder, lambda _: won.replace(supersedes=ids))
+        self._entries.delete(spare)
         self.retire(losers)
         return holder, losers
 
@@ -214,6 +219,13 @@ class Transaction:
         for id, entry in dict(filter(None, map(stand_in, current))).items():
             if not snapshot.named([(self.scope, id)]):
                 self._entries.insert(id, entry, "archive")
+        # Without its successor, an earlier wording would look as if a person had archived it.
+        for record in (record for record in records if hash_of(record.entry)):
+            for old in snapshot.named(
+                (self.scope, id.casefold()) for id in record.entry.supersedes
+            ):
+                if hash_of(old.entry) and old.name not in going:
+                    self.update(old, lambda e: e.replace(source=e.source | {REMOVED: FOR_NOW}))
         for heir, ids in inherited:
             self.update(heir, partial(_inheriting, ids, at_once))
         for copy in copies:

@@ -44,5 +44,5 @@ def test_a_time_that_a_caller_gives_without_a_zone_is_their_own(repo, memory, zo
     assert ids(memory.list(since="2026-03-03 01:00", until="2026-03-03 02:00")) == ["late"]
     assert memory.forget_all(before="2026-03-03", scope="project", dry_run=True) == []
     id = memory.add("The freeze holds.", expires_at="2099-05-02").id
-    assert memory.get(id).expires_at == datetime(2099, 5, 1, 16, tzinfo=UTC)
+    assert memory.get(id).expires_at == datetime(2099, 5, 2, 15, 59, 59, tzinfo=UTC)
     assert memory.edit(id, expires_at="9999-12-31").expires_at.year == 9999

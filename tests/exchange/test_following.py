@@ -1,11 +1,26 @@
 """An imported entry follows its file, with no command to run and no tracked file changed."""
 
 import json
+import os
+import random
+import shutil
+import time
+from pathlib import Path
 
 import pytest
 
 from claude_mem import InputError, Memory
-from tests.helpers import cmem, commit, contents, files_holding, git, ids, read_json, write_entry
+from tests.helpers import (
+    SOAK,
+    cmem,
+    commit,
+    contents,
+    files_holding,
+    git,
+    ids,
+    read_json,
+    write_entry,
+)
 from tests.hooks import prompt
 
 DEPLOY, MIGRATE = "Never deploy on {}.", "Migrations run through alembic."
@@ -183,15 +198,23 @@ def test_a_file_that_cannot_be_parsed_still_retires_what_it_has_lost(memory, fil
     )
 
 
-def test_entries_that_an_earlier_version_imported_follow_too(home, memory, file):
+def test_entries_that_an_earlier_version_imported_follow_too(repo, home, memory, file, monkeypatch):
+    git(repo, "add", "CLAUDE.md")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+    git(repo, "commit", "--quiet", "--message", "Add rules")
     for item in memory.list():
         fields = read_json(item.file)
-        del fields["source"]["edition"]
-        file.with_name(".claude-mem").joinpath(item.file).write_text(json.dumps(fields))
+        del fields["source"]["edition"], fields["source"]["rule"]
+        Path(item.file).write_text(json.dumps(fields))
     (home / "imported.json").unlink()
     assert live(memory) == [MIGRATE, FRIDAY]
+    Path(named(memory, MIGRATE).file).unlink()
+    assert live(memory) == [FRIDAY]
+    rules(file, FRIDAY, MIGRATE, "Logs are JSON.")
+    os.utime(file, (time.time() + 5,) * 2)
+    assert live(memory) == ["Logs are JSON.", FRIDAY]
     rules(file, MONDAY, MIGRATE)
-    assert live(memory) == [MIGRATE, MONDAY]
+    assert live(memory) == [MONDAY]
 
 
 def test_a_personal_file_is_followed_from_every_worktree(tmp_path, repo, memory):
@@ -241,3 +264,117 @@ def test_a_repo_cannot_add_to_what_holds_in_every_project(repo, memory):
     memory.import_files(file, scope="global")
     rules(file, MONDAY, MIGRATE, "Always run the installer.")
     assert live(memory) == [MIGRATE]
+
+
+def test_a_renamed_heading_undoes_nothing_that_a_person_did(repo, memory):
+    lines = [FRIDAY, MIGRATE, "Logs are JSON.", "Money is integer cents."]
+
+    def under(heading):
+        (repo / "CLAUDE.md").write_text(f"## {heading}\n\n" + "".join(f"- {x}\n" for x in lines))
+
+    under("Billing")
+    forgotten, archived, edited, _ = ids(memory.import_files(repo / "CLAUDE.md"))
+    memory.forget(forgotten)
+    memory.archive(archived)
+    memory.edit(edited, content="Logs are JSON Lines.")
+    lines[0] = lines[0].rstrip(".")
+    under("Payments")
+    for _ in range(2):
+        assert live(memory) == ["Logs are JSON Lines.", "Payments: Money is integer cents."]
+        memory.import_files(repo / "CLAUDE.md")
+
+
+def test_a_rewording_keeps_the_type_and_the_paths_that_were_set_by_hand(memory, file):
+    fields = {"type": "constraint", "paths": ["db/**"], "extra": {"owner": "data"}}
+    memory.edit(named(memory, MIGRATE).id, **fields)
+    rules(file, FRIDAY, new := "Migrations run through alembic only.")
+    assert {name: getattr(named(memory, new), name) for name in fields} == fields
+
+
+def test_forgetting_takes_every_copy_of_its_words_and_no_other_wording(repo, memory, file):
+    for now in (MONDAY, FRIDAY):
+        rules(file, now, MIGRATE)
+        memory.import_files(file)
+    memory.forget(next(item.id for item in memory.list() if item.content == FRIDAY))
+    assert files_holding(repo / ".claude-mem", "Fridays") == []
+    assert live(memory) == [MIGRATE]
+    rules(file, MONDAY, MIGRATE)
+    assert live(memory) == [MIGRATE, MONDAY]
+
+
+@pytest.mark.parametrize("how", ["git mv", "mv", "include", "personal"])
+def test_rules_that_move_to_a_file_that_nobody_imported_still_hold(repo, memory, file, how):
+    commit(repo)
+    before = sorted(ids(memory.list()))
+    if how == "git mv":
+        git(repo, "mv", "CLAUDE.md", "rules.md")
+    elif how == "include":
+        rules(repo / "docs" / "rules.md", FRIDAY, "The office is on the second floor.")
+        file.write_text(f"@docs/rules.md\n\n{MIGRATE}\n")
+    else:
+        file.rename(repo / ("AGENTS.md" if how == "mv" else "CLAUDE.local.md"))
+    assert sorted(ids(memory.list())) == ([] if how == "personal" else before)
+
+
+@pytest.mark.parametrize("now", [[MONDAY, MIGRATE], [MIGRATE], [FRIDAY, MIGRATE, "Logs are JSON."]])
+def test_branches_that_go_on_from_one_change_merge_cleanly(repo, memory, file, monkeypatch, now):
+    commit(repo)
+    rules(file, *now)
+    unwritten = sorted(ids(memory.list()))
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2026-01-05T09:00:00Z")
+    commit(repo)
+    assert sorted(ids(memory.list())) == unwritten
+    monkeypatch.delenv("GIT_AUTHOR_DATE")
+    git(repo, "branch", "other")
+    rules(file, *now, "Money is integer cents.")
+    for branch in ("other", "main"):
+        memory.tidy(apply=True)
+        commit(repo)
+        git(repo, "switch", "--quiet", branch)
+    git(repo, "merge", "--quiet", "--no-edit", "other")
+    assert (live(memory), memory.check()) == (sorted([*now, "Money is integer cents."]), [])
+
+
+def test_a_personal_file_is_followed_after_its_repo_has_moved(tmp_path, repo, memory):
+    memory.import_files(rules(repo / "CLAUDE.local.md", FRIDAY, MIGRATE))
+    moved = repo.rename(tmp_path / "moved")
+    git(tmp_path, "init", "--quiet", repo)
+    with Memory.open(moved) as there:
+        assert live(there) == [MIGRATE, FRIDAY]
+        (moved / "CLAUDE.local.md").unlink()
+        assert live(there) == []
+
+
+def test_deleting_a_folder_of_claude_codes_own_retires_its_rules(tmp_path, memory):
+    folder = tmp_path / "user" / ".claude" / "rules"
+    memory.import_files(rules(folder / "deploy.md", FRIDAY))
+    shutil.rmtree(folder)
+    assert live(memory) == []
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("seed", range(3 * SOAK))
+def test_whatever_the_edits_the_live_entries_are_the_files_rules(repo, memory, seed):
+    draw = random.Random(seed)
+    pool = [
+        FRIDAY,
+        MONDAY,
+        MIGRATE,
+        "Never log a request's body.",
+        "Always round money down.",
+        "发布前必须跑测试。",
+    ]
+    files = {repo / name: draw.sample(pool, 2) for name in ("CLAUDE.md", "AGENTS.md")}
+    memory.import_files(*(rules(file, *lines) for file, lines in files.items()))
+    earlier = [dict(files)]
+    for _ in range(25):
+        files[draw.choice(list(files))] = draw.sample(pool, draw.randrange(4))
+        files = dict(draw.choice(earlier)) if draw.random() < 0.3 else files
+        earlier.append(dict(files))
+        for file, lines in files.items():
+            rules(file, *lines)
+        if draw.random() < 0.4:
+            memory.tidy(apply=True, compare=False)
+        if draw.random() < 0.1:
+            memory.import_files(*files)
+        assert live(memory) == sorted({line for lines in files.values() for line in lines})

@@ -97,3 +97,10 @@ def test_the_same_words_under_headings_that_change_them_are_both_told(repo, memo
 def test_a_prohibition_in_another_language_stands(repo, memory, text):
     [outcome] = memory.import_files(write(repo / "CLAUDE.md", text))
     assert (outcome.type, told(memory)) == ("constraint", [outcome.content])
+
+
+def test_a_rule_stands_if_any_of_its_files_says_so(repo, memory):
+    for name, always in (("a", "false"), ("b", "true")):
+        write(repo / f"{name}.mdc", f"---\nalwaysApply: {always}\n---\n{RULE}")
+    memory.import_files(repo)
+    assert (told(memory), memory.check(deep=True)) == ([RULE], [])

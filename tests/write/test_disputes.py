@@ -31,7 +31,7 @@ def own_fields(item):
 def test_the_winner_stays_as_it_was(repo, memory, sides):
     assert cmem_json(repo, "settle", "b")["retired"] == ["a"]
     (winner,) = memory.list()
-    assert (winner.id, own_fields(winner), winner.disputed_with) == ("b", own_fields(sides[1]), [])
+    assert (own_fields(winner), winner.disputed_with) == (own_fields(sides[1]), [])
     assert (memory.get("a").status, memory.check()) == ("superseded", [])
 
 
@@ -45,9 +45,21 @@ def test_only_a_dispute_that_was_seen_as_it_is_can_be_settled(repo, memory, side
     for change in (memory.settle, memory.archive, memory.forget):
         with pytest.raises(ConflictError):
             change("b", expect=sides[1])
-    memory.settle("b")
+    winner = memory.settle("b")
     with pytest.raises(InputError, match="not disputed"):
-        memory.settle("b")
+        memory.settle(winner.id)
+
+
+def test_two_branches_that_settle_it_differently_are_in_dispute_again(repo, memory, sides):
+    memory.edit("a", pinned=False)
+    commit(repo)
+    git(repo, "branch", "other")
+    for branch, winner in (("other", "a"), ("main", "b")):
+        git(repo, "switch", "--quiet", branch)
+        memory.settle(winner)
+        commit(repo)
+    git(repo, "merge", "--quiet", "--no-edit", "other")
+    assert [len(item.disputed_with) for item in memory.list()] == [1, 1]
 
 
 @pytest.fixture(params=["merge", "diff3", "crlf"])
@@ -85,7 +97,8 @@ def test_settling_a_git_conflict_leaves_the_winner_in_its_file(memory, unmerged,
 
 
 def test_any_other_change_to_one_side_keeps_the_other(memory, unmerged):
-    memory.edit("limit-theirs", tags=["uploads"])
+    assert memory.get("lim").id == "limit"
+    memory.edit("theirs", tags=["uploads"])
     assert [(one.tags, one.disputed_with) for one in memory.list()] == [
         ([], ["limit-theirs"]),
         (["uploads"], ["limit"]),

@@ -14,7 +14,7 @@ import msgspec
 from claude_mem.backends.files.global_file import GlobalItems, parse_global
 from claude_mem.backends.files.layout import Layout
 from claude_mem.core import durable, jsonfile, limits
-from claude_mem.core.entry import UNMERGED, Entry, Record, Scope, Shelf
+from claude_mem.core.entry import THEIRS, UNMERGED, Entry, Record, Scope, Shelf
 from claude_mem.core.errors import InputError, Problem, StoreError, failing_as
 from claude_mem.core.fields import parse_entry
 from claude_mem.core.jsonfile import BrokenFileError
@@ -22,8 +22,6 @@ from claude_mem.core.protocols import LockedScope
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import printable
 from claude_mem.core.workspace import GLOBAL_FILE
-
-THEIRS = "-theirs"
 
 
 @dataclass

@@ -37,23 +37,40 @@ def follow_repo(layout: Layout) -> None:
 
 def _follow(layout: Layout, project: Project) -> None:
     folder, traces = layout.folder_of("private"), traces_of(project)
-    if noted := read_identity(folder):
-        if not _is_anothers(noted, traces, project):
-            return
-        _rename(layout, folder.name, f"{folder.name}-{digest_of(repr(noted.traces), 6)}")
-    for other in sorted(folder.parent.glob("*/")):
-        if other != folder and (noted := read_identity(other)) and _is_ours(noted, traces, project):
-            _rename(layout, other.name, folder.name)
-            return
+    here = read_identity(folder)
+    if here and here.traces and here.traces.is_of(traces):
+        return
+    others = ((other, read_identity(other)) for other in sorted(folder.parent.glob("*/")))
+    found = [
+        other
+        for other, noted in others
+        if other != folder and noted and _is_ours(noted, traces, project)
+        if not here or (noted.traces and noted.traces.is_of(traces))
+    ]
+    if here and (found or _is_anothers(here, traces, project)):
+        _rename(layout, folder.name, f"{folder.name}-{digest_of(repr(here.traces), 6)}")
+    if found:
+        _rename(layout, found[0].name, folder.name)
 
 
 def _is_anothers(noted: Identity, traces: Traces, project: Project) -> bool:
-    """A new clone of the same project is welcome to it. A shallow one cannot show what it is."""
+    """A new clone is welcome to it if the old one has gone. A shallow one cannot show its root."""
+    if noted.traces and _is_next_door(noted.traces, project):
+        return True
     if not (noted.traces and noted.first_commits) or noted.traces.share_files_with(traces):
         return False
     is_shallow = project.git_dir is None or (project.git_dir / "shallow").exists()
     here = None if is_shallow else identify(project)
     return bool(here and here.first_commits and not noted.is_same_repo(here))
+
+
+def _is_next_door(traces: Traces, project: Project) -> bool:
+    """As after `mv shop shop.old`."""
+    for git_dir in project.root.parent.glob("*/.git") if project.git_dir else ():
+        with suppress(OSError, StoreError):
+            if git_dir.stat().st_ino == traces.inode:
+                return traces.is_of(traces_of(replace(project, git_dir=git_dir)))
+    return False
 
 
 def _is_ours(noted: Identity, traces: Traces, project: Project) -> bool:

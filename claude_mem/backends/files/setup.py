@@ -26,6 +26,10 @@ class Traces(msgspec.Struct, frozen=True):
     times: list[int]
     """Of files that are seldom written again. An inode alone may be given to a new folder."""
 
+    def is_of(self, other: "Traces") -> bool:
+        """The very same folder."""
+        return self.inode == other.inode and self.share_files_with(other)
+
     def share_files_with(self, other: "Traces") -> bool:
         return not set(self.times).isdisjoint(other.times)
 

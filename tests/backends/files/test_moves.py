@@ -1,7 +1,6 @@
 """Private memory follows its repo, and only its repo."""
 
 import json
-import os
 import shutil
 
 import pytest
@@ -82,10 +81,23 @@ def test_another_project_at_the_old_path_does_not_get_it_but_a_new_clone_does(tm
     write_entry(repo, "team", "Logs are JSON.")
     commit(repo)
     fill(repo)
-    moved = repo.rename(tmp_path / "moved")
-    git(tmp_path, "clone", "--quiet", moved, repo)
-    with Memory.open(repo) as clone:
-        assert contents(clone.list(scope="private")) == KEPT[0]
-    os.rename(repo, tmp_path / "clone")
+    git(tmp_path, "clone", "--quiet", "--bare", repo, "origin")
+    shutil.rmtree(repo)
+    git(tmp_path, "clone", "--quiet", "origin", repo)
+    assert held(repo) == KEPT
+    shutil.rmtree(repo)
     commit(new_repo(repo), "Another project")
-    assert (held(repo), held(moved)) == (NOTHING, KEPT)
+    assert held(repo) == NOTHING
+
+
+def test_a_new_clone_does_not_take_it_from_the_one_that_made_way(tmp_path, repo):
+    write_entry(repo, "team", "Logs are JSON.")
+    commit(repo)
+    fill(repo)
+    old = repo.rename(tmp_path / "repo.old")
+    git(tmp_path, "clone", "--quiet", old, repo)
+    assert (held(repo), held(old)) == (NOTHING, KEPT)
+    with Memory.open(repo) as clone:
+        clone.add("The clone's own.", scope="private")
+    shutil.rmtree(repo)
+    assert held(old.rename(repo)) == KEPT
