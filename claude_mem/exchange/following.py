@@ -203,7 +203,8 @@ def _file_if_derived(record: Record) -> str | None:
 
 
 def _follows(record: Record) -> bool:
-    return record.entry.source.get(REMOVED) is not True
+    source = record.entry.source
+    return source.get(REMOVED) is not True and not source.get(FORGOTTEN)
 
 
 def _stamp(path: Path) -> int:

@@ -183,9 +183,12 @@ def test_a_restored_entry_stands_by_itself(memory, file, now):
 
 
 def test_a_copy_outlives_its_file(repo, memory, file):
+    memory.forget(named(memory, MIGRATE).id)
     cmem(repo, "import", "--copy", "CLAUDE.md")
+    rules(file, MONDAY)
+    assert live(memory) == [FRIDAY]
     file.unlink()
-    assert live(memory) == [MIGRATE, FRIDAY]
+    assert live(memory) == [FRIDAY]
 
 
 def test_a_file_that_cannot_be_parsed_still_retires_what_it_has_lost(memory, file):
