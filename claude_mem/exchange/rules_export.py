@@ -36,7 +36,8 @@ def _line(item: Item, *, with_paths: bool) -> str:
     is_placed = item.paths and (with_paths or has_exception)
     place = f"For {', '.join(item.paths)}: " if is_placed else ""
     marks = " (disputed)" * bool(item.disputed_with) + " (may be stale)" * bool(item.stale)
-    return f"- {one_line(place + item.content)}{marks}"
+    text = re.sub(r"<(?=!--\s*claude-mem:)", "&lt;", one_line(place + item.content))  # Our marks.
+    return f"- {text}{marks}"
 
 
 def _as_text(line: str, folder: Path) -> str:

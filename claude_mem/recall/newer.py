@@ -31,9 +31,8 @@ COMPARED = 6
 """Of the team's entries, and as many personal ones, so that neither can hide the others."""
 COMPARED_IN_MEANING = 1_000
 """Only the newest, so that this costs a large store no more than a small one."""
-ALIKE_IN_MEANING = 1.35
-"""From here, two entries that are told anyway come newest first."""
-FOR_ANNOUNCING_A_CHANGE = 0.35
+CHANGE_ORDERS, CHANGE_COMES_ALONG = 1.0, 1.45
+"""How close in meaning an entry must be that says that something has changed."""
 FOR_CUES = 0.15
 """Cues bring an entry closer to all others."""
 BY_KEY = np.dtype([("second", "f8"), ("is_shared", "?")])
@@ -82,7 +81,7 @@ class NewerIndex:
             return
         closeness = vectors.calibration.scaled(cosines_of(theirs, vectors.get([record.key])))[:, 0]
         close, age = (
-            np.flatnonzero(closeness >= ALIKE_IN_MEANING - FOR_ANNOUNCING_A_CHANGE),
+            np.flatnonzero(closeness >= CHANGE_ORDERS),
             recency(record, snapshot.now),
         )
         for at in close[np.argsort(-closeness[close], kind="stable")][:COMPARED].tolist():
@@ -91,11 +90,10 @@ class NewerIndex:
             if is_apart or recency(newest[at], snapshot.now) <= age:
                 continue
             is_a_change = announces_a_change(new.content)
-            score = closeness[at] + FOR_ANNOUNCING_A_CHANGE * is_a_change
-            score -= FOR_CUES * (bool(old.cues) + bool(new.cues))
-            if is_a_change and score >= CLOSE_IN_MEANING:
+            score = closeness[at] - FOR_CUES * (bool(old.cues) + bool(new.cues))
+            if is_a_change and score >= CHANGE_COMES_ALONG:
                 yield Newer(newest[at], CLOSE_LIKENESS, frozenset())
-            elif score >= ALIKE_IN_MEANING:
+            elif score >= (CHANGE_ORDERS if is_a_change else CLOSE_IN_MEANING):
                 yield Newer(newest[at], 0, None)
 
     def _newest_of(self, snapshot: Snapshot, vectors: VectorIndex) -> tuple[list[Record], Vectors]:

@@ -173,7 +173,9 @@ def shared_terms(old: str, new: str) -> frozenset[str]:
 
 
 def announces_a_change(text: str) -> bool:
-    return "changed" in _glossed(text).split() or not SINCE_THEN.isdisjoint(_words(text))
+    """ "A settled row is never changed" announces none."""
+    before = {last for last, word in pairwise(["", *_glossed(text).split()]) if word == "changed"}
+    return bool(before - NEGATIONS - {"is", "be"}) or not SINCE_THEN.isdisjoint(_words(text))
 
 
 def hold_apart(one: Entry, other: Entry) -> bool:

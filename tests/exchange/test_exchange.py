@@ -177,7 +177,7 @@ def test_a_block_holds_the_teams_live_memories_and_leaves_the_rest_alone(full, r
     file.write_bytes(file.read_bytes() + b"- Use pnpm.")
     first = file.read_bytes().decode()
     assert first.startswith(own)
-    assert (first.count("Use tabs"), first.count("`<!-- claude-mem:end -->`")) == (bool(own), 1)
+    assert (first.count("Use tabs"), first.count("<!-- claude-mem:end -->")) == (bool(own), 1)
     assert ("For *.py: The timeout is 60 s." in first, "`@~/.ssh/config`" in first) == (True, True)
     assert not any(text in first for text in ("30 s", "Leeds", "English", "Finish the"))
     assert ("\r\n" in own) == ("\n" not in first.replace("\r\n", ""))

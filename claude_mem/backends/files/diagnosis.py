@@ -8,8 +8,8 @@ from pathlib import Path
 
 from claude_mem.backends.files import catalog
 from claude_mem.backends.files.conversations import ConversationFiles
+from claude_mem.backends.files.identity import identify, read_identity
 from claude_mem.backends.files.layout import Layout
-from claude_mem.backends.files.setup import identify, read_identity
 from claude_mem.core.entry import CONFIRMED, Entry, Record, Scope
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.fields import parse_entry

@@ -6,8 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from claude_mem.backends.files.layout import Layout
-from claude_mem.backends.files.setup import (
+from claude_mem.backends.files.identity import (
     IDENTITY_FILE,
     Identity,
     Traces,
@@ -16,6 +15,7 @@ from claude_mem.backends.files.setup import (
     read_identity,
     traces_of,
 )
+from claude_mem.backends.files.layout import Layout
 from claude_mem.core import system
 from claude_mem.core.errors import StoreError, failing_as
 from claude_mem.core.text import digest_of

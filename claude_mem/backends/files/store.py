@@ -16,9 +16,9 @@ from claude_mem.backends.files.conversations import ConversationFiles
 from claude_mem.backends.files.database import transaction
 from claude_mem.backends.files.entry_files import EntryFiles
 from claude_mem.backends.files.episode_index import EpisodeCatalog
+from claude_mem.backends.files.identity import note_identity
 from claude_mem.backends.files.layout import Layout
 from claude_mem.backends.files.notes import NoteFiles
-from claude_mem.backends.files.setup import note_identity
 from claude_mem.backends.files.usage import UsageFiles
 from claude_mem.core import durable, locks
 from claude_mem.core.entry import DERIVED, Record, Scope, utc_now

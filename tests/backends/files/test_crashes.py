@@ -120,6 +120,13 @@ def import_rules(memory, scope, folder):
     return lambda memory: memory.import_files(rules, scope=scope)
 
 
+@change("project", "global")
+def forget_imported(memory, scope, folder):
+    (rules := folder / "CLAUDE.md").write_text("- Never feed the quagga.\n- Never push to main.\n")
+    id = memory.import_files(rules, scope=scope)[0].id
+    return lambda memory: memory.forget(id)
+
+
 @change("private")
 def import_backup(memory, scope, folder):
     with Memory.open(folder / "repo", user="other") as other:
@@ -264,6 +271,7 @@ def state(memory):
     """Without ids, which are random."""
     return Counter(
         (one.scope, one.content, tuple(one.tags), one.status, len(one.supersedes), *one.source)
+        + ("not written yet",) * (one.file is None)
         for one in memory.list(all=True)
     )
 

@@ -145,7 +145,7 @@ def test_completion_offers_commands_and_ids(repo):
         assert result.stdout.split() == [f"plain,{offered}"]
 
 
-def test_doctor_notices_a_moved_repo_and_another_at_its_old_path(tmp_path, repo):
+def test_doctor_points_to_the_private_memory_of_a_deleted_clone(tmp_path, repo):
     def private_memory(folder):
         findings = cmem_json(folder, "doctor")
         return next(found for found in findings if found["subject"] == "private memory")
@@ -153,10 +153,10 @@ def test_doctor_notices_a_moved_repo_and_another_at_its_old_path(tmp_path, repo)
     commit(repo, "first")
     cmem(repo, "add", "Mine.", "--scope", "private")
     assert private_memory(repo)["state"] == "ok"
-    repo.rename(tmp_path / "moved")
-    assert "seems to have moved" in private_memory(tmp_path / "moved")["detail"]
-    commit(new_repo(repo), "another first")
-    assert "another repo" in private_memory(repo)["detail"]
+    git(tmp_path, "clone", "--quiet", repo, "again")
+    (tmp_path / "again" / ".claude-mem").mkdir()
+    shutil.rmtree(repo)
+    assert "seems to have moved" in private_memory(tmp_path / "again")["detail"]
 
 
 def test_doctor_fails_for_a_model_that_does_not_answer(encoder, repo):

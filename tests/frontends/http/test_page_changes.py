@@ -163,7 +163,8 @@ def test_the_winner_of_a_dispute_stays_as_it_was(tab, address, repo, memory):
 
     tab.expect_notice("Settled")
     (kept,) = memory.list()
-    assert (kept.id, kept.paths, kept.pinned, kept.cues) == ("b", [], False, [])
+    assert (kept.paths, kept.pinned, kept.cues) == ([], False, [])
+    assert kept.content == "Deploy on Tuesdays."
 
 
 @pytest.mark.parametrize("kept", ["Tuesdays", "Wednesdays", "Thursdays"])
