@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, nullcontext
 from itertools import compress
 from typing import TypeVar
@@ -53,6 +53,11 @@ class Embedder:
     def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
         """Positions in `texts` with their vectors, until each has been given once."""
         return self._batches(texts, "document")
+
+    def count_unknown(self, texts: Iterable[str]) -> int:
+        """How many would have to be embedded. An entry that has only moved would not."""
+        digests = list(set(map(digest_of, texts)))
+        return len(digests) - len(self._load(digests, "document"))
 
     def _encode(self, texts: Sequence[str], role: Role) -> Vectors:
         is_lone_note = len(texts) == 1 and role == "document"

@@ -15,7 +15,7 @@ from claude_mem.embedding.embedder import Embedder
 from claude_mem.embedding.encoder import Role, Vectors
 from claude_mem.embedding.loading import EncoderSource
 
-EMBEDDED_FOR_A_PROMPT = 16
+EMBEDDED_FOR_A_PROMPT, LOADED_FOR_A_PROMPT = 16, 5_000
 SPARE_SHARE, SPARE_KEYS = 0.25, 100
 """With more vectors than this of records that have gone, the index is loaded afresh."""
 
@@ -139,10 +139,14 @@ class VectorSync:
     def _is_warm(self, records: Records) -> bool:
         if (complete := self._complete) and complete[0] is records:
             return True
-        index = self._index
-        if index is None or index.epoch is not records.epoch:
+        index, embedder = self._index, self.embedder
+        if index is None or embedder is None or index.epoch is not records.epoch:
             return False
-        return len(index.missing(records)) <= EMBEDDED_FOR_A_PROMPT
+        if len(keys := index.missing(records)) <= EMBEDDED_FOR_A_PROMPT:
+            return True
+        texts = (records[key].entry.indexed_text for key in keys)
+        is_few = len(keys) <= LOADED_FOR_A_PROMPT
+        return is_few and embedder.count_unknown(texts) <= EMBEDDED_FOR_A_PROMPT
 
     def _open(self) -> Embedder | None:
         if self.embedder is None:

@@ -112,3 +112,13 @@ def test_who_cannot_wait_gets_keywords_or_nothing_until_the_vectors_are_there(pa
         assert memory.waiting(Wait.NEVER).search("cash")[0].id == "money"
         for number in range(vectors.EMBEDDED_FOR_A_PROMPT + 1):
             write_entry(repo, f"pulled-{round}-{number}", f"Pulled note {round} {number}.")
+
+
+def test_entries_that_were_only_moved_do_not_cost_a_prompt_its_model(encoder, repo, memory):
+    write_entry(repo, "money", "Money is stored as integer cents.")
+    for number in range(40):
+        write_entry(repo, f"old{number}", f"Sale number{number} is on.", expires_at="2020-01-01")
+    memory.search("cents")
+    with Memory.open(repo) as other:
+        other.tidy(apply=True, compare=False)
+    assert "meaning" in memory.waiting(Wait.BRIEFLY).search("cents")[0].parts

@@ -1,6 +1,7 @@
 """The entry files: reading them into records, and writing, moving and removing them."""
 
 import itertools
+import os
 import stat
 from collections.abc import Callable
 from contextlib import suppress
@@ -279,6 +280,6 @@ def _within_limit(entry: Entry) -> bytes:
 
 
 def _is_alone(path: Path) -> bool:
-    with failing_as(f"list {path.parent}"):
-        others = (other.name for other in path.parent.iterdir() if other != path)
+    with failing_as(f"list {path.parent}"), os.scandir(path.parent) as listing:
+        others = (other.name for other in listing if other.name != path.name)
         return not any(name == ".gitkeep" or name.endswith(".json") for name in others)
