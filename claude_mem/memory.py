@@ -674,7 +674,8 @@ class Memory:
     @contextmanager
     def claude_client(self) -> Iterator["anthropic.Anthropic"]:
         """One with the settings' key and URL. Its failures leave the block as ModelError."""
-        from claude_mem.llm.api import failing_plainly, new_client
+        from claude_mem.llm.api import failing_plainly
+        from claude_mem.llm.providers import new_client
 
         with failing_plainly(), new_client(self._settings) as client:
             yield client

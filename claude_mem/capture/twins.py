@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 
 from claude_mem.capture.candidate import Candidate
@@ -17,10 +17,10 @@ from claude_mem.core.terms import terms_of
 from claude_mem.core.wait import Wait
 from claude_mem.index.index import Index
 from claude_mem.write.compare import COMMON_TERMS, Relation, figures_in, relate
+from claude_mem.write.plan import LONGEST_ANSWER
 from claude_mem.write.request import is_claudes
 
 NEIGHBOURS = 8
-LONGEST_ANSWER = timedelta(minutes=15)
 LEAST_SHARE = 0.6
 """Of the request's terms. With half of them, Claude may have saved only one of two things."""
 JOINS = Phrases("and, but, plus, 和, 且, 以及, 还有, 但")

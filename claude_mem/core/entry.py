@@ -185,10 +185,11 @@ def new_id(content: str, made: datetime | str) -> str:
     words = "-".join(re.findall(r"[a-z0-9]+", spelled.lower().replace("'", "")))
     if len(words) > SLUG_CHARACTERS:
         words = words[: SLUG_CHARACTERS + 1].rpartition("-")[0]
-    is_seeded = isinstance(made, str)
-    drawn = bytes.fromhex(digest_of(str(made), 12)) if is_seeded else secrets.token_bytes(6)
+    if isinstance(made, str):
+        day, drawn = "", bytes.fromhex(digest_of(made, 12))
+    else:
+        day, drawn = f"{made.astimezone():%Y%m%d}-", secrets.token_bytes(6)
     suffix = "".join(ID_ALPHABET[byte % len(ID_ALPHABET)] for byte in drawn)
-    day = "" if isinstance(made, str) else f"{made.astimezone():%Y%m%d}-"
     return f"{day}{words or 'memory'}-{suffix}"
 
 

@@ -13,6 +13,9 @@ EDITION = "edition"
 """A digest of the whole file as an import saw it. While that holds, it has no new rule."""
 ALSO = "also"
 """The other files that have the very same rule, each with its `file`, `origin` and `hash`."""
+APPLIES = "applies"
+"""Whether it stands, as its rule file says. That counts above its wording."""
+ALWAYS, ON_REQUEST = "always", "on request"
 REMOVED = "removed"
 """Its rule has left the file, so it comes back if that does."""
 FOR_NOW = "for now"
@@ -65,6 +68,17 @@ def hashes_of(entry: Entry) -> dict[SourceFile, str]:
     others = also if isinstance(also := entry.source.get(ALSO), list) else []
     sources = (one for one in (*others, entry.source) if isinstance(one, dict) and HASH in one)
     return {SourceFile.of(source): str(source[HASH]) for source in sources}
+
+
+def with_other_files(source: dict[str, Any], hashes: dict[SourceFile, str]) -> dict[str, Any]:
+    """The reverse of `hashes_of`."""
+    own = SourceFile.of(source)
+    also = [file.fields | {HASH: hash} for file, hash in hashes.items() if file != own]
+    return source | ({ALSO: also} if also else {})
+
+
+def why_removed(entry: Entry) -> str:
+    return f"{entry.source.get('file')} no longer says so"
 
 
 def detached(entry: Entry) -> Entry:

@@ -58,6 +58,15 @@ class Project:
     def relative_store(self) -> str:
         return self.store.relative_to(self.root).as_posix()
 
+    @property
+    def main_checkout(self) -> Path:
+        """The one that its worktrees were made from. Those of a bare repo are each their own."""
+        return self.git_dir.parent if self.git_dir and self.git_dir.name == ".git" else self.root
+
+    @property
+    def is_shallow(self) -> bool:
+        return self.git_dir is not None and (self.git_dir / "shallow").exists()
+
     def follow(self, path: Path) -> Path:
         """Where `path` really is. The repo's own links may lead only to its own files."""
         given, target = path.absolute(), Path(os.path.realpath(path))

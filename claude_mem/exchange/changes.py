@@ -9,7 +9,7 @@ from typing import Literal
 
 from claude_mem.core.entry import Entry, Record, Scope
 from claude_mem.core.provenance import (
-    ALSO,
+    APPLIES,
     EDITION,
     FOR_NOW,
     FORGOTTEN,
@@ -22,6 +22,7 @@ from claude_mem.core.provenance import (
     hashes_of,
     own_words,
     rule_of,
+    with_other_files,
 )
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
@@ -59,6 +60,10 @@ class Change:
     entry: Entry
     record: Record | None = None
     """What the store has of it, if anything."""
+
+
+def outdated_by(changes: Iterable[Change]) -> list[Record]:
+    return [one.record for one in changes if one.record and one.kind in ("reworded", "removed")]
 
 
 def changes_of(files: Sequence[Rules], scope: Scope, snapshot: Snapshot) -> list[Change]:
@@ -160,18 +165,15 @@ def _was_reworded(record: Record, snapshot: Snapshot) -> bool:
 def _kept(file: SourceFile, rule: Entry, record: Record, snapshot: Snapshot) -> Change:
     source = record.entry.source
     is_own = SourceFile.of(source) == file and snapshot.status(record) == "live"
-    if is_own and (source.get("applies") != rule.source.get("applies") or REMOVED in source):
+    if is_own and (source.get(APPLIES) != rule.source.get(APPLIES) or REMOVED in source):
         return Change("updated", file, _moved(record.entry, rule), record)
     return Change("unchanged", file, record.entry, record)
 
 
 def _moved(entry: Entry, rule: Entry) -> Entry:
     """The entry as people have left it, with the source that its rule has now."""
-    home = SourceFile.of(rule.source)
-    also = [f.fields | {HASH: hash} for f, hash in hashes_of(entry).items() if f != home]
-    return entry.replace(
-        source=rule.source | ({ALSO: also} if also else {}), cues=entry.cues or rule.cues
-    )
+    source = with_other_files(rule.source, hashes_of(entry))
+    return entry.replace(source=source, cues=entry.cues or rule.cues)
 
 
 def _replacing(rules: Rules, fresh: list[Entry], gone: list[Record]) -> Iterator[Change]:

@@ -13,6 +13,7 @@ from claude_mem.core import jsonfile, limits
 from claude_mem.core.entry import DERIVED, Entry, Record, Shelf, new_id
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.provenance import (
+    APPLIES,
     EDITION,
     REMOVED,
     RULE,
@@ -25,7 +26,8 @@ from claude_mem.core.provenance import (
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
 from claude_mem.core.workspace import Workspace, claude_folder
-from claude_mem.exchange.changes import Change, Rules, changes_of, own_terms, removal
+from claude_mem.exchange.auto_memory import INDEX_FILE
+from claude_mem.exchange.changes import Change, Rules, changes_of, outdated_by, own_terms, removal
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.file_history import FileHistory
 from claude_mem.exchange.following import Source, source_file, usual_files
@@ -66,7 +68,7 @@ class Comparison:
             if source.path in self._superseded:
                 self._rules[source.file] = Rules(source.file, "", {})
         changes = self._changes()
-        if lost := [c.record for c in changes if c.record and c.kind in ("reworded", "removed")]:
+        if lost := outdated_by(changes):
             self._look_elsewhere([record.entry for record in lost])
             changes = self._changes()
         return list(self._derived(changes))
@@ -123,7 +125,7 @@ class Comparison:
         path = source.path
         if source.file.origin:
             is_claudes = path.is_relative_to(claude_folder(os.environ).resolve())
-            is_in_use = is_rule_file(path) or path.with_name("MEMORY.md").exists()
+            is_in_use = is_rule_file(path) or path.with_name(INDEX_FILE).exists()
             return is_claudes or (is_in_use and path.parent.is_dir())
         is_usual = self._scope == "project" and is_rule_file(path) and ".local" not in path.name
         return source.is_noted or self._history(path).was_deleted(is_usual=is_usual)
@@ -152,7 +154,7 @@ class Comparison:
 
     def _derived(self, changes: Sequence[Change]) -> Iterator[Record]:
         snapshot, scope = self._snapshot, self._scope
-        leaving = {c.record.key for c in changes if c.record and c.kind in ("reworded", "removed")}
+        leaving = {record.key for record in outdated_by(changes)}
         staying = (c.entry for c in changes if c.kind in ("updated", "unchanged") and c.record)
         is_any_new = any(change.kind in ("added", "reworded") for change in changes)
         told = {_told_as(one) for one in staying} if is_any_new else set()
@@ -209,7 +211,7 @@ class Comparison:
 
 
 def _told_as(entry: Entry) -> object:
-    return wording(entry.content), entry.paths, str(entry.source.get("applies"))
+    return wording(entry.content), entry.paths, str(entry.source.get(APPLIES))
 
 
 def _without_edition(entry: Entry) -> Entry:

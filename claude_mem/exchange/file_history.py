@@ -34,8 +34,7 @@ class FileHistory:
         """As against a file that this checkout never had. A shallow clone has only `is_usual`."""
         if listed := self._git("ls-files", "-t"):
             return not listed.startswith(b"S")  # A sparse checkout leaves those out.
-        git_dir = self._project and self._project.git_dir
-        is_shallow = git_dir and (git_dir / "shallow").exists()
+        is_shallow = self._project and self._project.is_shallow
         return bool(self._git("log", "-1", "--format=%H") or (is_shallow and is_usual))
 
     def renamed_to(self) -> Path | None:

@@ -27,7 +27,7 @@ from claude_mem.core.provenance import (
 )
 from claude_mem.core.snapshot import Records, Snapshot
 from claude_mem.core.text import digest_of, printable
-from claude_mem.core.workspace import Project, Workspace, claude_folder, is_of_git
+from claude_mem.core.workspace import Workspace, claude_folder, is_of_git
 from claude_mem.repo.git import git
 
 NOTE = "imported"
@@ -90,7 +90,7 @@ def usual_files(workspace: Workspace) -> list[Path]:
 
 def note_imported(store: Store, scope: Scope, paths: Sequence[Path]) -> None:
     workspace, project = store.workspace, store.workspace.project
-    is_main = project and _main_checkout(project) == project.root
+    is_main = project and project.main_checkout == project.root
     listed = git(project, "ls-files", "-z") if project and scope == "global" else None
     tracked = set(os.fsdecode(listed or b"").split("\0"))
 
@@ -173,7 +173,7 @@ class SourceFollower(Follower):
                 return False
             # Worktrees share personal entries, which follow the checkout that they came from.
             if spelled == MAIN:
-                path = _main_checkout(project) / inside
+                path = project.main_checkout / inside
             elif not (path and source.scope == "private" and path.parent.is_dir()):
                 path = path if path == project.root / inside else None
             source.is_noted, path = path is not None, path or project.root / inside
@@ -186,11 +186,6 @@ class SourceFollower(Follower):
             path = next((one for one in guesses if digest_of(str(one), 10) == origin), None)
         source.path = path or Path()
         return path is not None and path.suffix.lower() not in (".jsonl", ".json")
-
-
-def _main_checkout(project: Project) -> Path:
-    is_usual = project.git_dir and project.git_dir.name == ".git"
-    return project.git_dir.parent if project.git_dir and is_usual else project.root
 
 
 def _is_imported(record: Record) -> bool | None:

@@ -10,19 +10,19 @@ from claude_mem.core.errors import InputError
 from claude_mem.core.lineage import Name
 from claude_mem.core.protocols import Store
 from claude_mem.core.provenance import (
-    ALSO,
     FORGOTTEN,
-    HASH,
     SourceFile,
     detached,
     edition_of,
     hash_of,
     hashes_of,
+    why_removed,
+    with_other_files,
 )
 from claude_mem.core.results import Outcome
 from claude_mem.core.shell import command_on
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.exchange.changes import Change, Rules, changes_of, removal
+from claude_mem.exchange.changes import Change, Rules, changes_of, outdated_by, removal
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.following import note_imported, source_file
 from claude_mem.index.index import Index
@@ -85,7 +85,7 @@ def _edition(document: Document) -> str:
 
 def _carry_out(changes: Sequence[Change], scope: Scope, batch: Batch) -> Iterator[Outcome]:
     # Before any is written, or a rule that moved to another file would repeat itself.
-    batch.leave_out(c.record for c in changes if c.record and c.kind in ("reworded", "removed"))
+    batch.leave_out(outdated_by(changes))
     homes: dict[Name, dict[SourceFile, str]] = {}
     for change in changes:
         entry, record = change.entry, change.record
@@ -113,11 +113,9 @@ def _carry_out(changes: Sequence[Change], scope: Scope, batch: Batch) -> Iterato
             if (twin := plan.twin) and hash_of(twin.entry):
                 known = homes.setdefault(twin.name, hashes_of(twin.entry))
                 known.setdefault(change.file, hash_of(entry))
-                own = SourceFile.of(twin.entry.source)
-                if also := [f.fields | {HASH: hash} for f, hash in known.items() if f != own]:
-                    plan = replace(
-                        plan, entry=plan.entry.replace(source=twin.entry.source | {ALSO: also})
-                    )
+                if known.keys() - {SourceFile.of(twin.entry.source)}:
+                    source = with_other_files(twin.entry.source, known)
+                    plan = replace(plan, entry=plan.entry.replace(source=source))
             yield batch.carry_out(plan)
             if record and record not in (*plan.retired, plan.twin):
                 gone = removal(record, may_return=True).entry
@@ -133,7 +131,7 @@ def _followed_already(
             continue
         stored = snapshot.stored_under(record)
         if snapshot.status(record) == "archived":
-            reason = f"{record.entry.source.get('file')} no longer says so"
+            reason = why_removed(record.entry)
             yield Outcome.of("superseded", record, retired=[record.id], reason=reason)
         elif stored is None and record.entry.supersedes:
             yield Outcome.of("superseded", record, retired=list(record.entry.supersedes))

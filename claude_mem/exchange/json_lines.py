@@ -78,7 +78,7 @@ def _parsed(line: bytes, *, is_first: bool) -> Any:
     if text in ("{", "["):
         raise InputError(NOT_LINES)
     if jsonfile.CONFLICT_MARKER.match(text):
-        raise InputError("holds git conflict markers; keep one side and remove them")
+        raise InputError(jsonfile.UNMERGED_FILE)
     return jsonfile.parse(text) if text else BLANK
 
 

@@ -15,6 +15,7 @@ from claude_mem.core.entry import Entry
 from claude_mem.core.fields import FLAGS, READERS, read_argument
 from claude_mem.core.jsonfile import BrokenFileError
 from claude_mem.core.phrases import Phrases
+from claude_mem.core.provenance import ALWAYS, APPLIES, ON_REQUEST
 from claude_mem.core.text import one_line, shorten
 from claude_mem.exchange import json_rules
 from claude_mem.exchange.document import Document, entry_of
@@ -39,8 +40,6 @@ FOR_THEIR_FOLDER = (
     *(".cursorrules", ".windsurfrules", ".clinerules"),
 )
 GLOB_KEYS = ("globs", "applyto", "paths", "filematchpattern")
-ALWAYS, ON_REQUEST = "always", "on request"
-"""In an entry's `source`, as "applies": whether it stands, whatever its wording."""
 TRIGGERS = dict.fromkeys(("always_on", "always"), ALWAYS)
 TRIGGERS |= dict.fromkeys(("manual", "model_decision", "auto"), ON_REQUEST)
 """Windsurf's `trigger` and Kiro's `inclusion`."""
@@ -115,7 +114,7 @@ def _applying(entry: Entry, applies: str, cue: str) -> Entry:
         entry = entry.replace(cues=(cue,))
     elif entry.type == "task":
         return entry
-    return entry.replace(source=entry.source | {"applies": applies})
+    return entry.replace(source=entry.source | {APPLIES: applies})
 
 
 def _paths(in_repo: str | None, globs: list[str]) -> tuple[str, ...]:

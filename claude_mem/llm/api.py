@@ -19,8 +19,6 @@ from claude_mem.llm.call import (
 )
 from claude_mem.llm.providers import new_client
 
-__all__ = ["ask", "failing_plainly", "new_client"]
-
 SMALL_MODEL = "claude-haiku-5-5"
 FAULTS = {
     "max_tokens": "its answer was cut off",

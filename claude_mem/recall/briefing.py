@@ -28,12 +28,11 @@ def brief(snapshot: Snapshot, budget: int, skip: Skip | None, newer_than: NewerT
 
 def brief_on_file(
     snapshot: Snapshot,
-    paths: Sequence[str] | str | None,
+    paths: Sequence[str],
     budget: int,
     skip: Skip | None,
     newer_than: NewerThan,
 ) -> tuple[Recall, list[Record]]:
-    paths = [paths] if isinstance(paths, str) else paths or ()
     records = [
         r for r in snapshot.live_with_paths if any(applies_to(r.entry.paths, one) for one in paths)
     ]

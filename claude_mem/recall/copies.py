@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from claude_mem.core.entry import Entry, Record
 from claude_mem.core.phrases import Phrases
-from claude_mem.core.provenance import own_words
+from claude_mem.core.provenance import HASH, SourceFile, own_words
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
 from claude_mem.recall.routes import standing_group
@@ -58,7 +58,8 @@ def _others(record: Record, snapshot: Snapshot) -> list[_Copy]:
     return [
         _copy(other)
         for other in snapshot.records.grouped(_rule).get(rule, ())
-        if _file(other) != _file(record) and snapshot.status(other) == "live"
+        if SourceFile.of(other.entry.source) != SourceFile.of(record.entry.source)
+        and snapshot.status(other) == "live"
     ]
 
 
@@ -87,7 +88,7 @@ def _copy(record: Record) -> _Copy:
 
 def _rule(record: Record) -> int | None:
     entry = record.entry
-    if "hash" not in entry.source:
+    if HASH not in entry.source:
         return None
     text = _split(entry)[1].replace("`", "").rstrip(".。!！;；")
     return hash((record.scope, entry.paths, text[:1].lower() + text[1:]))
@@ -97,7 +98,3 @@ def _split(entry: Entry) -> tuple[str, str]:
     """The headings that an import put in front, and the rule itself."""
     rule = own_words(entry)
     return entry.content.removesuffix(rule), rule
-
-
-def _file(record: Record) -> tuple[object, object]:
-    return record.entry.source.get("file"), record.entry.source.get("origin")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 
 from claude_mem.core.entry import Record
+from claude_mem.core.provenance import ALWAYS, APPLIES, ON_REQUEST
 from claude_mem.embedding.encoder import Vectors
 from claude_mem.index.index import Match, Matcher
 from claude_mem.index.keywords import Selection
@@ -32,10 +33,10 @@ def standing_group(record: Record) -> str | None:
     entry = record.entry
     if entry.pinned:
         return "pinned"
-    applies = entry.source.get("applies")  # As its rule file says, which counts above its wording.
-    if applies == "on request":
+    applies = entry.source.get(APPLIES)
+    if applies == ON_REQUEST:
         return None
-    if (entry.type == "constraint" or applies == "always") and not entry.paths:
+    if (entry.type == "constraint" or applies == ALWAYS) and not entry.paths:
         return "constraint"
     if entry.type == "preference" and record.scope == "global":
         return "preference"

@@ -51,8 +51,7 @@ def _commits(
     paths = [f"{shelf}/{place}" for shelf in shelves for place in places]
     options = ("--full-history", "--topo-order", "--no-renames", "--name-status", "--no-color")
     # Where a shallow clone's history is cut off, one commit seems to have added every file.
-    is_shallow = git(project, "rev-parse", "--is-shallow-repository") == b"true\n"
-    shown = ("--format=%x00%aI %aN", f"--min-parents={is_shallow:d}")
+    shown = ("--format=%x00%aI %aN", f"--min-parents={project.is_shallow:d}")
     printed = git(project, "log", *options, *shown, "--", *paths) or b""
     for commit in printed.split(b"\0")[:0:-1]:
         heading, *changes = commit.splitlines()

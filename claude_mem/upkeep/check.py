@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from claude_mem.core.entry import UNMERGED, Record, Scope
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.protocols import Store
+from claude_mem.core.provenance import HASH
 from claude_mem.core.shell import command_on, option, settling
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.workspace import Workspace
@@ -145,5 +146,5 @@ def _unmatched_patterns(
         patterns = [pattern for pattern in record.entry.paths if not pattern.startswith("!")]
         dead = [pattern for pattern in patterns if pattern in unmatched]
         # A rule file's globs list every suffix that there might be, such as *.{ts,tsx,mts}.
-        if dead and (dead == patterns or "hash" not in record.entry.source):
+        if dead and (dead == patterns or HASH not in record.entry.source):
             yield record, dead

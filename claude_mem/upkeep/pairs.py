@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from claude_mem.core.entry import Record, Scope
+from claude_mem.core.provenance import APPLIES, HASH, SourceFile
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import HAS_UNSPACED
@@ -69,14 +70,13 @@ def _pairs_among(records: Sequence[Record]) -> Iterator[Pair]:
 
 def _applies(record: Record) -> object:
     """The same words are two rules if one file gives them always, and another on request."""
-    return record.entry.source.get("applies")
+    return record.entry.source.get(APPLIES)
 
 
 def _are_of_one_file(one: Record, other: Record) -> bool:
     """The rules of one file hold together, as they do when it is imported."""
     ours, theirs = one.entry.source, other.entry.source
-    are_imported = "hash" in ours and "hash" in theirs
-    return are_imported and all(ours.get(key) == theirs.get(key) for key in ("file", "origin"))
+    return HASH in ours and HASH in theirs and SourceFile.of(ours) == SourceFile.of(theirs)
 
 
 def _neighbours(texts: Sequence[str]) -> list[list[int]]:

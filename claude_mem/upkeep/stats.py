@@ -21,7 +21,7 @@ def stats(
     snapshot: Snapshot,
     spent: Mapping[date, int],
     episodes: EpisodeCounts,
-    limit: int = 10,
+    limit: int,
 ) -> Stats:
     """`limit` is how many of the never used are listed."""
     usage = store.usage

@@ -53,8 +53,8 @@ class Tidier:
         self._capacity = capacity
 
     def tidy(self, scopes: Sequence[Scope], *, apply: bool, compare: bool) -> list[Proposal]:
-        for scope in {record.scope for record in self._store.snapshot().derived} & {*scopes}:
-            if apply:
+        if apply:
+            for scope in {record.scope for record in self._store.snapshot().derived} & {*scopes}:
                 write(self._store, scope, lambda _: None)  # Any write stores what is derived.
                 logger.info("saved how the %s entries have followed their imported files", scope)
         snapshot = self._store.snapshot()

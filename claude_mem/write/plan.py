@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from claude_mem.core.age import is_old_news, recency
 from claude_mem.core.entry import Entry, Record, Scope, Shelf
+from claude_mem.core.provenance import APPLIES, HASH, SourceFile, why_removed
 from claude_mem.core.results import Action
 from claude_mem.core.shell import settling
 from claude_mem.core.snapshot import Snapshot
@@ -14,6 +15,7 @@ from claude_mem.write.request import STATEMENTS, UNREVIEWED, WriteRequest, is_cl
 
 MOST_SIMILAR = 5
 LONGEST_ANSWER = timedelta(minutes=15)
+"""What Claude saves later than this after a request is no answer to it."""
 
 
 @dataclass(frozen=True)
@@ -168,14 +170,12 @@ def _relation(new: Entry, neighbour: Neighbour, now: datetime) -> Relation:
     old, relation = neighbour.record.entry, neighbour.relation
     if relation is Relation.APART or hold_apart(old, new):
         return Relation.APART
-    if "hash" in new.source and old.source.get("applies") != new.source.get("applies"):
+    if HASH in new.source and old.source.get(APPLIES) != new.source.get(APPLIES):
         return Relation.APART  # One is given always, and the other on request.
     is_one_place = set(old.paths) == set(new.paths)
     if relation is Relation.SAME and is_one_place:
         return relation
-    if "hash" in new.source and all(
-        old.source.get(key) == new.source.get(key) for key in ("file", "origin")
-    ):
+    if HASH in new.source and SourceFile.of(old.source) == SourceFile.of(new.source):
         return Relation.APART  # The rules of one file hold together.
     is_one_kind = (old.type == "task") == (new.type == "task")
     may_replace = is_one_place and is_one_kind and not is_old_news(new, neighbour.record, now)
@@ -359,7 +359,7 @@ def _put_back(saved: Record, namesakes: Sequence[Record], now: datetime) -> Plan
 
 
 def _taken_out(request: WriteRequest, record: Record) -> Plan:
-    reason = f"{record.entry.source.get('file')} no longer says so"
+    reason = why_removed(record.entry)
     return Plan(
         "superseded",
         record.scope,

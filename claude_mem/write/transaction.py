@@ -213,25 +213,28 @@ class Transaction:
         # Once it is gone, no second try could find its id. But only the archive keeps it from
         # coming back to life without that.
         at_once = unnamed - {copy.name[1] for copy in copies if copy.shelf != "archive"}
-        # An older wording of a rule that is still imported needs none.
-        imported = (record for record in records if hash_of(record.entry))
-        current = (r for r in imported if not any(hash_of(h.entry) for h in snapshot.heads(r)))
-        for id, entry in dict(filter(None, map(stand_in, current))).items():
-            if not snapshot.named([(self.scope, id)]):
-                self._entries.insert(id, entry, "archive")
-        # Without its successor, an earlier wording would look as if a person had archived it.
-        for record in (record for record in records if hash_of(record.entry)):
-            for old in snapshot.named(
-                (self.scope, id.casefold()) for id in record.entry.supersedes
-            ):
-                if hash_of(old.entry) and old.name not in going:
-                    self.update(old, lambda e: e.replace(source=e.source | {REMOVED: FOR_NOW}))
+        self._keep_from_returning([one for one in records if hash_of(one.entry)], going)
         for heir, ids in inherited:
             self.update(heir, partial(_inheriting, ids, at_once))
         for copy in copies:
             self._entries.delete(copy)
         for heir in heirs if unnamed != at_once else ():
             self.update(heir, partial(_inheriting, (), unnamed))
+
+    def _keep_from_returning(self, imported: Sequence[Record], going: Container[Name]) -> None:
+        """Their files still have these rules, so each leaves a stand-in."""
+        snapshot = self.snapshot
+        # An older wording of a rule that is still imported needs none.
+        current = (r for r in imported if not any(hash_of(h.entry) for h in snapshot.heads(r)))
+        for id, entry in dict(filter(None, map(stand_in, current))).items():
+            if not snapshot.named([(self.scope, id)]):
+                self._entries.insert(id, entry, "archive")
+        # Without its successor, an earlier wording would look as if a person had archived it.
+        for record in imported:
+            earlier = ((self.scope, id.casefold()) for id in record.entry.supersedes)
+            for old in snapshot.named(earlier):
+                if hash_of(old.entry) and old.name not in going:
+                    self.update(old, lambda e: e.replace(source=e.source | {REMOVED: FOR_NOW}))
 
     def _followed(self, cite: dict[str, Any]) -> dict[str, Any]:
         """One whose code has gone stays as it is, and so stays stale."""
@@ -260,9 +263,8 @@ def _through(going: Mapping[Name, Record], heir: Record) -> list[str]:
     ids = list(heir.entry.supersedes)
     seen = {id.casefold() for id in ids}
     for id in ids:
-        for older in (
-            old.entry.supersedes if (old := going.get((heir.scope, id.casefold()))) else ()
-        ):
+        old = going.get((heir.scope, id.casefold()))
+        for older in old.entry.supersedes if old else ():
             if older.casefold() not in seen:
                 seen.add(older.casefold())
                 ids.append(older)

@@ -24,6 +24,11 @@ class Layout(Workspace):
     def of(cls, workspace: Workspace) -> Self:
         return cls(workspace.base_home, workspace.home, workspace.project, workspace.is_read_only)
 
+    @property
+    def homes(self) -> list[Path]:
+        """Those of every user of this HOME."""
+        return [self.base_home, *self.base_home.glob("users/*")]
+
     def folder_of(self, scope: Scope) -> Path:
         if scope == "global":
             return self.home / "global"
@@ -36,7 +41,7 @@ class Layout(Workspace):
 
     def notes_folders(self, *, of_everyone: bool = False) -> list[Path]:
         """This person's, for the project and globally. Or those of every user of this HOME."""
-        others = [self.base_home, *self.base_home.glob("users/*")] if of_everyone else []
+        others = self.homes if of_everyone else []
         layouts = (replace(self, home=home) for home in dict.fromkeys([self.home, *others]))
         scopes = [scope for scope in self.scopes if scope != "project"]
         return [layout.notes_folder(scope) for layout in layouts for scope in scopes]
@@ -79,5 +84,5 @@ class Layout(Workspace):
 
     def catalog_files(self, *, of_everyone: bool) -> list[Path]:
         """Of all projects."""
-        homes = [self.base_home, *self.base_home.glob("users/*")] if of_everyone else [self.home]
+        homes = self.homes if of_everyone else [self.home]
         return [file for home in homes for file in home.glob("index/*.catalog")]

@@ -59,8 +59,7 @@ def _is_anothers(noted: Identity, traces: Traces, project: Project) -> bool:
         return True
     if not (noted.traces and noted.first_commits) or noted.traces.share_files_with(traces):
         return False
-    is_shallow = project.git_dir is None or (project.git_dir / "shallow").exists()
-    here = None if is_shallow else identify(project)
+    here = identify(project) if project.git_dir and not project.is_shallow else None
     return bool(here and here.first_commits and not noted.is_same_repo(here))
 
 
@@ -89,7 +88,7 @@ def _is_ours(noted: Identity, traces: Traces, project: Project) -> bool:
 
 def _rename(layout: Layout, old: str, new: str) -> None:
     """The opener's goes last, so that a second try finds the work undone."""
-    others = {layout.base_home, *layout.base_home.glob("users/*")} - {layout.home}
+    others = set(layout.homes) - {layout.home}
     for home in (*others, layout.home):
         with suppress(FileNotFoundError):  # This user has none, or another process was quicker.
             _move(home / "projects" / old, home / "projects" / new)

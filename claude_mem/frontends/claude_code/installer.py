@@ -88,8 +88,7 @@ def own_memory_of_claude(place: InstallTarget) -> Path | None:
     """All the worktrees of a repo share the folder that is named after its main checkout."""
     if (project := place.project) is None:
         return None
-    is_a_checkout = project.git_dir and project.git_dir.name == ".git"
-    root = project.git_dir.parent if project.git_dir and is_a_checkout else project.root
+    root = project.main_checkout
     # JavaScript takes an emoji for two characters. It cuts a long name, and adds a digest.
     name = re.sub(r"[^A-Za-z0-9]", lambda one: "-" * (1 + (ord(one[0]) > 0xFFFF)), str(root))
     pattern = name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}-*"
