@@ -2,7 +2,8 @@
 
 import re
 
-from claude_mem.core.entry import ID_ALPHABET, Record
+from claude_mem.core.entry import ID_ALPHABET, Record, new_id
+from claude_mem.core.provenance import hash_of
 from claude_mem.core.snapshot import Records
 from claude_mem.core.text import UNSPACED
 
@@ -39,7 +40,13 @@ def _is_called(record: Record, name: str, *, is_all: bool) -> bool:
     id = record.id.casefold()
     if id == name:
         return is_all or bool(NO_PLAIN_WORD.match(name))
-    return id.endswith(f"-{name}") and bool(GENERATED.fullmatch(id))
+    return id.endswith(f"-{name}") and bool(GENERATED.fullmatch(id) or _is_of_a_rule(record, name))
+
+
+def _is_of_a_rule(record: Record, end: str) -> bool:
+    """One that was followed from its file has no day in its id, only its words and the end."""
+    entry = record.entry
+    return bool(hash_of(entry)) and record.id == new_id(entry.content, "")[:-6] + end
 
 
 def _begins_with(record: Record, start: str) -> bool:

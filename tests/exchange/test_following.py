@@ -81,6 +81,16 @@ def test_a_hook_tells_the_new_wording_and_never_the_old(repo, memory, either_way
     assert (FRIDAY in told, MONDAY in told) == (False, True)
 
 
+def test_a_followed_rule_is_found_by_the_end_of_its_id(repo, memory, file):
+    rules(file, MONDAY, MIGRATE, "发布前必须跑测试。")
+    for item in memory.list():
+        assert memory.search(f"what does {item.id[-6:]} say")[0].id == item.id
+    renamed = named(memory, MIGRATE)
+    write_entry(repo, "schema-server", "Tables are plural.", source=renamed.source)
+    write_entry(repo, "lunch-starts", "Lunch.")
+    assert memory.search("server") == memory.search("starts") == []
+
+
 def test_what_people_added_survives_a_rewording_and_a_pin_does_not_hold_the_old(memory, file):
     old = memory.edit(named(memory, FRIDAY).id, pinned=True, cues=["ship it"], tags=["ops"])
     rules(file, MONDAY, MIGRATE)

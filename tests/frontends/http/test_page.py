@@ -230,6 +230,8 @@ def test_a_tried_prompt_is_explained_in_words_that_fit_its_result(tab, address, 
     expect(missed.filter(has_text="upstairs")).to_contain_text("not relevant enough")
     tab.try_prompt("tidy fee.py")
     expect(verdicts("Relevant")).to_contain_text(["Its paths match"])
+    tab.try_prompt("what about w3")
+    expect(verdicts("Relevant").filter(has_text="dddd")).to_contain_text("It is relevant enough.")
 
 
 def test_use_lists_all_that_were_never_used(tab, address, repo):

@@ -1,7 +1,7 @@
 // Says in words why a recall told a memory, or left it out.
 
 /** The parts that are held against the gate. The others only break near ties. */
-const RELEVANCE = ["meaning", "keywords", "path"];
+const RELEVANCE = ["meaning", "keywords", "path", "id"];
 /** The service rounds each part. */
 const ROUNDING = 0.0002;
 
@@ -33,7 +33,7 @@ export const isGated = (hit) =>
   hit.needed !== null && (hasEnough(hit) || !byRoute(BROUGHT_BY, hit));
 
 export function howGated(gate, relevant) {
-  const lead = "Relevance is the sum of meaning, keywords and path.";
+  const lead = "Relevance is the sum of meaning, keywords, path and id.";
   const isMoved = relevant.some((hit) => isGated(hit) && hit.needed !== gate);
   const moved = ` The best match reached the gate of ${gate?.toFixed(2)}, and set what all need.`;
   return isMoved && relevant.some((hit) => relevanceOf(hit) >= gate) ? lead + moved : lead;
