@@ -1,5 +1,6 @@
 """Two clones and real git: merging, what check makes of it, and who is told what."""
 
+import json
 import os
 import shlex
 
@@ -58,6 +59,9 @@ def test_both_superseding_one_entry_merges_and_is_a_dispute_until_settled(clones
     one, two = clones
     for clone, seconds in ((one, 60), (two, 90)):
         clone.json("add", TIMEOUT.format(seconds), "--supersedes", "timeout")
+        # Of one age, or the first would also be labelled as older whenever a second ticks by.
+        (file,) = (clone.folder / ".claude-mem/entries").glob("*-the-timeout-*.json")
+        file.write_text(json.dumps(read_json(file) | {"created_at": "2026-03-02T09:00:00Z"}))
         clone.commit()
     one.pull(two)
     (problem,) = one.json("check", status=1)
