@@ -89,7 +89,7 @@ class Shown:
                 record.marks -= set(last.marks)
                 record.owed = self.owed = last.owed
             record.prompt = None
-        if self.owed == "what its parent lacks" and transcript.size_of(event.transcript):
+        if self.owed == "what its parent lacks" and transcript.has_begun(event.transcript):
             record.marks |= self._in_transcript()
             self.owed = "briefing"
 

@@ -26,6 +26,12 @@ def size_of(transcript: Path | None) -> int:
     return 0
 
 
+def has_begun(transcript: Path | None) -> bool:
+    """A fork's holds only bookkeeping for a moment, before its parent's rows are copied."""
+    kinds = "user", "attachment"
+    return any(row.get("type") in kinds for row in _rows(transcript, 0, *kinds))
+
+
 def blocks_in(transcript: Path | None) -> list[str]:
     """Those that Claude still has before it."""
     blocks: list[str] = []

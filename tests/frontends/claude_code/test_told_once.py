@@ -41,7 +41,9 @@ def test_a_fork_or_a_resumed_conversation_is_told_only_what_it_lacks(repo, tmp_p
     write_entry(repo, "new", "禁止跳过评审。", type="constraint")
     file = tmp_path / "t.jsonl"
     assert start(repo, "s2", "fork", transcript_path=file) == ""
-    write_rows(file, *rows)
+    write_rows(file, {"type": "mode"}, {"type": "queue-operation", "content": "user"})
+    assert prompt(repo, "write a haiku", "s2", transcript_path=file) == ""
+    write_rows(file, *rows, mode="a")
     for text in (
         prompt(repo, "round the invoice totals", "s2", transcript_path=file),
         start(repo, "s1", "resume", transcript_path=file),
