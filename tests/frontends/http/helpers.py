@@ -1,5 +1,6 @@
 """What the tests of the API and of the page share."""
 
+import re
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlsplit
 
@@ -18,6 +19,7 @@ THUMBNAILS = [
     assistant("The cause is the resizer: it ignores the pixel ratio. It now doubles the width."),
 ]
 PROMPT = {"query": "customers get duplicate orders for one payment again"}
+READ_OF_ONE = re.compile("GET /(memories|episodes)/")
 
 
 def bearer(token):
@@ -43,8 +45,20 @@ class Tab:
         self.expected_faults = ()
         page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
-        page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
+        page.on("console", self._note_if_error)
+        page.on("response", self._note_if_refused)
         page.on("request", self._note_if_foreign)
+
+    def _note_if_error(self, said):
+        if said.type == "error" and "responded with a status of" not in said.text:
+            self.faults.append(said.text)
+
+    def _note_if_refused(self, response):
+        """The page reads in the background, so any deletion may overtake a read of that thing."""
+        asked = f"{response.request.method} {urlsplit(response.url).path}"
+        is_overtaken = response.status == 404 and READ_OF_ONE.match(asked)
+        if response.status >= 400 and not is_overtaken:
+            self.faults.append(f"Status {response.status} for {asked}")
 
     def _note_if_foreign(self, request):
         if urlsplit(request.url)[:2] != self.origin:
@@ -69,7 +83,7 @@ class Tab:
         self.page.keyboard.press("Enter")
 
     @contextmanager
-    def slow(self, method):
+    def slow(self, method, url="**/memories**"):
         """The service acts on such requests at once, and its answers arrive when the block ends."""
         held = []
 
@@ -79,7 +93,7 @@ class Tab:
             else:
                 route.fallback()
 
-        self.page.route("**/memories**", hold)
+        self.page.route(url, hold)
         yield
         while not held:
             self.page.evaluate("0")  # Lets Playwright hand over the request.

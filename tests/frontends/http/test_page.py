@@ -272,7 +272,7 @@ def test_it_follows_the_files_and_keeps_the_focus(tab, address, money, repo):
 
 
 def test_a_save_over_a_newer_file_is_refused_and_both_versions_are_kept(tab, address, money, repo):
-    tab.expected_faults = ["409"]
+    tab.expected_faults = ["Status 409"]
     tab.open(address)
     tab.begin_draft(MONEY, "Mine.")
     write_entry(repo, "money", "Theirs.", tags=["new"])
@@ -288,7 +288,7 @@ def test_a_save_over_a_newer_file_is_refused_and_both_versions_are_kept(tab, add
 
 
 def test_a_draft_outlives_escape_a_refusal_and_its_file(tab, address, money, memory):
-    tab.expected_faults = ["400", "404"]
+    tab.expected_faults = ["Status 400", "Status 404"]
     tab.open(address)
     tab.begin_draft(MONEY, "Far too long. " * 2000)
     press(tab.editor, "Save")
@@ -386,7 +386,7 @@ def test_long_words_fit_a_narrow_window_and_the_details_have_every_tag(tab, addr
 
 
 def test_a_refused_token_is_asked_for_again_and_the_project_is_kept(tab, address, money):
-    tab.expected_faults = ["401"]
+    tab.expected_faults = ["Status 401"]
     tab.open(address.replace(token_in(address), "outdated"))
     expect(tab.page.locator("#sign-in")).to_contain_text("That token was not accepted.")
     assert "token" not in tab.page.url

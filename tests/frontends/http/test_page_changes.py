@@ -3,11 +3,12 @@
 import subprocess
 from contextlib import closing
 from datetime import UTC, datetime
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.frontends.http.helpers import Tab, press, token_in
+from tests.frontends.http.helpers import Tab, bearer, press, token_in
 from tests.helpers import cmem, commit, contents, git, read_json, user, write_entry
 
 RULES = ["Zebras are striped.", "Builds run nightly.", "发票每周一寄出。"]
@@ -102,7 +103,7 @@ def test_a_slow_save_does_not_close_the_next_draft(tab, address, rules):
 
 
 def test_delete_asks_again_if_the_file_has_changed(tab, address, rules, repo):
-    tab.expected_faults = ["409"]
+    tab.expected_faults = ["Status 409"]
     tab.open(address)
     press(tab.card(RULES[0]), "Details")
     press(tab.details, "Delete")
@@ -115,6 +116,23 @@ def test_delete_asks_again_if_the_file_has_changed(tab, address, rules, repo):
     press(tab.question, "Delete")
     tab.expect_notice("Deleted")
     assert not rules[0].exists()
+
+
+def test_the_details_of_a_memory_that_has_just_been_deleted_say_so(tab, address, rules):
+    tab.open(address)
+    expect(tab.cards).to_have_count(3)
+    with tab.slow("GET", "**/revision?**"):
+        with tab.page.expect_request("**/revision?**"):
+            pass  # From here on, the page's list is older than the store.
+        deleted = tab.page.request.delete(
+            urljoin(address, "/memories/r0"),
+            params={"project": str(rules[0].parents[2])},
+            headers=bearer(token_in(address)),
+        )
+        assert deleted.ok
+        press(tab.card(RULES[0]), "Details")
+        expect(tab.details).to_contain_text("This memory is gone.")
+    expect(tab.details).to_be_hidden()
 
 
 def test_restoring_asks_before_it_supersedes_the_current_one(tab, address, repo, memory):
@@ -196,7 +214,7 @@ def test_a_merge_conflict_is_settled(tab, address, repo, memory, kept):
 
 
 def test_editing_a_stale_memory_clears_it_or_says_why_not(tab, address, repo, memory):
-    tab.expected_faults = ["400", "404"]
+    tab.expected_faults = ["Status 400", "Status 404"]
     for name in ("fee", "tax"):
         (repo / f"{name}.py").write_text(f"{name.upper()} = 3\n")
         memory.add(f"The {name} is 3 cents.", cites=[f"{name}.py:1"])
@@ -289,7 +307,7 @@ def test_a_memory_expires_at_the_end_of_the_users_day(browser, address, rules, z
 
 @pytest.mark.parametrize("way", ["pasted", "address"])
 def test_a_draft_is_kept_for_its_own_user_only(tab, address, rules, repo, way):
-    tab.expected_faults = ["401"]
+    tab.expected_faults = ["Status 401"]
     tab.page.on("dialog", lambda leaving: leaving.dismiss())
 
     def sign_in_as(name):

@@ -89,7 +89,6 @@ def test_older_episodes_come_on_request_and_are_searched_too(tab, address, memor
 
 
 def test_an_episode_is_made_an_entry_and_forgotten_once(tab, address, memory):
-    tab.expected_faults = ["404"]
     memory.capture(ORDERS, "a")
     memory.capture([*THUMBNAILS, user("Remember that the office is in Leeds.")], "b/1")
     (orders,) = memory.episodes(session_id="a")

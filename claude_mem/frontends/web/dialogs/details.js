@@ -2,7 +2,7 @@
 
 import { actionButtons } from "../actions.js";
 import { LatestAnswer, whenAnswered } from "../answers.js";
-import { requestOn } from "../api.js";
+import { NOT_FOUND, requestOn } from "../api.js";
 import { button, byId, el } from "../dom.js";
 import { moment } from "../format.js";
 import { badge, correction, labels } from "../labels.js";
@@ -41,10 +41,11 @@ function refresh() {
 function draw() {
   if (!dialog.open) return;
   const item = current(shown);
-  if (!item) {
+  // The service may know that it is gone before the page's list does.
+  if (!item || chain.error?.status === NOT_FOUND) {
+    patch(byId("details-body"), el("p", {}, "This memory is gone."));
     // Closing it would take the focus from a draft that is open above it.
-    if (byId("editor").open) patch(byId("details-body"), el("p", {}, "This memory is gone."));
-    else dialog.close();
+    if (!item && !byId("editor").open) dialog.close();
     return;
   }
   patch(
