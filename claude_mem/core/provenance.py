@@ -13,6 +13,8 @@ EDITION = "edition"
 """A digest of the whole file as an import saw it. While that holds, it has no new rule."""
 ALSO = "also"
 """The other files that have the very same rule, each with its `file`, `origin` and `hash`."""
+INCLUDED_BY = "included_by"
+"""The files whose @path led to its own, from the rule file on. Each is a path from its folder."""
 APPLIES = "applies"
 """Whether it stands, as its rule file says. That counts above its wording."""
 ALWAYS, ON_REQUEST = "always", "on request"
@@ -83,7 +85,7 @@ def why_removed(entry: Entry) -> str:
 
 def detached(entry: Entry) -> Entry:
     """It still names its file, and no longer follows it."""
-    ties = HASH, RULE, EDITION, ALSO, REMOVED
+    ties = HASH, RULE, EDITION, ALSO, INCLUDED_BY, REMOVED
     return entry.replace(source={key: one for key, one in entry.source.items() if key not in ties})
 
 

@@ -35,6 +35,8 @@ SUFFIXES = (".md", ".mdc", ".txt")
 """Of the files in those folders."""
 FOR_CONTRIBUTORS = ("CONTRIBUTING.md", ".github/CONTRIBUTING.md", "docs/CONTRIBUTING.md")
 """Written for people, so they are offered, and imported only by name."""
+MOST_HOPS = 5
+"""From one include to the next, as in Claude Code."""
 
 
 def on_offer(root: Path) -> list[str]:

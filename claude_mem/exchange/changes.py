@@ -14,6 +14,7 @@ from claude_mem.core.provenance import (
     FOR_NOW,
     FORGOTTEN,
     HASH,
+    INCLUDED_BY,
     REMOVED,
     RULE,
     SourceFile,
@@ -165,7 +166,8 @@ def _was_reworded(record: Record, snapshot: Snapshot) -> bool:
 def _kept(file: SourceFile, rule: Entry, record: Record, snapshot: Snapshot) -> Change:
     source = record.entry.source
     is_own = SourceFile.of(source) == file and snapshot.status(record) == "live"
-    if is_own and (source.get(APPLIES) != rule.source.get(APPLIES) or REMOVED in source):
+    differs = any(source.get(key) != rule.source.get(key) for key in (APPLIES, INCLUDED_BY))
+    if is_own and (differs or REMOVED in source):
         return Change("updated", file, _moved(record.entry, rule), record)
     return Change("unchanged", file, record.entry, record)
 

@@ -6,7 +6,10 @@ Reading never writes, so the store lays these records over its own until its nex
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from claude_mem.core import jsonfile, limits
@@ -30,10 +33,10 @@ from claude_mem.exchange.auto_memory import INDEX_FILE
 from claude_mem.exchange.changes import Change, Rules, changes_of, outdated_by, own_terms, removal
 from claude_mem.exchange.document import Document
 from claude_mem.exchange.file_history import FileHistory
-from claude_mem.exchange.following import Source, source_file, usual_files
+from claude_mem.exchange.following import Source, noting_includers, source_file, usual_files
 from claude_mem.exchange.personal import personal_among
-from claude_mem.exchange.rule_files import is_rule_file
-from claude_mem.exchange.sources import read_document
+from claude_mem.exchange.rule_files import is_rule_file, takes_includes
+from claude_mem.exchange.sources import included_by, includers_of, includes_of, read_document
 from claude_mem.write.compare import wording
 
 
@@ -55,14 +58,17 @@ class Comparison:
         self._rules: dict[SourceFile, Rules] = {}
         self._may_add: set[SourceFile] = set()
         self._superseded: set[Path] = set()
-        self._leads: list[Path] = []
-        """Other files to which a rule may have moved."""
+        self._leads: dict[Path, tuple[Path, ...]] = {}
+        """Other files to which a rule may have moved, each with its includers."""
+        self._included_by = cache(partial(included_by, workspace=workspace))
         self._history = cache(partial(FileHistory, project=workspace.project))
 
     def records(self) -> list[Record]:
         sources = list(self._sources.values())
         for source in sources:
-            if not source.is_as_imported():
+            if source.includers and self._is_left_out(source):
+                self._rules[source.file] = Rules(source.file, "left out", {})
+            elif not source.is_as_imported():
                 self._read(source)
         for source in sources:
             if source.path in self._superseded:
@@ -82,7 +88,8 @@ class Comparison:
         if not os.path.lexists(path):
             if self._was_deleted(source):
                 self._rules[file] = Rules(file, "deleted", {})
-                self._leads += filter(None, [self._history(path).renamed_to()])
+                if renamed := self._history(path).renamed_to():
+                    self._leads.setdefault(renamed, source.includers)
             return
         data = b""
         try:
@@ -91,9 +98,12 @@ class Comparison:
             if path.is_file():
                 data = jsonfile.read_limited(path, limits.IMPORT_BYTES)
                 if document := self._parse(source):
-                    self._rules[file] = Rules.of(file, edition_of(data), document.entries)
+                    entries = noting_includers(document.entries, path, source.includers)
+                    self._rules[file] = Rules.of(file, edition_of(data), entries)
                     self._superseded.update(set(document.replaces) - {path})
-                    self._leads += (path.parent / name for name in document.includes)
+                    for _, lead in includes_of(document, self._workspace):
+                        if lead:
+                            self._leads[lead] = includers_of(lead, path, source.includers)
         except (InputError, OSError) as error:
             cause = str(getattr(error, "strerror", error)).removeprefix(str(path))
             message = f"{cause.lstrip(':0123456789 ').rstrip('.')}, so its entries cannot follow it"
@@ -120,6 +130,25 @@ class Comparison:
         if held := {hash_of(entry): entry for entry in live if terms.issuperset(own_terms(entry))}:
             self._rules[source.file] = Rules(source.file, edition_of(data), held)
 
+    def _is_left_out(self, source: Source) -> bool:
+        """It is still there, and no rule file includes it any longer. In doubt, one does."""
+        first = source.includers[0]
+        if not (takes_includes(first) and source.path.is_file()):
+            return False
+        if not (first.is_file() or self._was_deleted(replace(source, path=first))):
+            return False
+        with suppress(InputError):
+            files = filter(Path.is_file, chain([first], self._rule_files()))
+            return not any(source.path.resolve() in self._included_by(file) for file in files)
+        return False
+
+    def _rule_files(self) -> Iterator[Path]:
+        """Those that speak for this scope."""
+        usual = usual_files(self._workspace) if self._scope != "global" else []
+        files = set(filter(takes_includes, (*usual, *(s.path for s in self._sources.values()))))
+        is_shared = self._scope == "project"
+        yield from sorted(files - personal_among(files, self._workspace) if is_shared else files)
+
     def _was_deleted(self, source: Source) -> bool:
         """As against a file that this checkout never had, or one that was only carried over."""
         path = source.path
@@ -141,8 +170,9 @@ class Comparison:
             file = source_file(path, workspace, self._scope)
             if file.origin or file in self._rules or not path.is_file():
                 continue
+            includers = self._leads.get(path, ())
             source = self._sources.setdefault(
-                file, Source(self._scope, file, path=path, is_noted=True)
+                file, Source(self._scope, file, path=path, is_noted=True, includers=includers)
             )
             problems = len(self._problems)
             self._read(source)

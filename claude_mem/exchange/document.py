@@ -50,6 +50,8 @@ class Document:
     paths: tuple[str, ...] = ()
     includes: list[str] = field(default_factory=list)
     """What it names with @path."""
+    includers: tuple[Path, ...] = ()
+    """The chain of @path that led to it, if no tool would read it without that."""
     removed: list[str] = field(default_factory=list)
     """The kinds of secret that are marked as removed in it."""
     warnings: list[str] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,14 +11,16 @@ from urllib.parse import quote, unquote_to_bytes
 import msgspec
 
 from claude_mem.core import limits, rule_files
+from claude_mem.core.age import second_of
 from claude_mem.core.durable import UNTRUSTED, trusted_stamp
-from claude_mem.core.entry import DERIVED, Record, Scope
+from claude_mem.core.entry import DERIVED, Entry, Record, Scope
 from claude_mem.core.errors import Problem, StoreError
 from claude_mem.core.jsonfile import read_limited
 from claude_mem.core.protocols import Follower, Notes, Store
 from claude_mem.core.provenance import (
     EDITION,
     FORGOTTEN,
+    INCLUDED_BY,
     REMOVED,
     SourceFile,
     edition_of,
@@ -42,6 +44,8 @@ class _Imported(msgspec.Struct):
     """Quoted as in a URL, since a file's name need not be text."""
     from_repos: set[str] = set()
     """The keys of those that a repo tracked, so that others can change them."""
+    global_files: dict[str, str] = {}
+    """In a project's own note, which moves with it: where in it the files of global entries are."""
 
 
 @dataclass
@@ -56,6 +60,7 @@ class Source:
     is_noted: bool = False
     """It was imported from this very path, on this machine."""
     is_from_a_repo: bool = False
+    includers: tuple[Path, ...] = ()
 
     @property
     def own(self) -> list[Record]:
@@ -82,6 +87,13 @@ def source_file(path: Path, workspace: Workspace, scope: Scope) -> SourceFile:
     return SourceFile(printable(path.name), digest_of(str(path), 10))
 
 
+def noting_includers(
+    entries: Iterable[Entry], file: Path, includers: Sequence[Path]
+) -> list[Entry]:
+    names = [printable(Path(os.path.relpath(one, file.parent)).as_posix()) for one in includers]
+    return [e.replace(source=e.source | {INCLUDED_BY: names}) if names else e for e in entries]
+
+
 def usual_files(workspace: Workspace) -> list[Path]:
     """Where a rule is likely to be moved."""
     project = workspace.project
@@ -93,16 +105,24 @@ def note_imported(store: Store, scope: Scope, paths: Sequence[Path]) -> None:
     is_main = project and project.main_checkout == project.root
     listed = git(project, "ls-files", "-z") if project and scope == "global" else None
     tracked = set(os.fsdecode(listed or b"").split("\0"))
+    keys = {path: _key(workspace, scope, source_file(path, workspace, scope)) for path in paths}
+    inside = {keys[path]: name for path in paths if (name := workspace.in_repo(path))}
 
     def note(imported: _Imported) -> None:
-        for path in paths:
-            key = _key(workspace, scope, source_file(path, workspace, scope))
-            is_in_main = scope == "private" and workspace.in_repo(path) and is_main
-            imported.paths[key] = MAIN if is_in_main else quote(os.fsencode(path))
-            if workspace.in_repo(path) in tracked:
+        for path, key in keys.items():
+            is_in_main = scope == "private" and key in inside and is_main
+            imported.paths[key] = MAIN if is_in_main else _quoted(path)
+            if inside.get(key) in tracked:
                 imported.from_repos.add(key)
 
+    def note_in_project(imported: _Imported) -> None:
+        imported.global_files |= {key: _quoted(name) for key, name in inside.items()}
+
     _notes(store, scope).change(NOTE, _Imported, note)
+    if scope == "global" and inside and workspace.has_store:
+        own = _notes(store, "private")
+        # As a private write, which is what makes the folder follow its repo.
+        store.transact("private", lambda _: own.change(NOTE, _Imported, note_in_project))
 
 
 class SourceFollower(Follower):
@@ -126,7 +146,7 @@ class SourceFollower(Follower):
         sources, derived, problems = self._located(snapshot.records), [], list[Problem]()
         for scope in scopes:
             of_scope = [source for source in sources if source.scope == scope]
-            if not all(source.is_as_imported() for source in of_scope):
+            if any(source.includers or not source.is_as_imported() for source in of_scope):
                 from claude_mem.exchange.derivation import Comparison  # Its readers load slowly.
 
                 derived += Comparison(self._workspace, snapshot, of_scope, problems).records()
@@ -137,7 +157,7 @@ class SourceFollower(Follower):
         if self._known[0] is not records:
             sources, project = self._located(records), self._workspace.project
             keys = tuple(record.key for source in sources for record in source.records)
-            paths = [source.path for source in sources]
+            paths = [path for source in sources for path in (source.path, *source.includers)]
             if sources and project:
                 derived = records.grouped(_file_if_derived)
                 inside = filter(None, map(self._workspace.in_repo, sorted(derived)))
@@ -155,18 +175,33 @@ class SourceFollower(Follower):
         for scope in {scope for scope, _ in sources}:
             with suppress(StoreError):  # Files of the repo are followed without it.
                 noted[scope] = _notes(self._store, scope).read(NOTE, _Imported)
+                if scope == "global" and self._workspace.has_store:
+                    self._note_moves(noted[scope])
         return [
             source
             for _, source in sorted(sources.items())
             if any(map(_follows, source.records)) and self._locate(source, noted[source.scope])
         ]
 
+    def _note_moves(self, noted: _Imported) -> None:
+        """Only a repo that has moved knows where it is now, so it tells the other projects."""
+        root = self._workspace.require_project().main_checkout
+        own = _notes(self._store, "private").read(NOTE, _Imported).global_files
+        moved = {
+            key: _quoted(root / _unquoted(inside))
+            for key, inside in own.items()
+            if key in noted.paths and not _unquoted(noted.paths[key]).exists()
+        }
+        if moved.items() - noted.paths.items():
+            noted.paths |= moved
+            _notes(self._store, "global").change(NOTE, _Imported, lambda n: n.paths.update(moved))
+
     def _locate(self, source: Source, noted: _Imported) -> bool:
         """A repo's entry may be a stranger's, so it leads to no file outside the repo."""
         workspace, (name, origin) = self._workspace, source.file
         spelled = noted.paths.get(key := _key(workspace, source.scope, source.file))
         source.is_from_a_repo = key in noted.from_repos
-        path = Path(os.fsdecode(unquote_to_bytes(spelled))) if spelled else None
+        path = _unquoted(spelled) if spelled else None
         project = workspace.project
         if not origin and project:
             if not (inside := workspace.in_repo(name)) or is_of_git(Path(inside)):
@@ -185,7 +220,18 @@ class SourceFollower(Follower):
             guesses = (folder / Path(name).name for folder in folders)
             path = next((one for one in guesses if digest_of(str(one), 10) == origin), None)
         source.path = path or Path()
+        source.includers = self._includers(source)
         return path is not None and path.suffix.lower() not in (".jsonl", ".json")
+
+    def _includers(self, source: Source) -> tuple[Path, ...]:
+        """As its newest entry has them, since the file may since have been imported by name."""
+        own = sorted(source.own, key=lambda r: (r.shelf == "entries", second_of(r.entry)))
+        listed = own[-1].entry.source.get(INCLUDED_BY) if own else None
+        names = list(map(str, listed[: rule_files.MOST_HOPS])) if isinstance(listed, list) else []
+        file, origin = source.file
+        if origin or all(self._workspace.in_repo(Path(file).parent / name) for name in names):
+            return tuple(Path(os.path.normpath(source.path.parent / name)) for name in names)
+        return ()
 
 
 def _is_imported(record: Record) -> bool | None:
@@ -200,6 +246,14 @@ def _file_if_derived(record: Record) -> str | None:
 def _follows(record: Record) -> bool:
     source = record.entry.source
     return source.get(REMOVED) is not True and not source.get(FORGOTTEN)
+
+
+def _quoted(path: str | Path) -> str:
+    return quote(os.fsencode(path))
+
+
+def _unquoted(spelled: str) -> Path:
+    return Path(os.fsdecode(unquote_to_bytes(spelled)))
 
 
 def _stamp(path: Path) -> int:

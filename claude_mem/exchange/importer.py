@@ -22,9 +22,10 @@ from claude_mem.core.provenance import (
 from claude_mem.core.results import Outcome
 from claude_mem.core.shell import command_on
 from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.workspace import Workspace
 from claude_mem.exchange.changes import Change, Rules, changes_of, outdated_by, removal
 from claude_mem.exchange.document import Document
-from claude_mem.exchange.following import note_imported, source_file
+from claude_mem.exchange.following import note_imported, noting_includers, source_file
 from claude_mem.index.index import Index
 from claude_mem.write.apply import Batch
 from claude_mem.write.request import WriteRequest
@@ -41,10 +42,7 @@ def import_documents(
     dry_run: bool,
 ) -> list[Outcome]:
     """With `copy`, the entries of these files are left to stand by themselves."""
-    files = [
-        Rules.of(source_file(one.path, store.workspace, scope), _edition(one), one.entries)
-        for one in documents
-    ]
+    files = [_rules_of(document, scope, store.workspace) for document in documents]
     names, before = {rules.file for rules in files}, store.snapshot()
 
     def run(snapshot: Snapshot, transaction: Transaction | None) -> list[Outcome]:
@@ -74,6 +72,13 @@ def import_documents(
         if d.refusal
     )
     return [*outcomes, *followed.values(), *refused]
+
+
+def _rules_of(document: Document, scope: Scope, workspace: Workspace) -> Rules:
+    # What one person's file includes is no matter for their teammates.
+    includers = () if scope == "project" and document.is_personal else document.includers
+    entries = noting_includers(document.entries, document.path, includers)
+    return Rules.of(source_file(document.path, workspace, scope), _edition(document), entries)
 
 
 def _edition(document: Document) -> str:

@@ -20,8 +20,6 @@ logger = logging.getLogger(__name__)
 TOOL_FOLDERS = {place.partition("/")[0] for place in (*rule_files.FILES, *rule_files.FOLDERS)}
 OTHERS_CODE = ("node_modules", "vendor", "third_party", "site-packages", "venv")
 INCLUDED_SUFFIXES = (".md", ".mdc", ".markdown")
-MOST_HOPS = 5
-"""From one include to the next, as in Claude Code."""
 
 
 def read_documents(paths: Iterable[Path], workspace: Workspace) -> list[Document]:
@@ -35,7 +33,7 @@ def read_documents(paths: Iterable[Path], workspace: Workspace) -> list[Document
     # The team's first, so that a file which both kinds include is the team's.
     for document in sorted(documents.values(), key=lambda document: document.is_personal):
         if takes_includes(document.path):
-            _add_includes(document, documents, workspace, MOST_HOPS)
+            _add_includes(document, documents, workspace, rule_files.MOST_HOPS)
     _apply_replacements(list(documents.values()))
     for document in documents.values():
         for warning in document.warnings:
@@ -52,6 +50,33 @@ def read_document(file: Path, workspace: Workspace) -> Document:
     assert document
     document.is_personal |= is_personal_by_place(document.path, workspace)
     return document
+
+
+def included_by(file: Path, workspace: Workspace) -> set[Path]:
+    """All that it takes in with @path. Raises InputError if one of those cannot be read."""
+    found, last = set[Path](), {workspace.project.follow(file) if workspace.project else file}
+    for _ in range(rule_files.MOST_HOPS):
+        documents = (read_document(one, workspace) for one in last)
+        last = {path for one in documents for _, path in includes_of(one, workspace) if path}
+        last, found = last - found, found | last
+    return found
+
+
+def includes_of(document: Document, workspace: Workspace) -> Iterator[tuple[str, Path | None]]:
+    """A repo's file may be a stranger's, so a name that leads out of the repo gets no file."""
+    project, folder = workspace.project, document.path.parent
+    bounds = project.root if project and folder.is_relative_to(project.root) else folder
+    for name in document.includes:
+        given = folder / os.path.expanduser(name)
+        is_rules = given.suffix.lower() in INCLUDED_SUFFIXES or is_rule_file(given)
+        if is_rules and os.path.isfile(file := Path(os.path.realpath(given))):
+            is_near = file.is_relative_to(bounds) and not is_of_git(file.relative_to(bounds))
+            yield name, file if is_near else None
+
+
+def includers_of(file: Path, includer: Path, its_own: tuple[Path, ...]) -> tuple[Path, ...]:
+    """None for a rule file, which a tool reads whether or not it is included."""
+    return () if is_rule_file(file) else (*its_own, includer)
 
 
 def _apply_replacements(documents: Sequence[Document]) -> None:
@@ -90,27 +115,20 @@ def _mark_personal(found: list[tuple[Path, Document]], workspace: Workspace) -> 
 def _add_includes(
     document: Document, documents: dict[Path, Document], workspace: Workspace, hops: int
 ) -> None:
-    """A repo's file may be a stranger's, so it leads to nothing outside the repo."""
-    project, folder = workspace.project, document.path.parent
-    bounds = project.root if project and folder.is_relative_to(project.root) else folder
-    for name in document.includes if hops else ():
-        given = folder / os.path.expanduser(name)
-        if not (given.suffix.lower() in INCLUDED_SUFFIXES or is_rule_file(given)):
+    for name, file in includes_of(document, workspace) if hops else ():
+        if file in documents:
             continue
-        file = Path(os.path.realpath(given))
-        if file in documents or not os.path.isfile(file):
-            continue
-        is_near = file.is_relative_to(bounds) and not is_of_git(file.relative_to(bounds))
-        included = read_file(file, workspace, named=True) if is_near else None
+        included = read_file(file, workspace, named=True) if file else None
         # Its entries are of the file alone, so they would not keep to the includer's paths.
         if included is None or (document.paths and included.paths != document.paths):
             note = f"left out {printable(name)}, which {document.path.name} includes"
             document.warnings.append(f"{note}; name it to import it")
             continue
-        _mark_personal([(given, included)], workspace)
+        _mark_personal([(document.path.parent / os.path.expanduser(name), included)], workspace)
         included.was_named = False
+        included.includers = includers_of(included.path, document.path, document.includers)
         included.is_personal |= document.is_personal
-        documents[file] = included
+        documents[included.path] = included
         _add_includes(included, documents, workspace, hops - 1)
 
 

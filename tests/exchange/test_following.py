@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -346,6 +347,123 @@ def test_branches_that_go_on_from_one_change_merge_cleanly(repo, memory, file, m
         git(repo, "switch", "--quiet", branch)
     git(repo, "merge", "--quiet", "--no-edit", "other")
     assert (live(memory), memory.check()) == (sorted([*now, "Money is integer cents."]), [])
+
+
+@pytest.fixture(params=["project", "private", "global"])
+def included(request, repo, memory):
+    """CLAUDE.md includes docs/index.md, which has no rule, and includes docs/deploy.md."""
+    rules(repo / "docs/deploy.md", FRIDAY)
+    (repo / "docs/index.md").write_text("@deploy.md\n")
+    (repo / "CLAUDE.md").write_text(f"@docs/index.md\n\n{MIGRATE}\n")
+    memory.import_files(repo / "CLAUDE.md", scope=request.param)
+    assert live(memory) == [MIGRATE, FRIDAY]
+    return request.param
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "left"),
+    [
+        ("CLAUDE.md", MIGRATE, [MIGRATE]),
+        ("CLAUDE.md", f"<!-- @docs/index.md -->\n\n{MIGRATE}", [MIGRATE]),
+        ("CLAUDE.md", f"@docs/deploy.md\n\n{MIGRATE}", [MIGRATE, FRIDAY]),
+        ("CLAUDE.md", None, []),
+        ("docs/index.md", "", [MIGRATE]),
+    ],
+)
+def test_included_rules_hold_as_long_as_they_are_included(repo, memory, included, name, text, left):
+    before = (repo / name).read_text()
+    (repo / name).unlink() if text is None else (repo / name).write_text(text)
+    assert live(memory) == left
+    assert (FRIDAY in memory.recall("May I deploy on Fridays?").text) == (FRIDAY in left)
+    memory.tidy(apply=True)
+    assert live(memory) == left
+    (repo / name).write_text(before)
+    assert live(memory) == [MIGRATE, FRIDAY]
+
+
+def test_a_rule_that_is_changed_in_an_included_file_goes_with_the_include(repo, memory, included):
+    rules(repo / "docs/deploy.md", MONDAY)
+    memory.tidy(apply=True)
+    assert live(memory) == [MIGRATE, MONDAY]
+    rules(repo / "CLAUDE.md", MIGRATE)
+    assert live(memory) == [MIGRATE]
+
+
+@pytest.mark.parametrize("is_named_first", [True, False])
+def test_a_file_that_is_imported_by_name_needs_no_include(repo, memory, included, is_named_first):
+    name = partial(memory.import_files, repo / "docs/deploy.md", scope=included)
+    steps = [name, partial(rules, repo / "CLAUDE.md", MIGRATE)]
+    for step in steps if is_named_first else reversed(steps):
+        step()
+    assert live(memory) == [MIGRATE, FRIDAY]
+
+
+@pytest.mark.parametrize("included", ["project"], indirect=True)
+@pytest.mark.parametrize(
+    ("name", "text", "holds"),
+    [
+        ("AGENTS.md", "@docs/deploy.md", True),
+        ("CLAUDE.local.md", "@docs/deploy.md", False),
+        ("CLAUDE.md", "<private>It cannot be read.", True),
+    ],
+)
+def test_a_teams_rule_stays_while_any_of_its_files_may_include_it(
+    tmp_path, repo, included, name, text, holds
+):
+    rules(repo / "CLAUDE.md", MIGRATE)
+    commit(repo)
+    git(tmp_path, "clone", "--quiet", repo, "clone")
+    (tmp_path / "clone" / name).write_text(text)
+    with Memory.open(tmp_path / "clone") as theirs:
+        assert (FRIDAY in live(theirs)) == holds
+
+
+def test_a_rule_file_holds_though_it_is_no_longer_included(repo, memory):
+    rules(repo / "AGENTS.md", FRIDAY)
+    memory.import_files(rules(repo / "CLAUDE.md", "@AGENTS.md"))
+    rules(repo / "CLAUDE.md")
+    assert live(memory) == [FRIDAY]
+
+
+def test_a_rule_that_moved_to_an_included_file_goes_with_the_include(repo, memory, file):
+    rules(repo / "docs/deploy.md", FRIDAY)
+    rules(file, "@docs/deploy.md", MIGRATE)
+    memory.tidy(apply=True)
+    assert live(memory) == [MIGRATE, FRIDAY]
+    rules(file, MIGRATE)
+    assert live(memory) == [MIGRATE]
+
+
+def test_what_claude_codes_own_file_includes_goes_with_the_include(tmp_path, memory):
+    folder = tmp_path / "user" / ".claude"
+    rules(folder / "deploy.md", FRIDAY)
+    memory.import_files(rules(folder / "CLAUDE.md", "@deploy.md", MIGRATE))
+    assert live(memory) == [MIGRATE, FRIDAY]
+    rules(folder / "CLAUDE.md", MIGRATE)
+    assert live(memory) == [MIGRATE]
+
+
+@pytest.mark.parametrize("includers", [["../../CLAUDE.md"], "CLAUDE.md", [None], ["\0"], [".."]])
+def test_includers_that_make_no_sense_retire_nothing(tmp_path, repo, memory, includers):
+    rules(tmp_path / "CLAUDE.md", MIGRATE)
+    (one,) = memory.import_files(rules(repo / "docs/deploy.md", FRIDAY))
+    item = memory.get(one.id)
+    source = item.source | {"included_by": includers}
+    Path(item.file).write_text(json.dumps({"content": FRIDAY, "source": source}))
+    assert live(memory) == [FRIDAY]
+
+
+def test_a_file_imported_for_everywhere_is_followed_after_its_repo_has_moved(
+    tmp_path, repo, memory
+):
+    memory.import_files(rules(repo / "docs/CLAUDE.md", FRIDAY, MIGRATE), scope="global")
+    shutil.copytree(repo, copy := tmp_path / "copy")
+    moved = repo.rename(tmp_path / "moved")
+    rules(moved / "docs/CLAUDE.md", MIGRATE)
+    rules(copy / "docs/CLAUDE.md", FRIDAY)
+    for folder in (moved, copy, tmp_path):
+        with Memory.open(folder) as there:
+            assert live(there) == [MIGRATE]
 
 
 def test_a_personal_file_is_followed_after_its_repo_has_moved(tmp_path, repo, memory):
