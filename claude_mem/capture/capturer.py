@@ -16,6 +16,7 @@ from claude_mem.capture.cursor import Progress, ProgressNotes, TurnCursor, clean
 from claude_mem.capture.dates import dated
 from claude_mem.capture.extractors import Extractor
 from claude_mem.capture.extractors.batches import Batches
+from claude_mem.capture.extractors.local import LocalExtractor
 from claude_mem.capture.extractors.rules.pointing import with_referent
 from claude_mem.capture.recorder import Recorder, TakeBack, Withheld
 from claude_mem.capture.sources.conversation import Conversation, MessageList
@@ -50,7 +51,7 @@ class Capturer:
         history: History,
         take_back: TakeBack,
         *,
-        local: Extractor,
+        local: LocalExtractor,
         remote: Extractor,
     ) -> None:
         """The `remote` extractor gets only the turns since the user turned it on."""
@@ -170,7 +171,8 @@ class Capturer:
                 cursor.is_paused = batches.is_overfull
             elif turn.role == "user":
                 too_old += since is not None
-                yield from self._local.extract([self._readable(turn, recorder)])
+                before = partial(self._exchange_before, turn, recorder)
+                yield from self._local.extract([self._readable(turn, recorder)], before)
         if too_old:
             what = counted(too_old, "turn")
             logger.info("the local rules read %s from before Claude was turned on", what)
@@ -210,10 +212,14 @@ class Capturer:
 
     def _readable(self, turn: Message, recorder: Recorder) -> Message:
         """As an extractor gets it: cleaned, and with what its "remember that" points at."""
-        clean = partial(cleaned, contacts=self._settings.redact_contacts)
+        clean = cleaned(turn, contacts=self._settings.redact_contacts)
         if turn.role != "user":
-            return clean(turn)
-        return with_referent(clean(turn), lambda: list(map(clean, recorder.exchange_before(turn))))
+            return clean
+        return with_referent(clean, partial(self._exchange_before, turn, recorder))
+
+    def _exchange_before(self, turn: Message, recorder: Recorder) -> list[Message]:
+        contacts = self._settings.redact_contacts
+        return [cleaned(one, contacts=contacts) for one in recorder.exchange_before(turn)]
 
     def _keep(
         self, candidate: Candidate, writer: Writer | Batch, twins: Twins, wait: Wait

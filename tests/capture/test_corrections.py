@@ -100,6 +100,66 @@ def test_what_only_resembles_a_correction_is_none(memory, old, said):
     assert corrections(memory) == {}
 
 
+TIMEOUT = "The API timeout is 30 seconds."
+ASKED = "What is the upload limit?", "It is 20 MB."
+
+
+@pytest.mark.parametrize(
+    ("exchange", "said", "suggested"),
+    [
+        (ASKED, "Actually, it's 50 MB now.", "The upload limit is 50 MB."),
+        (ASKED, "no, it is 1GB, not 20 MB. Fix the form.", "The upload limit is 1GB."),
+        (
+            ("Add a size check", "I refuse files over the 20MB upload limit, in 3 places."),
+            "Nope, that’s 50 MB",
+            "The upload limit is 50 MB.",
+        ),
+        (
+            ("When does the API give up?", "After 30 seconds."),
+            "Sorry, it's actually 45 seconds",
+            "The API timeout is 45 seconds.",
+        ),
+        (("连接池多大？", "连接池大小是 8。"), "不对，现在是 30 了", "连接池大小是 30。"),
+        (("日誌保留多久？", "保留 7 天。"), "其實是14天", "日誌保留 14 天。"),
+        ((), "Actually, it is 50 MB now.", "The upload limit is 50 MB."),
+        ((), "Actually, it's 45 seconds now.", "The API timeout is 45 seconds."),
+        ((), "Actually, it's 30 now.", None),
+        (ASKED, "Actually, it's 20 MB.", None),
+        (ASKED, "Actually, it's 50 MB now?", None),
+        (ASKED, "Actually, it's 50 MB for now.", None),
+        (ASKED, "Actually, it's 5 pm now.", None),
+        (ASKED, "It's 50 MB.", None),
+        (ASKED, "I rebuilt the bundle. Actually, it's 50 MB now.", None),
+        (("How big is the bundle?", "It is 20 MB."), "Actually, it's 50 MB now.", None),
+        (("Why did the upload fail?", "The file is 35 MB."), "No, it's 50 MB.", None),
+        (
+            ("Why did the upload fail?", "The file is 35 MB, and the limit is 20 MB."),
+            "No, it's 50 MB.",
+            None,
+        ),
+    ],
+)
+def test_a_bare_figure_corrects_the_entry_that_was_just_given(memory, exchange, said, suggested):
+    for old in (OLD, TIMEOUT, "连接池大小是 8。", "日誌保留 7 天。"):
+        memory.add(old)
+    before = [say(text) for say, text in zip((user, assistant), exchange, strict=False)]
+    memory.capture([*before, user(said)])
+    assert list(corrections(memory)) == [suggested] * bool(suggested)
+
+
+def test_a_bare_figure_that_fits_two_entries_corrects_neither(memory):
+    memory.add(OLD)
+    memory.add("The image cache holds 200 MB.")
+    assert memory.capture([user("Actually, it's 50 MB now.")]) == []
+
+
+def test_a_bare_figure_is_told_before_the_entry(memory):
+    turns = [user(f"Remember: {OLD}"), assistant("Noted."), user("Actually, it's 50 MB now.")]
+    memory.capture(turns, "s1")
+    told = memory.recall("What is the upload limit?").text
+    assert told.index("50 MB") < told.index("20 MB")
+
+
 @pytest.mark.parametrize("scope", ["private", "project", "global"])
 def test_accepting_it_supersedes_only_an_entry_of_its_own_scope(memory, scope):
     old = memory.add(OLD, scope=scope)
