@@ -12,7 +12,7 @@ RULE = "rule"
 EDITION = "edition"
 """A digest of the whole file as an import saw it. While that holds, it has no new rule."""
 ALSO = "also"
-"""The other files that have the very same rule, each with its `file`, `origin` and `hash`."""
+"""The other files that have the very same rule, each with its `file`, `origin` and tie."""
 INCLUDED_BY = "included_by"
 """The files whose @path led to its own, from the rule file on. Each is a path from its folder."""
 APPLIES = "applies"
@@ -24,6 +24,9 @@ FOR_NOW = "for now"
 """As the value of REMOVED: the file is still followed. With any other, only an import looks."""
 FORGOTTEN = "forgotten"
 """It only stands in for an entry that was forgotten, to keep that rule from being imported."""
+
+Tie = dict[str, Any]
+"""What binds an entry to one file: the HASH that it has there, and that file's INCLUDED_BY."""
 
 
 class SourceFile(NamedTuple):
@@ -65,17 +68,24 @@ def rule_of(entry: Entry) -> str:
     return digest_of(" ".join(words.casefold().split()), 8)
 
 
-def hashes_of(entry: Entry) -> dict[SourceFile, str]:
-    """In its own file, and in each of the others."""
+def ties_of(entry: Entry) -> dict[SourceFile, Tie]:
+    """To its own file, and to each of the others."""
     others = also if isinstance(also := entry.source.get(ALSO), list) else []
     sources = (one for one in (*others, entry.source) if isinstance(one, dict) and HASH in one)
-    return {SourceFile.of(source): str(source[HASH]) for source in sources}
+    return {SourceFile.of(source): source for source in sources}
 
 
-def with_other_files(source: dict[str, Any], hashes: dict[SourceFile, str]) -> dict[str, Any]:
-    """The reverse of `hashes_of`."""
-    own = SourceFile.of(source)
-    also = [file.fields | {HASH: hash} for file, hash in hashes.items() if file != own]
+def hashes_of(entry: Entry) -> dict[SourceFile, str]:
+    return {file: str(tie[HASH]) for file, tie in ties_of(entry).items()}
+
+
+def with_other_files(source: dict[str, Any], ties: dict[SourceFile, Tie]) -> dict[str, Any]:
+    """The reverse of `ties_of`."""
+    also = [
+        file.fields | {key: tie[key] for key in (HASH, INCLUDED_BY) if key in tie}
+        for file, tie in ties.items()
+        if file != SourceFile.of(source)
+    ]
     return source | ({ALSO: also} if also else {})
 
 

@@ -25,6 +25,7 @@ FOLDERS = (
     ".clinerules",
     ".cline/rules",
     ".roo/rules",
+    ".roo/rules-code",
     ".kilocode/rules",
     ".kiro/steering",
     ".continue/rules",

@@ -23,6 +23,7 @@ from claude_mem.core.provenance import (
     hashes_of,
     own_words,
     rule_of,
+    ties_of,
     with_other_files,
 )
 from claude_mem.core.snapshot import Snapshot
@@ -174,7 +175,7 @@ def _kept(file: SourceFile, rule: Entry, record: Record, snapshot: Snapshot) -> 
 
 def _moved(entry: Entry, rule: Entry) -> Entry:
     """The entry as people have left it, with the source that its rule has now."""
-    source = with_other_files(rule.source, hashes_of(entry))
+    source = with_other_files(rule.source, ties_of(entry))
     return entry.replace(source=source, cues=entry.cues or rule.cues)
 
 

@@ -36,7 +36,13 @@ from claude_mem.exchange.file_history import FileHistory
 from claude_mem.exchange.following import Source, noting_includers, source_file, usual_files
 from claude_mem.exchange.personal import personal_among
 from claude_mem.exchange.rule_files import is_rule_file, takes_includes
-from claude_mem.exchange.sources import included_by, includers_of, includes_of, read_document
+from claude_mem.exchange.sources import (
+    INCLUDED_SUFFIXES,
+    included_by,
+    includers_of,
+    includes_of,
+    read_document,
+)
 from claude_mem.write.compare import wording
 
 
@@ -133,7 +139,7 @@ class Comparison:
     def _is_left_out(self, source: Source) -> bool:
         """It is still there, and no rule file includes it any longer. In doubt, one does."""
         first = source.includers[0]
-        if not (takes_includes(first) and source.path.is_file()):
+        if not (first.suffix.lower() in INCLUDED_SUFFIXES and source.path.is_file()):
             return False
         if not (first.is_file() or self._was_deleted(replace(source, path=first))):
             return False

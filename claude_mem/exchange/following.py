@@ -26,6 +26,7 @@ from claude_mem.core.provenance import (
     edition_of,
     hash_of,
     hashes_of,
+    ties_of,
 )
 from claude_mem.core.snapshot import Records, Snapshot
 from claude_mem.core.text import digest_of, printable
@@ -225,8 +226,10 @@ class SourceFollower(Follower):
 
     def _includers(self, source: Source) -> tuple[Path, ...]:
         """As its newest entry has them, since the file may since have been imported by name."""
-        own = sorted(source.own, key=lambda r: (r.shelf == "entries", second_of(r.entry)))
-        listed = own[-1].entry.source.get(INCLUDED_BY) if own else None
+        newest = max(
+            source.own or source.records, key=lambda r: (r.shelf == "entries", second_of(r.entry))
+        )
+        listed = ties_of(newest.entry)[source.file].get(INCLUDED_BY)
         names = list(map(str, listed[: rule_files.MOST_HOPS])) if isinstance(listed, list) else []
         file, origin = source.file
         if origin or all(self._workspace.in_repo(Path(file).parent / name) for name in names):

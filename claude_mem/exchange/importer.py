@@ -11,11 +11,14 @@ from claude_mem.core.lineage import Name
 from claude_mem.core.protocols import Store
 from claude_mem.core.provenance import (
     FORGOTTEN,
+    INCLUDED_BY,
     SourceFile,
+    Tie,
     detached,
     edition_of,
     hash_of,
     hashes_of,
+    ties_of,
     why_removed,
     with_other_files,
 )
@@ -42,8 +45,10 @@ def import_documents(
     dry_run: bool,
 ) -> list[Outcome]:
     """With `copy`, the entries of these files are left to stand by themselves."""
-    files = [_rules_of(document, scope, store.workspace) for document in documents]
-    names, before = {rules.file for rules in files}, store.snapshot()
+    before = store.snapshot()
+    named = _imported_by_name(before, scope) if any(one.includers for one in documents) else set()
+    files = [_rules_of(document, scope, store.workspace, named) for document in documents]
+    names = {rules.file for rules in files}
 
     def run(snapshot: Snapshot, transaction: Transaction | None) -> list[Outcome]:
         changes = changes_of(files, scope, snapshot)
@@ -74,11 +79,22 @@ def import_documents(
     return [*outcomes, *followed.values(), *refused]
 
 
-def _rules_of(document: Document, scope: Scope, workspace: Workspace) -> Rules:
+def _imported_by_name(snapshot: Snapshot, scope: Scope) -> set[SourceFile]:
+    """These hold without an include, also once a file that includes them is imported."""
+    ours = (r for r in snapshot.distinct if r.scope == scope and r.shelf == "entries")
+    ties = [pair for record in ours for pair in ties_of(record.entry).items()]
+    return {file for file, tie in ties if INCLUDED_BY not in tie}
+
+
+def _rules_of(
+    document: Document, scope: Scope, workspace: Workspace, named: set[SourceFile]
+) -> Rules:
+    file = source_file(document.path, workspace, scope)
     # What one person's file includes is no matter for their teammates.
-    includers = () if scope == "project" and document.is_personal else document.includers
+    stands_alone = file in named or (scope == "project" and document.is_personal)
+    includers = () if stands_alone else document.includers
     entries = noting_includers(document.entries, document.path, includers)
-    return Rules.of(source_file(document.path, workspace, scope), _edition(document), entries)
+    return Rules.of(file, _edition(document), entries)
 
 
 def _edition(document: Document) -> str:
@@ -91,7 +107,7 @@ def _edition(document: Document) -> str:
 def _carry_out(changes: Sequence[Change], scope: Scope, batch: Batch) -> Iterator[Outcome]:
     # Before any is written, or a rule that moved to another file would repeat itself.
     batch.leave_out(outdated_by(changes))
-    homes: dict[Name, dict[SourceFile, str]] = {}
+    homes: dict[Name, dict[SourceFile, Tie]] = {}
     for change in changes:
         entry, record = change.entry, change.record
         if record and change.kind == "unchanged":
@@ -116,8 +132,8 @@ def _carry_out(changes: Sequence[Change], scope: Scope, batch: Batch) -> Iterato
                 WriteRequest(entry, scope, "import", outdates=[record] if record else [])
             )
             if (twin := plan.twin) and hash_of(twin.entry):
-                known = homes.setdefault(twin.name, hashes_of(twin.entry))
-                known.setdefault(change.file, hash_of(entry))
+                known = homes.setdefault(twin.name, ties_of(twin.entry))
+                known.setdefault(change.file, entry.source)
                 if known.keys() - {SourceFile.of(twin.entry.source)}:
                     source = with_other_files(twin.entry.source, known)
                     plan = replace(plan, entry=plan.entry.replace(source=source))

@@ -30,9 +30,11 @@ def read_documents(paths: Iterable[Path], workspace: Workspace) -> list[Document
     for _, document in found:
         if document.was_named or document.path not in documents:
             documents[document.path] = document
+    # By the name under which it was given too, since CLAUDE.md may be a link to any file.
+    includers = {one.path for given, one in found if any(map(takes_includes, (given, one.path)))}
     # The team's first, so that a file which both kinds include is the team's.
     for document in sorted(documents.values(), key=lambda document: document.is_personal):
-        if takes_includes(document.path):
+        if document.path in includers:
             _add_includes(document, documents, workspace, rule_files.MOST_HOPS)
     _apply_replacements(list(documents.values()))
     for document in documents.values():

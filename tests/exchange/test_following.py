@@ -398,6 +398,43 @@ def test_a_file_that_is_imported_by_name_needs_no_include(repo, memory, included
     assert live(memory) == [MIGRATE, FRIDAY]
 
 
+def test_importing_the_includer_again_does_not_undo_an_import_by_name(repo, memory, included):
+    for name in ("docs/deploy.md", "CLAUDE.md"):
+        memory.import_files(repo / name, scope=included)
+    rules(repo / "CLAUDE.md", MIGRATE)
+    assert live(memory) == [MIGRATE, FRIDAY]
+
+
+@pytest.mark.parametrize("is_written_down", [True, False])
+@pytest.mark.parametrize("first", ["@a.md", "@b.md"])
+def test_a_rule_of_two_included_files_goes_with_the_last_include(
+    repo, memory, first, is_written_down
+):
+    rules(repo / "a.md", FRIDAY)
+    rules(repo / "b.md", FRIDAY)
+    memory.import_files(file := rules(repo / "CLAUDE.md", "@a.md", "@b.md", MIGRATE))
+    rules(file, first, MIGRATE)
+    if is_written_down:
+        memory.tidy(apply=True)
+    assert live(memory) == [MIGRATE, FRIDAY]
+    rules(file, MIGRATE)
+    assert live(memory) == [MIGRATE]
+    memory.tidy(apply=True)
+    assert live(memory) == [MIGRATE]
+    rules(file, first, MIGRATE)
+    assert live(memory) == [MIGRATE, FRIDAY]
+
+
+@pytest.mark.parametrize("given", ["CLAUDE.md", "."])
+def test_a_rule_file_that_is_a_link_has_its_includes(repo, memory, given):
+    rules(repo / "docs/deploy.md", FRIDAY)
+    (repo / "CLAUDE.md").symlink_to(rules(repo / "RULES.md", "@docs/deploy.md", MIGRATE).name)
+    memory.import_files(repo / given)
+    assert live(memory) == [MIGRATE, FRIDAY]
+    rules(repo / "RULES.md", MIGRATE)
+    assert live(memory) == [MIGRATE]
+
+
 @pytest.mark.parametrize("included", ["project"], indirect=True)
 @pytest.mark.parametrize(
     ("name", "text", "holds"),
