@@ -115,15 +115,23 @@ ASKED = "What is the upload limit?", "It is 20 MB."
             "The upload limit is 50 MB.",
         ),
         (
-            ("When does the API give up?", "After 30 seconds."),
+            ("What's the timeout of the API?", "30 seconds."),
             "Sorry, it's actually 45 seconds",
             "The API timeout is 45 seconds.",
         ),
         (("连接池多大？", "连接池大小是 8。"), "不对，现在是 30 了", "连接池大小是 30。"),
         (("日誌保留多久？", "保留 7 天。"), "其實是14天", "日誌保留 14 天。"),
-        ((), "Actually, it is 50 MB now.", "The upload limit is 50 MB."),
-        ((), "Actually, it's 45 seconds now.", "The API timeout is 45 seconds."),
-        ((), "Actually, it's 30 now.", None),
+        (ASKED, "It's 50 MB now.", "The upload limit is 50 MB."),
+        (ASKED, "Nope, 50 MB.", "The upload limit is 50 MB."),
+        (ASKED, "That's outdated, it's 50 MB now, we raised it.", "The upload limit is 50 MB."),
+        ((), "Actually, it is 50 MB now.", None),
+        (("What's the download limit?", "The download limit is 20 MB."), "No, it's 50 MB.", None),
+        (("How big is the log that we upload?", "About 20 MB."), "No, it's 50 MB.", None),
+        (
+            ("Why did it fail?", "The upload limit is 20 MB. How big is your video?"),
+            "Actually, it's 50 MB.",
+            None,
+        ),
         (ASKED, "Actually, it's 20 MB.", None),
         (ASKED, "Actually, it's 50 MB now?", None),
         (ASKED, "Actually, it's 50 MB for now.", None),
@@ -149,8 +157,17 @@ def test_a_bare_figure_corrects_the_entry_that_was_just_given(memory, exchange, 
 
 def test_a_bare_figure_that_fits_two_entries_corrects_neither(memory):
     memory.add(OLD)
-    memory.add("The image cache holds 200 MB.")
-    assert memory.capture([user("Actually, it's 50 MB now.")]) == []
+    memory.add("The download limit is 20 MB.")
+    said = assistant("The upload limit and the download limit are 20 MB.")
+    assert memory.capture([user("What are the limits?"), said, user("No, it's 50 MB.")]) == []
+
+
+@pytest.mark.parametrize(("again", "left"), [("60", ["The upload limit is 60 MB."]), ("20", [])])
+def test_a_bare_figure_can_be_corrected_in_turn(memory, again, left):
+    memory.add(OLD, scope="private")
+    turns = [user(ASKED[0]), assistant(ASKED[1]), user("No, it's 50 MB."), assistant("OK, 50 MB.")]
+    memory.capture([*turns, user(f"Sorry, it's {again} MB.")], "s1")
+    assert list(corrections(memory)) == left
 
 
 def test_a_bare_figure_is_told_before_the_entry(memory):

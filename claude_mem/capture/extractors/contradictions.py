@@ -18,7 +18,7 @@ from claude_mem.core.phrases import Phrases, any_of
 from claude_mem.core.scripts import as_listed
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import HAS_UNSPACED
-from claude_mem.write.compare import COMMON_TERMS, SETTINGS, Relation, relate
+from claude_mem.write.compare import SETTINGS, Relation, relate
 
 LONGEST_CORRECTION = 300
 LEAST_SHARE = 1 / 3
@@ -54,12 +54,13 @@ VALUE = re.compile(
     re.ASCII,
 )
 GIVES_A_FIGURE = any_of(
-    r"(?:(?:actually|no|nope|sorry|correction|不对|其实|更正)[,:，： ]*)+"
-    r"(?:(?:it|that)(?:['’]?s| is) (?:actually |now )*|(?:现在|已经?)*(?:是|改[成为到])了? ?)"
+    r"(?P<objects>(?:actually|no|nope|sorry|correction|that['’]?s (?:wrong|outdated)"
+    r"|不对|其实|更正)[,:，： ]*)*"
+    r"(?:(?:it|that)(?:['’]?s| is) (?:actually |now )*|(?:现在|已经?|是|改[成为到]了?)* ?)"
     rf"{FIGURE} ?(?P<unit>(?!now)[a-z]+|(?!了)[一-鿿]{{1,2}}?)?(?: now|了)?"
-    r"(?:[,，] ?(?:not |不是) ?\d[^,，]*)?[.!。！]*"
+    r"(?:[,，] ?(?:not|we|since|不是|我们)(?![a-z])[^?？]*)?[.!。！]*"
 )
-"""It objects, and does not say to what: "actually, it's 50 MB now"."""
+"""It does not say what it is the figure of: "actually, it's 50 MB now"."""
 SCALE = re.compile(r"[kmgt]i?(?=b)|m(?=s)|[ap](?=m)")
 """What is left of a unit without this says what it measures: bytes, time or a share."""
 
@@ -74,22 +75,28 @@ class NewFigure(NamedTuple):
     @classmethod
     def of(cls, sentence: str) -> Self | None:
         found = GIVES_A_FIGURE.fullmatch(as_listed(sentence))
-        return cls(found["figure"], found["unit"] or "") if found else None
+        if not (found and (found["objects"] or CHANGE.search(sentence))):
+            return None
+        return cls(found["figure"], found["unit"] or "")
 
-    def corrected(self, old: str, exchange: str) -> Iterator[str]:
-        """`old` with this figure, in each place that has the one which was given just before.
+    def in_place_of(self, old: str) -> str | None:
+        """`old` with this figure, if it has just one of the kind."""
+        peers = list(self._peers(old))
+        if len(peers) != 1:
+            return None
+        is_new = _spelled(peers[0][0]) != _spelled(self.figure)
+        return old[: peers[0].start()] + self.figure + old[peers[0].end() :] if is_new else old
 
-        With no exchange before it, a unit is all there is to go by.
-        """
+    def answers(self, old: str, exchange: str) -> bool:
+        """Whether the exchange said all that `old` says of its figure, and gave no other."""
         given = {_spelled(one[0]) for one in self._peers(exchange)}
-        subject = set(terms_of(re.sub(FIGURE, " ", exchange))) - COMMON_TERMS
-        is_its_source = not (subject - set(terms_of(self.unit))).isdisjoint(terms_of(old))
-        for one in self._peers(old):
-            has_its_unit = _unit(one[0]) == _unit(self.figure) and (self.unit or _unit(one[0]))
-            was_given = is_its_source and given == {_spelled(one[0])}
-            if was_given or (has_its_unit and not exchange):
-                is_new = _spelled(one[0]) != _spelled(self.figure)
-                yield old[: one.start()] + self.figure + old[one.end() :] if is_new else old
+        said = _other_words(as_listed(exchange), set())
+        return not exchange.rstrip().endswith(("?", "？")) and any(
+            given == {_spelled(one[0]) for one in self._peers(part)} and subject and subject <= said
+            for part in _parts(as_listed(old))
+            for subject in [_other_words(re.sub(FIGURE, " ", part), set()) - set("是为的")]
+            if given
+        )
 
     def _peers(self, text: str) -> Iterator[re.Match[str]]:
         """The figures that measure the same kind of thing."""
@@ -204,9 +211,5 @@ def _spelled(figure: str) -> str:
     return figure.lower().replace(" ", "")
 
 
-def _unit(figure: str) -> str:
-    return _spelled(figure).lstrip("0123456789.,:")
-
-
 def _measure(figure: str) -> str:
-    return SCALE.sub("", _unit(figure))
+    return SCALE.sub("", _spelled(figure).lstrip("0123456789.,:"))

@@ -84,15 +84,21 @@ class LocalExtractor(Extractor):
     def _of_a_figure(
         self, new: NewFigure, sentence: str, turn: Message, before: Sequence[Message]
     ) -> Iterator[Candidate]:
+        """It corrects the entry that was just given, or once more the one just corrected."""
         snapshot, exchange = self._store.snapshot(may_lag=True), " ".join(m.text for m in before)
+        waiting = _waiting(snapshot)
+        made = snapshot.made_from(turn.session or "", [one.id for one in before[:1]])
+        again = {name: one for name, one in waiting.items() if one in made}
+        query = " ".join([*(one.entry.content for one in again.values()), exchange])
         fits = [
-            (record, old, statement)
-            for record, old in self._near(snapshot, exchange[:LONGEST_CHAT] or " ".join(new), turn)
-            for statement in new.corrected(old, exchange)
+            (record, old)
+            for record, old in self._near(snapshot, query[:LONGEST_CHAT], turn)
+            if _name(record) in again or new.answers(old, exchange)
         ]
         if len(fits) == 1:
-            record, old, statement = fits[0]
-            if statement != old or _name(record) in _waiting(snapshot):
+            ((record, old),) = fits
+            statement = new.in_place_of(old)
+            if statement and (statement != old or _name(record) in waiting):
                 yield from _suggestion(statement, sentence, turn, record, snapshot)
 
     def _near(self, snapshot: Snapshot, text: str, turn: Message) -> Iterator[tuple[Record, str]]:
