@@ -3,9 +3,10 @@
 import msgspec
 
 from claude_mem.capture.extractors.rules import lexicon
+from claude_mem.capture.extractors.rules.clauses import masked
 from claude_mem.capture.kinds import is_hard
 from claude_mem.capture.sources.messages import Message
-from claude_mem.capture.stack import names_a_stack
+from claude_mem.capture.stack import TECHNOLOGY, names_a_stack
 from claude_mem.core.entry import SPEAKER, Entry, Scope
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import shorten, speaker_of
@@ -96,6 +97,8 @@ def new_candidate(
     """Nothing reaches the team unasked, and only preferences free of any stack go everywhere."""
     if (is_hard(entry.content) or is_hard(quote)) and entry.type != "task":
         entry = entry.replace(importance=max(entry.weight, HARD_IMPORTANCE))
+    if lexicon.IS_OF_A_PERSON.search(words := TECHNOLOGY.sub("x", masked(quote))):
+        is_shared = is_shared and bool(lexicon.ASKS_TO_SHARE.search(words))
     scope: Scope = "project" if is_asked and is_shared and not is_general else "private"
     if is_general and entry.type != "task" and not names_a_stack(entry.content):
         entry, scope = entry.replace(type="preference", importance=entry.weight), "global"

@@ -22,18 +22,6 @@ IS_AN_EVENT = Phrases("is, am, are, will, 'll, 'm, 're, i, we", unless="is/are *
 """Otherwise "in 7 days" counts from any day: "tokens expire in 7 days"."""
 IS_A_STATE = Phrases("is/are/am/'m/'re *ed")
 """Its participle tells nothing of the past: "the office is closed today"."""
-SIMPLE_PRESENT = Phrases(
-    "* *s, we/they/you *", unless="the/a/an/our/my/your/all/some/of/for/to/with/on/in/at *s"
-)
-"""English says in it what always holds, so there "today" is any day: "it marks today in red"."""
-HAPPENS_ONCE = Phrases(
-    """is, am, are, will, *n't, 'll, 'm, 're, has, have, must, should, can, need(s), ^ no,
-    until/till/by/before today/this, tonight, this morning/afternoon/evening/weekend,
-    start(s), begin(s), end(s), finish(es), open(s), close(s), expire(s), arrive(s), leave(s),
-    come(s), go(es), join(s), move(s), meet(s), visit(s), work(s), happen(s), take(s) place,
-    ship(s), launch(es), land(s), deploy(s), release(s)"""
-)
-"""But for an auxiliary, a part of the day, or a verb of timetables: "the freeze ends today"."""
 
 
 class _Role(Enum):
@@ -94,7 +82,7 @@ def _role_of(mention: _Mention, bare: str, today: date) -> _Role | None:
     language, around = mention.language, f"{bare[: mention.start]}§{bare[mention.end :]}"
 
     def has(listed: str) -> bool:
-        return bool(_list(listed, language).search(around))
+        return bool(listed and _list(listed, language).search(around))
 
     if has(language.since):
         return _Role.START
@@ -102,10 +90,11 @@ def _role_of(mention: _Mention, bare: str, today: date) -> _Role | None:
     is_a_name = language is ENGLISH and mention.start and bare[mention.start].isupper()
     if has(language.recurs) or is_a_name or (is_an_object and not has(language.myself)):
         return None
+    if mention.first <= today <= mention.last and has(language.any_day):
+        return None
     if mention.first <= today and has(language.happened) and not IS_A_STATE.search(bare):
         return _Role.PAST
-    is_habit = language is ENGLISH and SIMPLE_PRESENT.search(bare) and not HAPPENS_ONCE.search(bare)
-    return None if mention.last < today or (is_habit and mention.first <= today) else _Role.END
+    return None if mention.last < today else _Role.END
 
 
 def _mentions(bare: str, today: date) -> Iterator[_Mention]:

@@ -53,7 +53,7 @@ class Language(NamedTuple):
     never_mind: str = ""
     """Takes back a request, and otherwise only changes course."""
 
-    # Relative dates, which dateparser reads. In the last three, § stands for the date.
+    # Relative dates, which dateparser reads. In the last four, § stands for the date.
     day: str = ""
     days_ahead: str = ""
     week: str = ""
@@ -65,6 +65,8 @@ class Language(NamedTuple):
     """What dateparser does not know, in words that it does."""
     recurs: str = ""
     """The date moves with the day on which the statement is read."""
+    any_day: str = ""
+    """Here "today" is a thing that a program deals with, or means "nowadays"."""
     since: str = ""
     happened: str = ""
 
@@ -100,7 +102,7 @@ ENGLISH = Language(
         scratch/disregard/ignore/undo/forget my/the last/previous message/request/rule/one,
         don't/do_not remember that after all, remove/delete/erase that/it from memory,
         scratch/disregard/ignore/forget the above""",
-    day="""[the] day after tomorrow, [the] day before yesterday, today, tonight, tomorrow,
+    day="""[the] day after tomorrow, [the] day before yesterday, today, tonight, tomorrow, tmrw,
         yesterday, this morning/afternoon/evening, last night, * days/weeks ago""",
     days_ahead="in * day(s)/week(s), * day(s)/week(s) from now",
     week="this/next/last week, this/next weekend",
@@ -108,10 +110,17 @@ ENGLISH = Language(
     weekday="monday, tuesday, wednesday, thursday, friday, saturday, sunday",
     this="this [coming]",
     next="next",
-    respelled=(("weekend", "week"), ("this (morning|afternoon|evening)", "today")),
+    respelled=(
+        ("weekend", "week"),
+        ("tmrw", "tomorrow"),
+        ("this (morning|afternoon|evening)", "today"),
+    ),
     recurs="""every, each, daily, nightly, hourly, always, usually, whenever, default(s), ^ a/an *,
         shows, loads, displays, covers, lists, counts, includes, means, fetches,
-        from/than/the/like/such_as §, *s of §, *s *ed §""",
+        from/than/the/like/such_as §, *s of §, *s *ed §, *s what ... §""",
+    any_day="""before/after §, *s on §, ^ § is *ed, *s due §, *s that/which are/were *ed §,
+        highlight(s)/mark(s)/select(s)/include(s)/exclude(s)/skip(s)/allow(s)/disable(s) §,
+        *s can't/cannot ... for §, we/it [only] support(s)/use(s)/require(s) ... § $""",
     since="starting/beginning/effective/since/as_of [from] §, from § on(ward)(s)",
     happened="was, were, had, did, got, went, made, took, became, began, left, chose, *ed",
 )
@@ -151,7 +160,9 @@ CHINESE = Language(
         ("这个?", "本"),
         ("之", ""),
     ),
-    recurs="每, 总是, 始终, 默认, 一律, 通常, 显示/展示/统计/加载/查询/汇总 ... §, 把/将 §",
+    recurs="每, 总是, 始终, 默认, 一律, 通常, 显示/展示/统计/加载/查询/汇总 ... §",
+    any_day="""早于/晚于/大于/小于/等于/选/选择/排除/包含/跳过 §, 把/将 § 标/设/当/作,
+        § ... 标出/标红/高亮""",
     since="§ 起/开始/以后/之后, 从 §",
     happened="了, 已, 刚",
     look_alikes="""我们, 不可 变/能/用/见/靠, 别名, 别的, 别人, 线/以/上/一 上/下 周/月, 周期,
@@ -165,7 +176,7 @@ GERMAN = Language(
     "de",
     password="passwort passwörter kennwort kennwörter geheimzahl zugangscode",
     key="schlüssel geheimnis",
-    login="zugangsdaten anmeldedaten",
+    login="zugang zugangsdaten anmeldedaten",
     of="für von vom zum zur des der",
     equals="ist lautet war heißt",
     describes="""*lich, *ig, *bar, *iert, ge*t, ver*t, ge*en, ab*en, geheim, falsch, leer, sicher,
@@ -229,7 +240,7 @@ SPANISH = Language(
     "es",
     password="contraseña* contrasena* clave_de_acceso clave_secreta",
     key="clave llave secreto",
-    login="credenciales",
+    login="credenciales acceso",
     of="de del para en",
     equals="es era será",
     describes="""*ada, *ida, *oria, *aria, *ible, segura, secreta, correcta, incorrecta, ninguna,
@@ -285,7 +296,7 @@ RUSSIAN = Language(
     "ru",
     password="парол* пин_код",
     key="ключ* токен* секрет*",
-    login="логин* учетны* учётны*",
+    login="логин* доступ учетны* учётны*",
     of="от для к на",
     equals="это теперь будет — –",
     remember=f"""; {_RU_PLEASE} запомни(те)/помни(те)/учти(те)/запиши(те)/можешь_запомнить
@@ -334,7 +345,7 @@ JAPANESE = Language(
     equals="は が",
     remember=f"""[ということを/ってことを/ことを/ことは/のを/って/と/ので/から/、] {_JA_THIS}
         覚えて/おぼえて/記憶して/メモして [おいて/おくこと] {_JA_PLEASE} ;,
-        [ということを/ことを] 覚えといて/覚えておくこと/忘れないで {_JA_PLEASE} ;""",
+        [ということを/ことを/って/と] 覚えといて/覚えておくこと/忘れないで {_JA_PLEASE} ;""",
     can_you="もらえますか, くれる",
     from_now_on="今後 は/も/、, これから は/、, 今度からは, 次回からは, 次からは",
     order=f"""絶対(に)/決して ... ないで/ないこと/禁止 {_JA_PLEASE} $,
@@ -360,7 +371,8 @@ JAPANESE = Language(
     this="今週 (の)",
     next="来週 (の)",
     respelled=(("曜$", "曜日"),),
-    recurs="毎, 常に, いつも, デフォルト, § ... 表示/集計, § を",
+    recurs="毎, 常に, いつも, デフォルト, § ... 表示/集計",
+    any_day="§ を",
     since="§ から/以降",
     happened="た $",
 )
@@ -400,7 +412,8 @@ KOREAN = Language(
     this="이번 주",
     next="다음 주",
     respelled=(("모레", "2일 후"), ("뒤", "후"), ("(이번|다음|지난)(?! )", r"\1 ")),
-    recurs="매일, 매번, 항상, 기본값, § ... 표시/집계, § 을/를",
+    recurs="매일, 매번, 항상, 기본값, § ... 표시/집계",
+    any_day="§ 을/를",
     since="§ 부터",
     happened="했, 었, 았, 됐",
     look_alikes="앞으로 이동/가기/의/어떻게",

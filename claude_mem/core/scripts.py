@@ -17,6 +17,7 @@ IN_TAIWAN = {
     "甚么": "什么",
     "记著": "记着",
     "预设": "默认",
+    "资料库": "数据库",
 }
 """The words of cmem's lists that differ in more than their script. Each pair has one length."""
 _IN_TAIWAN = re.compile("|".join(IN_TAIWAN))

@@ -104,6 +104,9 @@ NEARBY = [
     "密码你试试{}看行不行",
     "输入{}这个密码",
     "Zugangsdaten: admin / {}",
+    "Zugang: admin / {}",
+    "Acceso: admin / {}",
+    "Доступ: admin / {}",
     "Логин admin / {}",
 ]
 BEFORE_A_KEY = [

@@ -145,6 +145,11 @@ def is_work(sentence: str) -> bool:
     return is_a_task or bool(lexicon.QUESTION.search(masked(sentence)))
 
 
+def is_its_remedy(words: str, rule: str) -> bool:
+    is_another_way = lexicon.ONE_WAY.search(rule) and lexicon.ANOTHER_WAY.search(words)
+    return bool((is_another_way or lexicon.REMEDY.search(words)) and lexicon.FORBIDS.search(rule))
+
+
 def _without_closing_filler(words: str) -> str:
     filler = lexicon.CLOSING_FILLER.search(words)
     return words[: filler.start()] if filler else words
@@ -157,5 +162,6 @@ def _moves_on(clause: Clause, before: Sequence[Clause]) -> bool:
     is_listed = any(one.whole.rstrip().endswith(COLONS) for one in before)
     is_in_a_series = clause.core.isascii() and " " not in clause.core
     narrows = lexicon.EXCEPTION.search(clause.whole) or lexicon.REMEDY.search(clause.core)
-    belongs = is_awaited or is_listed or is_in_a_series or narrows
+    is_remedy = is_its_remedy(clause.core, before[-1].core)
+    belongs = is_awaited or is_listed or is_in_a_series or narrows or is_remedy
     return bool(lexicon.TASK.search(clause.core)) and not belongs

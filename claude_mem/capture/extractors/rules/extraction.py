@@ -18,6 +18,7 @@ from claude_mem.capture.extractors.rules.clauses import (
     extent_of,
     finished,
     in_sequence,
+    is_its_remedy,
     is_work,
     masked,
     split,
@@ -219,7 +220,7 @@ def _narrows(sentence: Sentence, rule: Found) -> bool:
     vetoes = (lexicon.QUESTION, lexicon.REQUEST, lexicon.TEMPORARY)
     if (is_a_rule and len(clauses) > 1) or any(veto.search(bare) for veto in vetoes):
         return False
-    is_remedy = lexicon.REMEDY.search(bare) and lexicon.FORBIDS.search(rule.statement)
+    is_remedy = is_its_remedy(bare, rule.statement)
     is_own = sentence.is_item or lexicon.AT_HAND.search(bare)
     return bool(lexicon.EXCEPTION.search(bare) or (is_remedy and not is_own))
 

@@ -86,7 +86,7 @@ _THAT_ABROAD = phrases(lambda language: language.that)
 REQUEST = Phrases(
     # "Remember" asks for something only if a statement follows: not so "remember the old parser".
     re.compile(
-        rf"{_OPENS} ?\b{_REMEMBER}(?: {Phrases(_THIS)}(?= {_LATER}|{_FOR_WHAT}|\s?[:,—–.!-]|$))?"
+        rf"{_OPENS} ?\b{_REMEMBER}(?: {Phrases(_THIS)}(?= {_LATER}|{_FOR_WHAT}|\s?[:,—–.!?-]|$))?"
         rf"(?:,? {_LATER})*+(?:{_ENDS}|(?={_FOR_WHAT}| not to| what not)"
         rf"|(?= (?:i|im|we)\b\S* (?!{_PAST})\w)| to(?= avoid| stop \w+ing| .*{_EVERY_TIME})"
         rf"|(?= (?!{_RECALLS})\S+ .*?{HAS_A_VERB}))"
@@ -117,7 +117,7 @@ _DID = Phrases(
 )
 _OPENS_A_CLAUSE = Phrases(
     """i, im, we, you, he, she, they, it, there, and, but, if, when, because, since, after, before,
-    once, in, on, at, for, last, next, yesterday, today, now, *ly, no, not, to"""
+    once, in, on, at, for, last, next, yesterday, today, now, *ly, no, not, to, what"""
 )
 RECALLS_A_THING = Phrases(
     re.compile(
@@ -127,7 +127,9 @@ RECALLS_A_THING = Phrases(
 )
 """Without a verb of its own it states nothing: "that script we wrote"."""
 HAS_ITS_OWN_VERB = Phrases(
-    HAS_A_VERB, unless="*s (*) from/that/which/we/i/you, i/we/you had/did/were"
+    HAS_A_VERB,
+    unless="""*s (*) from/that/which/we/i/you, i/we/you had/did/were,
+    with/in/on/about *s last/earlier/before/yesterday""",
 )
 MAY_BE_A_STATEMENT = Phrases(
     HAS_A_VERB,
@@ -203,8 +205,9 @@ RULE_OR_RESULT = Phrases(
     re.compile(r"^(?!the )(?:\S+ ){1,5}must (?:always|never)\b"),
     re.compile(
         r"^(?!.*(?:用户|按钮|页面))(?=.*(?:[a-z]{2}|测|合并|上线|发[布版]|部署|分支|代码|环境|线上"
-        r"|生产))(?:(?:如果|要是)[^,]{2,16}|[^,]{0,16}(?:环境|分支|期间|线上|情况)[上下里中]?)"
-        rf"(?:, )?{Phrases(_MUST_ZH)}"
+        r"|生产|数据库|备份))(?:禁止|严禁|切勿|千万(?:不要|别)"
+        r"|(?:(?:如果|要是)[^,]{2,16}|[^,]{0,16}(?:环境|分支|期间|线上|情况)[上下里中]?)"
+        rf"(?:, )?{Phrases(_MUST_ZH)})"
     ),
     unless="^ it/this/that/they/these/those/if/when/after ... must",
 )
@@ -408,10 +411,16 @@ EXCEPTION = Phrases(
     但(是)/不过/否则 先/我""",
 )
 REMEDY = Phrases(
-    "instead, ^ use/prefer * (*) (*) $",
-    "^ 要改/改用/改成/请用/用/而是/应该",
+    "instead, ^ use/prefer * (*) (*) $, ^ go through/via *",
+    "^ 要改/改用/改成/请用/用/而是/应该/走/通过",
 )
 """What to do in place of the thing that was forbidden."""
+ONE_WAY = Phrases("directly, by hand, manually, yourself, 直接, 手动, 手工")
+"""Only a way of doing it is forbidden, so an order that follows gives the right way."""
+ANOTHER_WAY = Phrases(
+    "^ [just] use/run/call/change/edit/update/regenerate/ask *, ^ 改/跑/运行/调用",
+    unless="run/update [the/all] tests/docs, 跑/运行 (一下) 测试",
+)
 FORBIDS = Phrases("never, not, no, avoid, stop, don't, *n't", f"别/不要/不能/不用/{_MUST_ZH}")
 LIMITS_WHAT_FOLLOWS = Phrases(
     """^ this/the_following [one/rule] is/applies only for/to/on/in,
@@ -421,10 +430,14 @@ LIMITS_WHAT_FOLLOWS = Phrases(
 
 # Whom it is for
 
+ASKS_TO_SHARE = Phrases(
+    f"""remember/save/note/keep/rule(s)/applies/share [this/that/it/:] for/to/with {_TEAM},
+    ; for {_TEAM} :, 给/替/为/帮 {_TEAM_ZH} 记"""
+)
 NAMES_THE_TEAM = Phrases(
+    ASKS_TO_SHARE,
     f"""this/our/the/whole/entire {_REPO},
     repo/project/team ['s/-] wide/rule(s)/convention(s)/policy/standard(s)/decision(s),
-    remember/save/note/keep/rule(s)/applies/share [this/that/it/:] for/to/with {_TEAM},
     ; for/on/in/as {_TEAM} :/we/always/never, ; as a team :/we/always/never,
     we/always/never [*] on/in {_TEAM} $""",
     Phrases(
@@ -433,7 +446,7 @@ NAMES_THE_TEAM = Phrases(
         after=f"{_TEAM} [always/never/only/has/must/should]",
     ),
     f"""这(个)/本/该/我们(的)/咱(们)(的)/整个/当前 项目/仓库/代码库/工程,
-    项目/仓库 里/中/内/规范/约定/统一, 给/替/为/帮 {_TEAM_ZH} 记,
+    项目/仓库 里/中/内/规范/约定/统一,
     {_TEAM_ZH} [里/内/中/的] :/规范/规定/规矩/规则/约定/决定/统一/一律/禁止/必须/不允许,
     {_TEAM_ZH} [里/内/中/的/所有人/以后/都/只/不] 使用/用/采用/遵循/遵守/要""",
     unless=f"""{_REPO} ['s] manager(s)/lead(s)/owner(s)/maintainer(s), team lead*/manager*/member*,
@@ -458,6 +471,14 @@ IS_PERSONAL = Phrases(
     "相处, 不靠谱, 讨厌, 离职, 跳槽, 辞职, 被裁, 工资, 绩效, 他, 她",
     unless="他们, 她们, 其他",
 )
+IS_OF_A_PERSON = Phrases(
+    SAYS_I,
+    re.compile(r"(?<=\w )(?-i:[A-Z][a-z]+)'s\b|(?<=\bthat )(?-i:[A-Z][a-z]+)\b"),
+    "小/老 王/李/张/刘/陈/杨/黄/赵/吴/周/徐/孙/朱/胡/郭, 同事, 老板, 领导",
+    unless="""my team, i want/need/'d_like/would_like you, i said/told_you, remember for me,
+    帮/给/替 我, 我 要/希望/想让 你""",
+)
+"""It is about the speaker or a colleague, though it may mention the project: "my rate here"."""
 SAYS_EVERY_PROJECT = Phrases(
     f"""for/in/across/on/to all/any/every [of/my/other/future] {_REPOS},
     all/any/every [of] my {_REPOS}, whatever/whichever/across/across_my {_REPOS},
