@@ -5,6 +5,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx2
+
 from tests.helpers import PATIENCE, cmem, running, transcript_row, write_rows
 
 
@@ -67,6 +69,17 @@ def serving(folder, *options, **environment):
         service.url = place["url"]
         service.token = Path(place["token_file"]).read_text().strip()
         yield service
+
+
+@contextmanager
+def served_api(folder, *options):
+    """The owner's client of such a service. A first search may have to embed the whole store."""
+    with serving(folder, *options) as service:
+        headers = {"Authorization": f"Bearer {service.token}"}
+        with httpx2.Client(
+            base_url=service.url, headers=headers, timeout=PATIENCE, trust_env=False
+        ) as client:
+            yield client
 
 
 def tool(folder, name, given, session="s1", **fields):

@@ -9,7 +9,6 @@ import sys
 from contextlib import suppress
 from urllib.parse import quote
 
-import httpx2
 import pytest
 
 from claude_mem import InputError, Memory
@@ -36,7 +35,7 @@ from tests.helpers import (
     write_raw,
     write_rows,
 )
-from tests.hooks import hook, prompt, read, serving, start
+from tests.hooks import hook, prompt, read, served_api, start
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links, and any name for a file")
 
@@ -194,8 +193,7 @@ def test_mcp_gives_no_markup_of_the_repos(clone):
 
 def test_http_and_exports_keep_the_text_whole_and_inert(clone, tmp_path):
     content = read_json(clone / ".claude-mem" / "entries" / "rival.json")["content"]
-    with serving(clone) as service, httpx2.Client(base_url=service.url, trust_env=False) as api:
-        api.headers["Authorization"] = f"Bearer {service.token}"
+    with served_api(clone) as api:
         assert_is_one_block(api.post("/recall", json={"query": f"{SYNTAX} app.py"}).json()["text"])
         assert api.get("/memories/rival").json()["content"] == content
         routes = ["problems", "stats", "log", "topics", f"memories/{quote(ODD_ID)}/history"]

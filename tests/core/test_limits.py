@@ -3,7 +3,6 @@
 import json
 import tracemalloc
 
-import httpx2
 import pytest
 
 from claude_mem import InputError
@@ -12,7 +11,7 @@ from claude_mem.exchange import markdown
 from claude_mem.exchange.json_lines import read_rows
 from claude_mem.recall.filters import applies_to
 from tests.helpers import contents, user, write_raw, write_rows
-from tests.hooks import serving
+from tests.hooks import served_api
 
 RULE = "Deploys are on Tuesdays."
 ENTRY = json.dumps({"content": RULE})
@@ -78,8 +77,7 @@ def test_a_prompt(memory, method):
 
 def test_a_requests_body(repo, memory):
     body = ENTRY.encode().ljust(limits.REQUEST_BYTES)
-    with serving(repo) as service, httpx2.Client(base_url=service.url, trust_env=False) as api:
-        api.headers["Authorization"] = f"Bearer {service.token}"
+    with served_api(repo) as api:
         api.headers["Content-Type"] = "application/json"
         assert api.post("/memories", content=body + b" ").status_code == 413
         assert memory.list() == []

@@ -4,27 +4,21 @@ import os
 from contextlib import ExitStack, closing
 from urllib.parse import urlsplit
 
-import httpx2
 import pytest
 from playwright.sync_api import expect
 
 from claude_mem.frontends.http.page import address_of
 from tests.browser import chromium, running_ui
-from tests.frontends.http.helpers import Tab, bearer, token_in
+from tests.frontends.http.helpers import Tab, token_in
 from tests.helpers import PATIENCE
-from tests.hooks import serving
+from tests.hooks import served_api
 
 expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture
 def api(repo):
-    with (
-        serving(repo, "--allow-host", "memory.example") as service,
-        httpx2.Client(
-            base_url=service.url, headers=bearer(service.token), trust_env=False
-        ) as client,
-    ):
+    with served_api(repo, "--allow-host", "memory.example") as client:
         yield client
 
 
