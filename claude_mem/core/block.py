@@ -90,6 +90,8 @@ class Quotations:
 
     def offer(self, episode: Episode, *more_labels: str) -> bool:
         """Each line of its text is one speaker's. None of them can pass for a line of ours."""
+        if any((one.id, one.text) == (episode.id, episode.text) for one in self.episodes):
+            return True  # A job of one sentence is also a statement.
         kind = f"commit {episode.commit[:SHORT_HASH]}" if episode.commit else episode.kind
         labels = ", ".join([kind, str(day_of(episode.at)), episode.id, *more_labels])
         said = [as_data(line) for line in episode.text.split("\n")]

@@ -307,6 +307,12 @@ def test_a_personal_statement_is_found_by_its_words_without_the_model(memory):
     assert told.text == "User: I never drink coffee after noon."
 
 
+def test_a_job_of_one_sentence_is_told_once(memory):
+    said = "We moved the label printer to the Lisbon office."
+    memory.capture([user(said)])
+    assert memory.recall("label printer Lisbon office").text.count(said) == 1
+
+
 def test_the_words_of_an_entry_are_told_by_the_entry_alone(memory):
     talk = [user("Remember that the ledger lives on the osprey cluster."), assistant("Noted.")]
     (outcome,) = memory.capture(talk)
