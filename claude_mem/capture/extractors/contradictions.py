@@ -41,6 +41,10 @@ NO_STATEMENT = any_of(
     r"^(?!.*(?:了|已|现在|决定)).*[改换调升降][成为到用]",
 )
 """It adds a second value, supposes, wishes or complains. Without 了, 改成 is an order."""
+WAS_SET = any_of(
+    r"we(?:'ve| have)? \w+ed (?P<subject>the \w+(?: \w+){0,3}) to (?P<value>\S+)\."
+)
+"""It says what the thing is now."""
 PLACED = re.compile(
     r"(?P<subject>.+?)(?:(?: is| are| was| has)? (?:(?P<name>called|named|renamed(?: to)?)"
     r"|(?:(?<=is )|(?<=are )|lives? |runs? )(?:in|on|at)|moved to) "
@@ -90,13 +94,14 @@ class NewFigure(NamedTuple):
     def answers(self, old: str, exchange: str) -> bool:
         """Whether the exchange said all that `old` says of its figure, and gave no other."""
         given = {_spelled(one[0]) for one in self._peers(exchange)}
+        if not given or exchange.rstrip().endswith(("?", "？")):
+            return False
         said = _other_words(as_listed(exchange), set())
-        return not exchange.rstrip().endswith(("?", "？")) and any(
-            given == {_spelled(one[0]) for one in self._peers(part)} and subject and subject <= said
-            for part in _parts(as_listed(old))
-            for subject in [_other_words(re.sub(FIGURE, " ", part), set()) - set("是为的")]
-            if given
-        )
+        for part in _parts(as_listed(old)):
+            subject = _other_words(re.sub(FIGURE, " ", part), set()) - set("是为的")
+            if given == {_spelled(one[0]) for one in self._peers(part)}:
+                return bool(subject) and subject <= said
+        return False
 
     def _peers(self, text: str) -> Iterator[re.Match[str]]:
         """The figures that measure the same kind of thing."""
@@ -129,6 +134,8 @@ def is_contradicted(old: str, new: str, *, is_marked: bool) -> bool:
     if dropped := dropped_in(new):
         mentions = (one for one in _parts(old) if dropped <= set(terms_of(one)))
         return any(not lexicon.FORBIDS.search(one) and not CHANGE.search(one) for one in mentions)
+    if done := WAS_SET.fullmatch(new):
+        new = f"{done['subject']} is {done['value']}."
     if Relation.REPLACES in (relate(old, new), relate(old, CHANGE.sub("", new).strip(" ,"))):
         return True
     if _sets_another_word(old, CHANGE.sub("", new)):
