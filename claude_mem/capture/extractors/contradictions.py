@@ -41,9 +41,7 @@ NO_STATEMENT = any_of(
     r"^(?!.*(?:了|已|现在|决定)).*[改换调升降][成为到用]",
 )
 """It adds a second value, supposes, wishes or complains. Without 了, 改成 is an order."""
-WAS_SET = any_of(
-    r"we(?:'ve| have)? \w+ed (?P<subject>the \w+(?: \w+){0,3}) to (?P<value>\S+)\."
-)
+WAS_SET = any_of(r"we(?:'ve| have)? \w+ed (?P<subject>the \w+(?: \w+){0,3}) to (?P<value>\S+)\.")
 """It says what the thing is now."""
 PLACED = re.compile(
     r"(?P<subject>.+?)(?:(?: is| are| was| has)? (?:(?P<name>called|named|renamed(?: to)?)"
