@@ -97,8 +97,8 @@ def new_candidate(
     """Nothing reaches the team unasked, and only preferences free of any stack go everywhere."""
     if (is_hard(entry.content) or is_hard(quote)) and entry.type != "task":
         entry = entry.replace(importance=max(entry.weight, HARD_IMPORTANCE))
-    if lexicon.IS_OF_A_PERSON.search(words := TECHNOLOGY.sub("x", masked(quote))):
-        is_shared = is_shared and bool(lexicon.ASKS_TO_SHARE.search(words))
+    if is_shared and lexicon.IS_OF_A_PERSON.search(words := TECHNOLOGY.sub("x", masked(quote))):
+        is_shared = bool(lexicon.ASKS_TO_SHARE.search(words))
     scope: Scope = "project" if is_asked and is_shared and not is_general else "private"
     if is_general and entry.type != "task" and not names_a_stack(entry.content):
         entry, scope = entry.replace(type="preference", importance=entry.weight), "global"

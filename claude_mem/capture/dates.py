@@ -82,7 +82,7 @@ def _role_of(mention: _Mention, bare: str, today: date) -> _Role | None:
     language, around = mention.language, f"{bare[: mention.start]}§{bare[mention.end :]}"
 
     def has(listed: str) -> bool:
-        return bool(listed and _list(listed, language).search(around))
+        return bool(_list(listed, language).search(around))
 
     if has(language.since):
         return _Role.START

@@ -8,8 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
-from itertools import chain
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from claude_mem.core import jsonfile, limits
@@ -38,7 +37,7 @@ from claude_mem.exchange.personal import personal_among
 from claude_mem.exchange.rule_files import is_rule_file, takes_includes
 from claude_mem.exchange.sources import (
     INCLUDED_SUFFIXES,
-    included_by,
+    all_includes_of,
     includers_of,
     includes_of,
     read_document,
@@ -66,7 +65,7 @@ class Comparison:
         self._superseded: set[Path] = set()
         self._leads: dict[Path, tuple[Path, ...]] = {}
         """Other files to which a rule may have moved, each with its includers."""
-        self._included_by = cache(partial(included_by, workspace=workspace))
+        self._all_includes_of = cache(partial(all_includes_of, workspace=workspace))
         self._history = cache(partial(FileHistory, project=workspace.project))
 
     def records(self) -> list[Record]:
@@ -143,17 +142,21 @@ class Comparison:
             return False
         if not (first.is_file() or self._was_deleted(replace(source, path=first))):
             return False
+        path = source.path.resolve()
         with suppress(InputError):
-            files = filter(Path.is_file, chain([first], self._rule_files()))
-            return not any(source.path.resolve() in self._included_by(file) for file in files)
+            if first.is_file() and path in self._all_includes_of(first):
+                return False
+            return not any(path in self._all_includes_of(file) for file in self._rule_files)
         return False
 
-    def _rule_files(self) -> Iterator[Path]:
+    @cached_property
+    def _rule_files(self) -> list[Path]:
         """Those that speak for this scope."""
         usual = usual_files(self._workspace) if self._scope != "global" else []
         files = set(filter(takes_includes, (*usual, *(s.path for s in self._sources.values()))))
-        is_shared = self._scope == "project"
-        yield from sorted(files - personal_among(files, self._workspace) if is_shared else files)
+        if self._scope == "project":
+            files -= personal_among(files, self._workspace)
+        return sorted(filter(Path.is_file, files))
 
     def _was_deleted(self, source: Source) -> bool:
         """As against a file that this checkout never had, or one that was only carried over."""

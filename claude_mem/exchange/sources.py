@@ -54,7 +54,7 @@ def read_document(file: Path, workspace: Workspace) -> Document:
     return document
 
 
-def included_by(file: Path, workspace: Workspace) -> set[Path]:
+def all_includes_of(file: Path, workspace: Workspace) -> set[Path]:
     """All that it takes in with @path. Raises InputError if one of those cannot be read."""
     found, last = set[Path](), {workspace.project.follow(file) if workspace.project else file}
     for _ in range(rule_files.MOST_HOPS):

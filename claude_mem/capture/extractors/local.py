@@ -1,6 +1,7 @@
 """The extractor that needs no Claude: the rules, and statements that contradict an entry."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 
 import msgspec
 
@@ -79,7 +80,7 @@ class LocalExtractor(Extractor):
         ]
         # A new value that fits several entries says of none that it is the one.
         if len(corrected) == 1 or (corrected and dropped_in(new)):
-            yield from _suggestion(statement, sentence, turn, corrected[0], snapshot)
+            yield from _suggestion(statement, sentence, turn, corrected[0], waiting, snapshot.now)
 
     def _of_a_figure(
         self, new: NewFigure, sentence: str, turn: Message, before: Sequence[Message]
@@ -99,7 +100,7 @@ class LocalExtractor(Extractor):
             ((record, old),) = fits
             statement = new.in_place_of(old)
             if statement and (statement != old or _name(record) in waiting):
-                yield from _suggestion(statement, sentence, turn, record, snapshot)
+                yield from _suggestion(statement, sentence, turn, record, waiting, snapshot.now)
 
     def _near(self, snapshot: Snapshot, text: str, turn: Message) -> Iterator[tuple[Record, str]]:
         """The entries that this speaker may be correcting, each with its statement."""
@@ -112,12 +113,17 @@ class LocalExtractor(Extractor):
 
 
 def _suggestion(
-    statement: str, sentence: str, turn: Message, corrected: Record, snapshot: Snapshot
+    statement: str,
+    sentence: str,
+    turn: Message,
+    corrected: Record,
+    waiting: dict[str, Record],
+    now: datetime,
 ) -> Iterator[Candidate]:
-    name, waiting = _name(corrected), _waiting(snapshot)
+    name = _name(corrected)
     older = [waiting[name]] if name in waiting else []
     said = Entry(statement, created_at=turn.at)
-    if any(is_old_news(said, one, snapshot.now) for one in (corrected, *older)):
+    if any(is_old_news(said, one, now) for one in (corrected, *older)):
         return
     candidate = new_candidate(
         Entry(statement, corrected.entry.type),
