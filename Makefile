@@ -17,7 +17,7 @@ demo: $(READY)
 test: lint
 	$(PYTEST) -m "not slow"
 
-test-all: lint
+test-all: lint $(READY)-for-models
 	$(PYTEST)
 
 soak: $(READY)
@@ -41,6 +41,10 @@ generate: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+$(READY)-for-models: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[models]'
 	touch $@
 
 $(CLIENT)/ready: | $(READY)

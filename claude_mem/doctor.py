@@ -20,7 +20,7 @@ from claude_mem.embedding.prepared import PreparedModel
 from claude_mem.factory import assemble, open_store
 from claude_mem.upkeep.check import check
 
-LIBRARIES = ("faiss", "onnxruntime", "tokenizers", "sentence_transformers", "watchdog")
+LIBRARIES = ("faiss", "onnxruntime", "tokenizers", "watchdog")
 OTHER_VARIABLES = ("CMEM_HOME", "CMEM_DEBUG")
 
 
@@ -113,7 +113,7 @@ def _model(workspace: Workspace) -> Iterator[Finding]:
         return
     prepared = None if is_url(settings.model) else PreparedModel.named(settings.model)
     if prepared and not prepared.is_ready:
-        advice = "`cmem reindex` fetches and converts it, as does the first recall."
+        advice = "`cmem reindex` fetches it, as does the first recall."
         yield Finding("model", "warning", f"{settings.model} is not here yet. {advice}")
         return
     with closing(assemble(open_store(workspace), config)) as parts:
@@ -122,9 +122,6 @@ def _model(workspace: Workspace) -> Iterator[Finding]:
         works = vectors.embed(snapshot, "Does the model answer?", "query", Wait.ALWAYS) is not None
     if not works:
         yield Finding("model", "failed", f"{vectors.encoders.failure}. CMEM_MODEL picks another.")
-    elif prepared and (failure := prepared.manifest().conversion_failure):
-        detail = f"Runs unconverted, which is slow ({failure}). Delete {prepared.folder} to retry."
-        yield Finding("model", "warning", detail)
     else:
         yield Finding("model", "ok", settings.model)
 

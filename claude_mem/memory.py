@@ -665,6 +665,10 @@ class Memory:
         """The same memory, for a caller who cannot wait for the model. Close only the original."""
         return type(self)(self._parts, wait)
 
+    def without_download(self) -> Self:
+        """The same memory, which answers by keywords while the model is fetched for it."""
+        return self.waiting(Wait.BRIEFLY) if self._index.vectors.fetch_in_background() else self
+
     def held_by(self, files: Iterable[Path]) -> Skip:
         """A `skip` for the entries imported from these rule files, or exported to them."""
         from claude_mem.exchange.loaded_rules import LoadedRules

@@ -5,7 +5,8 @@ import pytest
 
 from claude_mem import Memory
 from claude_mem.core.settings import DEFAULT_MODEL
-from claude_mem.embedding.prepared import models_folder
+from claude_mem.embedding.loading import is_url
+from claude_mem.embedding.prepared import PreparedModel, models_folder
 from claude_mem.service import control
 from tests.embeddings_server import EmbeddingsServer
 from tests.helpers import FORKS, new_repo
@@ -58,6 +59,10 @@ def home(tmp_path, monkeypatch, request):
         environment["HF_HUB_OFFLINE"] = "1"
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
+    if uses_model and not is_url(REAL_MODEL):
+        model = PreparedModel.named(REAL_MODEL)
+        if not model.is_ready:  # Or keywords would answer while another worker builds it.
+            model.open()
     return tmp_path / "home"
 
 

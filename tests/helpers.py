@@ -161,3 +161,10 @@ def running(folder, *arguments, **environment):
 
 def cmem_json(folder, *arguments, **options):
     return json.loads(cmem(folder, *arguments, "--json", **options).stdout)
+
+
+def hide_modules(monkeypatch, folder, *names):
+    """New interpreters behave as if these were not installed."""
+    (folder := folder / "hiding").mkdir()
+    (folder / "sitecustomize.py").write_text(f"import sys; sys.modules |= dict.fromkeys({names})")
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)

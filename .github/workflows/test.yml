@@ -31,7 +31,7 @@ jobs:
         uses: actions/cache@v4
         with:
           path: build/huggingface
-          key: model-${{ runner.os }}-${{ hashFiles('constraints.txt', 'claude_mem/index/encoders/*.py') }}
+          key: model-${{ runner.os }}-${{ hashFiles('constraints.txt', 'claude_mem/embedding/*') }}
       - if: runner.os == 'Windows'
         run: choco install make --yes --no-progress
       - run: make ${{ github.event_name == 'push' && 'test-all' || 'test' }} PYTHON=python

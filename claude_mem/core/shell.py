@@ -1,7 +1,9 @@
 """Commands for a person to paste. An id is any file's name, so it is quoted with care."""
 
 import shlex
+import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 from claude_mem.core.entry import Record
 
@@ -23,6 +25,13 @@ def settling(sides: Sequence[Record], content: str = "WHAT HOLDS") -> str:
 
 def option(name: str, value: str) -> list[str]:
     return [f"{name}={value}"] if value.startswith("-") else [name, value]
+
+
+def to_install(requirement: str) -> str:
+    """Into this installation's own environment. One that uv made has no pip."""
+    if find_spec("pip"):
+        return shlex.join([sys.executable, "-m", "pip", "install", requirement])
+    return shlex.join(["uv", "pip", "install", "--python", sys.executable, requirement])
 
 
 def _within(record: Record) -> list[str]:

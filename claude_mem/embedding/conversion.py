@@ -1,9 +1,7 @@
 """Converts a sentence-transformers model to int8 ONNX. Imports torch, so only the child may."""
 
-import shutil
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import onnx
 import torch
@@ -13,18 +11,10 @@ from transformers.utils.logging import disable_progress_bar
 from claude_mem.core.errors import ModelError
 from claude_mem.embedding.calibration import PROBES
 from claude_mem.embedding.encoder import unit_rows
-from claude_mem.embedding.manifest import (
-    GRAPH_FILE,
-    ORIGINAL_FOLDER,
-    TOKENIZER_FILE,
-    VOCABULARY_FILE,
-    WEIGHTS_FILE,
-    Manifest,
-)
+from claude_mem.embedding.manifest import GRAPH_FILE, MAX_TOKENS, TOKENIZER_FILE, Manifest
+from claude_mem.embedding.modernbert import save
 from claude_mem.embedding.onnx_encoder import OnnxEncoder
-from claude_mem.embedding.vocabulary import write_vocabulary
 
-MAX_TOKENS = 512
 LEAST_AGREEMENT = 0.985
 COMPUTE_IN_INT8 = 4
 # Several lengths and scripts, so that a shape frozen into the graph cannot pass.
@@ -49,13 +39,12 @@ def load_original(folder: Path) -> SentenceTransformer:
     return model.eval()
 
 
-def describe(model: SentenceTransformer, identity: str) -> Manifest:
+def _describe(model: SentenceTransformer, identity: str) -> Manifest:
     prompts = model.prompts
     default = prompts.get(model.default_prompt_name or "") or ""
     return Manifest(
         identity=identity,
         max_tokens=model.max_seq_length or MAX_TOKENS,
-        pad_token=getattr(model.tokenizer, "pad_token_id", None) or 0,
         prefixes={
             "query": prompts.get("query") or default,
             "document": prompts.get("document") or prompts.get("passage") or default,
@@ -64,33 +53,31 @@ def describe(model: SentenceTransformer, identity: str) -> Manifest:
     )
 
 
-def convert(model: SentenceTransformer, manifest: Manifest, folder: Path) -> None:
-    """Fill `folder` with a graph that agrees with `model`, or raise."""
+def convert(source: Path, identity: str, folder: Path) -> None:
+    """Fill `folder` with a graph that agrees with the model in `source`, or raise."""
+    model = load_original(source)
+    try:
+        _convert(model, _describe(model, identity), folder)
+    except (OSError, MemoryError):
+        raise  # The machine's fault, not the model's.
+    except Exception as error:  # Exporters fail in any way they like.
+        cause = str(error).strip().partition("\n")[0][:300].rstrip(".")
+        raise ModelError(
+            f"it cannot be converted to ONNX ({cause}), but an embeddings URL could serve it"
+        ) from error
+
+
+def _convert(model: SentenceTransformer, manifest: Manifest, folder: Path) -> None:
     texts = [*CHECK_TEXTS, *(text for pair in PROBES for text in pair)]
     expected = unit_rows(model.encode(texts, prompt=manifest.prefixes["document"]))
     model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
-    write_vocabulary(folder)
-    _quantize(_export(model), graph := folder / GRAPH_FILE)
-    # Weights in a file of their own are mapped instead of read, and shared between processes.
-    onnx.save(onnx.load(graph), graph, save_as_external_data=True, location=WEIGHTS_FILE)
-    shutil.copymode(graph, folder / WEIGHTS_FILE)
-    encoder = OnnxEncoder(folder, manifest)
-    # Entries are embedded in padded batches, and prompts alone.
-    together = encoder.encode(texts, "document")
-    alone = np.vstack([encoder.encode([text], "document") for text in texts])
-    agreement = float(np.min(np.sum(expected * np.stack([together, alone]), axis=-1)))
+    _quantize(_export(model), folder / GRAPH_FILE)
+    save(onnx.load(folder / GRAPH_FILE), folder)
+    found = OnnxEncoder(folder, manifest).encode(texts, "document")
+    agreement = float(np.min(np.sum(expected * found, axis=1)))
     if not agreement >= LEAST_AGREEMENT:
-        raise ModelError(f"the converted model agrees with the original only to {agreement:.3f}")
+        raise ModelError(f"the result agrees with the original only to {agreement:.3f}")
     manifest.write(folder)
-
-
-def keep_original(source: Path, manifest: Manifest, folder: Path, failure: str) -> None:
-    """Fill `folder` with the model as it came, for a child process to serve."""
-    for leftover in (GRAPH_FILE, WEIGHTS_FILE, TOKENIZER_FILE, VOCABULARY_FILE):
-        (folder / leftover).unlink(missing_ok=True)
-    shutil.copytree(source, folder / ORIGINAL_FOLDER, ignore=shutil.ignore_patterns(".*"))
-    identity = f"{manifest.identity}-original"
-    msgspec.structs.replace(manifest, identity=identity, conversion_failure=failure).write(folder)
 
 
 class _WholePipeline(torch.nn.Module):  # type: ignore[misc]

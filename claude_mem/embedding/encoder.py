@@ -23,10 +23,6 @@ class Encoder(Protocol):
         """What `embed_landmarks` gives for it, if that came with the model."""
         return None
 
-    def warm_up(self) -> None:
-        """Load now what a long-running process would come to need in the middle of a prompt."""
-        return
-
     def close(self) -> None: ...
 
 

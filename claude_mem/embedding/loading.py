@@ -57,7 +57,7 @@ class EncoderSource:
 
     @property
     def is_at_hand(self) -> bool:
-        """True if using the model would not mean downloading or converting it first."""
+        """True if using the model would not mean downloading or building it first."""
         model = self._settings.model
         if self._encoder or is_off(model) or is_url(model):
             return not is_off(model)
@@ -65,6 +65,14 @@ class EncoderSource:
             return PreparedModel.named(model).is_ready
         except ModelError:
             return False
+
+    def is_on_its_way(self) -> bool:
+        """True, with a notice, while another thread or process downloads or builds the model."""
+        with suppress(ModelError):  # No model has that name, or it is a URL.
+            if PreparedModel.named(self._settings.model).is_being_prepared:
+                logger.info("using keywords only, until the model has been fetched")
+                return True
+        return False
 
     def get(self) -> Encoder | None:
         if self._encoder or is_off(self._settings.model):
@@ -104,7 +112,7 @@ class EncoderSource:
             self._failure_file.unlink()
 
     def examine(self) -> bool:
-        """Read the whole of a converted model. False if it has to be made, or made again."""
+        """Read the whole of a prepared model. False if it has to be made, or made again."""
         model = self._settings.model
         with suppress(ModelError, OSError):  # Opening it says why.
             if not (is_off(model) or is_url(model) or PreparedModel.named(model).examine()):

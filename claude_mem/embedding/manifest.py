@@ -14,9 +14,9 @@ MANIFEST_FILE = "manifest.json"
 GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 WEIGHTS_FILE = "weights.bin"
-VOCABULARY_FILE = "vocabulary.db"
+VOCABULARY_FILE = "vocabulary.msgpack"
 LANDMARKS_FILE = "landmarks.npy"
-ORIGINAL_FOLDER = "original"
+MAX_TOKENS = 512
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -24,12 +24,9 @@ class Manifest(msgspec.Struct, frozen=True):
 
     identity: str
     max_tokens: int
-    pad_token: int
     prefixes: dict[str, str]
     """What the model wants in front of a query or a document."""
     lowercase: bool = False
-    conversion_failure: str | None = None
-    """When set, the folder holds the original model instead of an ONNX graph."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:

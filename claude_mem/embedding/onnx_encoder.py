@@ -1,7 +1,9 @@
-"""Serves a converted model with ONNX Runtime."""
+"""Serves a prepared model with ONNX Runtime."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,38 +11,37 @@ import numpy as np
 
 from claude_mem.core.errors import ModelError
 from claude_mem.embedding.encoder import Encoder, Role, Vectors, unit_rows
-from claude_mem.embedding.manifest import GRAPH_FILE, Manifest
-from claude_mem.embedding.vocabulary import Vocabulary
+from claude_mem.embedding.manifest import GRAPH_FILE, TOKENIZER_FILE, VOCABULARY_FILE, Manifest
 
 # ONNX Runtime reads this as it is imported, and reports usage unless it is set.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
-TOKENS_PER_BATCH = 1024
+TOKENS_PER_BATCH = 256
+THREADS = min(4, os.cpu_count() or 1)
 ERRORS_ONLY = 3
 
 
 class OnnxEncoder(Encoder):
-    """Runs a converted model in this process."""
+    """Runs a prepared model in this process."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.identity = manifest.identity
         self._manifest = manifest
         self._folder = folder
-        self._vocabulary = Vocabulary(folder)
         with self._reading():
+            self._tokenizer = _open_tokenizer(folder)
             self._session = _open_session(folder / GRAPH_FILE)
+        self._inputs = [one.name for one in self._session.get_inputs()]
 
     def encode(self, texts: Sequence[str], role: Role) -> Vectors:
         rows = [self._tokenize(text, role) for text in texts]
-        vectors: dict[int, Vectors] = {}
-        for batch in _batches_by_length(rows):
-            vectors.update(zip(batch, self._run([rows[at] for at in batch]), strict=True))
-        return unit_rows([vectors[at] for at in range(len(rows))])
-
-    def warm_up(self) -> None:
-        with self._reading():
-            self._vocabulary.whole()
+        batches = list(_batches_of_one_length(rows))
+        # A thread for each batch wastes less than several threads that share one.
+        with ThreadPoolExecutor(THREADS, "cmem-encoder") as pool:
+            each = pool.map if len(batches) > 1 else map
+            found = list(each(lambda batch: self._run([rows[at] for at in batch]), batches))
+        return unit_rows(np.vstack(found)[np.argsort(np.concatenate(batches))])
 
     def close(self) -> None:
         """The session holds nothing but memory."""
@@ -51,44 +52,51 @@ class OnnxEncoder(Encoder):
             yield
         except Exception as error:  # Neither library has a narrower root for its errors.
             raise ModelError(
-                f"the converted model is damaged ({error}); "
-                f"delete {self._folder} to have it rebuilt"
+                f"the prepared model is damaged ({error}); delete {self._folder} to have it rebuilt"
             ) from error
 
     def _tokenize(self, text: str, role: Role) -> list[int]:
         text = self._manifest.prefixes.get(role, "") + text
         with self._reading():
-            tokens = self._vocabulary.ids_of(text.lower() if self._manifest.lowercase else text)
+            tokens = self._tokenizer(text.lower() if self._manifest.lowercase else text) or [0]
         half = self._manifest.max_tokens // 2
         # Both ends are kept, because a request often follows a pasted log.
         return tokens if len(tokens) <= 2 * half else tokens[:half] + tokens[-half:]
 
     def _run(self, rows: list[list[int]]) -> Vectors:
-        shape = len(rows), max(1, *map(len, rows))
-        tokens = np.full(shape, self._manifest.pad_token, dtype=np.int64)
-        mask = np.zeros(shape, dtype=np.int64)
-        for at, row in enumerate(rows):
-            tokens[at, : len(row)] = row
-            mask[at, : len(row)] = 1
+        tokens = np.array(rows, np.int64)
+        given = {"tokens": tokens, "mask": np.ones_like(tokens)}
         with self._reading():
-            vectors: Vectors = self._session.run(None, {"tokens": tokens, "mask": mask})[0]
+            vectors: Vectors = self._session.run(None, {n: given[n] for n in self._inputs})[0]
         return vectors
+
+
+def _open_tokenizer(folder: Path) -> Callable[[str], list[int]]:
+    if (folder / VOCABULARY_FILE).exists():
+        from claude_mem.embedding.byte_pairs import BytePairTokenizer
+
+        return BytePairTokenizer(folder / VOCABULARY_FILE)
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return lambda text: list(tokenizer.encode(text).ids)
 
 
 def _open_session(graph: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = ERRORS_ONLY
-    # Spinning workers would take the cores from the search that follows each prompt.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for every shape that it has seen.
     return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
 
 
-def _batches_by_length(rows: list[list[int]]) -> Iterator[list[int]]:
-    batch: list[int] = []
-    for at in sorted(range(len(rows)), key=lambda at: len(rows[at])):
-        if batch and (len(batch) + 1) * len(rows[at]) > TOKENS_PER_BATCH:
-            yield batch
-            batch = []
-        batch.append(at)
-    if batch:
-        yield batch
+def _batches_of_one_length(rows: list[list[int]]) -> Iterator[list[int]]:
+    """With no padding, no work is wasted, and a text's vector is the same in any company."""
+    by_length: dict[int, list[int]] = defaultdict(list)
+    for at, row in enumerate(rows):
+        by_length[len(row)].append(at)
+    for length, alike in by_length.items():
+        size = max(1, TOKENS_PER_BATCH // length)
+        yield from (alike[start : start + size] for start in range(0, len(alike), size))

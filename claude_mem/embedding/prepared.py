@@ -5,8 +5,7 @@ import logging
 import os
 import re
 import shutil
-from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -17,10 +16,10 @@ import numpy as np
 from claude_mem.core import system
 from claude_mem.core.errors import ModelError, StoreError
 from claude_mem.core.settings import DEFAULT_MODEL, DEFAULT_REVISION
-from claude_mem.embedding.calibration import embed_landmarks
-from claude_mem.embedding.child import ChildEncoder, prepare_in_child
+from claude_mem.embedding.child import prepare_in_child
 from claude_mem.embedding.encoder import Encoder, Vectors
 from claude_mem.embedding.manifest import (
+    GRAPH_FILE,
     LANDMARKS_FILE,
     MANIFEST_FILE,
     Manifest,
@@ -32,6 +31,8 @@ logger = logging.getLogger(__name__)
 
 CONVERSION_VERSION = 3
 """Raise this whenever the conversion, the probes or the everyday prompts change."""
+BUILD_VERSION = 1
+"""Raise this whenever the default model's graph or vocabulary changes."""
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?")
 
 
@@ -42,7 +43,7 @@ def models_folder() -> Path:
 
 @dataclass(frozen=True)
 class PreparedModel:
-    """The folder of one converted model, which is made when it is first opened."""
+    """The folder of one prepared model, which is made when it is first opened."""
 
     source: str
     """A name on the hub, or an absolute path."""
@@ -61,14 +62,36 @@ class PreparedModel:
             if not (path.is_absolute() and path.is_dir()):
                 raise ModelError("it is neither OWNER/NAME on the hub nor a folder's full path")
             source, revision, version = str(path), "", _fingerprint(path)
+        converted = cls._at(source, revision, version)
+        if (source, revision) != (DEFAULT_MODEL, DEFAULT_REVISION):
+            return converted
+        built = cls._at(source, revision, f"{version} build {BUILD_VERSION}")
+        # A converted copy is slower, but serves for as long as building would need a download.
+        is_replaced = built.folder.exists() or not converted.is_ready or _has_default_weights()
+        return built if is_replaced else converted
+
+    @classmethod
+    def _at(cls, source: str, revision: str, version: str) -> Self:
         digest = hashlib.sha256(os.fsencode(f"{source} {version} {CONVERSION_VERSION}"))
         name = re.sub(r"[^A-Za-z0-9]+", "-", Path(source).name)[:60]
         return cls(source, revision, models_folder() / f"{name}-{digest.hexdigest()[:12]}")
 
     @property
     def is_ready(self) -> bool:
-        """A damaged one is not, and so is converted again by whatever would have fetched it."""
-        return os.path.isfile(self.folder / MANIFEST_FILE) and not is_damaged(self.folder)
+        """A damaged one is not, and so is made again by whatever would have fetched it."""
+        is_there = all(os.path.isfile(self.folder / name) for name in (MANIFEST_FILE, GRAPH_FILE))
+        return is_there and not is_damaged(self.folder)
+
+    @property
+    def is_being_prepared(self) -> bool:
+        """By another thread or process."""
+        try:
+            if self._draft.exists():
+                with self._lock().acquire(timeout=0):
+                    pass
+        except OSError as error:
+            return isinstance(error, filelock.Timeout)
+        return False
 
     def examine(self) -> bool:
         """Like `is_ready`, but also finds damage that left a file's size and time as they were."""
@@ -95,19 +118,23 @@ class PreparedModel:
                 self._prepare()
             except (OSError, StoreError) as error:
                 raise ModelError(f"it cannot be put in {self.folder.parent} ({error})") from error
-        manifest = self.manifest()
-        if manifest.conversion_failure is not None:
-            return ChildEncoder(self.folder, manifest)
         from claude_mem.embedding.onnx_encoder import OnnxEncoder
 
-        return OnnxEncoder(self.folder, manifest)
+        return OnnxEncoder(self.folder, self.manifest())
+
+    @property
+    def _draft(self) -> Path:
+        return self.folder.with_suffix(".draft")
+
+    def _lock(self) -> filelock.BaseFileLock:
+        return filelock.FileLock(self.folder.with_suffix(".lock"))
 
     def _damaged(self) -> ModelError:
         return ModelError(f"its copy is damaged; delete {self.folder} to rebuild it")
 
     def _prepare(self) -> None:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.folder.with_suffix(".lock"))
+        lock, draft = self._lock(), self._draft
         try:
             held = lock.acquire(timeout=0)
         except filelock.Timeout:
@@ -117,20 +144,23 @@ class PreparedModel:
             if self.is_ready:
                 return
             if self.folder.exists():
-                logger.warning("the converted model is damaged, so it is made again")
-            draft = self.folder.with_suffix(".draft")
+                logger.warning("the prepared model is damaged, so it is made again")
             for leftover in (draft, self.folder):
                 shutil.rmtree(leftover, ignore_errors=True)
             draft.mkdir()
             try:
                 prepare_in_child(self.source, self.revision, draft)
-                with closing(replace(self, folder=draft).open()) as encoder:
-                    np.save(draft / LANDMARKS_FILE, embed_landmarks(encoder.encode))
-                del encoder  # Windows cannot rename a folder while its weights are mapped.
                 write_checksums(draft)
                 system.replace(draft, self.folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
+
+
+def _has_default_weights() -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(DEFAULT_MODEL, "model.safetensors", revision=DEFAULT_REVISION)
+    return isinstance(found, str)
 
 
 def _fingerprint(folder: Path) -> str:

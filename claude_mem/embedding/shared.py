@@ -47,10 +47,6 @@ class SharedEncoder(Encoder):
     def landmarks(self) -> Vectors:
         return self._model.landmarks()
 
-    def warm_up(self) -> None:
-        if encoder := _loaded.get(self._model.folder):
-            encoder.warm_up()
-
     def close(self) -> None:
         """After a failure, so that the next use loads it afresh."""
         with _loading:

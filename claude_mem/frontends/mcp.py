@@ -80,6 +80,7 @@ class Tools:
                 return render_episode(memory.episode(id[0]))
             if page := RULES_PAGE.fullmatch(query.strip()):
                 return _rules(memory, int(page[1]))
+            memory = memory.without_download()
             if loose:
                 text = render_turns(
                     memory.build_prompt(memory.search(query)), memory.episodes(query)

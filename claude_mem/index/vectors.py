@@ -88,6 +88,9 @@ class VectorSync:
         if wait is not Wait.ALWAYS and not self._is_warm(snapshot.records):
             wait.accept_less()
             return None
+        if self.embedder is None and text and self.encoders.is_on_its_way():
+            wait.accept_less()
+            return None
         try:
             embedder = self._open() if text else None
             return embedder.placed(text, role) if embedder else None
@@ -123,12 +126,17 @@ class VectorSync:
         with self._embedding:
             try:
                 if embedder := self._open():
-                    if until is not None:
-                        embedder.encoder.warm_up()
                     return self._catch_up(embedder, snapshot.records, until)
             except ModelError as error:
                 self._lose_model(error)
         return None
+
+    def fetch_in_background(self) -> bool:
+        """Has the model downloaded and built, if it needs to be. True if so."""
+        if self.encoders.is_off or self.encoders.is_at_hand:
+            return False
+        threading.Thread(target=self._open, name="cmem-model", daemon=True).start()
+        return True
 
     def retry(self) -> None:
         with self._embedding:

@@ -9,6 +9,7 @@ import anthropic
 from claude_mem.core.fields import FLAGS
 from claude_mem.core.network import Transport
 from claude_mem.core.settings import Settings
+from claude_mem.core.shell import to_install
 from claude_mem.llm.call import NoReplyError
 
 
@@ -75,5 +76,5 @@ def _send(
 
 def _unusable(cloud: _Cloud, error: Exception) -> NoReplyError:
     if isinstance(error, ImportError):
-        return NoReplyError(f"Signing in there needs `pip install 'anthropic[{cloud.extra}]'`")
+        return NoReplyError(f"Signing in there needs `{to_install(f'anthropic[{cloud.extra}]')}`")
     return NoReplyError.caused_by(error)

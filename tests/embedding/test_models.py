@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -10,12 +11,12 @@ from benchmarks import quality
 from benchmarks.stores import FIXTURES
 from claude_mem import Memory
 from claude_mem.core.settings import DEFAULT_MODEL
-from claude_mem.embedding.everyday import everyday_prompts
-from claude_mem.embedding.prepared import PreparedModel
-from claude_mem.embedding.vocabulary import Vocabulary
 from tests.conftest import REAL_MODEL
-from tests.helpers import ROOT, cmem, cmem_json, write_entry
+from tests.helpers import ROOT, cmem, cmem_json, hide_modules, write_entry
 
+needs_the_extra = pytest.mark.skipif(
+    not find_spec("sentence_transformers"), reason="needs the extra `models`"
+)
 # Run in a child, so that torch never shares the tests' process with FAISS.
 BUILD_TINY_MODEL = """
 import string, sys, torch
@@ -94,16 +95,6 @@ def test_recall_on_the_coding_set():
 
 
 @pytest.mark.model
-def test_a_short_text_is_tokenized_alike_with_and_without_the_whole_tokenizer(example):
-    example.reindex()
-    folder = PreparedModel.named(REAL_MODEL).folder
-    whole = Vocabulary(folder).whole()
-    odd = ["", " ", "a\0b", "🎉" * 40, "=" * 300, "\r\n\t  x", "é e\u0301", "stop <|return|> here"]
-    for text in [*odd, *everyday_prompts()]:
-        assert Vocabulary(folder).ids_of(text) == whole.encode(text).ids
-
-
-@pytest.mark.model
 def test_the_demo_runs_and_leaves_home_alone(home):
     demo = subprocess.run(
         [sys.executable, ROOT / "docs" / "demo.py"], capture_output=True, check=True
@@ -113,17 +104,30 @@ def test_the_demo_runs_and_leaves_home_alone(home):
     assert not home.exists()
 
 
+def tiny_model(tmp_path, monkeypatch, kind):
+    subprocess.run([sys.executable, "-c", BUILD_TINY_MODEL, tmp_path / "tiny", kind], check=True)
+    monkeypatch.setenv("CMEM_MODEL", str(tmp_path / "tiny"))
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["convertible", "unconvertible"])
-def test_a_local_folder_is_converted_or_else_served_by_the_child(tmp_path, repo, monkeypatch, kind):
-    folder = tmp_path / "tiny"
-    subprocess.run([sys.executable, "-c", BUILD_TINY_MODEL, folder, kind], check=True)
-    monkeypatch.setenv("CMEM_MODEL", str(folder))
+@pytest.mark.process
+@needs_the_extra
+def test_another_model_is_converted_and_then_needs_no_torch(tmp_path, repo, monkeypatch):
+    tiny_model(tmp_path, monkeypatch, "convertible")
     write_entry(repo, "note", "deploys are on tuesdays")
+    assert "converting" in cmem(repo, "reindex").stderr
+    hide_modules(monkeypatch, tmp_path, "torch", "transformers", "sentence_transformers")
     write_entry(repo, "other", "zzz")
-    first = cmem(repo, "reindex")
-    assert "converting" in first.stderr
-    assert ("conversion failed" in first.stderr) == (kind == "unconvertible"), first.stderr
     best, other = cmem_json(repo, "search", "deploys are on tuesdays")
     assert best["parts"]["meaning"] > other["parts"]["meaning"]
-    assert len(list((tmp_path / "huggingface").rglob("model.onnx"))) == (kind == "convertible")
+
+
+@pytest.mark.slow
+@needs_the_extra
+def test_a_model_that_cannot_be_converted_leaves_keywords(tmp_path, repo, monkeypatch):
+    tiny_model(tmp_path, monkeypatch, "unconvertible")
+    write_entry(repo, "note", "deploys are on tuesdays")
+    result = cmem(repo, "search", "deploys")
+    assert "tuesdays" in result.stdout
+    assert "cannot be converted to ONNX" in result.stderr
+    assert not [path for path in (tmp_path / "huggingface").glob("*/*") if path.is_dir()]

@@ -1,7 +1,11 @@
-"""A converted model that is damaged or missing. A tiny graph stands in for a conversion."""
+"""A model that is missing, on its way or damaged. A tiny graph stands in for a conversion."""
 
 import os
+import shlex
 import string
+import sys
+import threading
+from contextlib import closing
 
 import numpy as np
 import onnx
@@ -10,11 +14,15 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from claude_mem import Memory
 from claude_mem.core.errors import ModelError
+from claude_mem.core.settings import DEFAULT_MODEL, DEFAULT_REVISION
 from claude_mem.embedding import manifest, prepared, shared
+from claude_mem.embedding.calibration import embed_landmarks
 from claude_mem.embedding.manifest import CHECKSUMS_FILE
-from claude_mem.embedding.vocabulary import write_vocabulary
+from claude_mem.embedding.onnx_encoder import OnnxEncoder
+from claude_mem.frontends.mcp import Tools
+from claude_mem.service.pool import Pool
 from tests.faults import DAMAGE
-from tests.helpers import cmem, ids, write_entry
+from tests.helpers import PATIENCE, cmem, hide_modules, ids, write_entry
 from tests.hooks import prompt
 
 MODEL = "nobody/tiny"
@@ -30,7 +38,6 @@ FILES = [
     manifest.GRAPH_FILE,
     manifest.WEIGHTS_FILE,
     manifest.TOKENIZER_FILE,
-    manifest.VOCABULARY_FILE,
     manifest.LANDMARKS_FILE,
     CHECKSUMS_FILE,
 ]
@@ -40,8 +47,12 @@ class Converter:
     def __init__(self):
         self.runs = 0
         self.is_offline = False
+        self.has_begun, self.may_end = threading.Event(), threading.Event()
+        self.may_end.set()
 
     def __call__(self, model, revision, folder):
+        self.has_begun.set()
+        assert self.may_end.wait(PATIENCE)
         if self.is_offline:
             raise ModelError("the hub cannot be reached")
         self.runs += 1
@@ -49,13 +60,14 @@ class Converter:
         tokenizer = Tokenizer(models.BPE(letters, []))
         tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
         tokenizer.save(str(folder / manifest.TOKENIZER_FILE))
-        write_vocabulary(folder)
         graph = onnx.parser.parse_model(GRAPH)
         table = np.random.default_rng(0).normal(size=(len(letters), 16)).astype(np.float32)
         graph.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
         file = folder / manifest.GRAPH_FILE
         onnx.save(graph, file, save_as_external_data=True, location=manifest.WEIGHTS_FILE)
-        manifest.Manifest("tiny", 64, 0, {}).write(folder)
+        (described := manifest.Manifest("tiny", 64, {})).write(folder)
+        landmarks = embed_landmarks(OnnxEncoder(folder, described).encode)
+        np.save(folder / manifest.LANDMARKS_FILE, landmarks)
 
 
 @pytest.fixture
@@ -135,8 +147,50 @@ def test_without_checksums_the_way_to_mend_it_is_told(repo, converter, caplog):
     assert f"delete {file_of('')}" in caplog.text
 
 
-def test_offline_and_without_the_model_everything_runs_on_keywords(repo, monkeypatch):
+def test_keywords_answer_until_the_model_is_ready(repo, converter):
+    converter.may_end.clear()
+    with closing(Pool(watch=False)) as pool:
+        assert "Tuesdays" in Tools(repo, pool).recall("when are deploys?")
+        assert converter.has_begun.wait(PATIENCE)
+        result = cmem(repo, "search", "deploys")
+        assert "Tuesdays" in result.stdout
+        assert "until the model has been fetched" in result.stderr
+        with Memory.open(repo) as memory:
+            assert "meaning" not in memory.search("deploys")[0].parts
+            converter.may_end.set()
+            memory.reindex()
+            assert ("meaning" in memory.search("deploys")[0].parts, converter.runs) == (True, 1)
+    shared._loaded.clear()
+
+
+def test_another_model_without_the_extra_gives_the_command(tmp_path, repo, monkeypatch):
+    hide_modules(monkeypatch, tmp_path, "sentence_transformers")
     monkeypatch.setenv("CMEM_MODEL", MODEL)
+    write_entry(repo, "note", "Deploys are on Tuesdays.")
+    result = cmem(repo, "search", "deploys")
+    assert "Tuesdays" in result.stdout
+    assert "fetching" not in result.stderr
+    command = shlex.split(result.stderr.split("`")[1])
+    assert {sys.executable, "pip", "install", "claude-mem-store[models]"} <= set(command)
+
+
+def test_a_converted_default_model_serves_until_its_weights_are_at_hand(
+    repo, converter, monkeypatch
+):
+    monkeypatch.setenv("CMEM_MODEL", DEFAULT_MODEL)
+    converted = prepared.models_folder() / "granite-embedding-97m-multilingual-r2-bfd20e4d4fc2"
+    converted.mkdir(parents=True)
+    converter(DEFAULT_MODEL, DEFAULT_REVISION, converted)
+    result = cmem(repo, "search", "deploys", "--json")
+    assert ("meaning" in result.stdout, result.stderr) == (True, "")
+    hub = converted.parents[1] / "hub" / f"models--{DEFAULT_MODEL.replace('/', '--')}"
+    (snapshot := hub / "snapshots" / DEFAULT_REVISION).mkdir(parents=True)
+    (snapshot / "model.safetensors").touch()
+    assert "is not here yet" in cmem(repo, "doctor").stdout
+
+
+def test_offline_and_without_the_model_everything_runs_on_keywords(repo, monkeypatch):
+    monkeypatch.setenv("CMEM_MODEL", DEFAULT_MODEL)
     assert "fetching" not in cmem(repo, "add", "Deploys are on Tuesdays.").stderr
     assert "Tuesdays" in prompt(repo, "when are deploys?")
     result = cmem(repo, "search", "deploys")
