@@ -121,7 +121,7 @@ def first_indexing() -> tuple[float, str, float]:
 
 def texts_embedded(keep: Path) -> dict[str, int]:
     """The other branch rewrites every hundredth entry. Prompts are not counted."""
-    embedded, encode = [], SharedEncoder.encode
+    embedded, encode = [], SharedEncoder.encode_with_tokens
 
     def counting(encoder, texts, role):
         embedded.extend(texts if role == "document" else ())
@@ -135,7 +135,10 @@ def texts_embedded(keep: Path) -> dict[str, int]:
             memory.search("anything")
         return len(embedded)
 
-    with _kept_store(keep, LARGE) as repo, patch.object(SharedEncoder, "encode", counting):
+    with (
+        _kept_store(keep, LARGE) as repo,
+        patch.object(SharedEncoder, "encode_with_tokens", counting),
+    ):
         files = sorted(repo.glob(".claude-mem/entries/*.json"))[::100]
         first = {file: file.read_bytes() for file in files}
         other = {f: json.dumps({"content": f"{f.stem} at {time.time()}"}).encode() for f in files}

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Self, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, Unpack
 
 from claude_mem import factory
 from claude_mem.capture.executor import CaptureFuture, Talk
@@ -58,6 +58,7 @@ from claude_mem.recall.episodes import EpisodeFinder, Recipient
 from claude_mem.recall.filters import EVERY_STATUS, Filter
 from claude_mem.recall.prompt import RESUMES, is_short, read_prompt
 from claude_mem.recall.recaller import Request
+from claude_mem.recall.routes import STANDING_GROUPS
 from claude_mem.recall.suggestions import entry_from
 from claude_mem.repo.authors import revisions
 from claude_mem.repo.citations import read_cites
@@ -151,7 +152,7 @@ class Memory:
         archived: bool = False,
         explain: bool = False,
         limit: int | None = None,
-        standing: bool = True,
+        standing: bool | Literal["pinned"] = True,
         dry_run: bool = False,
         skip: Skip | None = None,
         is_shown: Callable[[Item], bool] | None = None,
@@ -164,6 +165,7 @@ class Memory:
         One that you `skip` leaves its place to the next. One that `is_shown` is only left out,
         and so is an episode that `is_quoted`. A `dry_run` counts as no use, and is not logged.
         A prompt such as "continue" takes its subject from the `transcript`, if there is one.
+        Once a session has had its briefing, only entries that were pinned since then stand.
         """
         _check_limit(limit)
         text, session = without_private(read_prompt(prompt)).strip(), self.session(session_id)
@@ -171,6 +173,8 @@ class Memory:
             from claude_mem.capture.sources.recent import load_turns
 
             load_turns(session, transcript, prompt)
+        briefed = session.briefed if standing is True else None
+        groups = STANDING_GROUPS if briefed is None and standing != "pinned" else ("pinned",)
         request = Request(
             text,
             Filter.read(filters, self._workspace, ["archived"] if archived else []),
@@ -180,7 +184,8 @@ class Memory:
             limit=limit,
             skip=skip,
             is_shown=is_shown,
-            standing=standing,
+            standing=groups if standing else (),
+            briefed=briefed or (),
             dry_run=dry_run,
             session_id=session_id,
             is_quoted=is_quoted,
@@ -208,7 +213,10 @@ class Memory:
         if file is not None:
             files = [file] if isinstance(file, str | Path) else builtins.list(file)
             return self._recaller.brief_on_file(snapshot, files, skip, recipient)
-        return self._recaller.brief(snapshot, skip, recipient, hand_off=hand_off)
+        recall = self._recaller.brief(snapshot, skip, recipient, hand_off=hand_off)
+        if session_id is not None:
+            self.session(session_id).briefed = {(hit.id, hit.content) for hit in recall.standing}
+        return recall
 
     def retrieve(self, session_id: str | None = None, user_input: str = "") -> builtins.list[Hit]:
         """The entries that `recall` finds, as one list. `build_prompt` adds its episodes."""

@@ -212,6 +212,7 @@ class Recorder:
             message.saved,
             now.replace(microsecond=0),
             turn.id in withheld.redactor.turns_with_secrets,
+            fetched=message.fetched,
         )
 
     def _read_again(self) -> None:

@@ -46,6 +46,8 @@ class Turn(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """At the user's wish, so later answers must not bring its words back."""
     is_taken_back: bool = False
     """The entries that came from it must go too."""
+    fetched: tuple[str, ...] = ()
+    """The ids of the entries that Claude looked for and found since the turn before."""
 
     @property
     def age_mark(self) -> float:

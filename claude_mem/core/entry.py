@@ -99,6 +99,9 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     def replace(self, **changes: Any) -> "Entry":
         return msgspec.structs.replace(self, **changes)
 
+    def with_cues(self, cues: tuple[str, ...]) -> "Entry":
+        return self.replace(cues=self.cues + cues) if cues else self
+
     def dated(self, now: datetime) -> "Entry":
         """This entry as it is first written."""
         second = now.replace(microsecond=0)

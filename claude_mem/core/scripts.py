@@ -7,6 +7,7 @@ from functools import cache
 HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002fa1f]")
 TRADITIONAL_IN_GB2312 = "乾吒夥後徵拚捱摺於榘菸薹袷醣麴麽"
 """All other characters of that mainland set are Simplified, and need no dictionary."""
+LATIN_WORD = re.compile(r"[A-Za-z][!-~]*")
 KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
 IN_TAIWAN = {
     "专案": "项目",
@@ -42,6 +43,11 @@ _FORMS = _Forms()
 def simplified(text: str) -> str:
     """For comparing, and not for showing. It goes character by character, so positions hold."""
     return text if text.isascii() or not HAN.search(text) else text.translate(_FORMS)
+
+
+def is_chinese(text: str) -> bool:
+    """Mostly. Chinese about code is full of English names, and English may quote a Chinese one."""
+    return not text.isascii() and len(HAN.findall(text)) > len(LATIN_WORD.findall(text))
 
 
 def as_listed(text: str) -> str:

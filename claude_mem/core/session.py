@@ -32,6 +32,8 @@ class Session:
     notes: dict[str, Record] = field(default_factory=dict)
     quoted: set[str] = field(default_factory=set)
     """The episodes that it has been told."""
+    briefed: set[tuple[str, str]] | None = None
+    """The id and content of each memory in its briefing, once it has had one."""
     state: dict[str, Any] = field(default_factory=dict)
     """An agent's working state. It is the caller's own, and is never recalled."""
 

@@ -46,7 +46,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     preference_quota: Annotated[int, _between(0, 50, "Standing preferences a recall.")] = 2
     budget: Annotated[int, _between(100, 50_000, "Tokens a recall.")] = 1_000
     briefing_budget: Annotated[int, _between(100, 50_000, "Tokens a briefing.")] = 2_000
-    weight_keywords: Annotated[float, _between(0, 5, "Matched words, against 1 for meaning.")] = 0.9
+    weight_keywords: Annotated[float, _between(0, 5, "Matched words, against 1 for meaning.")] = 0.7
     weight_path: Annotated[float, _between(0, 5, "A file in the prompt that it applies to.")] = 0.3
     weight_type: Annotated[float, _between(0, 5, "Rules over facts, in a near tie.")] = 0.02
     weight_importance: Annotated[float, _between(0, 5, "Importance, in a near tie.")] = 0.03

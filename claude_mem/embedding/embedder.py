@@ -1,6 +1,7 @@
 """Gives texts their vectors, and embeds only those that the cache has not seen."""
 
 import sys
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, nullcontext
@@ -12,13 +13,14 @@ import numpy as np
 from claude_mem.core.protocols import VectorCache
 from claude_mem.core.text import digest_of
 from claude_mem.embedding.calibration import Calibration, embed_landmarks
-from claude_mem.embedding.encoder import Encoder, Role, Vectors
+from claude_mem.embedding.encoder import Embedding, Encoder, Role, Vectors
 
 Key = TypeVar("Key")
 
 RECENT_TEXTS = 64
 LENGTH_TOLERANCE = 1e-4
-LOADED_AT_ONCE = 2_000
+CHECKSUM_BYTES = 4
+LOADED_AT_ONCE = 1_000
 EMBEDDED_AT_ONCE = 128
 """Each batch is saved as it is done, so an interrupted first indexing carries on from there."""
 
@@ -29,7 +31,7 @@ class Embedder:
     def __init__(self, encoder: Encoder, cache: VectorCache) -> None:
         self.encoder = encoder
         self._cache = cache
-        self._recent: dict[str, Vectors] = {}
+        self._recent: dict[str, Embedding] = {}
         """A new entry is embedded to be compared, and need not be again to be indexed."""
         self._width: int | None = None
         landmarks = encoder.landmarks()
@@ -38,14 +40,22 @@ class Embedder:
         )
         self._width = self.calibration.width
 
-    def placed(self, text: str, role: Role) -> Vectors:
+    def placed(self, text: str, role: Role) -> Embedding:
         """For prompts and session notes, which are never written to disk."""
-        vectors = self._encode([text], role)
+        (found,) = self._encode([text], role)
         if role == "document":
             kept = self._recent if len(self._recent) < RECENT_TEXTS else {}
-            self._recent = kept | {digest_of(text): vectors}
-        vector: Vectors = self.calibration.place(vectors, role)[0]
-        return vector
+            self._recent = kept | {digest_of(text): found}
+        return Embedding(self.calibration.place(found.vector[None], role)[0], found.tokens)
+
+    def tokens_of(self, texts: Sequence[str]) -> list[bytes]:
+        """They stay in the cache, since each prompt needs those of only a few entries."""
+        digests, start = list(map(digest_of, texts)), 4 * self.calibration.width
+        rows = self._cache.load(self._name("document"), digests)
+        pairs = zip(digests, texts, strict=True)
+        lost = {d: text for d, text in pairs if not _is_sound(rows.get(d, b"")[start:])}
+        rows |= self._embed(lost, "document")
+        return [rows[digest][start + CHECKSUM_BYTES :] for digest in digests]
 
     def all_placed(self, texts: Sequence[str]) -> Vectors:
         return self.calibration.place(self._all(texts, "document"), "document")
@@ -59,10 +69,10 @@ class Embedder:
         digests = list(set(map(digest_of, texts)))
         return len(digests) - len(self._load(digests, "document"))
 
-    def _encode(self, texts: Sequence[str], role: Role) -> Vectors:
+    def _encode(self, texts: Sequence[str], role: Role) -> list[Embedding]:
         is_lone_note = len(texts) == 1 and role == "document"
         known = self._recent.get(digest_of(texts[0])) if is_lone_note else None
-        return self.encoder.encode(texts, role) if known is None else known
+        return [known] if known else self.encoder.encode_with_tokens(texts, role)
 
     def _all(self, texts: Sequence[str], role: Role) -> Vectors:
         rows: dict[int, Vectors] = {}
@@ -86,22 +96,36 @@ class Embedder:
             with self._cache.embedding() if len(missing) > EMBEDDED_AT_ONCE else nullcontext():
                 known = self._load(batch, role)
                 left = {d: texts[missing[d][0]] for d in batch if d not in known}
-                known |= self._embed(left, role)
+                known |= self._vectors_in(self._embed(left, role))
             places = [(at, known[digest]) for digest in batch for at in missing[digest]]
             yield [at for at, _ in places], _rows([vector for _, vector in places])
 
+    def _name(self, role: Role) -> str:
+        return f"{self.encoder.identity} {role}"
+
     def _load(self, digests: Sequence[str], role: Role) -> dict[str, bytes]:
-        model = f"{self.encoder.identity} {role}"
-        known = self._cache.load(model, digests)
-        return sound_vectors(known, self._width)
+        rows = self._cache.load(self._name(role), digests)
+        return sound_vectors(self._vectors_in(rows), self._width)
+
+    def _vectors_in(self, rows: dict[str, bytes]) -> dict[str, bytes]:
+        return {digest: row[: self._width and 4 * self._width] for digest, row in rows.items()}
 
     def _embed(self, texts: dict[str, str], role: Role) -> dict[str, bytes]:
+        """A row of the cache is a vector, and then any tokens with their checksum."""
         if not texts:
             return {}
-        model, vectors = f"{self.encoder.identity} {role}", self._encode([*texts.values()], role)
-        saved = dict(zip(texts, map(np.ndarray.tobytes, vectors), strict=True))
-        self._cache.save(model, saved)
-        return saved
+        found = zip(texts, self._encode([*texts.values()], role), strict=True)
+        rows = {d: one.vector.tobytes() + _checksummed(one.tokens) for d, one in found}
+        self._cache.save(self._name(role), rows)
+        return rows
+
+
+def _checksummed(tokens: bytes) -> bytes:
+    return tokens and zlib.crc32(tokens).to_bytes(CHECKSUM_BYTES) + tokens
+
+
+def _is_sound(data: bytes) -> bool:
+    return bool(data) and _checksummed(data[CHECKSUM_BYTES:]) == data
 
 
 def sound_vectors(vectors: dict[Key, bytes], width: int | None) -> dict[Key, bytes]:

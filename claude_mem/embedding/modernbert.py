@@ -25,6 +25,8 @@ Matrix: TypeAlias = NDArray[np.float32]
 
 STEPS = 14
 """The vocabulary, the table of tokens, and twelve layers."""
+LATE_LAYER = 9
+"""Its input is what tokens are compared by. Earlier and later layers ranked worse."""
 RUNTIME = "com.microsoft"
 LEVELS = 127
 ZERO = np.uint8(128)
@@ -66,6 +68,8 @@ class _Graph:
         for number in range(layers := config["num_hidden_layers"]):
             layer, is_local = f"layers.{number}", number % config["global_attn_every_n_layers"] > 0
             seen = self._norm(state, f"{layer}.attn_norm") if number else state
+            if number == LATE_LAYER:
+                late = seen
             query, key, value = self._linear(seen, f"{layer}.attn.Wqkv", parts=3)
             theta = config["local_rope_theta" if is_local else "global_rope_theta"]
             query, key = self._rotated(query, theta), self._rotated(key, theta)
@@ -80,7 +84,9 @@ class _Graph:
         vectors = self._norm(op("Squeeze", state, [1]), "final_norm")
         graph, describe = self._model.graph, helper.make_tensor_value_info
         graph.input.append(describe("tokens", TensorProto.INT64, ["texts", "length"]))
-        graph.output.append(describe(vectors, TensorProto.FLOAT, ["texts", config["hidden_size"]]))
+        width = config["hidden_size"]
+        graph.output.append(describe(vectors, TensorProto.FLOAT, ["texts", width]))
+        graph.output.append(describe(late, TensorProto.FLOAT, ["texts", "length", width]))
         return self._model
 
     def _tokens(self) -> str:

@@ -5,17 +5,29 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from claude_mem.core.errors import ModelError
-from claude_mem.embedding.encoder import Encoder, Role, Vectors, unit_rows
-from claude_mem.embedding.manifest import GRAPH_FILE, TOKENIZER_FILE, VOCABULARY_FILE, Manifest
+from claude_mem.embedding.encoder import Embedding, Encoder, Role, Vectors, unit_rows
+from claude_mem.embedding.late_interaction import TokenPacker
+from claude_mem.embedding.manifest import (
+    GRAPH_FILE,
+    TOKEN_STATISTICS_FILE,
+    TOKENIZER_FILE,
+    VOCABULARY_FILE,
+    Manifest,
+)
 
 # ONNX Runtime reads this as it is imported, and reports usage unless it is set.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
+
+Pack: TypeAlias = Callable[[Sequence[int], Vectors, Role], bytes]
+"""Is given the ids and the states of one text's tokens."""
 
 TOKENS_PER_BATCH = 256
 THREADS = min(4, os.cpu_count() or 1)
@@ -25,23 +37,29 @@ ERRORS_ONLY = 3
 class OnnxEncoder(Encoder):
     """Runs a prepared model in this process."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, pack: Pack | None = None) -> None:
         self.identity = manifest.identity
         self._manifest = manifest
         self._folder = folder
         with self._reading():
             self._tokenizer = _open_tokenizer(folder)
             self._session = _open_session(folder / GRAPH_FILE)
+            statistics = folder / TOKEN_STATISTICS_FILE
+            self._pack = TokenPacker(statistics) if statistics.exists() else pack
         self._inputs = [one.name for one in self._session.get_inputs()]
 
     def encode(self, texts: Sequence[str], role: Role) -> Vectors:
+        return np.stack([one.vector for one in self.encode_with_tokens(texts, role)])
+
+    def encode_with_tokens(self, texts: Sequence[str], role: Role) -> list[Embedding]:
         rows = [self._tokenize(text, role) for text in texts]
         batches = list(_batches_of_one_length(rows))
         # A thread for each batch wastes less than several threads that share one.
         with ThreadPoolExecutor(THREADS, "cmem-encoder") as pool:
             each = pool.map if len(batches) > 1 else map
-            found = list(each(lambda batch: self._run([rows[at] for at in batch]), batches))
-        return unit_rows(np.vstack(found)[np.argsort(np.concatenate(batches))])
+            done = each(lambda batch: self._run([rows[at] for at in batch], role), batches)
+            found = dict(zip(chain(*batches), chain(*done), strict=True))
+        return [found[at] for at in range(len(rows))]
 
     def close(self) -> None:
         """The session holds nothing but memory."""
@@ -63,12 +81,17 @@ class OnnxEncoder(Encoder):
         # Both ends are kept, because a request often follows a pasted log.
         return tokens if len(tokens) <= 2 * half else tokens[:half] + tokens[-half:]
 
-    def _run(self, rows: list[list[int]]) -> Vectors:
+    def _run(self, rows: list[list[int]], role: Role) -> list[Embedding]:
         tokens = np.array(rows, np.int64)
         given = {"tokens": tokens, "mask": np.ones_like(tokens)}
         with self._reading():
-            vectors: Vectors = self._session.run(None, {n: given[n] for n in self._inputs})[0]
-        return vectors
+            vectors, *states = self._session.run(None, {n: given[n] for n in self._inputs})
+        pack = self._pack if states else None
+        # The first and the last token only mark the text's ends.
+        return [
+            Embedding(vector, pack(rows[at][1:-1], states[0][at, 1:-1], role) if pack else b"")
+            for at, vector in enumerate(unit_rows(vectors))
+        ]
 
 
 def _open_tokenizer(folder: Path) -> Callable[[str], list[int]]:

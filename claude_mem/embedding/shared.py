@@ -1,8 +1,8 @@
 """One copy of a model: the service's while that is up, and otherwise one in this process."""
 
 import atexit
-import base64
 import threading
+from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from claude_mem.core import service_client
-from claude_mem.embedding.encoder import Encoder, Role, Vectors
+from claude_mem.embedding.encoder import Embedding, Encoder, Role, Vectors
 from claude_mem.embedding.prepared import PreparedModel
 
 PATIENCE_SECONDS = 15
@@ -35,14 +35,19 @@ class SharedEncoder(Encoder):
         self.identity = (model.manifest() if is_lent else _load(model)).identity
 
     def encode(self, texts: Sequence[str], role: Role) -> Vectors:
+        return np.stack([one.vector for one in self.encode_with_tokens(texts, role)])
+
+    def encode_with_tokens(self, texts: Sequence[str], role: Role) -> list[Embedding]:
         if self._model.folder not in _loaded:
             request = {"model": self._name, "identity": self.identity, "role": role, "texts": texts}
             seconds = PATIENCE_SECONDS + SECONDS_PER_TEXT * len(texts)
             answer = service_client.ask(self._home, {"encode": request}, seconds)
-            if answer and "vectors" in answer:
-                data = base64.b64decode(answer["vectors"])
-                return np.frombuffer(data, dtype=np.float32).reshape(len(texts), -1)
-        return _load(self._model).encode(texts, role)
+            if answer and "embeddings" in answer:
+                return [
+                    Embedding(np.frombuffer(b64decode(vector), np.float32), b64decode(tokens))
+                    for vector, tokens in answer["embeddings"]
+                ]
+        return _load(self._model).encode_with_tokens(texts, role)
 
     def landmarks(self) -> Vectors:
         return self._model.landmarks()
@@ -54,13 +59,13 @@ class SharedEncoder(Encoder):
                 encoder.close()
 
 
-def lend(request: Mapping[str, Any]) -> dict[str, str]:
-    """The service's side of `SharedEncoder.encode`."""
+def lend(request: Mapping[str, Any]) -> dict[str, Any]:
+    """The service's side of `SharedEncoder.encode_with_tokens`."""
     model = PreparedModel.named(request["model"])
     if not model.is_ready or model.manifest().identity != request["identity"]:
         return {}
-    vectors = _load(model).encode(request["texts"], request["role"])
-    return {"vectors": base64.b64encode(vectors.tobytes()).decode()}
+    found = _load(model).encode_with_tokens(request["texts"], request["role"])
+    return {"embeddings": [[b64encode(bytes(part)).decode() for part in one] for one in found]}
 
 
 def _load(model: PreparedModel) -> Encoder:

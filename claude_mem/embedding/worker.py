@@ -20,7 +20,8 @@ from claude_mem.core.settings import DEFAULT_MODEL, DEFAULT_REVISION
 from claude_mem.core.shell import to_install
 from claude_mem.embedding import modernbert
 from claude_mem.embedding.calibration import embed_landmarks
-from claude_mem.embedding.manifest import LANDMARKS_FILE, Manifest
+from claude_mem.embedding.late_interaction import TokenStatistics
+from claude_mem.embedding.manifest import LANDMARKS_FILE, TOKEN_STATISTICS_FILE, Manifest
 from claude_mem.embedding.onnx_encoder import OnnxEncoder
 
 MODEL_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
@@ -72,8 +73,11 @@ def prepare(model: str, revision: str, folder: Path) -> None:
 
             conversion.convert(source, identity, folder)
             bar.update()
-        encoder = OnnxEncoder(folder, Manifest.read(folder))
+        statistics = TokenStatistics()
+        encoder = OnnxEncoder(folder, Manifest.read(folder), statistics.add)
         np.save(folder / LANDMARKS_FILE, embed_landmarks(encoder.encode))
+        if is_default:
+            statistics.write(folder / TOKEN_STATISTICS_FILE)
         bar.update()
 
 

@@ -18,7 +18,7 @@ from claude_mem.core import service_client
 from claude_mem.core.block import as_data, render_episode, render_page, render_turns
 from claude_mem.core.entry import BY_CLAUDE, Kind
 from claude_mem.core.errors import MemError, NotFoundError
-from claude_mem.core.results import Item, Outcome
+from claude_mem.core.results import Item, Outcome, Recall
 from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code import traces
 from claude_mem.frontends.claude_code.event import workspace_of
@@ -86,7 +86,8 @@ class Tools:
                     memory.build_prompt(memory.search(query)), memory.episodes(query)
                 )
             else:
-                text = memory.recall(query).text
+                # Where our hooks run, the briefing has given the standing memories.
+                text = _with_the_best_named(memory.recall(query, standing=not _hooked_in(call)))
         return text or "Nothing that is remembered bears on this."
 
     def remember(
@@ -194,8 +195,7 @@ class Tools:
 
     def _workspace(self, call: Context | None) -> Workspace:
         """It follows Claude into a worktree, as the hooks do."""
-        id = ((call and call.request_context.meta) or {}).get("claudecode/toolUseId")
-        for cwd in traces.working_folder(service_client.home_folder(), str(id)).read():
+        for cwd in _hooked_in(call):
             return workspace_of(Path(os.fsdecode(cwd.encode())), self._folder)
         return Workspace.find(self._folder)
 
@@ -207,6 +207,20 @@ def create_server(folder: Path, pool: Pool) -> MCPServer:
     for tool in (tools.remember, tools.archive, tools.restore):
         server.tool(annotations=WRITES, structured_output=False)(tool)
     return server
+
+
+def _hooked_in(call: Context | None) -> list[str]:
+    """The folder in which one of our hooks saw this call, if one did."""
+    id = ((call and call.request_context.meta) or {}).get("claudecode/toolUseId")
+    return traces.working_folder(service_client.home_folder(), str(id)).read()
+
+
+def _with_the_best_named(recall: Recall) -> str:
+    """Capture reads the first line, and makes the user's prompt a cue of that entry."""
+    if not recall.relevant:
+        return recall.text
+    best = max(recall.relevant, key=lambda hit: hit.score)
+    return f"The best match is {as_data(best.id)} ({best.type}, {best.scope}).\n{recall.text}"
 
 
 def _rules(memory: "Memory", page: int) -> str:

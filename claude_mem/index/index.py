@@ -5,23 +5,31 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
-from claude_mem.core.entry import Record
+from claude_mem.core.entry import Entry, Record
 from claude_mem.core.protocols import Store
+from claude_mem.core.scripts import is_chinese
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import identifiers_in, terms_of, terms_of_entry
 from claude_mem.core.text import both_ends
 from claude_mem.core.wait import Wait
+from claude_mem.embedding import late_interaction
 from claude_mem.embedding.calibration import cosines_of
-from claude_mem.embedding.encoder import Vectors
+from claude_mem.embedding.encoder import Embedding, Vectors
 from claude_mem.embedding.everyday import commonness
 from claude_mem.index.keywords import KeywordIndex, KeywordScores, Postings, Selection
 from claude_mem.index.vectors import VectorIndex, VectorSync
 
 QUERY_CHARACTERS = 2_000
 CACHED_SELECTIONS = 32
+SHARE_OF_TOKENS = 0.4
+"""In a similarity. The rest is that of the two texts' vectors."""
+ACROSS_LANGUAGES = 1.2
+"""An entry in the other language shares no keywords with its prompt, however well it answers."""
+CUE_DISCOUNT = 0.14
+"""Cues are worded like prompts, which makes their entry a little closer to every prompt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +42,12 @@ class Query:
     """None without a model."""
     identifiers: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The terms that are to match whole, each with its parts."""
+    tokens: bytes = b""
 
     @classmethod
-    def of(cls, text: str, vector: Vectors | None = None) -> "Query":
-        return cls(text, list(dict.fromkeys(terms_of(text))), vector)
+    def of(cls, text: str, embedding: Embedding | None = None) -> "Query":
+        vector, tokens = embedding or (None, b"")
+        return cls(text, list(dict.fromkeys(terms_of(text))), vector, tokens=tokens)
 
 
 class Match(Struct, frozen=True):
@@ -46,6 +56,12 @@ class Match(Struct, frozen=True):
     record: Record
     similarity: float | None
     keywords: float
+    learned_cues: tuple[str, ...] = ()
+    """It was matched as if it had these too."""
+
+    @property
+    def entry(self) -> Entry:
+        return self.record.entry.with_cues(self.learned_cues)
 
 
 class View:
@@ -83,11 +99,18 @@ class View:
 
 
 class Matcher:
-    """One query's scores against one snapshot. It holds no lock, and reads nothing more."""
+    """One query's scores against one snapshot. It holds no lock."""
 
     def __init__(
-        self, view: View, query: Query, keywords: KeywordScores, vectors: VectorIndex | None
+        self,
+        view: View,
+        query: Query,
+        keywords: KeywordScores,
+        vectors: VectorIndex | None,
+        tokens_of: Callable[[Sequence[Record]], list[bytes] | None],
     ) -> None:
+        self._tokens_of = tokens_of
+        self._is_chinese = is_chinese(query.text)
         self.view = view
         self.query = query
         self.vectors = vectors
@@ -121,11 +144,16 @@ class Matcher:
         keys, vectors = [r.key for r in records if r.scope != "session"], self.vectors
         return vectors.calibration.blandness(vectors.get(keys)) if keys and vectors else 0.0
 
-    def everyday_keywords(self, record: Record) -> float:
+    def everyday_keywords(self, entry: Entry) -> float:
         """About how much of its keyword score comes from words that any prompt might have."""
         weights = self._keywords.term_weights
-        matched = weights.keys() & terms_of_entry(record.entry)
+        matched = weights.keys() & terms_of_entry(entry)
         return sum(weights[term] * commonness(term) for term in sorted(matched))
+
+    def keywords_beyond(self, entry: Entry, other: Entry) -> float:
+        """The weight of the query's words that the one has and the other lacks."""
+        own = set(terms_of_entry(entry)).difference(terms_of_entry(other))
+        return sum(weight for term, weight in self._keywords.term_weights.items() if term in own)
 
     def by_meaning(self, selection: Selection, limit: int) -> list[int]:
         if self._similarities is None:
@@ -144,18 +172,44 @@ class Matcher:
         return self.view.best(keys, scores, limit)
 
     def match(self, keys: list[int]) -> list[Match]:
+        """By the vectors as they are."""
         similarities: Sequence[float | None] = [None] * len(keys)
         if self._similarities is not None:
             similarities = self._similarities[keys].tolist()
         records = map(self.view.snapshot.records.__getitem__, keys)
         return list(map(Match, records, similarities, self._keywords.by_key[keys].tolist()))
 
-    def match_unindexed(self, record: Record, vector: Vectors | None) -> Match:
-        keywords = self._keywords.of_terms(terms_of(record.entry.indexed_text))
-        if self.vectors is None or self.query.vector is None or vector is None:
-            return Match(record, None, keywords)
-        cosine = cosines_of(vector[None], self.query.vector[None])
-        return Match(record, self.vectors.calibration.scaled(cosine).item(), keywords)
+    def match_closely(self, keys: list[int]) -> list[Match]:
+        """For the few that may answer a prompt."""
+        matches = self.match(keys)
+        is_possible = self.has_meaning and self.query.tokens and keys
+        tokens = self._tokens_of([one.record for one in matches]) if is_possible else None
+        return self._refined(matches, tokens or []) if self.has_meaning else matches
+
+    def match_unindexed(
+        self, record: Record, embedding: Embedding | None, learned_cues: tuple[str, ...] = ()
+    ) -> Match:
+        terms = terms_of_entry(record.entry.with_cues(learned_cues))
+        keywords = self._keywords.of_terms(terms)
+        if self.vectors is None or self.query.vector is None or embedding is None:
+            return Match(record, None, keywords, learned_cues)
+        cosine = cosines_of(embedding.vector[None], self.query.vector[None])
+        match = Match(
+            record, self.vectors.calibration.scaled(cosine).item(), keywords, learned_cues
+        )
+        return self._refined([match], [embedding.tokens])[0]
+
+    def _refined(self, matches: list[Match], tokens: list[bytes]) -> list[Match]:
+        found = np.array([one.similarity for one in matches])
+        if self.query.tokens and tokens and all(tokens):
+            by_tokens = late_interaction.similarities(self.query.tokens, tokens)
+            found += SHARE_OF_TOKENS * (by_tokens - found)
+        for at, entry in enumerate(one.entry for one in matches):
+            if self._is_chinese not in map(is_chinese, (entry.content, *entry.cues)):
+                found[at] *= ACROSS_LANGUAGES
+            found[at] -= CUE_DISCOUNT * share_of_cues(entry)
+        pairs = zip(matches, found.tolist(), strict=True)
+        return [structs.replace(match, similarity=similarity) for match, similarity in pairs]
 
 
 class Index:
@@ -179,7 +233,7 @@ class Index:
             view = self._view_of(snapshot)
             keywords = view.keywords.score(query.terms, query.identifiers)
         vectors = None if query.vector is None else self.vectors.catch_up(view.snapshot)
-        return Matcher(view, query, keywords, vectors)
+        return Matcher(view, query, keywords, vectors, self.vectors.tokens_of)
 
     def match_selectively(self, snapshot: Snapshot, text: str) -> Matcher:
         """By keywords alone, and only by those that set entries apart."""
@@ -194,10 +248,10 @@ class Index:
 
         Given how long to `wait`, also by meaning, if that needs no download.
         """
-        vector = None
+        found = None
         if wait and self.vectors.encoders.is_at_hand:
-            vector = self.vectors.embed(snapshot, text, "document", wait)
-        matcher = self.match(snapshot, Query.of(text, vector))
+            found = self.vectors.embed(snapshot, text, "document", wait)
+        matcher = self.match(snapshot, Query.of(text, found and Embedding(found.vector, b"")))
         view, now = matcher.view, matcher.view.snapshot.now
         not_live = view.snapshot.not_live.values()
         others = view.select(
@@ -226,6 +280,11 @@ class Index:
                 self._postings = Postings(self._store, snapshot.records.epoch)
             self._view = View(snapshot, self._postings)
         return self._view
+
+
+def share_of_cues(entry: Entry) -> float:
+    """Of the usual three."""
+    return min(len(entry.cues), 3) / 3
 
 
 def _closest_first(match: Match) -> tuple[float, str, str]:

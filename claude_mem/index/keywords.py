@@ -30,6 +30,8 @@ MOST_FOLLOWED = 100
 Floats: TypeAlias = NDArray[np.float64]
 
 SATURATION, LENGTH_EFFECT = 1.2, 0.5
+USUAL_LENGTH = 15.0
+"""In terms, for a store that has no entry to go by."""
 UNSEEN_ENTRIES = 20
 """Counted into every store, so that in a tiny one a word is not common for being in two entries."""
 SHARE_OF_PARTS = 0.2
@@ -134,10 +136,15 @@ class KeywordScores:
 
     by_key: Floats
     term_weights: dict[str, float]
+    usual_length: float
 
     def of_terms(self, terms: Sequence[str]) -> float:
         """The score of a text that is not in the index."""
-        return sum(self.term_weights.get(term, 0.0) for term in set(terms))
+        damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(terms) / self.usual_length)
+        return sum(
+            self.term_weights.get(term, 0.0) * times * (SATURATION + 1) / (times + damping)
+            for term, times in Counter(terms).items()
+        )
 
 
 class KeywordIndex:
@@ -148,7 +155,8 @@ class KeywordIndex:
         self._snapshot = snapshot
         self._live = live
         by_key = postings.lengths[: len(live.mask)]
-        usual = max(1.0, float(by_key[live.keys].mean())) if len(live) else 1.0
+        usual = max(1.0, float(by_key[live.keys].mean())) if len(live) else USUAL_LENGTH
+        self._usual_length = usual
         self._damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * by_key / usual)
 
     def score(
@@ -171,7 +179,9 @@ class KeywordIndex:
         strengths = times * (SATURATION + 1) / (times + self._damping[keys])
         scores = np.bincount(keys, strengths * weights[of_term], len(self._damping))
         term_weights = dict(zip(terms, weights.tolist(), strict=True))
-        return KeywordScores(scores.astype(np.float64, copy=False), term_weights)
+        return KeywordScores(
+            scores.astype(np.float64, copy=False), term_weights, self._usual_length
+        )
 
     def selective(self, terms: Sequence[str]) -> list[str]:
         """Without those that most entries of a large store hold: they cost most and tell least."""

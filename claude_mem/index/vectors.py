@@ -12,7 +12,7 @@ from claude_mem.core.snapshot import Records, Snapshot
 from claude_mem.core.wait import Wait
 from claude_mem.embedding.calibration import Calibration
 from claude_mem.embedding.embedder import Embedder
-from claude_mem.embedding.encoder import Role, Vectors
+from claude_mem.embedding.encoder import Embedding, Role, Vectors
 from claude_mem.embedding.loading import EncoderSource
 
 EMBEDDED_FOR_A_PROMPT, LOADED_FOR_A_PROMPT = 16, 5_000
@@ -81,7 +81,7 @@ class VectorSync:
     def has_model(self) -> bool:
         return self.embedder is not None
 
-    def embed(self, snapshot: Snapshot, text: str, role: Role, wait: Wait) -> Vectors | None:
+    def embed(self, snapshot: Snapshot, text: str, role: Role, wait: Wait) -> Embedding | None:
         """To be compared with that snapshot's entries. None if keywords have to do."""
         if self.encoders.is_off:
             return None
@@ -103,6 +103,15 @@ class VectorSync:
         """As the open model gives them, and kept nowhere."""
         try:
             return self.embedder.encoder.encode(texts, "document") if self.embedder else None
+        except ModelError as error:
+            self._lose_model(error)
+            return None
+
+    def tokens_of(self, records: Sequence[Record]) -> list[bytes] | None:
+        """Of entries that are in the index."""
+        try:
+            texts = [record.entry.indexed_text for record in records]
+            return self.embedder.tokens_of(texts) if self.embedder else None
         except ModelError as error:
             self._lose_model(error)
             return None

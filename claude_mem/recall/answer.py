@@ -1,33 +1,32 @@
 """Which of the ranked memories one prompt may get: relevant ones first, then standing ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from claude_mem.core.entry import Record
 from claude_mem.core.settings import Config
-from claude_mem.recall.gate import needed_beside
+from claude_mem.index.index import Matcher
+from claude_mem.recall.gate import needed_beside, unaided
 from claude_mem.recall.rerank import Scored, settings_for
-from claude_mem.recall.routes import standing_group
+from claude_mem.recall.routes import STANDING_GROUPS, standing_group
 
 
-def passing(ranked: Sequence[Scored], bar: float, config: Config) -> Iterator[Scored]:
-    for one, needed in with_needs(ranked, bar, config):
-        if one.relevance >= needed or "path" in one.routes:
-            yield one
+def passing(needs: Iterable[tuple[Scored, float]]) -> Iterator[Scored]:
+    return (one for one, needed in needs if one.relevance >= needed or "path" in one.routes)
 
 
 def with_needs(
-    ranked: Sequence[Scored], bar: float, config: Config
+    ranked: Sequence[Scored], matcher: Matcher, bar: float, config: Config
 ) -> Iterator[tuple[Scored, float]]:
     """Each with the relevance that it needs."""
-    gated = [(one, settings_for(one.record, config).gate) for one in ranked]
-    best = max((o.relevance for o, gate in gated if o.relevance >= bar * gate), default=None)
-    for one, gate in gated:
-        needed = bar * gate
-        if best is not None and "meaning" in one.parts:
-            beside = min(best, needed_beside(best) * gate)
-            # No entry of a repo's may raise the bar for a personal one.
-            needed = beside if one.record.scope == "project" else min(needed, beside)
+    # No entry of a repo's may raise the bar for a personal one.
+    personal = [one for one in ranked if one.record.scope != "project"]
+    best, best_personal = (max(some, key=unaided, default=None) for some in (ranked, personal))
+    for one in ranked:
+        gate = settings_for(one.record, config).gate
+        needed, leader = bar * gate, best if one.record.scope == "project" else best_personal
+        if leader and one.relevance >= needed:
+            needed = max(needed, needed_beside(leader, one, matcher) * min(gate, 1))
         yield one, needed
 
 
@@ -36,7 +35,7 @@ def in_turn(standing: Sequence[Scored]) -> Iterator[Scored]:
     yield from [one for one in standing if one.record.scope != "project"][:1]
     pinned, constraints, preferences = (
         [one for one in standing if standing_group(one.record) == group]
-        for group in ("pinned", "constraint", "preference")
+        for group in STANDING_GROUPS
     )
     yield from pinned
     yield from (one for turn in zip_longest(constraints, preferences) for one in turn if one)

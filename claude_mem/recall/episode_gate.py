@@ -24,6 +24,8 @@ FEW_COMMITS = 3
 FOR_A_QUIET_FILE, FOR_A_BUSY_FILE = 1.0, 0.3
 SURE = 1.2
 """Most wrong matches that pass are below it, so these get fewer words."""
+SIMILAR, SIMILAR_JOBS = 0.5, 4
+"""Such jobs lend their prompts to their entries as cues."""
 CLOSE_SHARE, RIVAL_SHARE = 0.6, 0.8
 AMENDMENT_RELEVANCE, AMENDMENT_LIKENESS = 0.2, 0.18
 """A later episode needs little relevance of its own if its words are so like the best match's."""

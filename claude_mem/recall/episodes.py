@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -63,6 +64,14 @@ class Match:
     at: float
 
 
+class Ratings(NamedTuple):
+    """How each episode bears on one prompt."""
+
+    scores: Scores
+    relevance: Floats
+    allowed: Mask
+
+
 class EpisodeFinder:
     """Chooses the episodes to tell, and has them quoted."""
 
@@ -98,32 +107,38 @@ class EpisodeFinder:
         records = self._history.read(snapshot, live[:limit])
         return [record.episode(gist_of(record, GIST_TOKENS)) for record in records]
 
-    def match(
-        self,
-        snapshot: EpisodeSnapshot,
-        query: Query,
-        files: Sequence[str],
-        recipient: Recipient,
-        quoter: Quoter,
-    ) -> tuple[list[Match], Scores]:
-        """The episodes that pass the gate, the best first, and the later ones that amend it."""
+    def rate(
+        self, snapshot: EpisodeSnapshot, query: Query, files: Sequence[str], recipient: Recipient
+    ) -> Ratings:
         scores = self._scores(snapshot, query, recipient.wait, files)
         relevance = gate.relevance_of(scores, files) / self._history.settings.gate
-        allowed = self._allowed(snapshot, recipient)
+        return Ratings(scores, relevance, self._allowed(snapshot, recipient))
+
+    def similar_jobs(self, ratings: Ratings) -> list[EpisodeRecord]:
+        """The best few, though they need not be worth quoting."""
+        scores, relevance, allowed = ratings
+        is_job = allowed & ~scores.snapshot.columns["is_commit"]
+        leaders = gate.leaders(relevance, is_job & (relevance >= gate.SIMILAR), gate.SIMILAR_JOBS)
+        return self._history.read(scores.snapshot, leaders)
+
+    def match(self, ratings: Ratings, quoter: Quoter) -> list[Match]:
+        """The episodes that pass the gate, the best first, and the later ones that amend it."""
+        scores, relevance, allowed = ratings
+        snapshot = scores.snapshot
         leaders = gate.leaders(relevance, allowed & (relevance >= 1))
         matches = self._matches(leaders, relevance, scores, quoter)
         if not matches or matches[0].relevance < 1:
-            return [], scores
+            return []
         best = matches[0]
         close = [one for one in matches if gate.is_close(one.relevance, best.relevance)]
         # An amendment speaks of the outcome, and so may share few words with the prompt.
         is_later = allowed & (snapshot.at > best.at) & (relevance >= gate.AMENDMENT_RELEVANCE)
         if not is_later.any():
-            return close, scores
+            return close
         alike = Scores(snapshot, _all_terms_of(best.record)).keywords
         is_later &= alike >= gate.AMENDMENT_LIKENESS * alike.max()
         amendments = self._matches(gate.leaders(alike, is_later, 2), relevance, scores, quoter)
-        return close + [one for one in amendments if one.relevance and one not in close], scores
+        return close + [one for one in amendments if one.relevance and one not in close]
 
     def _matches(
         self, positions: Ints, relevance: Floats, scores: Scores, quoter: Quoter

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from claude_mem.core.entry import Record
-from claude_mem.index.index import Matcher
+from claude_mem.index.index import Matcher, share_of_cues
+from claude_mem.recall.rerank import Scored
 
 
 class Signs(NamedTuple):
@@ -22,48 +22,57 @@ class Signs(NamedTuple):
 
 
 # From `python -m benchmarks.fit_gate`.
-BAR = 1.179
+BAR = 1.429
 WEIGHTS = Signs(
-    spread=-3.838, blandness=1.218, everyday_words=0.649, cues=-0.014, length=0.043, size=0.137
+    spread=-3.142, blandness=1.087, everyday_words=0.786, cues=-0.012, length=-0.088, size=0.156
 )
 BAR_RANGE = (0.7, 2.2)
 """Whatever a repo's entries are, they cannot move the bar further."""
-SHARE_OF_THE_BEST = 0.6
-"""Once a memory has passed, what the others need is measured against it."""
-BESIDE_RANGE = (0.8, 1.5)
-"""A poor match brings no poorer ones, and a perfect one hides no good one on another subject."""
+CLOSE_CALL = 0.4
+"""A memory that is further behind the best one is seldom relevant, though it passes the bar."""
+PLAINLY_RELEVANT = 2.1
+"""This is enough beside any other."""
+ANOTHER_SUBJECT = 0.4
+"""So is this much in words of the prompt that the best one lacks."""
 
 LEADERS = 3
 SPREAD_PRIOR = 16
 REFERENCE_ENTRIES, MOST_ENTRIES = 70, 1_000
 KEYWORDS_ONLY_BAR = 0.52
+KEYWORDS_ONLY_SCALE = 0.45
 MOST_OF_THE_WORDS = 0.7
 
 
-def bar_for(matcher: Matcher, ranked: Sequence[Record]) -> float:
+def bar_for(matcher: Matcher, ranked: Sequence[Scored]) -> float:
     if not matcher.has_meaning:
         # A prompt of one common word can score no more than that word is worth.
         return min(KEYWORDS_ONLY_BAR, MOST_OF_THE_WORDS * matcher.full_keyword_score or 1)
     signs = signs_of(matcher, ranked)
     bar = BAR + sum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True))
-    return _within(BAR_RANGE, bar)
+    return min(max(bar, BAR_RANGE[0]), BAR_RANGE[1])
 
 
-def needed_beside(best: float) -> float:
-    return _within(BESIDE_RANGE, SHARE_OF_THE_BEST * best)
+def needed_beside(best: Scored, other: Scored, matcher: Matcher) -> float:
+    """What the other one needs, apart from the bar."""
+    if matcher.keywords_beyond(other.entry, best.entry) >= ANOTHER_SUBJECT:
+        return 0
+    scale = 1 if matcher.has_meaning else KEYWORDS_ONLY_SCALE
+    return min(unaided(best) - scale * CLOSE_CALL, scale * PLAINLY_RELEVANT)
 
 
-def signs_of(matcher: Matcher, ranked: Sequence[Record]) -> Signs:
+def unaided(one: Scored) -> float:
+    """That an entry's paths match says nothing on how well the others answer the prompt."""
+    return one.relevance - one.parts["path"]
+
+
+def signs_of(matcher: Matcher, ranked: Sequence[Scored]) -> Signs:
     entries = max(1, len(matcher.view.live))
+    best = ranked[0].entry if ranked else None
     return Signs(
         spread=matcher.spread() * (entries - 1) / (entries + SPREAD_PRIOR),
-        blandness=matcher.blandness(ranked[:LEADERS]),
-        everyday_words=matcher.everyday_keywords(ranked[0]) if ranked else 0.0,
-        cues=min(len(ranked[0].entry.cues), 3) / 3 if ranked else 0.0,
+        blandness=matcher.blandness(one.record for one in ranked[:LEADERS]),
+        everyday_words=matcher.everyday_keywords(best) if best else 0.0,
+        cues=share_of_cues(best) if best else 0.0,
         length=math.log1p(len(matcher.query.terms)),
         size=math.log(min(entries, MOST_ENTRIES) / REFERENCE_ENTRIES),
     )
-
-
-def _within(bounds: tuple[float, float], value: float) -> float:
-    return min(max(value, bounds[0]), bounds[1])

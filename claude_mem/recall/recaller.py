@@ -10,14 +10,14 @@ from typing import Protocol, TypeAlias
 import msgspec
 
 from claude_mem.core.block import Quotations, render
-from claude_mem.core.entry import Record, utc_now
+from claude_mem.core.entry import Entry, Record, utc_now
 from claude_mem.core.lineage import Name
 from claude_mem.core.results import Episode, Hit, Item, Recall, Skip
 from claude_mem.core.session import Session, Turn
 from claude_mem.core.settings import Config
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.wait import Wait
-from claude_mem.embedding.encoder import Vectors
+from claude_mem.embedding.encoder import Embedding
 from claude_mem.episodes.history import History
 from claude_mem.episodes.snapshot import EpisodeSnapshot
 from claude_mem.index.index import Index, Query
@@ -25,13 +25,14 @@ from claude_mem.index.vectors import VectorIndex
 from claude_mem.recall import gate, prompt
 from claude_mem.recall.answer import in_turn, is_within_quota, passing, with_needs
 from claude_mem.recall.briefing import NewerThan, brief, brief_on_file, unranked
-from claude_mem.recall.episodes import HAND_OFF_TOKENS, EpisodeFinder, Match, Recipient
+from claude_mem.recall.episodes import HAND_OFF_TOKENS, EpisodeFinder, Match, Ratings, Recipient
 from claude_mem.recall.filters import LIVE, Filter
+from claude_mem.recall.learned_cues import cues_from
 from claude_mem.recall.log import RecallLog
 from claude_mem.recall.newer import Newer, NewerIndex
 from claude_mem.recall.quoter import Quoter
 from claude_mem.recall.rerank import Scored, rerank
-from claude_mem.recall.routes import Candidate, Routes, standing_group
+from claude_mem.recall.routes import STANDING_GROUPS, Candidate, Routes, standing_group
 from claude_mem.recall.shortlist import Shortlist, hit_of, newest_first
 from claude_mem.recall.suggestions import suggest_episodes
 from claude_mem.write.compare import CLOSE_LIKENESS
@@ -39,7 +40,7 @@ from claude_mem.write.news import take_news
 from claude_mem.write.sources import Sources
 
 NEAR_MISSES = 5
-CACHED_NOTES = 2_000
+CACHED_EMBEDDINGS = 2_000
 MOST_SAVED = 2
 NEARLY_AS_RELEVANT = 0.8
 
@@ -66,13 +67,16 @@ class Request:
     limit: int | None = None
     skip: Skip | None = None
     is_shown: Callable[[Item], bool] | None = None
-    standing: bool = True
+    standing: Sequence[str] = STANDING_GROUPS
+    briefed: Container[tuple[str, str]] = ()
+    """The standing memories that its reader has, by id and content."""
     dry_run: bool = False
     session_id: str | None = None
     is_quoted: Callable[[Episode], bool] | None = None
     wait: Wait = Wait.ALWAYS
     confirmed: Container[Name] | None = None
     """If Claude has been asked, the memories that it found relevant."""
+    learned_cues: Sequence[tuple[Record, tuple[str, ...]]] = ()
 
     @property
     def recipient(self) -> Recipient:
@@ -99,7 +103,7 @@ class Recaller:
         self._usage = history.store.usage
         self._log = RecallLog(self._usage, config.settings)
         self._config = config
-        self._note_vectors: dict[tuple[str, int], Vectors | None] = {}
+        self._embeddings: dict[int, Embedding | None] = {}
 
     def search(self, snapshot: Snapshot, request: Request, limit: int) -> list[Hit]:
         if not request.text or not (snapshot.records or request.session.notes):
@@ -120,13 +124,20 @@ class Recaller:
         if not (has_entries or len(episodes.live)):
             return _nothing()
         query = cache(lambda text: self._index.query(snapshot, text, request.wait))
+        ratings = None
+        if len(episodes.live) and prompt.subject_terms(request.text):
+            files = prompt.files_named(request.text, request.files, self._store.workspace)
+            ratings = self._episodes.rate(episodes, query(request.text), files, request.recipient)
+        if ratings and snapshot.records:
+            jobs = self._episodes.similar_jobs(ratings)
+            request = replace(request, learned_cues=cues_from(jobs, snapshot))
         recall, shown = self._entries(snapshot, request, query) if has_entries else (_nothing(), [])
         known = [*recall.relevant, *recall.standing]
         if is_shown := request.is_shown:
             shown = [r for r, hit in zip(shown, recall.relevant, strict=True) if not is_shown(hit)]
             recall = _without(recall, is_shown, self._config.settings.budget)
         if len(episodes.live) and request.text:
-            recall = self._with_episodes(recall, known, snapshot, episodes, request, query)
+            recall = self._with_episodes(recall, known, snapshot, episodes, request, ratings)
         if not request.dry_run:
             self._log.note("prompt", request.text, recall, shown, request.session_id)
             quoted = request.session.quoted if request.session_id else set()
@@ -199,7 +210,7 @@ class Recaller:
         snapshot: Snapshot,
         episodes: EpisodeSnapshot,
         request: Request,
-        query: Queries,
+        ratings: Ratings | None,
     ) -> Recall:
         """`known` are the entries that bear on the prompt, whether told now or before."""
         finder, recipient, text = self._episodes, request.recipient, request.text
@@ -210,10 +221,9 @@ class Recaller:
             subject = prompt.subject_beside_carrying_on(text)
             if finder.carry_on(episodes, subject, recipient, quoter) or not subject:
                 return quoter.added_to(recall)
-        if not prompt.subject_terms(text):
+        if ratings is None:
             return recall
-        files = prompt.files_named(text, request.files, self._store.workspace)
-        matches, scores = finder.match(episodes, query(text), files, recipient, quoter)
+        matches, scores = finder.match(ratings, quoter), ratings.scores
         if matches and (new := self._saved_in(matches[0], quoter, known, snapshot, request, most)):
             newer = {id for hit in new for id in hit.older_than}
             relevant = [*recall.relevant, *(h for h in recall.standing if h.id in newer), *new]
@@ -236,7 +246,7 @@ class Recaller:
         request: Request,
         most: int | None,
     ) -> list[Hit]:
-        """The prompts that led Claude to save an entry are its cues, and stay out of git."""
+        """A quotation leaves out the words that became an entry, so that entry comes with it."""
         saved = (r for old in quoter.entries_of(match.record) for r in (old, *snapshot.heads(old)))
         if not (live := [record for record in saved if snapshot.status(record) == "live"]):
             return []
@@ -289,13 +299,23 @@ class Recaller:
         snapshot, settings = matcher.view.snapshot, config.settings
         routes = Routes(matcher, request.wanted, self._config.settings.weight_keywords)
         session = routes.session(notes)
-        found = routes.for_prompt(files, settings.relevant_limit) + session
-        always = [note for note in session if standing_group(note.record)]
-        standing = routes.standing(settings.recall_limit) + always if request.standing else []
+        cued = (
+            matcher.match_unindexed(
+                record, self._embed(record.entry.with_cues(cues), snapshot, request), cues
+            )
+            for record, cues in request.learned_cues
+        )
+        found = routes.for_prompt(files, settings.relevant_limit, cued) + session
+        always = [note for note in session if request.standing and standing_group(note.record)]
+        standing = [
+            one
+            for one in routes.standing(settings.recall_limit, request.standing) + always
+            if (one.record.id, one.record.entry.content) not in request.briefed
+        ]
         uses = self._usage.of(candidate.record for candidate in found + standing)
         now = utc_now()
         ranked = rerank(found, self._config, uses, now)
-        bar = gate.bar_for(matcher, [one.record for one in ranked])
+        bar = gate.bar_for(matcher, ranked)
         shortlist = Shortlist(
             snapshot,
             settings.budget,
@@ -305,7 +325,7 @@ class Recaller:
             query.terms,
         )
         taken = shortlist.fill(
-            passing(request.allowed(ranked), bar, config),
+            passing(with_needs(request.allowed(ranked), matcher, bar, config)),
             lambda told, _: len(told) < min(settings.relevant_limit, settings.recall_limit),
             lambda r: self._rank(routes.rivals(r)) + request.allowed(self._rank(routes.related(r))),
             is_for_the_prompt=True,
@@ -323,7 +343,9 @@ class Recaller:
             gate=round(bar * settings.gate, 4),
         )
         if request.explain:
-            needs = {one.record.name: round(n, 4) for one, n in with_needs(ranked, bar, config)}
+            needs = {
+                one.record.name: round(n, 4) for one, n in with_needs(ranked, matcher, bar, config)
+            }
             missed = [one for one in ranked if not shortlist.has(one.record)][:NEAR_MISSES]
             recall = _explained(recall, [hit_of(one, snapshot) for one in missed], needs)
         return recall, taken
@@ -346,18 +368,18 @@ class Recaller:
         uses = self._usage.of(candidate.record for candidate in candidates)
         return rerank(candidates, self._config, uses, utc_now())
 
-    def _notes(self, snapshot: Snapshot, request: Request) -> list[tuple[Record, Vectors | None]]:
-        if len(self._note_vectors) > CACHED_NOTES:
-            self._note_vectors = {}
-        vectors, notes = self._note_vectors, []
-        for note in list(request.session.notes.values()):
-            name = note.id, hash(note.entry.indexed_text)
-            if vectors.get(name) is None:
-                vectors[name] = self._index.vectors.embed(
-                    snapshot, note.entry.indexed_text, "document", request.wait
-                )
-            notes.append((note, vectors[name]))
-        return notes
+    def _notes(self, snapshot: Snapshot, request: Request) -> list[tuple[Record, Embedding | None]]:
+        notes = list(request.session.notes.values())
+        return [(note, self._embed(note.entry, snapshot, request)) for note in notes]
+
+    def _embed(self, entry: Entry, snapshot: Snapshot, request: Request) -> Embedding | None:
+        """For one that is in no index."""
+        if len(self._embeddings) > CACHED_EMBEDDINGS:
+            self._embeddings = {}
+        known, text = self._embeddings, entry.indexed_text
+        if known.get(name := hash(text)) is None:
+            known[name] = self._index.vectors.embed(snapshot, text, "document", request.wait)
+        return known[name]
 
 
 def _nothing() -> Recall:

@@ -5,14 +5,12 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from claude_mem.core.entry import Kind, Record
+from claude_mem.core.entry import Entry, Kind, Record
 from claude_mem.core.lineage import Name
 from claude_mem.core.results import Use
 from claude_mem.core.settings import Config, Settings
 from claude_mem.recall.routes import Candidate
 
-CUE_DISCOUNT = 0.14
-"""Cues are worded like prompts, which makes their entry a little closer to every prompt."""
 TYPE_RANK: dict[Kind, float] = {
     "constraint": 1.0,
     "decision": 0.6,
@@ -36,6 +34,12 @@ class Scored(Struct, frozen=True):
     parts: dict[str, float]
     relevance: float
     score: float
+    learned_cues: tuple[str, ...] = ()
+
+    @property
+    def entry(self) -> Entry:
+        """As it was matched."""
+        return self.record.entry.with_cues(self.learned_cues)
 
 
 def settings_for(record: Record, config: Config) -> Settings:
@@ -58,7 +62,7 @@ def _score(
     if match.similarity is None:
         parts["keywords"] = match.keywords
     else:
-        parts["meaning"] = match.similarity - CUE_DISCOUNT * min(len(entry.cues), 3) / 3
+        parts["meaning"] = match.similarity
         parts["keywords"] = settings.weight_keywords * match.keywords
     parts["path"] = settings.weight_path if "path" in candidate.routes else 0.0
     if "id" in candidate.routes:
@@ -74,4 +78,6 @@ def _score(
     parts["age"] = settings.weight_age * freshness
     if use.feedback:
         parts["feedback"] = settings.weight_feedback * use.feedback / (abs(use.feedback) + 1)
-    return Scored(record, candidate.routes, parts, relevance, sum(parts.values()))
+    return Scored(
+        record, candidate.routes, parts, relevance, sum(parts.values()), match.learned_cues
+    )

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from claude_mem.core.entry import Record
 from claude_mem.core.provenance import ALWAYS, APPLIES, ON_REQUEST
-from claude_mem.embedding.encoder import Vectors
+from claude_mem.embedding.encoder import Embedding
 from claude_mem.index.index import Match, Matcher
 from claude_mem.index.keywords import Selection
 from claude_mem.recall.filters import Filter, applies_to
@@ -15,6 +15,7 @@ from claude_mem.recall.ids import named_in
 
 SPARE_CANDIDATES = 20
 """Beyond those that are asked for, since the rest of the score can change the order."""
+STANDING_GROUPS = ("pinned", "constraint", "preference")
 
 
 class Candidate(Struct, frozen=True):
@@ -53,7 +54,10 @@ class Routes:
         self._wanted = wanted
         self._allowed = view.live if wanted == Filter() else view.select(wanted, self._admitted)
 
-    def for_prompt(self, files: Sequence[str], limit: int) -> list[Candidate]:
+    def for_prompt(
+        self, files: Sequence[str], limit: int, cued: Iterable[Match] = ()
+    ) -> list[Candidate]:
+        """`cued` are matches with learned cues, which count where they are the better ones."""
         limit += SPARE_CANDIDATES
         keys = self._matcher.by_both(self._allowed, limit, self._keyword_weight)
         on_path = None
@@ -61,7 +65,12 @@ class Routes:
             on_path = self._view.select((self._wanted, *files), lambda: self._applying_to(files))
             keys = list(dict.fromkeys(keys + self._best(on_path, limit)))
         named = self._named()
-        keys = list(dict.fromkeys(keys + named))
+        learned = {one.record.key: one for one in cued if one.record.key in self._allowed}
+        keys = list(dict.fromkeys([*keys, *named, *learned]))
+        matches = (
+            max(own, learned.get(own.record.key, own), key=self._strength)
+            for own in self._matcher.match_closely(keys)
+        )
         by_meaning = ["vector"] * self._matcher.has_meaning
         return [
             Candidate(
@@ -69,15 +78,16 @@ class Routes:
                 by_meaning
                 + ["keyword"] * (match.keywords > 0)
                 + ["path"] * (on_path is not None and match.record.key in on_path)
-                + ["id"] * (match.record.key in named),
+                + ["id"] * (match.record.key in named)
+                + ["learned"] * bool(match.learned_cues),
             )
-            for match in self._matcher.match(keys)
+            for match in matches
         ]
 
-    def standing(self, limit: int) -> list[Candidate]:
+    def standing(self, limit: int, groups: Iterable[str]) -> list[Candidate]:
         """The best of each group. The repo's and the person's are looked up apart."""
         found: dict[str, list[int]] = defaultdict(list)
-        for group in ("pinned", "constraint", "preference"):
+        for group in groups:
             for is_shared in (True, False):
                 selection = self._subset(
                     (group, is_shared),
@@ -88,11 +98,11 @@ class Routes:
                 found[group] += self._best(selection, limit)
         return self._candidates(found)
 
-    def session(self, notes: Iterable[tuple[Record, Vectors | None]]) -> list[Candidate]:
+    def session(self, notes: Iterable[tuple[Record, Embedding | None]]) -> list[Candidate]:
         snapshot = self._view.snapshot
         matches = (
-            self._matcher.match_unindexed(note, vector)
-            for note, vector in notes
+            self._matcher.match_unindexed(note, embedding)
+            for note, embedding in notes
             if self._wanted.admits(note, snapshot.status(note))
         )
         return [Candidate(match, ["session"]) for match in matches]
@@ -114,6 +124,9 @@ class Routes:
         if self._view.snapshot.records.get(record.key) is record:
             return self._candidates({"newer": [record.key]})[0]
         return Candidate(self._matcher.match_unindexed(record, None), ["newer"])
+
+    def _strength(self, match: Match) -> float:
+        return (match.similarity or 0) + self._keyword_weight * match.keywords
 
     def _named(self) -> list[int]:
         """Those whose ids the query gives, or what has replaced them."""

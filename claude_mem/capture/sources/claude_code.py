@@ -83,9 +83,11 @@ Role: TypeAlias = Literal["user", "assistant"]
 
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 REMEMBERING = ("mcp__cmem__remember", "mcp__plugin_cmem_cmem__remember")
+RECALLING = ("mcp__cmem__recall", "mcp__plugin_cmem_cmem__recall")
 SHELLS = ("Bash", "PowerShell")
-FOLLOWED = (*SHELLS, "AskUserQuestion", "ExitPlanMode", *EDITORS, *REMEMBERING)
+FOLLOWED = (*SHELLS, "AskUserQuestion", "ExitPlanMode", *EDITORS, *REMEMBERING, *RECALLING)
 REMEMBERED = re.compile(r"Remembered as (\S{1,200}) \(")
+FETCHED = re.compile(r"(?:Already known as|The best match is) (\S{1,200}) \(")
 FAILED = re.compile(r"Exit code \d")
 INTERRUPTED = "[Request interrupted by user"
 DENIED = "The user doesn't want to proceed with this tool use."
@@ -127,6 +129,8 @@ class Calls:
                 self._note("edited", printable(path))
         elif name in REMEMBERING and (found := REMEMBERED.match(_output(result))):
             self._note("saved", found[1])
+        elif name in (*REMEMBERING, *RECALLING) and (found := FETCHED.match(_output(result))):
+            self._note("fetched", found[1])
         elif name == "ExitPlanMode":
             # The result has the plan as the user may have edited it.
             plan = fields_of(row.get("toolUseResult")).get("plan") or given.get("plan")

@@ -56,6 +56,8 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     """What the commands that failed since then printed. It is not redacted."""
     saved: tuple[str, ...] = ()
     """The ids of the entries that Claude saved since then."""
+    fetched: tuple[str, ...] = ()
+    """Those that it looked for and found."""
     follows_compaction: bool = False
     plain_id: str | None = None
     """What its id would be without its name and time, as it is in older notes of progress."""

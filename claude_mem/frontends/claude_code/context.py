@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from claude_mem.core.block import TAG
 from claude_mem.core.errors import StoreError
 from claude_mem.core.fields import compile_patterns
-from claude_mem.core.results import Hit, Item, Recall, Skip
+from claude_mem.core.results import Item, Recall, Skip
 from claude_mem.core.text import estimate_tokens
 from claude_mem.frontends.claude_code import transcript
 from claude_mem.frontends.claude_code.event import MOST_TOKENS, Event
@@ -135,18 +135,13 @@ class Chooser:
 
     def _for_the_prompt(self) -> Recall:
         """Of the standing memories, only one that was pinned since the briefing is told."""
-
-        def is_shown(item: Item) -> bool:
-            only_stands = isinstance(item, Hit) and {"constraint", "preference"} >= {*item.routes}
-            return only_stands or self._shown.has(item)
-
         return self._memory.recall(
             self._event.prompt,
             session_id=self._event.session or None,
             transcript=self._event.transcript,
-            standing=self._shown.owed == "nothing",
+            standing=self._shown.owed == "nothing" and "pinned",
             skip=self._is_loaded,
-            is_shown=is_shown,
+            is_shown=self._shown.has,
             is_quoted=self._shown.has_episode,
         )
 
