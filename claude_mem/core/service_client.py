@@ -1,11 +1,12 @@
 """The client of the resident service, which sends a line of JSON and gets one back.
 
-Every hook imports this, so it imports next to nothing itself.
+Every hook imports this, so it uses only the C halves of `json` and `socket`. Their Python halves
+bring `re` and `enum`, which take about as long to import as Python takes to start.
 """
 
-import json
+import _json
+import _socket
 import os
-import socket
 
 from claude_mem import __version__
 
@@ -15,6 +16,14 @@ if TYPE_CHECKING:
 
 LOOPBACK = "127.0.0.1"
 LONGEST_HANDSHAKE = 200
+CHUNK_BYTES = 65_536
+
+
+class _Decoding:
+    """The options that the C scanner reads off a `json.JSONDecoder`."""
+
+    strict, object_hook, object_pairs_hook = False, None, None
+    parse_int, parse_float, parse_constant = int, float, float
 
 
 def home_folder() -> str:
@@ -41,9 +50,12 @@ def ask(
 ) -> "dict[str, Any] | None":
     """None if the service is down, too slow, or this very process."""
     try:
-        with _connect(home, seconds) as connection, connection.makefile("rb") as incoming:
+        connection = _connect(home, seconds)
+        try:
             connection.sendall(encoded(request))
-            answer = json.loads(incoming.readline())
+            answer = decoded(_line_from(connection).decode())
+        finally:
+            connection.close()
     except (OSError, ValueError, LookupError, TypeError):
         return None
     return answer if isinstance(answer, dict) else None
@@ -58,7 +70,39 @@ def is_listening(home: "str | os.PathLike[str]") -> bool:
 
 
 def encoded(message: object) -> bytes:
-    return json.dumps(message).encode() + b"\n"
+    """As `json.dumps` writes it, which also takes over if the C half refuses."""
+    try:
+        options: Any = (
+            None,
+            None,
+            _json.encode_basestring_ascii,
+            None,
+            ": ",
+            ", ",
+            False,
+            False,
+            True,
+        )
+        text = "".join(_json.make_encoder(*options)(message, 0))
+    except (AttributeError, TypeError):
+        import json
+
+        text = json.dumps(message)
+    return text.encode() + b"\n"
+
+
+def decoded(text: str) -> "Any":
+    """As `json.loads` reads it, with control characters allowed. That words any error."""
+    try:
+        options: Any = _Decoding
+        value, end = _json.make_scanner(options)(text, 0)
+        if not text[end:].strip(" \t\r\n"):
+            return value
+    except (AttributeError, TypeError, ValueError, StopIteration, SystemError):
+        pass  # Python 3.11 raises the last for bad text, unless `json` is imported.
+    import json
+
+    return json.loads(text, strict=False)
 
 
 def proof(secret: str, challenge: bytes) -> bytes:
@@ -67,13 +111,13 @@ def proof(secret: str, challenge: bytes) -> bytes:
     return hmac.digest(secret.encode(), challenge, "sha256").hex().encode() + b"\n"
 
 
-def _connect(home: "str | os.PathLike[str]", seconds: float) -> socket.socket:
+def _connect(home: "str | os.PathLike[str]", seconds: float) -> _socket.socket:
     with open(service_file(home, "address.json"), "rb") as file:
-        address = json.load(file)
+        address = decoded(file.read().decode())
     if address["pid"] == os.getpid():
         raise ConnectionError("a service does not ask itself")
     has_port = "port" in address
-    connection = socket.socket(socket.AF_INET if has_port else socket.AF_UNIX)
+    connection = _socket.socket(_socket.AF_INET if has_port else _socket.AF_UNIX)
     try:
         connection.settimeout(seconds)
         connection.connect(
@@ -87,12 +131,21 @@ def _connect(home: "str | os.PathLike[str]", seconds: float) -> socket.socket:
     return connection
 
 
-def _shake_hands(connection: socket.socket, secret: str) -> None:
+def _shake_hands(connection: _socket.socket, secret: str) -> None:
     """Anyone may take over a dead service's port, so it learns nothing before it proves itself."""
     challenge = os.urandom(16).hex().encode() + b"\n"
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    connection.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
     connection.sendall(challenge)
-    with connection.makefile("rb") as incoming:
-        if incoming.readline(LONGEST_HANDSHAKE) != proof(secret, challenge):
-            raise ConnectionError("a stranger has the service's port")
+    if _line_from(connection, LONGEST_HANDSHAKE) != proof(secret, challenge):
+        raise ConnectionError("a stranger has the service's port")
     connection.sendall(secret.encode() + b"\n")
+
+
+def _line_from(connection: _socket.socket, longest: float = float("inf")) -> bytearray:
+    """The service sends nothing after a line until it is sent one."""
+    line = bytearray()
+    while not line.endswith(b"\n") and len(line) < longest:
+        if not (chunk := connection.recv(CHUNK_BYTES)):
+            break
+        line += chunk
+    return line

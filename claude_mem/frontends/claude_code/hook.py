@@ -5,7 +5,6 @@ It runs before every prompt, so whatever the service would make needless is impo
 
 import _thread
 import gc
-import json
 import os
 import sys
 import time
@@ -58,8 +57,8 @@ class _Hook:
 
     def read(self) -> None:
         with open(0, "rb", closefd=False) as stream:
-            text = stream.read(LONGEST_INPUT).decode("utf-8-sig", "replace")
-        payload = json.loads(text, strict=False) if text.strip() else {}
+            text = stream.read(LONGEST_INPUT).decode(errors="replace").removeprefix("\ufeff")
+        payload = service_client.decoded(text) if text.strip() else {}
         name = payload.get("hook_event_name")
         if name in NOTED:
             _note(payload)
