@@ -61,7 +61,7 @@ from claude_mem.recall.recaller import Request
 from claude_mem.recall.suggestions import entry_from
 from claude_mem.repo.authors import revisions
 from claude_mem.repo.citations import read_cites
-from claude_mem.upkeep import enrichment, forgetting
+from claude_mem.upkeep import enrichment
 from claude_mem.write import inbox
 from claude_mem.write.request import addition
 from claude_mem.write.sources import Sources
@@ -346,6 +346,8 @@ class Memory:
 
     def forget(self, id: str, *, scope: str | None = None, expect: Item | None = None) -> Item:
         """Destroy an entry and purge it from every cache. Git's history is not rewritten."""
+        from claude_mem.upkeep import forgetting
+
         snapshot = self._snapshot()
         record = self._find(id, scope, snapshot)
         snapshot.require_unchanged(record, expect.revision if expect else None)
@@ -367,6 +369,8 @@ class Memory:
 
         It gives the entries. With a `scope`, only entries go, and conversations stay.
         """
+        from claude_mem.upkeep import forgetting
+
         if not (session_id or before):
             raise InputError("Say what to forget: a session, or a date to forget before.")
         self.flush()
@@ -511,6 +515,8 @@ class Memory:
 
     def forget_episode(self, id: str) -> Episode:
         """Destroy its turns. A commit stays in git, and is no longer told."""
+        from claude_mem.upkeep import forgetting
+
         self._require_open()
         record = self._history.find(id)
         forgetting.forget_episode(self._history, record)
