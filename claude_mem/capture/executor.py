@@ -23,6 +23,7 @@ from claude_mem.capture.sources.conversation import (
 from claude_mem.capture.sources.messages import read_messages
 from claude_mem.core.errors import InputError, ModelError
 from claude_mem.core.forking import ForkGuard
+from claude_mem.core.patterns import regex
 from claude_mem.core.results import Outcome
 from claude_mem.core.session import RECENT_TURNS, Sessions
 from claude_mem.core.wait import Wait
@@ -35,8 +36,8 @@ logger = logging.getLogger(__name__)
 Talk: TypeAlias = "Iterable[Any] | Mapping[str, Any] | str | os.PathLike[str] | BinaryIO"
 """A conversation, in any form that a caller may give it."""
 
-IS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"(?=.*"(?:role|message)"\s*:).*[}\]]\s*\Z', re.DOTALL)
-IS_FILE_NAME = re.compile(r"\S+\.jsonl?")
+IS_JSON = regex(r'\s*(?:\[\s*)?\{\s*"(?=.*"(?:role|message)"\s*:).*[}\]]\s*\Z', re.DOTALL)
+IS_FILE_NAME = regex(r"\S+\.jsonl?")
 
 
 class CaptureFuture(futures.Future[list[Outcome]]):

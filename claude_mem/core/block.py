@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from claude_mem.core.age import day_of, said_at
+from claude_mem.core.patterns import regex
 from claude_mem.core.results import Episode, Hit, Item
 from claude_mem.core.text import (
     counted,
@@ -39,13 +40,13 @@ OF_THE_SYSTEM = rf"(?:-[\w-]*|{FILLER}*+[_ ]?{FILLER}*+(?:reminder|prompt|messag
 """The ends of tags that a model takes for the system's. Other names that begin so are code."""
 TAG_NAME = rf"(?:{MEMORIES}|{SYSTEM}{OF_THE_SYSTEM}?+)(?![A-Za-z\d_]|[.:]+\w)"
 GAP = rf"(?:[\s↵/\\]|{FILLER})*+"
-FRAME_TAG = re.compile(
+FRAME_TAG = regex(
     r"(?!(?<=\w)<(?-i:Memories|System)[>,\[?])"  # A type's argument, as in List<System>.
     rf"(?!(?<=\s)<\s++{TAG_NAME}(?:[.,;:()\[\]]|\s*+[^<>＞﹥]{{0,200}}+$))"  # A comparison.
     rf"[<＜﹤](?={GAP}{TAG_NAME})",
     re.IGNORECASE,
 )
-NOTE = re.compile(r"^- \[\w+, [\w-]+, ([^,\n]+?)(?:, .*?)?\] (.*)$", re.MULTILINE)
+NOTE = regex(r"^- \[\w+, [\w-]+, ([^,\n]+?)(?:, .*?)?\] (.*)$", re.MULTILINE)
 
 
 class Block:

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 import secrets
 import stat
 import time
@@ -15,13 +14,14 @@ import msgspec
 
 from claude_mem.core import jsonfile, system
 from claude_mem.core.errors import StoreError, failing_as
+from claude_mem.core.patterns import regex
 
 OWNER_ONLY_FOLDER, OWNER_ONLY_FILE = 0o700, 0o600
 UNTRUSTED = 0
 """A stamp that no file has, so that the file is read again."""
 SECOND = 1_000_000_000
 FINE_CLOCK_TICK, COARSE_CLOCK_TICK = SECOND // 20, 2 * SECOND
-DRAFT_NAME = re.compile(r"\.cmem-[0-9a-f]{12}\.tmp")
+DRAFT_NAME = regex(r"\.cmem-[0-9a-f]{12}\.tmp")
 
 
 def make_folder(folder: Path, *, private: bool) -> None:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from claude_mem.core import limits
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import digest_of
 
 Kind: TypeAlias = Literal["constraint", "preference", "decision", "fact", "task"]
@@ -38,7 +39,7 @@ THEIRS = "-theirs"
 """Ends the id of the other branch's side."""
 DERIVED = "derived"
 """The location of a record that follows from an imported file's change, and is not stored yet."""
-SAFE_ID = re.compile(r'(?!\.)[^\x00-\x1f/\\:*?"<>|\ud800-\udfff]{1,80}')
+SAFE_ID = regex(r'(?!\.)[^\x00-\x1f/\\:*?"<>|\ud800-\udfff]{1,80}')
 """A global id becomes a file's name when its entry is archived."""
 ID_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 SLUG_CHARACTERS = 40

@@ -13,6 +13,7 @@ import msgspec
 from claude_mem.core import jsonfile, limits
 from claude_mem.core.entry import KINDS, Entry
 from claude_mem.core.errors import InputError
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import shorten
 
 if TYPE_CHECKING:
@@ -20,11 +21,11 @@ if TYPE_CHECKING:
 
 Choice = TypeVar("Choice", bound=str)
 
-YEAR_FIRST_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
+YEAR_FIRST_DATE = regex(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True)
 FLAGS |= dict.fromkeys(("false", "no", "off", "0"), False)
 # In the expressions that pathspec makes: a * with the text up to the next * in that name, and a **.
-STAR_TO_STAR = re.compile(r"\[\^/\]\*((?:\\.|\[\^?+\]?+[^\]]*+\]|[^\\/\[(])*?)(?=\[\^/\]\*)")
+STAR_TO_STAR = regex(r"\[\^/\]\*((?:\\.|\[\^?+\]?+[^\]]*+\]|[^\\/\[(])*?)(?=\[\^/\]\*)")
 ANY_FOLDERS, ANY_FIRST_FOLDERS = "(?:/.+)?", "(?:.+/)?"
 
 

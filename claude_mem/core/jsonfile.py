@@ -10,10 +10,11 @@ from typing import Any
 
 from claude_mem.core import limits
 from claude_mem.core.errors import InputError
+from claude_mem.core.patterns import regex
 
-CONFLICT_MARKER = re.compile(r"^<{7}(?: |\r?$)", re.MULTILINE)
+CONFLICT_MARKER = regex(r"^<{7}(?: |\r?$)", re.MULTILINE)
 UNMERGED_FILE = "holds git conflict markers; keep one side and remove them"
-STRING_OR_BRACKET = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*+:)?|[\[\]{},]')
+STRING_OR_BRACKET = regex(r'("(?:[^"\\]|\\.)*+")(\s*+:)?|[\[\]{},]')
 HINTS = {
     "/": "JSON has no comments",
     "#": "JSON has no comments",

@@ -17,6 +17,7 @@ them, also in Chinese, where the text has none. Words of a spaced script only ma
 import re
 from collections import defaultdict
 
+from claude_mem.core.patterns import regex
 from claude_mem.core.scripts import as_listed
 from claude_mem.core.text import HAS_UNSPACED
 
@@ -28,7 +29,7 @@ _END = r"(?u:\W)*+$"
 _CLAUSE_START = rf"(?:{_START}|(?<=[,;:—–(…，；：（])|(?<= - )|(?<=\.\.\.))\s?"
 _CLAUSE_END = r"(?=\s?(?:[,.;:!)…—–，。！；：）]|$)|\s-|(?<=[ぁ-ん])、)"
 _NOTHING = "(?!)"
-_OPTIONAL = re.compile(r"\[\S*\]|\(.*?\)")
+_OPTIONAL = regex(r"\[\S*\]|\(.*?\)")
 _SYMBOLS = {
     ":": r"(?:[,;:…，；：]|\.\.\.)",
     "...": r"(?:(?![.!?]\s)[^。\n]){0,100}?(?!(?<=\w)\w)",
@@ -111,7 +112,7 @@ class Phrases:
                 listed = filter(_fits_ascii, one.split(",")) if is_for_ascii else one.split(",")
                 for opening, rest in map(_translated, listed):
                     by_opening[opening].append(rest)
-            elif isinstance(one, re.Pattern):
+            elif not isinstance(one, Phrases):
                 by_opening[""].append(one.pattern)
             elif (source := one._source(is_for_ascii=is_for_ascii)) != _NOTHING:
                 by_opening[""].append(source)
@@ -124,7 +125,7 @@ class Phrases:
 
 def any_of(*patterns: str, flags: re.RegexFlag = FLAGS) -> re.Pattern[str]:
     """For grammar that no list of phrases can give."""
-    return re.compile("|".join(f"(?:{one})" for one in patterns), flags)
+    return regex("|".join(f"(?:{one})" for one in patterns), flags)
 
 
 def _fits_ascii(phrase: str) -> bool:

@@ -1,13 +1,14 @@
 """Reads Traditional Chinese as Simplified, so that one list of words serves both."""
 
-import re
 from collections.abc import Callable
 from functools import cache
 
-HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002fa1f]")
+from claude_mem.core.patterns import regex
+
+HAN = regex("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002fa1f]")
 TRADITIONAL_IN_GB2312 = "乾吒夥後徵拚捱摺於榘菸薹袷醣麴麽"
 """All other characters of that mainland set are Simplified, and need no dictionary."""
-KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
+KANA = regex("[\u3041-\u3096\u30a1-\u30fa]")
 IN_TAIWAN = {
     "专案": "项目",
     "回覆": "回复",
@@ -20,7 +21,7 @@ IN_TAIWAN = {
     "资料库": "数据库",
 }
 """The words of cmem's lists that differ in more than their script. Each pair has one length."""
-_IN_TAIWAN = re.compile("|".join(IN_TAIWAN))
+_IN_TAIWAN = regex("|".join(IN_TAIWAN))
 
 
 class _Forms(dict[int, str]):

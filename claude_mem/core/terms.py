@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 import Stemmer
 
 from claude_mem.core.entry import Entry, Record
+from claude_mem.core.patterns import regex
 from claude_mem.core.scripts import HAN, simplified
 from claude_mem.core.text import UNSPACED
 
@@ -16,14 +17,14 @@ LONGEST_TERM = 80
 VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"
 """With the letters of India's scripts. Python takes them for no part of a word."""
 WORD = rf"(?:[^\W{UNSPACED}]++|[{VOWEL_SIGNS}\u064b-\u065f])++"
-TOKEN = re.compile(rf"([{UNSPACED}]+)|({WORD}(?:(?:[./\\-]|::){WORD})*(?:\+\+|#(?!\w))?)")
-IDENTIFIER_BREAK = re.compile(r"[_./\\:-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-NUMBER_BREAK = re.compile(r"(?<=\d)[./\\:-]+(?=\d)")
-NOT_IN_A_TERM = re.compile(rf"[^\w·{VOWEL_SIGNS}]|_")
-DOTTED_NUMBER = re.compile(r"(?<!\d)\d++(?:\.\d++)+")
-COLON_NUMBER = re.compile(r"(?<![\w.:])[\da-f]{1,5}(?:::?[\da-f]{1,5})+(?!\w)", re.IGNORECASE)
+TOKEN = regex(rf"([{UNSPACED}]+)|({WORD}(?:(?:[./\\-]|::){WORD})*(?:\+\+|#(?!\w))?)")
+IDENTIFIER_BREAK = regex(r"[_./\\:-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+NUMBER_BREAK = regex(r"(?<=\d)[./\\:-]+(?=\d)")
+NOT_IN_A_TERM = regex(rf"[^\w·{VOWEL_SIGNS}]|_")
+DOTTED_NUMBER = regex(r"(?<!\d)\d++(?:\.\d++)+")
+COLON_NUMBER = regex(r"(?<![\w.:])[\da-f]{1,5}(?:::?[\da-f]{1,5})+(?!\w)", re.IGNORECASE)
 """A port mapping, a time, or an IPv6 or MAC address."""
-CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b", re.IGNORECASE)
+CONTRACTION = regex(r"(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b", re.IGNORECASE)
 
 STOP_WORDS = frozenset(
     """
@@ -36,7 +37,7 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 # A pair that holds one of these spans a word's edge, or is itself a function word.
-PARTICLES = re.compile(
+PARTICLES = regex(
     "为什么|怎么样|怎么|什么|如何|是否|可以|我们|你们|他们|咱们|这个|那个|一下|一个|帮我"
     "|多少|多久|哪[个些里儿]?|怎样|能不能|有没有|要不要"
     "|[的了吗呢吧啊呀嘛啥把是和我你他她它这那]"

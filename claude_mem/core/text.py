@@ -2,22 +2,23 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Iterable
+
+from claude_mem.core.patterns import regex
 
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0002fa1f"
 """The scripts that put no spaces between words, as the inside of a character class."""
 
-HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
-SENTENCE_END = re.compile(
+HAS_UNSPACED = regex(f"[{UNSPACED}]")
+SENTENCE_END = regex(
     r"(?<=[。！？])(?![”’」）)])\s*|(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+"
 )
 # Terminal controls, direction overrides, and characters that a reviewer of a diff would not see.
-UNPRINTABLE = re.compile(
+UNPRINTABLE = regex(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
     "\U000e0000-\U000e007f]"
 )
-COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+COLOUR_CODE = regex(r"\x1b\[[0-9;]*m")
 
 
 def digest_of(text: str | bytes, length: int = 16) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from claude_mem.core.patterns import regex
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import digest_of
 from claude_mem.episodes.words import substance, term_set
@@ -11,19 +12,19 @@ MOST_LINES = 4
 LONGEST_LINE = 400
 LEAST_SUBSTANCE = 1.5
 
-COMPLAINT = re.compile(
+COMPLAINT = regex(
     r"error|exception|fatal|panic|fail\w*|err!|cannot|can't|could ?n[o']t|unable|denied|refused"
     r"|not found|no such|invalid|undefined|missing|timed out|\bexit code\b"
     r"|错误|失败|异常|无法|找不到",
     re.IGNORECASE,
 )
-ANY_FAILURE = re.compile(
+ANY_FAILURE = regex(
     rf"\w*(?:{COMPLAINT.pattern})\w*|\b(?:passed|skipped|warnings?|command|file|directory|status"
     r"|found|assert|\d+)\b",
     re.IGNORECASE,
 )
 """Words that do not tell one failure from another."""
-CIRCUMSTANCE = re.compile(
+CIRCUMSTANCE = regex(
     r"(?<![\w.@~-])(?:[A-Z]:)?[\w.@~-]*(?:[/\\][\w.@-]+)*[/\\]|(?<=\.\w\w):\d+(?::\d+)?"
     r"|(?<=\.\w{3}):\d+(?::\d+)?|\b(?:line|pid) \d+|\b\d{4}-\d\d-\d\d\w*|\b\d\d:\d\d:[\d.,]+Z?"
     r"|\b[\d.]+ ?(?:ms|s|sec|seconds)\b|\b(?:0x)?(?=[a-f]*\d)[\da-f]{5,}\b"

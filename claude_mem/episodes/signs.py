@@ -6,6 +6,7 @@ This only steers what is quoted first. Nothing is kept or lost by it.
 import re
 from collections.abc import Sequence
 
+from claude_mem.core.patterns import regex
 from claude_mem.core.phrases import Phrases
 from claude_mem.core.text import sentences_of
 from claude_mem.episodes.words import substance, term_set
@@ -15,7 +16,7 @@ LONGEST_STATEMENT = 400
 LAST_WORDS = 160
 LEAST_SUBSTANCE = 0.9
 
-_OPENING = re.compile(r"(?u:^\W*(?:(?:oh|ah|ugh|um+|hm+|哦|啊|呃|额|嗯)\W*)?)")
+_OPENING = regex(r"(?u:^\W*(?:(?:oh|ah|ugh|um+|hm+|哦|啊|呃|额|嗯)\W*)?)")
 _NO = "no(o)(o), nope, nah, not, wait, hold on, actually, but, wrong"
 _NO_ZH = "不, 等(一) 等/下, 但, 可是, 还是"
 OBJECTS = Phrases(
@@ -37,7 +38,7 @@ ANSWERS = Phrases(
 """The turn opens as a reply, and so brings no subject of its own."""
 REPORTS = Phrases(
     "same, worse, better, tried, didn't, did not, 一样, 试了, 改了",
-    re.compile("没.{0,2}(?:用|效|变|改善)"),
+    regex("没.{0,2}(?:用|效|变|改善)"),
     after=_OPENING,
 )
 """The turn may be telling how a fix went."""
@@ -47,7 +48,7 @@ IS_UNSETTLED = Phrases(
     "可能, 像是, 应该是, 估计, 怀疑, 建议, 打算, 我/我先/我来 看/查/试",
 )
 """An answer that guesses or proposes, and so awaits a reply."""
-NARRATES = Phrases("let me, let's, i'll, 我 先/来/再, 接下来", re.compile("[:：]$"))
+NARRATES = Phrases("let me, let's, i'll, 我 先/来/再, 接下来", regex("[:：]$"))
 """What Claude says between two calls to tools."""
 CONCLUDES = Phrases(
     """root cause, cause(d), because, the [real/actual] problem/issue/bug/reason/fix, culprit,
@@ -56,8 +57,8 @@ CONCLUDES = Phrases(
     """根因, 原因, 因为, 导致, 问题 (出)在/是, 找到了, 决定, 结论, 总结, 最终, 改 成/用/为, 换成,
     放弃, 不再""",
 )
-GIVES_A_REASON = re.compile(r"\b(?:because|so that|due to|otherwise)\b|因为|由于|以免|否则")
-FIRST_PERSON = re.compile(
+GIVES_A_REASON = regex(r"\b(?:because|so that|due to|otherwise)\b|因为|由于|以免|否则")
+FIRST_PERSON = regex(
     r"\b(?:[Ii](?=['’][a-z]| [a-z]{2})|[Mm]y|[Ww]e|[Oo]ur|im)\b"
     # Chinese leaves "I" out, and so does casual English.
     r"|^(?:(?i:just|never|finally|recently) \w+|[Cc]an['’]?t|[Bb]een|\w+ since) "
@@ -66,34 +67,34 @@ FIRST_PERSON = re.compile(
 )
 SAYING_I = Phrases("i, my, 我", unless="我们")
 IMPLIED, SAYS_I, PLAIN = range(3)
-ASKS = re.compile(r"[?？]\W*$|[吗呢]\W*$")
-LAST_CLAUSE = re.compile(r"[,，;；:：—–][^,，;；:：—–]*$")
-WORK_ON_A_TEXT = re.compile(
+ASKS = regex(r"[?？]\W*$|[吗呢]\W*$")
+LAST_CLAUSE = regex(r"[,，;；:：—–][^,，;；:：—–]*$")
+WORK_ON_A_TEXT = regex(
     r"(?:\b(?:translate|rewrite|proofread|rephrase|summari[sz]e|edit)\b|翻译|润色|改写|校对)"
     r"[^:：\n]{0,60}[:：].*",
     re.IGNORECASE | re.DOTALL,
 )
 """The "I" of such a text may be anybody."""
-TASTE = re.compile(
+TASTE = regex(
     r"\b(?:always|never|usually|typically|prefers?|love|hate|dislike|avoid|enjoy|allergic"
     r"|can['’]?t|don['’]t)\b|喜欢|讨厌|偏好|习惯|过敏|从不|不吃|不喝|受不了",
     re.IGNORECASE,
 )
-OF_ONES_LIFE = re.compile(
+OF_ONES_LIFE = regex(
     r"\bI(?:['’]m| am) (?:an? |from |based |allergic)|\bI (?:\w+ )?(?:live|work (?:at|from|as)"
     r"|prefer|hate|love|dislike|can['’]t stand)\b|\b[Mm]y (?:wife|husband|partner|kids?|son"
     r"|daughter|family|time ?zone|job|company)\b|我(?:个人|一直|平时)?(?:住|是个|不?喜欢|讨厌|习惯)"
     r"|我的?(?:老婆|老公|孩子|家|公司)"
 )
-CODE = re.compile(
+CODE = regex(
     r"[`{}]|[A-Za-z\d]_[A-Za-z]|\w/\w+/|\w\w\.(?:py|[jt]sx?|go|rs|rb|java|json|ya?ml|toml|md)\b"
     r"|\w\(\)|(?<![A-Za-z])[a-z]{3,}[A-Z][a-z]{2}|[一-鿿] ?[a-z]{3,} ?[一-鿿]"
 )
-OF_THE_MOMENT = re.compile(
+OF_THE_MOMENT = regex(
     r"^\W*(?:thanks|thank you)\b[^,.!]*\W*$|\bI(?:['’]ll| will| think| guess| see| mean)\b",
     re.IGNORECASE,
 )
-JARGON = re.compile(
+JARGON = regex(
     r"\b(?:api|bugs?|code|commit(?:s|ted)?|configs?|database|debug\w*|deploy\w*|endpoints?|errors?"
     r"|functions?|http|json|logs?|parser?|refactor\w*|repo|retr(?:y|ies)|servers?|sql|strings?"
     r"|tests|upstream)\b|报错|接口|代码|测试|单测|提交|部署|函数|数据库|缓存|编译|分支|脚本|字段|日志|页面",

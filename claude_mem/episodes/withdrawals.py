@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from claude_mem.core.languages import OTHERS, phrases
+from claude_mem.core.patterns import regex
 from claude_mem.core.phrases import Phrases, any_of
 from claude_mem.core.scripts import as_listed
 from claude_mem.core.text import sentences_of
@@ -39,7 +40,7 @@ class Withdrawal(NamedTuple):
     subject: str = ""
 
 
-_MAY_BE_ONE = re.compile(
+_MAY_BE_ONE = regex(
     r"(?:n['’]?t|not|to) (?:sav|stor|rememb|record|keep|log|memor)|the record|forget|erase"
     r"|never (?:sav|stor|rememb|record)|your memory|记|存|忘|删|没说",
 )
@@ -54,7 +55,7 @@ _MAY_BE_LISTED = phrases(
         ",".join(filter(None, (row.dont_save, row.forget_that, row.never_mind))),
     )
 )
-_QUOTED = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^“”]*”|^>.*?$", re.DOTALL | re.M)
+_QUOTED = regex(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^“”]*”|^>.*?$", re.DOTALL | re.M)
 _WAS_WRONG = r"(?:that'?s|that is|that was|i was) (?:wrong|not right|a mistake)"
 _OPENING = (
     r"(?:^|[,;:(，；：（—–-]| (?=(?:and|but) ))\W*"

@@ -10,12 +10,13 @@ from collections.abc import Collection, Iterable, Set
 from msgspec.structs import replace
 
 from claude_mem.core.conversation import Turn
+from claude_mem.core.patterns import regex
 from claude_mem.core.terms import TOKEN
 from claude_mem.episodes.withdrawals import without_requests
 from claude_mem.episodes.words import is_everyday, number_of, term_set
 
 GAP = "[…]"
-GAPS = re.compile(rf"(?:{re.escape(GAP)})+")
+GAPS = regex(rf"(?:{re.escape(GAP)})+")
 
 
 def telling_terms(passage: str) -> set[int]:

@@ -9,20 +9,21 @@ from pathlib import Path
 from claude_mem.core import durable, jsonfile, limits
 from claude_mem.core.entry import KINDS
 from claude_mem.core.errors import InputError, MemError, Problem, failing_as
+from claude_mem.core.patterns import regex
 from claude_mem.core.results import Item
 from claude_mem.core.text import digest_of, one_line, shorten
 
 BEGIN = "<!-- claude-mem:begin (made by `cmem export`; edit .claude-mem/ instead) -->"
 END = "<!-- claude-mem:end -->"
-MARK = re.compile(r"^[ \t]*<!-- claude-mem:(begin|end)\b[^\n]*?-->[ \t]*(?=\r?$)", re.MULTILINE)
+MARK = regex(r"^[ \t]*<!-- claude-mem:(begin|end)\b[^\n]*?-->[ \t]*(?=\r?$)", re.MULTILINE)
 OWN_FILES = "claude-mem*.md"
 HEADINGS = dict(
     zip(KINDS, ("Rules", "Preferences", "Decisions", "Facts", "Open tasks"), strict=True)
 )
-CODE_OR_MARKUP = re.compile(
+CODE_OR_MARKUP = regex(
     r"`[^`]*`|(?P<comment><!--(?:[^`<]*?-->)?)|(?<![\w`])(?P<name>@[^\s`]*[\w/~-])"
 )
-LOOKS_LIKE_A_FILE = re.compile(r"^@[~/.]|\.\.|\.[A-Za-z]|\\")
+LOOKS_LIKE_A_FILE = regex(r"^@[~/.]|\.\.|\.[A-Za-z]|\\")
 
 
 def line_of(item: Item, *, with_paths: bool = True) -> str:

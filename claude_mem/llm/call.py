@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from claude_mem.core.errors import ModelError
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import one_line, shorten
 from claude_mem.privacy.redaction import kinds_removed, redact
 
@@ -13,7 +14,7 @@ ANSWER_TOKENS = 4_096
 """The small model thinks before it answers, and that counts too."""
 BAD_REQUEST_STATUSES = (400, 413, 422)
 LONGEST_LABEL = 200
-IS_COUNT = re.compile(r"(?!max)\w*put_?tokens", re.IGNORECASE)
+IS_COUNT = regex(r"(?!max)\w*put_?tokens", re.IGNORECASE)
 CUES = """three short requests or symptoms for which someone would need this memory
   without knowing of it, in its language but in other words than its own."""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from claude_mem.core.patterns import regex
 from claude_mem.privacy.scanner import Scanner, Span
 
 # One character for one, so that positions hold in the original.
@@ -12,27 +13,27 @@ TO_ASCII = str.maketrans(
     | dict.fromkeys("\u00a0\u2009\u202f\u3000", " ")
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
 )
-HAS_WIDE = re.compile(f"[{re.escape(''.join(map(chr, TO_ASCII)))}]")
+HAS_WIDE = regex(f"[{re.escape(''.join(map(chr, TO_ASCII)))}]")
 # git@host, noreply@host, logo@2x.png, name@1.2.patch and user@host:/path are nobody's address.
-EMAIL = re.compile(
+EMAIL = regex(
     r"(?<![\w.+-])(?!(?:git|root|ubuntu|ec2-user|no-?reply)@)[\w.+-]{1,64}@(?!\dx\.|\d+\.\d)"
     r"(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![\w-]|\.[A-Za-z]|:[/~]|:\d{2,5}\b)",
     re.ASCII,
 )
-IN_URL = re.compile(r"://(?:[^\s/:]*:[^\s/]*)?$")
-REMOTE_COMMAND = re.compile(
+IN_URL = regex(r"://(?:[^\s/:]*:[^\s/]*)?$")
+REMOTE_COMMAND = regex(
     r".*\b(?:(?:auto)?ssh(?:-copy-id|fs)?|scp|sftp|rsync|mosh)(?![\w-])", re.IGNORECASE | re.ASCII
 )
-ARGUMENT = re.compile(r"-.*|.*[./].*[^.]|\.|in|to|into|as|(?:登录|连接?)?到?")
+ARGUMENT = regex(r"-.*|.*[./].*[^.]|\.|in|to|into|as|(?:登录|连接?)?到?")
 
 PHONE_NUMBER = "phone number"
 _START = r"(?<![A-Za-z0-9_+])(?<!\d\.)"
 _END = r"(?![A-WYZa-wyz0-9_]|[.:]\d)"
-INTERNATIONAL = re.compile(
+INTERNATIONAL = regex(
     r"(?<![0-9+])(?:\+|(?<![\w.-])00(?=[1-9]\d{0,2}[ -]))\d{1,15}(?:[ ().-]{1,3}\d{1,12}){0,6}",
     re.ASCII,
 )
-DIALLING_CODES = re.compile(r"\+[0-9]"), re.compile(r"00[1-9]")
+DIALLING_CODES = regex(r"\+[0-9]"), regex(r"00[1-9]")
 FEWEST_DIGITS = 7
 CHINESE_MOBILE = r"(?:86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
 NORTH_AMERICAN = (
@@ -42,17 +43,17 @@ WITH_TRUNK_ZERO = (
     r"(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ -])(?:[1-9]\d{2,3}[ -]\d{3,4}|[1-9]\d{5,7})"
     r"|0[1-9][ .-][1-9]\d(?:[ .-]\d\d){3}|07\d{9}"
 )
-NATIONAL = re.compile(
+NATIONAL = regex(
     rf"(?:{_START}|(?i:(?<=tel)|(?<=[vw]x)))"
     rf"(?:{CHINESE_MOBILE}|{NORTH_AMERICAN}|{WITH_TRUNK_ZERO})"
     rf"{_END}(?!-\d{{5}}|-\w+-)",
     re.ASCII,
 )
-DIGITS = re.compile(
+DIGITS = regex(
     rf"{_START}(?:\(\d{{1,4}}\) ?)?(?:\d{{7,13}}|\d{{1,6}}(?:[ .-]\d{{2,8}}){{1,4}}){_END}",
     re.ASCII,
 )
-CALLED_A_PHONE = re.compile(
+CALLED_A_PHONE = regex(
     r"(?:(?:(?<![a-z])(?:(?:tele|cell)?phone|tel|fax|whatsapp|landline|hotline)(?![a-z])"
     r"|(?:\b(?:my|his|her|their|our|your|contact|office|home|work|mobile|cell)|'s) (?:new )?number"
     r"|电话|手机(?!端)|座机|热线|传真|联系方式|(?:我|他|她)的?号码)[^\d\n]{0,20}"
@@ -61,17 +62,17 @@ CALLED_A_PHONE = re.compile(
     r"[ :.]{0,3})$",
     re.IGNORECASE | re.ASCII,
 )
-CALLED_SO_AFTERWARDS = re.compile(
+CALLED_SO_AFTERWARDS = regex(
     r" is (?:my|his|her|our|their) (?:number|phone|mobile|cell)|是.{1,4}的(?:电话|手机)"
 )
-CALLED_AN_ID = re.compile(
+CALLED_AN_ID = regex(
     r"(?:[#=]|/[\w.-]*/|[a-z]/|\d-|(?:(?<![a-z])(?:id|order|build|run|job|ticket|version|size"
     r"|invoice|sku|bytes|count|total)|(?-i:Id)|订单|单号|编号|流水号|时间戳)"
     r"(?: number)?(?: is|号?[是为]?)[ :\"-]{0,4})$",
     re.IGNORECASE | re.ASCII,
 )
-JOINS_A_LIST = re.compile(r" ?(?:[/,;、或和-]|or|and|或者)? ?")
-DATE_OR_ADDRESS = re.compile(
+JOINS_A_LIST = regex(r" ?(?:[/,;、或和-]|or|and|或者)? ?")
+DATE_OR_ADDRESS = regex(
     r"(?:19|20)\d\d([.-]?)[01]\d\1[0-3]\d\b|\d\d[.-]\d\d[.-]\d{4}\b|\d{1,3}(?:\.\d{1,3}){3}$"
     r"|\d+\.\d+$"
 )
@@ -125,7 +126,8 @@ def _is_phone(found: re.Match[str], last_end: int) -> bool:
     before = text[max(0, start - 40) : start]
     if CALLED_A_PHONE.search(before) or CALLED_SO_AFTERWARDS.match(text, found.end()):
         return True
-    return found.re is NATIONAL and not (CALLED_AN_ID.search(before) or _are_sizes(found[0]))
+    is_national = found.re.pattern == NATIONAL.pattern
+    return is_national and not (CALLED_AN_ID.search(before) or _are_sizes(found[0]))
 
 
 def _are_sizes(digits: str) -> bool:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 
+from claude_mem.core.patterns import regex
 from claude_mem.privacy.scanner import Keywords, Run, Scanner, Span
 from claude_mem.privacy.values import (
     VALUE,
@@ -18,9 +19,9 @@ from claude_mem.privacy.values import (
 
 SHORTEST = 20
 TOKEN_RUN, WORD_RUN = Run("_+/=.:-"), Run("_-")
-REST_OF_TOKEN = re.compile(r"(?:[.]?[\w+/=-])++", re.ASCII)
+REST_OF_TOKEN = regex(r"(?:[.]?[\w+/=-])++", re.ASCII)
 # Some of the library's patterns are quadratic, so they see one short piece at a time.
-PIECE = re.compile(r"[^\n]{1,1000}(?:\s|\Z)|[^\n]{1000}")
+PIECE = regex(r"[^\n]{1,1000}(?:\s|\Z)|[^\n]{1000}")
 READ_ELSEWHERE = ("Basic Auth Credentials", "Private Key", "Public IP (ipv4)")
 
 # The library's slow patterns, by the shortest run of [\w-] that a match of theirs holds.
@@ -48,25 +49,25 @@ NEWER_SHAPES = {
     "Vault token": r"hv[sb]\.[\w-]{24}",
 }
 # In a path or after a digest's name, a random run is an id and opens nothing.
-LONG_RUN = re.compile(r"(?<![A-Za-z0-9/+_-])[A-Za-z0-9+]{32,}+")
-CHANGE_OF_CLASS = re.compile(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z])")
+LONG_RUN = regex(r"(?<![A-Za-z0-9/+_-])[A-Za-z0-9+]{32,}+")
+CHANGE_OF_CLASS = regex(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z])")
 LEAST_CHANGES = 0.28
-PRIVATE_KEY = re.compile(
+PRIVATE_KEY = regex(
     r"(?:-{4,5} ?)?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-*+"
     r"(?:(?:\s|\\n)*+(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z-]{4,20}: [^\n]*+))++"
     r"(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{0,15}+(?:\s|\\n)*+(?:=\w{4}\s*+)?-++ ?END [A-Z0-9 ]{1,50}-*+)?"
 )
 
-IN_URL = re.compile(r"://(?P<user>[^\s/:\[]{0,100}):(?P<bare>(?:(?!://)[!-~]){1,200})@(?=[\w\[])")
-PORT_AND_PATH = re.compile(r"(?:\d{1,5}|\$\{?\w+\}?)[/?]")
-WITHOUT_SCHEME = re.compile(
+IN_URL = regex(r"://(?P<user>[^\s/:\[]{0,100}):(?P<bare>(?:(?!://)[!-~]){1,200})@(?=[\w\[])")
+PORT_AND_PATH = regex(r"(?:\d{1,5}|\$\{?\w+\}?)[/?]")
+WITHOUT_SCHEME = regex(
     r"(?<![\w./:-])(?!mailto:|npm:)[\w.-]{1,60}+(?P<mark>[:/])(?P<bare>(?!//)[!#-&(-~]{1,100})"
     r"@(?:(?P<driver>(?:tcp|unix)?\(|/)|(?!sha\d|v?\d+(?:\.\d+){0,2}(?![\d.]))\w)",
     re.ASCII,
 )
 
 _OPTIONS = r"\b(?:[^\n|;&]|(?<=\\)\n){0,160}?\s"
-IN_COMMAND = re.compile(
+IN_COMMAND = regex(
     rf"(?:\b(?:(?:mysql\w*|mariadb\w*|7z|unrar|rar){_OPTIONS}-p"
     rf"|(?:sshpass(?=\s+-p)|mongo\w*|(?:docker|podman|registry|az|oc|cf) login){_OPTIONS}-p[ =]?"
     rf"|(?:redis|valkey)-cli{_OPTIONS}(?:-a|--pass|AUTH|auth) "
@@ -78,15 +79,15 @@ IN_COMMAND = re.compile(
     re.ASCII,
 )
 # In other programs these options are as often a port, a folder or a group.
-AFTER_OPTION = re.compile(
+AFTER_OPTION = regex(
     r"(?:\s(?:-[pP]|--pass|--auth)[ =]|\bAUTH |(?i:\bidentified by )"
     r"|\becho (?=\S{1,100} ?\| ?sudo -S)|\s(?:-u|--user)[ =]['\"]?[\w.@-]{1,60}:)" + VALUE
 )
 # Each of those two needs one of these.
-OPTION = re.compile(r"-(?<=\s-)(?:[aPpSUuw]|-[apu])")
+OPTION = regex(r"-(?<=\s-)(?:[aPpSUuw]|-[apu])")
 COMMAND_KEYWORDS = Keywords("auth ", "identified ", "password ")
 PAIR_KEYWORDS = Keywords("log", "sign", "cred", "user", "账", "帐", "用户名")
-PAIR = re.compile(
+PAIR = regex(
     r"(?:\b(?:(?:log|sign) ?in|creds|credentials|user(?:name)?/pass(?:word)?)"
     r"(?: is| are| with| as|:)|(?:[账帐][号户](?:[和/]?密码)?|[账帐]密|用户名[和/]?密码)[是为:：]?)"
     r"\s{0,3}(?P<user>[\w.@-]{1,60})\s?/\s?" + VALUE,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from string import ascii_letters
 
 from claude_mem.core.languages import OTHERS, Language, plain_words
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import HAS_UNSPACED, UNSPACED
 from claude_mem.privacy.scanner import Keywords, Scanner, Span
 from claude_mem.privacy.values import (
@@ -50,9 +51,7 @@ _OF = _either(plain_words(lambda language: language.of))
 _EQUALS = plain_words(lambda language: language.equals)
 _SPACED_EQUALS = _either(word for word in _EQUALS if not HAS_UNSPACED.match(word))
 _UNSPACED_EQUALS = _either(filter(HAS_UNSPACED.match, _EQUALS))
-IS_ABROAD = re.compile(
-    _either(plain_words(lambda language: language.password, OTHERS)), re.IGNORECASE
-)
+IS_ABROAD = regex(_either(plain_words(lambda language: language.password, OTHERS)), re.IGNORECASE)
 """A label in a language of which only the table's words are known."""
 
 # Beside the table's labels, these are the spellings that code has.
@@ -89,85 +88,85 @@ _IS = (
     r"[:：]?[^\S\n]*+|(?P<element>>)(?=[^<\n]{1,200}</)"
     r"|(?P<space>[ \t]++|(?<=[^\x00-\x7f])))"
 )
-PASSWORD_AND_VALUE = re.compile(rf"(?P<label>{PASSWORD}){_IS}{VALUE}", re.IGNORECASE)
-KEY_AND_VALUE = re.compile(
+PASSWORD_AND_VALUE = regex(rf"(?P<label>{PASSWORD}){_IS}{VALUE}", re.IGNORECASE)
+KEY_AND_VALUE = regex(
     rf"(?:{KEY}s?|(?P<plain>(?<![a-z_-])key)|key|authorization: basic){_IS}{VALUE}",
     re.IGNORECASE,
 )
-PIN = re.compile(
+PIN = regex(
     r"(?<![a-z])(?:(?:pin(?: ?(?:code|number|码))?|cv[vc]|(?:door|access|unlock) code)"
     rf"{_IS}|(?-i:PIN)\W{{1,5}})" + r"""["'`“「【]?(?P<bare>\d{4,12})(?![a-z\d]|[.-]\d)""",
     re.IGNORECASE,
 )
 PIN_KEYWORDS = Keywords(" pin", " cv", later={" code": 7})
-UNSPACED_PASSWORD = re.compile(
+UNSPACED_PASSWORD = regex(
     rf"(?:密码|口令)(?:是|为(?=\D{{2,10}}\d))[:：]?\s?(?P<bare>[{UNSPACED}]{{4,8}}"
     rf"|[{UNSPACED}]{{2,8}}\d[!-~]{{1,20}})(?=[，。；！\s]|$)"
 )
 # A value with other letters, such as Größe2031, is one only if it has a digit.
-ACCENTED_PASSWORD = re.compile(
+ACCENTED_PASSWORD = regex(
     rf"{PASSWORD}{_IS}[`\"'«„“]?(?=[!-~]{{0,40}}[À-ɏЀ-ӿ])(?=\D)(?=\S{{0,40}}\d)"
     r"(?P<bare>[!#-&(-+\--:<-_a-~À-ɏЀ-ӿ]{6,80})",
     re.IGNORECASE,
 )
-IS_PASSPHRASE = re.compile(PASSPHRASE, re.IGNORECASE)
+IS_PASSPHRASE = regex(PASSPHRASE, re.IGNORECASE)
 
-ENDS_CLAUSE = re.compile(
+ENDS_CLAUSE = regex(
     r"[ \t]{0,9}(?:$|[\r\n,;，。；！、()（—吧哦啊呀哈了别请]|不要|记[住得一]|です|입니다|이?야"
     r"|(?:and|but|so|btw|for|on|if|now)\b)"
 )
 # "Changing the password is risky" and "Forgot password: e-mail" do not say what the password is.
-NOT_THE_SUBJECT = re.compile(
+NOT_THE_SUBJECT = regex(
     r"(?:\b(?:(?!staging|testing|billing)[a-z]{2,}ing|about|with|of) (?:the|an?|your) (?:\w+ )?"
     r"|(?<!the )\b(?:forgot(?:ten)?|reset|change|confirm|show|invalid|wrong)[ _-]?"
     r"|忘记|找回|重置|修改)$",
     re.IGNORECASE,
 )
-SETS_IT = re.compile(r"\b(?:(?:re)?set|chang|updat|rotat|switch)\w* [\w' -]{0,30}$", re.IGNORECASE)
+SETS_IT = regex(r"\b(?:(?:re)?set|chang|updat|rotat|switch)\w* [\w' -]{0,30}$", re.IGNORECASE)
 
 REACH = 120
 SHORTEST_KEY = 16
 
 # "Pass" is mostly a verb, or a round of work.
 _PASS = r"(?<![a-z])pass(?=\W{0,3}[:：=]| is\b| ?[是为])"
-PASSWORD_LABEL = re.compile(rf"{PASSWORD}|{_PASS}", re.IGNORECASE)
-KEY_LABEL = re.compile(KEY, re.IGNORECASE)
-LOGIN_LABEL = re.compile(
+PASSWORD_LABEL = regex(rf"{PASSWORD}|{_PASS}", re.IGNORECASE)
+KEY_LABEL = regex(KEY, re.IGNORECASE)
+LOGIN_LABEL = regex(
     r"\b(?:(?:log|sign)[ -]?in (?:as|with|using)|creds|credentials|user(?:name)?\W+\w+\W+pass)\b"
     rf"|\bauth ?[=:(]|(?u:{_either(_LOGINS)})",
     re.IGNORECASE | re.ASCII,
 )
 LOGIN_KEYWORDS = Keywords(*_stems(_LOGINS), "log", "sign", "cred", "user", "auth")
 
-CHUNK = re.compile(r"(?:(?!&\w{1,30}=|</)[!#-&(-+\--:<=?-_a-{}~])++")
-PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,14}[.:?]?")
-NAME_IN_FRONT = re.compile(r"(?:[*(\[]|[A-Za-z_.-]{1,60}+\**(?:[=:](?!//)|/(?!.*/)))*+")
+CHUNK = regex(r"(?:(?!&\w{1,30}=|</)[!#-&(-+\--:<=?-_a-{}~])++")
+PLAIN_WORD = regex(r"[A-Za-z][a-z]{0,14}[.:?]?")
+NAME_IN_FRONT = regex(r"(?:[*(\[]|[A-Za-z_.-]{1,60}+\**(?:[=:](?!//)|/(?!.*/)))*+")
 # A sentence goes on after a colon or a YAML name, and into one that starts "It is".
-SENTENCE_END = re.compile(
+SENTENCE_END = regex(
     r"(?:(?<!\.\.)(?<!e\.g)(?<!i\.e)[.!?](?=\s)|[。！？]|\n)"
     r"(?!\s*(?:it\b|(?:the )?new one|value\b|[就现]在?是|新的))",
     re.IGNORECASE,
 )
-AFTER_A_COLON = re.compile(r"(?:[:：=是为]|\bis)[*\s]*+(?![A-Z_]+=)(?:```\w*\s*)?")
-NAMES_AN_ID = re.compile(
+AFTER_A_COLON = regex(r"(?:[:：=是为]|\bis)[*\s]*+(?![A-Z_]+=)(?:```\w*\s*)?")
+NAMES_AN_ID = regex(
     r"(?:(?:\b(?:commit|sha\d*|md5|checksum|digest|fingerprint|revision|ticket|(?<!session )id)"
     r"|(?<!session)(?<!key)_id|提交|编号|单号)(?: is|[是为])?[ :：=`\"']*"
     r"|\b(?:user|host|branch|bucket|pod|class|function|table|column) `?)$",
     re.IGNORECASE | re.ASCII,
 )
-INTRODUCES = re.compile(
+INTRODUCES = regex(
     rf"(?:\b(?:{_SPACED_EQUALS}|be|use|(?:(?:re)?set|changed|updated|rotated)(?: it)? to)"
     rf"(?: now| still)?|'s(?: now)?|{_UNSPACED_EQUALS}"
     r"|[:：=＝|成用→—–]了?|[-=]>| -)[\s*`\"'“‘「『【(（]*+(?:```\w*\s*)?(?:[\w.-]+/)?$",
     re.IGNORECASE,
 )
-NAMES_IT_AFTERWARDS = re.compile(
+NAMES_IT_AFTERWARDS = regex(
     r"[\s*`\"'”’」】]*(?:(?:is|was|as|for) (?:the|my|our|your|its|a) (?:[\w'-]+ ){0,3}"
     r"|(?:就?是|作为|当作?|做)\w{0,10})",
     re.IGNORECASE,
 )
 # In "the password reset timeout is 86400", the value belongs to another noun.
-OTHER_SUBJECT = re.compile(
+OTHER_SUBJECT = regex(
     rf"^s?[ _-](?!(?:{_OF}|{_SPACED_EQUALS}|we|i|you|they|that|which|has|had|should|will|must"
     r"|now|here|got|\w+ed|\w+ly|reset to)\b)[a-z]|^(?-i:[A-Z])|\b(?:and|but)\b(?! it)"
     r"|[,，;；](?!\s*(?:it\b|which|现在|新的|[就改]))|\b(?:user(?:name)?|host|port|server) is"
@@ -176,14 +175,12 @@ OTHER_SUBJECT = re.compile(
     re.IGNORECASE,
 )
 # In "密码用X加密", X is a method.
-ENDS_PHRASE = re.compile(
-    r"(?! ?(?:加密|哈希|传输|存储|找回|校验|生成|发送|[位次秒]))(?![ -]rounds)"
-)
+ENDS_PHRASE = regex(r"(?! ?(?:加密|哈希|传输|存储|找回|校验|生成|发送|[位次秒]))(?![ -]rounds)")
 # "Use mailer2 as the password service" names no password.
-IS_HEAD_NOUN = re.compile(r"(?! (?!for|of|on|in|to|and|now)[a-z])(?![a-z_]|服务|模块|字段|接口)")
-TABLE = re.compile(r"(?:^[^|\n]*+\|.*+\n?){3,}", re.MULTILINE)
-CELL = re.compile(r"[^|\n]+")
-PASSWORD_HEADING = re.compile(rf"(?:{PASSWORD}|\bpass|\bpin)\W*$", re.IGNORECASE)
+IS_HEAD_NOUN = regex(r"(?! (?!for|of|on|in|to|and|now)[a-z])(?![a-z_]|服务|模块|字段|接口)")
+TABLE = regex(r"(?:^[^|\n]*+\|.*+\n?){3,}", re.MULTILINE)
+CELL = regex(r"[^|\n]+")
+PASSWORD_HEADING = regex(rf"(?:{PASSWORD}|\bpass|\bpin)\W*$", re.IGNORECASE)
 
 
 def find_labelled(scanner: Scanner) -> Iterator[Span]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from claude_mem.core.entry import Entry
 from claude_mem.core.errors import InputError
+from claude_mem.core.patterns import regex
 from claude_mem.privacy.contacts import find_contacts
 from claude_mem.privacy.formats import find_logins, find_private_keys, find_tokens
 from claude_mem.privacy.labelled import find_labelled, find_nearby
@@ -13,7 +14,7 @@ from claude_mem.privacy.scanner import Scanner, Span
 from claude_mem.privacy.values import describes, looks_like_password
 
 CLOSED, UNCLOSED = "private", "unclosed private"
-TAG = re.compile(
+TAG = regex(
     r"<\s?(?P<closes>/?)\s?private"
     r"""(?P<attributes>\s(?:=\s?"[^"\n]{0,200}"|=\s?'[^'\n]{0,200}'|[^<>]){0,2000}+)?(?<!/)>""",
     re.IGNORECASE,
@@ -22,11 +23,11 @@ TAG = re.compile(
 MOST_REMEMBERED = 200
 LONGEST_REMEMBERED = 2_000
 SHORTEST_REMEMBERED = 4
-ORDINARY = re.compile(r"[A-Za-z][a-z]*(?:[-_][a-z]+)*|[A-Z]+|\d{1,5}|[\W_]+|[ -~]{1,5}")
+ORDINARY = regex(r"[A-Za-z][a-z]*(?:[-_][a-z]+)*|[A-Z]+|\d{1,5}|[\W_]+|[ -~]{1,5}")
 QUOTATION_MARKS = "`\"'*“”‘’「」"
 
 OWN_SOURCE_KEYS = ("replaced", "shared_as", "reworded_as")
-MARKER = re.compile(r"\[removed: ([^\]\n]{1,40})\]")
+MARKER = regex(r"\[removed: ([^\]\n]{1,40})\]")
 
 
 def find_private(text: str) -> Iterator[Span]:

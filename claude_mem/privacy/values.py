@@ -4,6 +4,7 @@ import re
 from string import ascii_letters
 
 from claude_mem.core.languages import phrases
+from claude_mem.core.patterns import regex
 from claude_mem.core.phrases import Phrases
 from claude_mem.privacy.scanner import Span
 
@@ -16,33 +17,33 @@ VALUE = (
     r"""|(?P<bare>[!#-&(-+\--:<-_a-~](?:(?!</)[!#-&(-+\--_a-~]){0,199}))"""
 )
 """A value as it is written after a label, as a part for a pattern."""
-RUN = re.compile(r"[A-Za-z0-9]+")
-PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-UNPRONOUNCEABLE = re.compile(
+RUN = regex(r"[A-Za-z0-9]+")
+PIECE = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+UNPRONOUNCEABLE = regex(
     r"^[^aeiouy]+$|[^aeiouyhs]{4}|q[^ul]|[jvz][^aeiouyz]|[^aeiouydnb][jxz]|[jqv]$"
     r"|^(?![bcfgps]l|[bcdfgptw]r|[cpstw]h|s[ckmnpqtwy]|tw)[^aeiouy]{2}",
     re.IGNORECASE,
 )
-UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-WORD_AND_NUMBER = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+)\d+|\d+[a-z]+")
+UUID = regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+WORD_AND_NUMBER = regex(r"(?:[A-Z]?[a-z]+|[A-Z]+)\d+|\d+[a-z]+")
 
-ADDRESS = re.compile(
+ADDRESS = regex(
     r"\w+://|arn:|\.env|[~.]{0,2}/[a-z_.-]+\d?(?:/|$)|[~.]{0,2}/[A-Z][a-z]+(?:/|$)|[A-Z]:\\"
     r"|[\w.+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}$|[\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|kt|cs"
     r"|php|sql|sh|md|txt|json|ya?ml|toml|ini|conf|xml|html|vue|pem|kdbx|com|org|net|io|cn)(?::|$)"
 )
-CODE = re.compile(
+CODE = regex(
     r"\$[{(]?[A-Za-z_]+[})]?$|\$[A-Z_\d]+$|\$[{(]|%\w+%$|%\(|[<{\[(]|#\{|[:@&*][a-z_]+$|--?[a-z]"
     r"|[A-Z]+\d?(?:_[A-Z]+\d*)+$|[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+)+!?$|[\w.:]+[(\[<]"
     r"|[a-z_-]+(?:/[a-z_.\d-]+){2,}$|[A-Za-z_-]+(?:/[A-Za-z_.-]+)+$"
 )
-IN_BRACKETS = re.compile(r"\w[(\[]\d{4}|^[A-Z][a-z]+\([a-zA-Z]+\d|[A-Za-z\d][!#%^&][A-Za-z]*\d")
-STANDS_IN = re.compile(
+IN_BRACKETS = regex(r"\w[(\[]\d{4}|^[A-Z][a-z]+\([a-zA-Z]+\d|[A-Za-z\d][!#%^&][A-Za-z]*\d")
+STANDS_IN = regex(
     r"[*x.•_-]+|(?:my|db|user)?[_-]?(?:pass(?:word|wd)?|pwd|pw|secret|token)|your[\w-]*|.*[_-]here"
     r"|.*\.\.\.|str(?:ing)?|text|none|null|nil|true|false|undefined|redacted|example|placeholder",
     re.IGNORECASE,
 )
-NUMBERED_NAME = re.compile(
+NUMBERED_NAME = regex(
     # It starts a word, or "Rangers99" would pass for an algorithm such as RS256.
     r"(?:(?<![a-z])|(?<=hmac)|(?-i:(?<=[a-z])(?=[A-Z])))(?:argon2(?:id|i|d)?|pbkdf2|hmac"
     r"|(?:sha|md|aes|rsa|crc|utf|ucs|base|blake|chacha|poly|pkcs|sm|rc"
@@ -55,7 +56,7 @@ NUMBERED_NAME = re.compile(
     r"|(?-i:\b[EeTt][Ss]|V|(?<![a-z])v)\d\d?(?!\d))",
     re.IGNORECASE,
 )
-MEASURE = re.compile(
+MEASURE = regex(
     r"[\^~<>=v]*\d+(?:\.[\dx]+)+(?:[-+][\w.]+|[a-z]+\d*)?|[\w/@.-]+(?:@|[=>~]=)[\^~v]?"
     r"(?:\d\d?|\d+\.[\w.-]+)|[<>=]*\d{1,3}(?:[-~/]\d{1,3}|[+%])?|\d{4}[-/]\d\d?[-/]\d\d?(?:T\S+)?"
     r"|[<>=]*(?:\d+[-~])?\d+\+?-?(?:(?:char(?:acter)?|bit|byte|digit|round|word|day|hour|min(?:ute)?"
@@ -64,7 +65,7 @@ MEASURE = re.compile(
     r"|(?:min|max)\w*[=:-]\d+|\d{2,4}x\d{2,4}"
 )
 # Words that a person does not put in a password, but a programmer puts in a name beside one.
-NAMES_CODE = re.compile(
+NAMES_CODE = regex(
     r"(?:^|_)(?:hash\w*|digest|encoder|encrypted|input|field|column|value|env|config|param|arg"
     r"|plain|raw|form|data|text|str|string|bytes|(?:new|old|current|user|confirm|db|[a-z]+_[a-z]+)_password)"
     r"(?:_|$)"
@@ -91,12 +92,12 @@ JARGON = Phrases(
     stderr, stdin, stdout, store, symbol, tbd, text, tls, todo, totp, type, unicode, upper,
     uppercase, use, user, value, varchar, variable, vault, word"""
 )
-PARTICIPLE = re.compile(
+PARTICIPLE = regex(
     r"[a-z-]{2,}(?:ed|ly)|being|using|sent|kept|set|read|held|built|shown|given|taken|written"
     r"|hidden|known|chosen|forgotten|stolen|broken|left|made|lost|gone",
     re.IGNORECASE,
 )
-QUALITY = re.compile(
+QUALITY = regex(
     r"[a-z-]*(?:ing|[ai]ble|al|ive|ory|ary|ous|ent|ant|less|ful|valid|correct|secure|safe|[mrt]ic"
     r"|tion|ity)|wrong|right|empty|blank|weak|strong|long|short|same|fine|okay|private|public"
     r"|unique|random|unknown|unset|stale|there|here|elsewhere|everywhere|below|above|good|simple"
@@ -117,7 +118,7 @@ CHINESE_JARGON = Phrases(
     那样""",
 )
 DESCRIBES_ABROAD = phrases(lambda language: language.describes)
-WORDS = re.compile(r"[A-Za-z][A-Za-z']{0,19}\d{0,4}(?: [A-Za-z0-9']{1,20}){1,23}")
+WORDS = regex(r"[A-Za-z][A-Za-z']{0,19}\d{0,4}(?: [A-Za-z0-9']{1,20}){1,23}")
 
 
 def value_of(found: re.Match[str]) -> str:

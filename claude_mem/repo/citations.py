@@ -14,6 +14,7 @@ from claude_mem.core import jsonfile, limits
 from claude_mem.core.durable import UNTRUSTED, trusted_stamp
 from claude_mem.core.entry import Scope
 from claude_mem.core.errors import InputError
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import counted, digest_of, shorten
 from claude_mem.core.workspace import Project, Workspace, is_of_git
 from claude_mem.privacy.redaction import redact
@@ -23,13 +24,13 @@ Cite: TypeAlias = Mapping[str, Any]
 Lines: TypeAlias = tuple[int, int]
 
 METHOD = "sha256-nospace"
-HASH = re.compile(
+HASH = regex(
     rf"{METHOD}:(\d{{1,9}}):([0-9a-f]+):([0-9a-f]+)(?::(\d{{1,9}}):(\d{{1,9}}):([0-9a-f]+))?"
 )
 """Without white space: the lines' length, their digest, and the whole file's. If the file repeats
 them: how often, and the length and digest of a passage around them that it does not repeat."""
-LINES = re.compile(r"\[?\s*L?(\d{1,9})(?:\s*(?:[-–,~:]|\.\.)\s*L?(\d{1,9}))?\s*\]?", re.IGNORECASE)
-PLACE = re.compile(r"(.+?)[:#：](L?\d[-–,~.L\d ]*)", re.IGNORECASE)
+LINES = regex(r"\[?\s*L?(\d{1,9})(?:\s*(?:[-–,~:]|\.\.)\s*L?(\d{1,9}))?\s*\]?", re.IGNORECASE)
+PLACE = regex(r"(.+?)[:#：](L?\d[-–,~.L\d ]*)", re.IGNORECASE)
 VERSIONS_SEARCHED = 50
 MOST_HASHED = 64 * 1024 * 1024
 """In one search. A long passage in a file of even lines could start at each of them."""

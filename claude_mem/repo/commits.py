@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import digest_of, printable
 from claude_mem.core.workspace import STORE_NAME, Project
 from claude_mem.privacy.redaction import redact
@@ -21,16 +22,16 @@ LONGEST_MESSAGE = 20_000
 MOST_PATHS = 40
 LATEST_SECONDS = 2**32
 
-TRAILER = re.compile(
+TRAILER = regex(
     r"^(?:[A-Za-z]+(?:-[A-Za-z]+)+: (?:\S+|[^<\n]*[<\[].*)|[\w-]+-[Bb]y: .*|\W*Generated with \[.*)"
     r"$\n?",
     re.MULTILINE,
 )
 """Its value is a person or one word, which "Root-cause: the pool was shared" is not."""
-REVERTS = re.compile(r"\b(?:This |(?<!ly ))reverts commit ([0-9a-f]{7,64})\b\.?")
-REVERTS_BY_SUBJECT = re.compile(r'Revert:? "(.+)"')
-WRAPPED = re.compile(r"(?<=\S) *\n *(?![-*•] |\d+[.)] )(?=\S)")
-RECORD = re.compile(rb"\0\0([0-9a-f]{40,64}) (-?\d*)\0")
+REVERTS = regex(r"\b(?:This |(?<!ly ))reverts commit ([0-9a-f]{7,64})\b\.?")
+REVERTS_BY_SUBJECT = regex(r'Revert:? "(.+)"')
+WRAPPED = regex(r"(?<=\S) *\n *(?![-*•] |\d+[.)] )(?=\S)")
+RECORD = regex(rb"\0\0([0-9a-f]{40,64}) (-?\d*)\0")
 
 
 class Commit(NamedTuple):

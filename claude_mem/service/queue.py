@@ -6,7 +6,6 @@ A job names its transcript, and holds none of its words and no key.
 import json
 import logging
 import os
-import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,6 +16,7 @@ from typing import NamedTuple, Self
 import msgspec
 
 from claude_mem.core import durable, service_client, system
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import digest_of
 from claude_mem.core.workspace import Workspace
 
@@ -26,8 +26,8 @@ TRANSCRIPT_SECONDS = 2
 """A client may create the transcript a little after it has queued it."""
 ANSWER_SECONDS = 5
 """And it may write a turn's last answer, which is the outcome, later still."""
-IS_SETTING = re.compile(r"CMEM_(?!HOME$|\w+_KEY$)\w+")
-IS_ACCESS = re.compile(
+IS_SETTING = regex(r"CMEM_(?!HOME$|\w+_KEY$)\w+")
+IS_ACCESS = regex(
     r"(ANTHROPIC|CLAUDE_CODE_(USE|OAUTH|SKIP|CLIENT)|AWS|AZURE|GOOGLE|GCLOUD|CLOUDSDK|CLOUD_ML)_\w+"
     r"|CMEM_\w+_KEY|CLAUDE_CONFIG_DIR|(?i:\w+_PROXY)"
 )

@@ -13,6 +13,7 @@ from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from claude_mem.core.entry import SPEAKER, Entry
+from claude_mem.core.patterns import regex
 from claude_mem.core.scripts import HAN, simplified
 from claude_mem.core.terms import stem, terms_of
 from claude_mem.core.text import UNSPACED
@@ -124,15 +125,15 @@ FULL_WIDTH = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | str.
 )
 CHINESE = "|".join(sorted(filter(HAN.match, GLOSSES | UNITS), key=len, reverse=True))
 NUMERALS = "一二两三四五六七八九十百千万"
-TOKEN = re.compile(rf"`([^`]+)`|({CHINESE}|[{NUMERALS}]+|[{UNSPACED}()?\0]|[^\s{UNSPACED}()?\0`]+)")
-QUOTED = re.compile(r'`[^`]{1,100}`|"[^"]{1,100}"|“[^”]{1,100}”|「[^」]{1,100}」')
-INNER_WORD = re.compile(r"(?<=[^A-Za-z])(?<![.!?:] )(?<![\n。])[A-Za-z]+")
-AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)([A-Za-z%]*)")
-NUMBER = re.compile(rf"\d+(?:\.\d+)*|[{NUMERALS}]+")
-MOVE = re.compile(r"(.*?)(?:(?<!is )\bchanged (.*?)from (.+?)|from (.+?) changed) to (.+)")
-SWAP = re.compile(r"(.+?) (?:was replaced (?:by|with)|replaced (?:by|with)|changed to) (.+)")
-INSTEAD = re.compile(r" (?:, )?(?:instead of|rather than) | , not ")
-ASSIGNMENT = re.compile(
+TOKEN = regex(rf"`([^`]+)`|({CHINESE}|[{NUMERALS}]+|[{UNSPACED}()?\0]|[^\s{UNSPACED}()?\0`]+)")
+QUOTED = regex(r'`[^`]{1,100}`|"[^"]{1,100}"|“[^”]{1,100}”|「[^」]{1,100}」')
+INNER_WORD = regex(r"(?<=[^A-Za-z])(?<![.!?:] )(?<![\n。])[A-Za-z]+")
+AMOUNT = regex(r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)([A-Za-z%]*)")
+NUMBER = regex(rf"\d+(?:\.\d+)*|[{NUMERALS}]+")
+MOVE = regex(r"(.*?)(?:(?<!is )\bchanged (.*?)from (.+?)|from (.+?) changed) to (.+)")
+SWAP = regex(r"(.+?) (?:was replaced (?:by|with)|replaced (?:by|with)|changed to) (.+)")
+INSTEAD = regex(r" (?:, )?(?:instead of|rather than) | , not ")
+ASSIGNMENT = regex(
     r" (?:(?:is |was )?changed to|is (?:set to|pinned to|limited to|capped at)|defaults to|is) "
 )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, TypeAlias
 
 from claude_mem.capture.sources.blocks import each_of, fields_of, texts_in
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import both_ends, printable
 
 NOT_CONVERSATION = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
@@ -18,7 +19,7 @@ CLIENT_OPENINGS = (
     "This session is being continued from",
 )
 # A teammate's row has no field that marks it, and other programs drop the fields that do.
-RELAYED = re.compile(
+RELAYED = regex(
     r"Base directory for this skill:|# AGENTS\.md instructions"
     r"|Contents of [^\n]{1,1000}\.md \([^\n()]{0,80}instructions[^\n()]{0,80}\):\n"
     r"|(?:Stop|(?:Session|User|Pre|Post|Subagent)[A-Z][\w:-]{2,80}) hook "
@@ -37,13 +38,13 @@ TAGS = (
     r"(?:[\w-]{1,30}[-_])?memories|[\w-]{0,30}mem(?:0|ory)?[-_](?:context|blocks?|recall)",
     r"(?:relevant|recalled|retrieved|injected)[-_](?:memory|context)",
 )
-BLOCK = re.compile(
+BLOCK = regex(
     rf"^[ \t]*<({'|'.join(TAGS)})(?:\s[^<>]{{0,1000}})?>"
     r".*?(?:</\1>(?!<bash-stderr>)|</bash-stderr>|\Z)",
     re.DOTALL | re.MULTILINE,
 )
 # A built-in command's row gives its name first. Only /plan passes its arguments on to Claude.
-ARGUMENTS = re.compile(
+ARGUMENTS = regex(
     r"(?:<command-message>|<command-name>/plan<)(?>.*?<command-args>)(.*)</command-args>", re.DOTALL
 )
 
@@ -85,11 +86,11 @@ EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 REMEMBERING = ("mcp__cmem__remember", "mcp__plugin_cmem_cmem__remember")
 SHELLS = ("Bash", "PowerShell")
 FOLLOWED = (*SHELLS, "AskUserQuestion", "ExitPlanMode", *EDITORS, *REMEMBERING)
-REMEMBERED = re.compile(r"Remembered as (\S{1,200}) \(")
-FAILED = re.compile(r"Exit code \d")
+REMEMBERED = regex(r"Remembered as (\S{1,200}) \(")
+FAILED = regex(r"Exit code \d")
 INTERRUPTED = "[Request interrupted by user"
 DENIED = "The user doesn't want to proceed with this tool use."
-BEFORE_THE_REASON = re.compile(r"the user said:\n|reason for the rejection:")
+BEFORE_THE_REASON = regex(r"the user said:\n|reason for the rejection:")
 LONGEST_FAILURE = 2_000
 LONGEST_PATH = 4_096
 MOST_FACTS = 200

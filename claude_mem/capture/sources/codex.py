@@ -9,13 +9,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from claude_mem.capture.sources.blocks import NO_MESSAGE, each_of, fields_of, texts_in
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import digest_of
 
 ENVELOPES = ("session_meta", "event_msg", "response_item", "turn_context", "compacted")
 SPEAKERS = {"usermessage": "user", "agentmessage": "assistant"}
-INJECTED = re.compile(r"\s*(?:<\w[^<>]*+>.*</[\w-]++>\s*+\Z|# AGENTS\.md instructions)", re.DOTALL)
+INJECTED = regex(r"\s*(?:<\w[^<>]*+>.*</[\w-]++>\s*+\Z|# AGENTS\.md instructions)", re.DOTALL)
 # The editor's extension and the app put open files and selections in front of what was typed.
-BEFORE_THE_REQUEST = re.compile(r"\A\s*#.*?^## My request(?: for Codex)?:", re.DOTALL | re.M)
+BEFORE_THE_REQUEST = regex(r"\A\s*#.*?^## My request(?: for Codex)?:", re.DOTALL | re.M)
 
 
 class Rollout:

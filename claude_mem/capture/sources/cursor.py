@@ -1,17 +1,15 @@
 """Cursor's agent transcripts, where what the user typed is one tagged part of their message."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from claude_mem.capture.sources.blocks import fields_of, texts_in
+from claude_mem.core.patterns import regex
 
 OPENING, CLOSING = "<user_query>", "</user_query>"
-STAMP = re.compile(
-    r"<timestamp>\w+, ([^<(]{1,40}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>"
-)
+STAMP = regex(r"<timestamp>\w+, ([^<(]{1,40}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>")
 
 
 def as_row(row: Mapping[str, Any]) -> Mapping[str, Any]:

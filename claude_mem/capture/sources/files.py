@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import re
 from collections.abc import Container, Iterator
 from typing import BinaryIO
 
@@ -13,6 +12,7 @@ from claude_mem.capture.sources.skim import skimmed
 from claude_mem.core import jsonfile, limits
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.jsonfile import BrokenFileError
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import counted, digest_of
 
 logger = logging.getLogger(__name__)
@@ -20,8 +20,8 @@ logger = logging.getLogger(__name__)
 FINGERPRINT_BYTES = 2_048
 FAULTS_SHOWN = 3
 LIMIT = f"{limits.MESSAGE_BYTES // 2**20} MB"
-OPENS_A_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[|\{\s*$|\{.*"messages"\s*:\s*\[)')
-UNFINISHED_ROW = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{[^\n]*+\Z")
+OPENS_A_DOCUMENT = regex(rb'(?:\xef\xbb\xbf)?\s*(?:\[|\{\s*$|\{.*"messages"\s*:\s*\[)')
+UNFINISHED_ROW = regex(rb"(?:\xef\xbb\xbf)?\s*\{[^\n]*+\Z")
 NO_MESSAGES = 'holds no messages like {"role": "user", "content": "..."}'
 
 

@@ -15,13 +15,14 @@ from claude_mem.capture.sources.claude_code import LONGEST_PATH, Calls, Role
 from claude_mem.core import limits
 from claude_mem.core.errors import InputError
 from claude_mem.core.fields import read_time
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import digest_of, printable, shorten
 
 ROLES: dict[str, Role] = dict.fromkeys(("user", "human", "me", "customer", "用户", "我"), "user")
 ROLES |= dict.fromkeys(("assistant", "ai", "claude", "model", "bot", "agent"), "assistant")
 ROLES |= dict.fromkeys(("gpt", "chatgpt", "copilot", "助手", "助理", "机器人", "客服"), "assistant")
 OTHER_ROLES = ("system", "developer", "tool", "function")
-SPEAKER = re.compile(
+SPEAKER = regex(
     rf"^[ \t*#]*({'|'.join((*ROLES, *OTHER_ROLES))})\**\s?[:：]\**", re.IGNORECASE | re.MULTILINE
 )
 ROW_FORMATS: tuple[Callable[[Mapping[str, Any]], Mapping[str, Any]], ...] = (

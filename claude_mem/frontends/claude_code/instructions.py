@@ -14,6 +14,7 @@ from pathlib import Path
 from claude_mem.core import jsonfile, limits
 from claude_mem.core.errors import InputError
 from claude_mem.core.fields import compile_patterns
+from claude_mem.core.patterns import regex
 from claude_mem.core.workspace import claude_folder
 from claude_mem.frontends.claude_code import traces
 from claude_mem.frontends.claude_code.event import Event
@@ -22,13 +23,13 @@ OWN_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 FALLBACK_NAMES = ("AGENTS.md", ".claude/AGENTS.md")
 """Loaded only where the project has none of the others."""
 AGENTS_WITHOUT_RULES = ("Explore", "Plan")
-INCLUDE = re.compile(r"(?<!\S)@((?:[^\s\\#]|\\ ){1,500})")
-NOT_PROSE = re.compile(
+INCLUDE = regex(r"(?<!\S)@((?:[^\s\\#]|\\ ){1,500})")
+NOT_PROSE = regex(
     r"^[ \t]*(`{3,}+|~{3,}+).*?(?:^[ \t]*\1|\Z)|<!--.*?(?:-->|\Z)|(`++)[^`\n]*+\2"
     r"|(?<=\n\n)(?:(?: {4}|\t)[^\n]*+\n?)+",
     re.DOTALL | re.MULTILINE,
 )
-HAS_PATHS = re.compile(r"---\n(?:(?!---).*\n)*?paths:")
+HAS_PATHS = regex(r"---\n(?:(?!---).*\n)*?paths:")
 DEEPEST_INCLUDE = 4
 MOST_FILES = 200
 
