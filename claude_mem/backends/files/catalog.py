@@ -88,7 +88,8 @@ def read_record(key: int, body: bytes) -> Record:
     record = _decode_record(body)
     if record.key != _checksum(body):
         raise DamagedError(f"record {key} has changed")
-    return msgspec.structs.replace(record, key=key)
+    msgspec.structs.force_setattr(record, "key", key)  # Nobody else has it yet.
+    return record
 
 
 def record_files(db: sqlite3.Connection, layout: Layout, files: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from claude_mem.backends.files.layout import SHELVES, Layout
@@ -61,23 +61,33 @@ def _scan_folder(top: Path, top_name: str, stamps: dict[str, int]) -> None:
     while folders:
         folder, name = folders.pop()
         try:
-            with os.scandir(folder) as listing:
-                children = [child for child in listing if not child.name.startswith(".")]
+            with _listing(folder) as children:
+                for child in children:
+                    if (own := child.name).startswith("."):
+                        continue
+                    if child.is_dir(follow_symlinks=False):
+                        folders.append((os.path.join(folder, own), f"{name}/{own}"))
+                    elif own.endswith(".json") or is_entry_name(own) or child.is_symlink():
+                        try:
+                            stamps[f"{name}/{own}"] = stamp_of(child.stat(follow_symlinks=False))
+                        except FileNotFoundError:
+                            continue
+                        except OSError:
+                            stamps[f"{name}/{own}"] = UNKNOWN
         except FileNotFoundError:
             continue
         except OSError:
             stamps[name] = UNTRUSTED
-            continue
-        for child in children:
-            if child.is_dir(follow_symlinks=False):
-                folders.append((child.path, f"{name}/{child.name}"))
-            elif is_entry_name(child.name) or child.is_symlink():
-                try:
-                    stamps[f"{name}/{child.name}"] = stamp_of(child.stat(follow_symlinks=False))
-                except FileNotFoundError:
-                    continue
-                except OSError:
-                    stamps[f"{name}/{child.name}"] = UNKNOWN
+
+
+@contextmanager
+def _listing(folder: str) -> Iterator[Iterable[os.DirEntry[str]]]:
+    """By a descriptor where that is possible, so that the path is not walked for each file."""
+    with ExitStack() as stack:
+        place: str | int = folder
+        if os.scandir in os.supports_fd:
+            stack.callback(os.close, place := os.open(folder, os.O_RDONLY | os.O_DIRECTORY))
+        yield stack.enter_context(os.scandir(place))
 
 
 ALWAYS_SCANNED_FILES = 500
