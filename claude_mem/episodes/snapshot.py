@@ -192,7 +192,7 @@ class EpisodeSnapshot:
             turn_lengths=np.concatenate([self.turn_lengths, lengths]),
             settled=settled,
             recent=recent,
-            is_stored=np.isin(all_columns["key"], stored_keys),
+            is_stored=np.isin(all_columns["key"], stored_keys, assume_unique=True),
         )
 
     def _slices(self, term: int) -> list[Postings]:
