@@ -33,6 +33,8 @@ def command_group() -> "click.Group":
 
 
 def main() -> None:
+    # Or importing numpy starts a thread for each core, which spins for a tenth of a second.
+    os.putenv("OPENBLAS_NUM_THREADS", "1")  # Not in os.environ, which is passed on to others.
     if _is_hook(sys.argv[1:]):
         from claude_mem.frontends.claude_code import hook
 
@@ -51,12 +53,15 @@ def _is_hook(arguments: list[str]) -> bool:
 
 
 def _run_command() -> None:
+    import atexit
+    import gc
     import io
     import logging
 
     from claude_mem.core.errors import MemError
     from claude_mem.frontends.cli.output import NoticeHandler, complain
 
+    atexit.register(gc.freeze)  # Or Python's last act is to search all that was loaded for garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
