@@ -97,6 +97,15 @@ def detached() -> "dict[str, Any]":
     return {"start_new_session": True}
 
 
+def release_memory() -> None:
+    """glibc keeps what was freed, such as all that it took to parse a tokenizer."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # musl has none.
+            trim(ctypes.c_size_t(0))
+
+
 def after_fork(callback: "Callable[[], object]") -> None:
     """Has it called in each child that is forked, which lacks the parent's other threads."""
     if hasattr(os, "register_at_fork"):

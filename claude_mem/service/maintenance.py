@@ -14,6 +14,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from claude_mem.core import system
 from claude_mem.core.errors import MemError
 from claude_mem.core.settings import Config, variable_of
 from claude_mem.core.workspace import Workspace
@@ -61,6 +62,7 @@ class Maintenance:
             except OSError as error:
                 logger.warning("will do the upkeep tomorrow: %s", error)
         self._pool.trim(UNUSED_SECONDS)
+        system.release_memory()
 
     def stop(self) -> None:
         """All our files survive being cut off."""
