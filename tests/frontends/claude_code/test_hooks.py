@@ -289,6 +289,14 @@ def test_with_the_service_up_a_hook_imports_next_to_nothing(repo):
         "frontends.claude_code.hook",
     }
     assert not modules & {"typing", "logging", "dataclasses", "subprocess", "inspect"}
+    assert not modules & {"json", "socket", "re", "enum"}
+
+
+def test_with_the_service_down_a_prompt_loads_no_model_and_no_grammar(repo):
+    write_entry(repo, "money", MONEY)
+    printed, modules = imported_by_hook(payload(repo, "UserPromptSubmit", prompt="invoice totals"))
+    assert MONEY in printed
+    assert not modules & {"faiss", "onnxruntime", "click", "claude_mem.capture.extractors"}
 
 
 def test_with_the_service_down_a_stop_only_queues(repo, home, tmp_path):
