@@ -2,7 +2,7 @@
 
 import builtins
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import date
 from functools import partial
@@ -678,6 +678,17 @@ class Memory:
     def waiting(self, wait: Wait) -> Self:
         """The same memory, for a caller who cannot wait for the model. Close only the original."""
         return type(self)(self._parts, wait)
+
+    def lacking_cues(self) -> builtins.list[Item]:
+        """The live entries that have too few."""
+        snapshot, live = self._live({})
+        return snapshot.items(filter(enrichment.lacks_cues, live))
+
+    def add_cues(self, cues: Mapping[str, Sequence[str]]) -> builtins.list[Item]:
+        """By id. If one of these names no entry, nothing is written."""
+        snapshot = self._snapshot()
+        given = [(snapshot.find(id, None), some) for id, some in cues.items()]
+        return snapshot.items(enrichment.add_cues(self._store, given))
 
     def without_download(self) -> Self:
         """The same memory, which answers by keywords while the model is fetched for it."""

@@ -6,7 +6,7 @@ import click
 
 import claude_mem
 from claude_mem.core import jsonfile
-from claude_mem.frontends.claude_code import registration
+from claude_mem.frontends.claude_code import installer, registration
 from claude_mem.frontends.cli import command_group
 from tests import surface
 from tests.schemas import schemas
@@ -20,6 +20,8 @@ def generated_files():
         for name, schema in schemas().items()
     }
     files |= {ROOT / name: jsonfile.dump(fields) for name, fields in plugin_files().items()}
+    for skill in installer.SKILLS.glob("*/SKILL.md"):
+        files[ROOT / "plugin" / skill.relative_to(installer.SKILLS.parent)] = skill.read_bytes()
     # Lines are only ever added, so that what was released cannot be generated away.
     lines = sorted(surface.recorded() | surface.current())
     files[surface.FILE] = "".join(f"{line}\n" for line in lines).encode()

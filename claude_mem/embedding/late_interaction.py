@@ -25,6 +25,8 @@ UNRELATED, SPAN = 0.184, 0.124
 """With these, the probes' prompts get 0 for unrelated notes and 1 for their answers."""
 USUAL_TOKENS, FOR_LENGTH = 20, 0.3
 """A longer note has a close token for anything."""
+MOST = 2.2
+"""More comes only from the very same words, which keywords weigh better."""
 PAIRS_AT_ONCE = 100_000
 
 
@@ -80,7 +82,7 @@ def similarities(query: bytes, notes: Sequence[bytes]) -> NDArray[np.float64]:
     )
     closeness = (shares * (1 - 2 * distances / dimensions)).sum(axis=0)
     for_length = FOR_LENGTH * np.log(lengths / USUAL_TOKENS)
-    return np.asarray((closeness - UNRELATED) / SPAN - for_length)
+    return np.asarray(np.minimum((closeness - UNRELATED) / SPAN - for_length, MOST))
 
 
 def _least_distances(

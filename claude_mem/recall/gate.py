@@ -30,10 +30,8 @@ BAR_RANGE = (0.7, 2.2)
 """Whatever a repo's entries are, they cannot move the bar further."""
 CLOSE_CALL = 0.4
 """A memory that is further behind the best one is seldom relevant, though it passes the bar."""
-PLAINLY_RELEVANT = 2.1
-"""This is enough beside any other."""
 ANOTHER_SUBJECT = 0.4
-"""So is this much in words of the prompt that the best one lacks."""
+"""Unless it has this much in words of the prompt that the best one lacks."""
 
 LEADERS = 3
 SPREAD_PRIOR = 16
@@ -57,7 +55,7 @@ def needed_beside(best: Scored, other: Scored, matcher: Matcher) -> float:
     if matcher.keywords_beyond(other.entry, best.entry) >= ANOTHER_SUBJECT:
         return 0
     scale = 1 if matcher.has_meaning else KEYWORDS_ONLY_SCALE
-    return min(unaided(best) - scale * CLOSE_CALL, scale * PLAINLY_RELEVANT)
+    return unaided(best) - scale * CLOSE_CALL
 
 
 def unaided(one: Scored) -> float:

@@ -1,11 +1,11 @@
-"""Has Claude write cues and tags for the entries that lack them."""
+"""Gives entries the cues and tags that they lack, which Claude writes."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 import msgspec
 
-from claude_mem.core.entry import Entry, Record
+from claude_mem.core.entry import SCOPES, Entry, Record
 from claude_mem.core.errors import InputError, ModelError
 from claude_mem.core.protocols import Store
 from claude_mem.core.text import shorten
@@ -14,6 +14,8 @@ from claude_mem.llm.client import Claude, well_formed
 from claude_mem.write.transaction import Transaction, write
 
 BATCH = 15
+LEAST_CUES, USUAL_CUES = 2, 3
+"""An import may give a rule its file's description as one cue, which is not enough."""
 INSTRUCTIONS = f"""\
 You get numbered `memories` about a person's work. They are found again by what people ask an
 assistant. Give one item for each memory:
@@ -33,6 +35,30 @@ class _Labels(msgspec.Struct):
 
 def lacks_labels(record: Record) -> bool:
     return not (record.entry.cues and record.entry.tags)
+
+
+def lacks_cues(record: Record) -> bool:
+    return len(record.entry.cues) < LEAST_CUES
+
+
+def add_cues(store: Store, given: Sequence[tuple[Record, Sequence[str]]]) -> list[Record]:
+    """Gives the entries that gained any. They keep the cues that they have."""
+
+    def add(transaction: Transaction) -> list[Record]:
+        changed = []
+        for record, cues in given:
+            same = (r for r in transaction.snapshot.named([record.name]) if r.entry == record.entry)
+            if record.scope == transaction.scope and (old := next(same, None)):
+                new = transaction.update(old, partial(_with_cues, tidy_labels(cues, USUAL_CUES)))
+                changed += [new] * (new.entry != old.entry)
+        return changed
+
+    scopes = [scope for scope in SCOPES if any(record.scope == scope for record, _ in given)]
+    return [record for scope in scopes for record in write(store, scope, add)]
+
+
+def _with_cues(cues: Sequence[str], entry: Entry) -> Entry:
+    return entry.with_cues(tuple(cue for cue in cues if cue not in entry.cues))
 
 
 def enrich(claude: Claude, store: Store, records: Sequence[Record]) -> list[Record]:

@@ -331,7 +331,7 @@ def saved_by_claude(memory, tmp_path):
 
 def test_the_prompt_that_led_claude_to_save_an_entry_is_its_cue(memory, saved_by_claude):
     (hit,) = memory.recall(ASKS_FOR_CAUSE).relevant
-    assert (hit.id, hit.routes, hit.cues) == (saved_by_claude.id, ["episode"], [])
+    assert (hit.id, hit.routes, hit.cues) == (saved_by_claude.id, ["keyword", "learned"], [])
 
 
 def test_forgetting_what_claude_saved_removes_that_exchange(memory, tmp_path, saved_by_claude):

@@ -16,6 +16,7 @@ from claude_mem.frontends.claude_code.settings_file import Action, Backups, Sett
 from claude_mem.service.control import CMEM
 
 LONGEST_NAME = 200
+SKILLS = Path(__file__).with_name("skills")
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,20 @@ class InstallTarget:
     def open(self) -> tuple[SettingsFile, SettingsFile]:
         return SettingsFile(self.settings, self.project), SettingsFile(self.servers, self.project)
 
+    def skills(self) -> dict[Path, bytes]:
+        """Where each of ours goes, and what it says. None follows a link out of the repo."""
+        found = {}
+        for file in SKILLS.glob("*/SKILL.md"):
+            place = self.settings.with_name("skills") / file.relative_to(SKILLS)
+            with suppress(InputError):
+                found[self.project.follow(place) if self.project else place] = file.read_bytes()
+        return found
+
 
 def install(place: InstallTarget, start: Path) -> dict[Path, Action]:
-    """Both files are checked before either is written."""
+    """All files are checked before any is written. A skill that was edited stays as it is."""
     Workspace.find(start).require_known_format()
-    settings, servers = place.open()
+    (settings, servers), skills = place.open(), place.skills()
     # Only the user's own file, which no repo tracks, may say where this installation is.
     server = registration.server("cmem") if place.project else registration.server(*CMEM)
     settings.apply(registration.add_hooks)
@@ -69,15 +79,28 @@ def install(place: InstallTarget, start: Path) -> dict[Path, Action]:
         is_new = not place.project.store.is_dir()
         done[Memory.init(start)] = "created" if is_new else "unchanged"
     _write_launcher(Workspace.find(start).base_home)
-    return done | {file.path: backups.save(file) for file in (settings, servers)}
+    done |= {file.path: backups.save(file) for file in (settings, servers)}
+    for file, text in skills.items():
+        done[file] = "unchanged" if file.exists() else "created"
+        if not file.exists():
+            durable.write_file(file, text, private=False)
+    return done
 
 
 def uninstall(place: InstallTarget) -> dict[Path, Action]:
-    settings, servers = place.open()
+    (settings, servers), skills = place.open(), place.skills()
     settings.apply(registration.remove_hooks)
     servers.apply(registration.remove_server)
     backups = Backups(Path(service_client.home_folder()))
     done = {file.path: backups.restore(file) for file in (settings, servers)}
+    for file, text in skills.items():
+        # Git may have changed its line ends.
+        if file.is_file() and file.read_bytes().split() == text.split():
+            durable.remove_file(file)
+            done[file] = "removed"
+            with suppress(OSError):  # It holds something else.
+                file.parent.rmdir()
+                file.parents[1].rmdir()
     if place.project and done[settings.path] == "removed":
         with suppress(OSError):  # It holds something else.
             settings.path.parent.rmdir()

@@ -1,15 +1,17 @@
-"""Commands about conversations and Claude: capture, enrich and chat."""
+"""Commands about conversations and Claude: capture, enrich, cues and chat."""
 
+import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from claude_mem.core.errors import ModelError, UnfinishedError
+from claude_mem.core import jsonfile, limits
+from claude_mem.core.errors import InputError, ModelError, UnfinishedError
 from claude_mem.core.text import counted, printable
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import filter_options, open_memory, shared_options, wants_json
@@ -17,6 +19,8 @@ from claude_mem.frontends.cli.app import filter_options, open_memory, shared_opt
 if TYPE_CHECKING:
     from claude_mem.core.results import Outcome
     from claude_mem.memory import Memory
+
+CUED_AT_ONCE = 40
 
 
 @click.command()
@@ -68,6 +72,38 @@ def enrich(dry_run: bool, **options: Any) -> None:
             output.print_items(items)
         count = counted(len(items), "memory", "memories")
         output.report(items, f"Would enrich {count}." if dry_run else f"Enriched {count}.")
+
+
+@click.command()
+@click.argument("file", required=False, type=click.File("rb"))
+@shared_options
+def cues(file: BinaryIO | None) -> None:
+    """List memories that lack cues, after saving those in FILE, or - for standard input.
+
+    Each line of FILE is ID | CUE | CUE | CUE. In Claude Code, the skill /cmem-cues has Claude write
+    them, and needs no key.
+    """
+    from claude_mem.core.block import render_page
+
+    memory = open_memory()
+    saved = memory.add_cues(_read_cues(file)) if file else []
+    lacking = memory.lacking_cues()
+    lines = [f"Saved cues for {counted(len(saved), 'memory', 'memories')}."] * bool(file)
+    lines.append(f"{counted(len(lacking), 'memory lacks', 'memories lack')} cues.")
+    lines += render_page(lacking[:CUED_AT_ONCE], 1)[0].splitlines()
+    output.report({"saved": saved, "lacking": lacking}, *lines)
+
+
+def _read_cues(file: BinaryIO) -> dict[str, list[str]]:
+    data, found = file.read(limits.IMPORT_BYTES + 1), dict[str, list[str]]()
+    if len(data) > limits.IMPORT_BYTES:
+        raise InputError(f"Cues may take {limits.IMPORT_BYTES:,} bytes at most. None was saved.")
+    for number, line in enumerate(jsonfile.decode(data).splitlines(), 1):
+        if parts := [part.strip() for part in re.split("[|｜]", line) if part.strip()]:
+            if len(parts) < 2:
+                raise InputError(f"Line {number} is not ID | CUE | CUE | CUE. No cue was saved.")
+            found.setdefault(parts[0], []).extend(parts[1:])
+    return found
 
 
 @click.command()
@@ -143,4 +179,4 @@ def _print_piece(text: str) -> None:
     click.echo(printable(text), nl=False)
 
 
-COMMANDS = [capture, enrich, chat]
+COMMANDS = [capture, enrich, cues, chat]

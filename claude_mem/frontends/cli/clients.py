@@ -23,7 +23,7 @@ user_option = click.option(
 @click.option("--no-learn", is_flag=True, help="Read no repo's past unasked, now or later.")
 @shared_options
 def install(for_user: bool, no_learn: bool) -> None:
-    """Set up Claude Code's hooks and MCP server, and this repo's store if it has none.
+    """Set up Claude Code's hooks, MCP server and skill, and this repo's store if it has none.
 
     It also starts `cmem learn` in the background.
     """

@@ -88,9 +88,13 @@ def import_files(paths: tuple[str, ...], scope: str | None, copy: bool, dry_run:
     and decision records, and finds them in a folder. Also Claude Code's memory folder, and an MCP
     memory.jsonl. When a rule in a file is changed or deleted, its entry follows by itself.
     """
+    memory = open_memory()
     with _advising_the_option():
-        outcomes = open_memory().import_files(*paths, scope=scope, copy=copy, dry_run=dry_run)
+        outcomes = memory.import_files(*paths, scope=scope, copy=copy, dry_run=dry_run)
     output.print_imported(outcomes, dry_run=dry_run)
+    added = {one.id for one in outcomes if one.action == "added" and not dry_run}
+    if added and any(item.id in added for item in memory.lacking_cues()):
+        output.complain("these are found far better with cues. In Claude Code, type /cmem-cues.")
 
 
 @click.command()

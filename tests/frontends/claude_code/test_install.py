@@ -70,13 +70,25 @@ def findings(repo, status=0, **environment):
 def test_one_install_is_enough_and_can_be_repeated_and_undone(tmp_path):
     git(tmp_path, "init", "--quiet", "fresh")
     (inside := tmp_path / "fresh" / "src").mkdir()
-    assert done(inside, "install") == ["created"] * 3
-    assert done(inside, "install") == ["unchanged"] * 3
+    assert done(inside, "install") == ["created"] * 4
+    assert done(inside, "install") == ["unchanged"] * 4
     for path in (tmp_path, sys.prefix):
         assert files_holding(inside.parent, str(path)) == []
-    assert done(inside, "uninstall") == ["removed"] * 2
+    assert done(inside, "uninstall") == ["removed"] * 3
     assert done(inside, "uninstall") == ["unchanged"] * 2
     assert sorted(file.name for file in inside.parent.iterdir()) == [".claude-mem", ".git", "src"]
+
+
+def test_an_edited_skill_stays_and_none_is_written_through_a_link(repo, tmp_path):
+    skill = write(repo / ".claude" / "skills" / "cmem-cues" / "SKILL.md", "Write five.")
+    for command in ("install", "uninstall"):
+        cmem(repo, command)
+        assert skill.read_text() == "Write five."
+    shutil.rmtree(skill.parents[1])
+    (tmp_path / "elsewhere").mkdir()
+    skill.parents[1].symlink_to(tmp_path / "elsewhere")
+    assert "settings.json" in cmem(repo, "install").stdout
+    assert os.listdir(tmp_path / "elsewhere") == []
 
 
 @pytest.mark.parametrize("style", STYLES.values(), ids=STYLES.keys())
@@ -152,14 +164,14 @@ def test_for_the_user_it_follows_links_and_leaves_the_repo_alone(repo, tmp_path,
     state = write(tmp_path / "user" / ".claude.json", '{"projects": {}}')
     (folder := tmp_path / "user" / ".claude").mkdir()
     (folder / "settings.json").symlink_to(dotfile)
-    assert done(repo, "install", "--user") == ["updated"] * 2
+    assert done(repo, "install", "--user") == ["updated", "updated", "created"]
     assert (sys.prefix in dotfile.read_text(), "SessionEnd" in dotfile.read_text()) == (False, True)
     assert read_json(state)["mcpServers"]["cmem"]["command"] == sys.executable
     assert git(repo, "status", "--porcelain") == ""
     cmem(repo, "uninstall", "--user")
     assert (read_json(dotfile), read_json(state)) == (SETTINGS, {"projects": {}})
     cmem(repo, "install", "--user", CLAUDE_CONFIG_DIR=str(tmp_path / "config"))
-    assert sorted(os.listdir(tmp_path / "config")) == [".claude.json", "settings.json"]
+    assert sorted(os.listdir(tmp_path / "config")) == [".claude.json", "settings.json", "skills"]
 
 
 def test_the_hook_works_off_path_and_is_silent_for_a_teammate_without_cmem(repo, tmp_path):
