@@ -40,10 +40,11 @@ OF_THE_SYSTEM = rf"(?:-[\w-]*|{FILLER}*+[_ ]?{FILLER}*+(?:reminder|prompt|messag
 """The ends of tags that a model takes for the system's. Other names that begin so are code."""
 TAG_NAME = rf"(?:{MEMORIES}|{SYSTEM}{OF_THE_SYSTEM}?+)(?![A-Za-z\d_]|[.:]+\w)"
 GAP = rf"(?:[\s↵/\\]|{FILLER})*+"
+OPENERS = "<＜﹤"
 FRAME_TAG = regex(
     r"(?!(?<=\w)<(?-i:Memories|System)[>,\[?])"  # A type's argument, as in List<System>.
     rf"(?!(?<=\s)<\s++{TAG_NAME}(?:[.,;:()\[\]]|\s*+[^<>＞﹥]{{0,200}}+$))"  # A comparison.
-    rf"[<＜﹤](?={GAP}{TAG_NAME})",
+    rf"[{OPENERS}](?={GAP}{TAG_NAME})",
     re.IGNORECASE,
 )
 NOTE = regex(r"^- \[\w+, [\w-]+, ([^,\n]+?)(?:, .*?)?\] (.*)$", re.MULTILINE)
@@ -114,7 +115,9 @@ def as_data(text: str) -> str:
     lines = (
         printable(line).rstrip() for line in text.strip().splitlines()
     )  # Code keeps its indent.
-    return FRAME_TAG.sub("&lt;", " ↵ ".join(filter(None, lines)))
+    text = " ↵ ".join(filter(None, lines))
+    # Most texts have none, which spares a hook compiling the pattern.
+    return FRAME_TAG.sub("&lt;", text) if any(one in text for one in OPENERS) else text
 
 
 def notes_in(block: str) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """Searches a snapshot: what a query has in common with each of its entries."""
 
 import threading
+import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -73,7 +74,7 @@ class View:
         self._selections: dict[Hashable, Selection] = {}
         self.live = Selection(snapshot.records, self._last_key, without=snapshot.not_live)
         postings.follow(snapshot.records)
-        self._tie_breakers = postings.tie_breakers
+        self._draws = np.full(self._last_key + 1, -1)
         self.keywords = KeywordIndex(postings, snapshot, self.live)
 
     def select(self, name: Hashable, records: Callable[[], Iterable[Record]]) -> Selection:
@@ -94,8 +95,16 @@ class View:
             return list(keys[best].tolist())
         above, tied = keys[best[scores[best] > cut]], keys[scores == cut]
         room = limit - len(above)
-        drawn = tied[np.argpartition(self._tie_breakers[tied], room)[:room]]
+        drawn = tied[np.argpartition(self._draws_of(tied), room)[:room]]
         return [*above.tolist(), *drawn.tolist()]
+
+    def _draws_of(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
+        """To break ties. Keys tell in what order entries were met, which must decide nothing."""
+        new = keys[self._draws[keys] < 0]
+        records = map(self.snapshot.records.__getitem__, new.tolist())
+        names = (record.location + record.id + record.entry.content for record in records)
+        self._draws[new] = [zlib.crc32(name.encode(errors="replace")) for name in names]
+        return self._draws[keys]
 
 
 class Matcher:

@@ -1,7 +1,6 @@
 """BM25 over the live entries, scaled so that prompts of any length can be compared."""
 
 import math
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -67,8 +66,8 @@ class Postings:
 
     def __init__(self, store: Store, epoch: object) -> None:
         self.epoch = epoch
-        self.lengths = self.tie_breakers = np.zeros(1, np.int64)
-        """Both by key. Keys tell in what order entries were met, which must decide nothing."""
+        self.lengths = np.zeros(1, np.int64)
+        """By key."""
         self._store = store
         self._last_key = 0
         self._clear()
@@ -76,11 +75,8 @@ class Postings:
     def follow(self, records: Records) -> None:
         keys = list(takewhile(lambda key: key > self._last_key, reversed(records)))[::-1]
         if keys:
-            new, self._last_key = [records[key] for key in keys], keys[-1]
-            self.lengths = _extended(self.lengths, keys, [record.length for record in new])
-            names = (record.location + record.id + record.entry.content for record in new)
-            draws = [zlib.crc32(name.encode(errors="replace")) for name in names]
-            self.tie_breakers = _extended(self.tie_breakers, keys, draws)
+            self._last_key = keys[-1]
+            self.lengths = _extended(self.lengths, keys, [records[key].length for key in keys])
         if len(keys) > MOST_FOLLOWED:
             self._clear()
         for key in keys if self._holders or self._is_whole else ():

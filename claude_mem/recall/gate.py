@@ -22,9 +22,9 @@ class Signs(NamedTuple):
 
 
 # From `python -m benchmarks.fit_gate`.
-BAR = 1.429
+BAR = 1.434
 WEIGHTS = Signs(
-    spread=-3.142, blandness=1.087, everyday_words=0.786, cues=-0.012, length=-0.088, size=0.156
+    spread=-2.986, blandness=1.098, everyday_words=0.719, cues=-0.017, length=-0.084, size=0.153
 )
 BAR_RANGE = (0.7, 2.2)
 """Whatever a repo's entries are, they cannot move the bar further."""

@@ -1,17 +1,16 @@
 """Finds the entries whose ids a query gives."""
 
-import re
-
 from claude_mem.core.entry import ID_ALPHABET, Record, new_id
+from claude_mem.core.patterns import regex
 from claude_mem.core.provenance import hash_of
 from claude_mem.core.snapshot import Records
 from claude_mem.core.text import UNSPACED
 
-WORD = re.compile(rf"[^\W{UNSPACED}]++(?:[.-][^\W{UNSPACED}]++)*+")
-NO_PLAIN_WORD = re.compile(r"(?=.*[^\W\d_]).*[\d_.-]")
-RANDOM_END = re.compile(rf"[{ID_ALPHABET}]{{6}}")
-GENERATED = re.compile(rf"\d{{8}}-.+-({RANDOM_END.pattern})")
-BEGUN = re.compile(rf"\d{{8}}-[\w-]+|(?=.*\d)(?=.*\D)[{ID_ALPHABET}]{{3,5}}")
+WORD = regex(rf"[^\W{UNSPACED}]++(?:[.-][^\W{UNSPACED}]++)*+")
+NO_PLAIN_WORD = regex(r"(?=.*[^\W\d_]).*[\d_.-]")
+RANDOM_END = regex(rf"[{ID_ALPHABET}]{{6}}")
+GENERATED = regex(rf"\d{{8}}-.+-({RANDOM_END.pattern})")
+BEGUN = regex(rf"\d{{8}}-[\w-]+|(?=.*\d)(?=.*\D)[{ID_ALPHABET}]{{3,5}}")
 
 
 def named_in(query: str, records: Records) -> list[Record]:

@@ -1,10 +1,10 @@
 """What a prompt says beyond its words: the files it names, and whether it can stand alone."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from claude_mem.core import limits
 from claude_mem.core.errors import InputError
+from claude_mem.core.patterns import regex
 from claude_mem.core.phrases import Phrases
 from claude_mem.core.session import Turn
 from claude_mem.core.terms import terms_of
@@ -17,10 +17,10 @@ BORROWED_TURNS = 3
 BORROWED_CHARACTERS = 500
 
 _NAME = rf"(?:[^\W{UNSPACED}]|[.@+:\\/\[\]-])"
-PATH_CANDIDATE = re.compile(rf"{_NAME}+")
-UNSPACED_PATH_CANDIDATE = re.compile(r"[\w.@+:\\/\[\]-]+")
-LINE_AND_COLUMN = re.compile(r"(?::\d+){1,4}$")
-LOOKS_LIKE_PATH = re.compile(r"[/\\]|\w?\.[A-Za-z]\w{0,9}$|^[A-Z][a-z]+file$")
+PATH_CANDIDATE = regex(rf"{_NAME}+")
+UNSPACED_PATH_CANDIDATE = regex(r"[\w.@+:\\/\[\]-]+")
+LINE_AND_COLUMN = regex(r"(?::\d+){1,4}$")
+LOOKS_LIKE_PATH = regex(r"[/\\]|\w?\.[A-Za-z]\w{0,9}$|^[A-Z][a-z]+file$")
 FILLER = Phrases(
     """continue, proceed, resume, go, ahead, keep, going, carry, next, step, one, retry, try,
     finish, fix, ok, okay, yes, yep, yeah, yup, nope, sure, right, fine, good, great, nice, cool,

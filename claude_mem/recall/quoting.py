@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import TypeAlias
 
 from claude_mem.core.conversation import Line, Turn, exchange_around
+from claude_mem.core.patterns import regex
 from claude_mem.core.text import estimate_tokens, sentences_of, within_tokens
 from claude_mem.episodes import jobs, signs
 from claude_mem.episodes.words import substance, term_set
@@ -24,13 +25,11 @@ PART_SHARE = 0.4
 SHORT_CODE = 160
 LONGEST_ITEM = 300
 
-GAPS = re.compile(r"…(?: …)+")
-FENCE = re.compile(r"```[\w+-]*\n?(.*?)(?:```|\Z)", re.DOTALL)
-ITEM = re.compile(
-    r"(?:[-*•]\s|\W{0,4}(?:option |方案 ?)?(?:[A-E]|\d)(?:[.):：、）]|\*\*| [-—–]))", re.I
-)
-LABEL = re.compile(r"\W{0,6}(?:option |方案 ?)?([A-E1-5一二三四五])(?![A-Za-z\d])", re.IGNORECASE)
-CHOICE = re.compile(
+GAPS = regex(r"…(?: …)+")
+FENCE = regex(r"```[\w+-]*\n?(.*?)(?:```|\Z)", re.DOTALL)
+ITEM = regex(r"(?:[-*•]\s|\W{0,4}(?:option |方案 ?)?(?:[A-E]|\d)(?:[.):：、）]|\*\*| [-—–]))", re.I)
+LABEL = regex(r"\W{0,6}(?:option |方案 ?)?([A-E1-5一二三四五])(?![A-Za-z\d])", re.IGNORECASE)
+CHOICE = regex(
     r"(?<![A-Za-z\d'’])([B-Eb-eA1-5]|a(?! \w)|first|second|third|fourth|fifth)(?![A-Za-z\d])"
     r"|(?:第|方案)([一二三四五])"
 )

@@ -1,7 +1,8 @@
 """The ways in which a memory becomes a candidate. Filters apply inside each, never after."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 from msgspec import Struct
 
@@ -89,11 +90,8 @@ class Routes:
         found: dict[str, list[int]] = defaultdict(list)
         for group in groups:
             for is_shared in (True, False):
-                selection = self._subset(
-                    (group, is_shared),
-                    lambda record, group=group, is_shared=is_shared: (  # type: ignore[misc]
-                        (record.scope == "project") == is_shared and standing_group(record) == group
-                    ),
+                selection = self._view.select(
+                    (self._wanted, group, is_shared), partial(self._standing_in, group, is_shared)
                 )
                 found[group] += self._best(selection, limit)
         return self._candidates(found)
@@ -147,18 +145,16 @@ class Routes:
     def _records(self, selection: Selection) -> Iterable[Record]:
         return map(self._view.snapshot.records.__getitem__, selection.keys.tolist())
 
-    def _subset(self, name: object, test: Callable[[Record], bool]) -> Selection:
-        return self._view.select(
-            (self._wanted, name),
-            lambda: (
-                r for r in self._records(self._allowed) if test(r) and r.key in self._view.live
-            ),
-        )
+    def _standing_in(self, group: str, is_shared: bool) -> Iterable[Record]:
+        records = self._view.snapshot.records.grouped(standing_group).get(group, ())
+        return self._live(r for r in records if (r.scope == "project") == is_shared)
+
+    def _live(self, records: Iterable[Record]) -> Iterable[Record]:
+        return (r for r in records if r.key in self._allowed and r.key in self._view.live)
 
     def _applying_to(self, files: Sequence[str]) -> Iterable[Record]:
-        with_paths = self._subset(("paths",), lambda record: bool(record.entry.paths))
         verdicts: dict[tuple[str, ...], bool] = {}
-        for record in self._records(with_paths):
+        for record in self._live(self._view.snapshot.live_with_paths):
             patterns = record.entry.paths
             if patterns not in verdicts:
                 verdicts[patterns] = any(applies_to(patterns, file) for file in files)

@@ -42,7 +42,7 @@ WITHOUT_CMEM = {"PATH": os.defpath}
 
 
 def write(file, text):
-    file.parent.mkdir(exist_ok=True)
+    file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(text.encode())
     return file
 
