@@ -75,7 +75,7 @@ def main(count: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         repo, home = Path(folder, "repo"), Path(folder, "home")
         write_entries(repo, many_entries(count))
-        os.environ |= {"CMEM_HOME": str(home)}
+        os.environ |= {"CMEM_HOME": str(home), "CMEM_AUTOSTART": "1"}
         try:
             time_hooks(repo, prompts[:1])
             # The command borrows the service's model, so its peak includes the first indexing.
