@@ -18,6 +18,7 @@ from claude_mem.core.workspace import Workspace
 from claude_mem.embedding.loading import is_off, is_url
 from claude_mem.embedding.prepared import PreparedModel
 from claude_mem.factory import assemble, open_store
+from claude_mem.llm.call import require_sdk
 from claude_mem.upkeep.check import check
 
 LIBRARIES = ("faiss", "onnxruntime", "tokenizers", "watchdog")
@@ -132,6 +133,8 @@ def _capture(workspace: Workspace) -> Iterator[Finding]:
     with closing(assemble(open_store(workspace), config)) as parts:
         spent = parts.claude.budget.today()
         waiting = sum(ProgressNotes(parts.store).with_waiting_turns().values())
+    if settings.extractor == "api":
+        require_sdk()
     if settings.extractor == "rules":
         yield Finding("capture", "ok", "By the local rules. Nothing is sent to Claude")
     else:

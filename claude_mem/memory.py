@@ -52,6 +52,7 @@ from claude_mem.core.text import counted, digest_of
 from claude_mem.core.wait import Wait
 from claude_mem.core.workspace import Workspace
 from claude_mem.factory import Parts
+from claude_mem.llm.call import require_sdk
 from claude_mem.privacy.redaction import admitted, without_private
 from claude_mem.recall.copies import equal_copies
 from claude_mem.recall.episodes import EpisodeFinder, Recipient
@@ -703,6 +704,7 @@ class Memory:
     @contextmanager
     def claude_client(self) -> Iterator["anthropic.Anthropic"]:
         """One with the settings' key and URL. Its failures leave the block as ModelError."""
+        require_sdk()
         from claude_mem.llm.api import failing_plainly
         from claude_mem.llm.providers import new_client
 

@@ -34,5 +34,12 @@ def to_install(requirement: str) -> str:
     return shlex.join(["uv", "pip", "install", "--python", sys.executable, requirement])
 
 
+def sdk_advice() -> str | None:
+    if find_spec("anthropic"):
+        return None
+    command = to_install("claude-mem-store[api]")
+    return f"Claude's API needs Anthropic's SDK, which this installs: `{command}`"
+
+
 def _within(record: Record) -> list[str]:
     return [] if record.scope == "project" else ["--scope", record.scope]

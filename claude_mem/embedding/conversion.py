@@ -1,5 +1,6 @@
 """Converts a sentence-transformers model to int8 ONNX. Imports torch, so only the child may."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,13 @@ from transformers.utils.logging import disable_progress_bar
 from claude_mem.core.errors import ModelError
 from claude_mem.embedding.calibration import PROBES
 from claude_mem.embedding.encoder import unit_rows
-from claude_mem.embedding.manifest import GRAPH_FILE, MAX_TOKENS, TOKENIZER_FILE, Manifest
-from claude_mem.embedding.modernbert import save
+from claude_mem.embedding.manifest import (
+    GRAPH_FILE,
+    MAX_TOKENS,
+    TOKENIZER_FILE,
+    WEIGHTS_FILE,
+    Manifest,
+)
 from claude_mem.embedding.onnx_encoder import OnnxEncoder
 
 LEAST_AGREEMENT = 0.985
@@ -71,8 +77,9 @@ def _convert(model: SentenceTransformer, manifest: Manifest, folder: Path) -> No
     texts = [*CHECK_TEXTS, *(text for pair in PROBES for text in pair)]
     expected = unit_rows(model.encode(texts, prompt=manifest.prefixes["document"]))
     model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
-    _quantize(_export(model), folder / GRAPH_FILE)
-    save(onnx.load(folder / GRAPH_FILE), folder)
+    _quantize(_export(model), graph := folder / GRAPH_FILE)
+    onnx.save(onnx.load(graph), graph, save_as_external_data=True, location=WEIGHTS_FILE)
+    shutil.copymode(graph, folder / WEIGHTS_FILE)
     found = OnnxEncoder(folder, manifest).encode(texts, "document")
     agreement = float(np.min(np.sum(expected * found, axis=1)))
     if not agreement >= LEAST_AGREEMENT:

@@ -3,14 +3,10 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-import ml_dtypes  # noqa: F401 - it teaches NumPy bfloat16, in which the weights come.
 import numpy as np
-import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
-from safetensors import safe_open
 
 from claude_mem.embedding.byte_pairs import write_vocabulary
 from claude_mem.embedding.manifest import (
@@ -20,6 +16,7 @@ from claude_mem.embedding.manifest import (
     WEIGHTS_FILE,
     Manifest,
 )
+from claude_mem.embedding.onnx_writer import RUNTIME, TYPES, GraphWriter
 
 Matrix: TypeAlias = NDArray[np.float32]
 
@@ -27,7 +24,6 @@ STEPS = 14
 """The vocabulary, the table of tokens, and twelve layers."""
 LATE_LAYER = 9
 """Its input is what tokens are compared by. Earlier and later layers ranked worse."""
-RUNTIME = "com.microsoft"
 LEVELS = 127
 ZERO = np.uint8(128)
 ONE = np.float32(1)
@@ -37,31 +33,39 @@ ROWS_AT_ONCE = 500
 def build(source: Path, identity: str, folder: Path, on_step: Callable[[], object]) -> None:
     write_vocabulary(source / "tokenizer.json", folder / VOCABULARY_FILE)
     on_step()
-    config = json.loads((source / "config.json").read_bytes())
-    with safe_open(source / "model.safetensors", "numpy") as weights:
-        model = _Graph(config, weights).model(on_step)
-    save(model, folder)
+    # Weights in a file of their own are mapped instead of read, and shared between processes.
+    with (folder / WEIGHTS_FILE).open("wb") as weights:
+        _Model(source, graph := GraphWriter(weights)).describe(on_step)
+    graph.write(folder / GRAPH_FILE)
     Manifest(identity, MAX_TOKENS, prefixes={}).write(folder)
 
 
-def save(model: onnx.ModelProto, folder: Path) -> None:
-    """Weights in a file of their own are mapped instead of read, and shared between processes."""
-    onnx.save(model, folder / GRAPH_FILE, save_as_external_data=True, location=WEIGHTS_FILE)
-    (folder / WEIGHTS_FILE).chmod((folder / GRAPH_FILE).stat().st_mode)
+def _read_tensors(file: Path) -> dict[str, NDArray[np.uint16]]:
+    """A safetensors file is the length of its header, that header in JSON, and the data."""
+    data = np.memmap(file, np.uint8, "r")
+    start = 8 + int(data[:8].view("<u8")[0])
+    return {
+        name: data[start:][slice(*one["data_offsets"])].view("<u2").reshape(one["shape"])
+        for name, one in json.loads(data[8:start].tobytes()).items()
+        if one.get("dtype") == "BF16"
+    }
 
 
-class _Graph:
+def _widened(halves: NDArray[np.uint16]) -> Matrix:
+    """A bfloat16 is the upper half of a float32."""
+    return (np.asarray(halves, np.uint32) << 16).view(np.float32)
+
+
+class _Model:
     """Takes texts of one length, so it needs no mask. Methods give the names of their results."""
 
-    def __init__(self, config: dict[str, Any], weights: Any) -> None:
-        self._config, self._weights = config, weights
-        self._heads = config["num_attention_heads"]
-        opsets = [helper.make_opsetid("", 21), helper.make_opsetid(RUNTIME, 1)]
-        self._model = helper.make_model(
-            onnx.GraphProto(name="modernbert"), ir_version=10, opset_imports=opsets
-        )
+    def __init__(self, source: Path, graph: GraphWriter) -> None:
+        self._config = json.loads((source / "config.json").read_bytes())
+        self._tensors = _read_tensors(source / "model.safetensors")
+        self._heads = self._config["num_attention_heads"]
+        self._graph, self._op = graph, graph.op
 
-    def model(self, on_step: Callable[[], object]) -> onnx.ModelProto:
+    def describe(self, on_step: Callable[[], object]) -> None:
         config, op = self._config, self._op
         state, window = self._norm(self._tokens(), "embeddings.norm"), self._window()
         on_step()
@@ -82,23 +86,20 @@ class _Graph:
             state = op("Add", state, self._feed_forward(state, layer))
             on_step()
         vectors = self._norm(op("Squeeze", state, [1]), "final_norm")
-        graph, describe = self._model.graph, helper.make_tensor_value_info
-        graph.input.append(describe("tokens", TensorProto.INT64, ["texts", "length"]))
-        width = config["hidden_size"]
-        graph.output.append(describe(vectors, TensorProto.FLOAT, ["texts", width]))
-        graph.output.append(describe(late, TensorProto.FLOAT, ["texts", "length", width]))
-        return self._model
+        self._graph.input("tokens", "int64", "texts", "length")
+        self._graph.output(vectors, "float32", "texts", "width")
+        self._graph.output(late, "float32", "texts", "length", "width")
 
     def _tokens(self) -> str:
-        stored = self._weights.get_slice("embeddings.tok_embeddings.weight")
-        count, width = stored.get_shape()
+        stored = self._tensors["embeddings.tok_embeddings.weight"]
+        count, width = stored.shape
         table, steps = np.empty((count, width), np.int8), np.empty((count, 1), np.float32)
         for start in range(0, count, ROWS_AT_ONCE):
-            some = slice(start, min(start + ROWS_AT_ONCE, count))
-            rows = stored[some].astype(np.float32)
+            some = slice(start, start + ROWS_AT_ONCE)
+            rows = _widened(stored[some])
             steps[some] = abs(rows).max(axis=1, keepdims=True) / LEVELS
             table[some] = np.rint(rows / steps[some])
-        found = self._op("Cast", self._op("Gather", table, "tokens"), to=TensorProto.FLOAT)
+        found = self._op("Cast", self._op("Gather", table, "tokens"), to=TYPES["float32"])
         return self._op("Mul", found, self._op("Gather", steps, "tokens"))
 
     def _window(self) -> str:
@@ -138,22 +139,7 @@ class _Graph:
         return self._op("LayerNormalization", value, self._weight(name), epsilon=epsilon)
 
     def _weight(self, name: str) -> Matrix:
-        weight: Matrix = self._weights.get_tensor(f"{name}.weight").astype(np.float32)
-        return weight
-
-    def _op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """An input is a name, or else a constant."""
-        graph = self._model.graph
-        names = [one if isinstance(one, str) else self._constant(one) for one in inputs]
-        result = f"{kind}{len(graph.node)}"
-        graph.node.append(helper.make_node(kind, names, [result], **attributes))
-        return result
-
-    def _constant(self, value: Any) -> str:
-        constants = self._model.graph.initializer
-        name = f"constant{len(constants)}"
-        constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
+        return _widened(self._tensors[f"{name}.weight"])
 
 
 def _quantized(weights: Matrix) -> tuple[NDArray[np.int8], Matrix]:

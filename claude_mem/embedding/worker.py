@@ -26,7 +26,7 @@ from claude_mem.embedding.onnx_encoder import OnnxEncoder
 
 MODEL_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
 OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
-EXTRA = ("sentence_transformers", "onnxscript")
+EXTRA = ("sentence_transformers", "onnx", "onnxscript")
 DEFAULT_FILES = ("model.safetensors", "config.json", "tokenizer.json", "1_Pooling/config.json")
 DEFAULT_DIGEST = "3ef0cfbfc044430b9228f492a9939ffeeab80ab0f7e2a9e20b1fc31919ab2ae6"
 """Of those files, by which a copy of the default model in a folder is known."""

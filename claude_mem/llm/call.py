@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from claude_mem.core.errors import ModelError
 from claude_mem.core.patterns import regex
+from claude_mem.core.shell import sdk_advice
 from claude_mem.core.text import one_line, shorten
 from claude_mem.privacy.redaction import kinds_removed, redact
 
@@ -87,3 +88,8 @@ TEXT, NUMBER, INTEGER, FLAG = ({"type": t} for t in ("string", "number", "intege
 def tidy_labels(labels: Sequence[str], most: int) -> tuple[str, ...]:
     lines = (one_line(redact(label)) for label in labels if len(label) <= LONGEST_LABEL)
     return tuple(dict.fromkeys(line for line in lines if line and not kinds_removed(line)))[:most]
+
+
+def require_sdk() -> None:
+    if advice := sdk_advice():
+        raise NoReplyError(advice)

@@ -17,6 +17,7 @@ from claude_mem.llm.call import (
     Question,
     array_of,
     object_of,
+    require_sdk,
 )
 from claude_mem.llm.spending import Budget
 from claude_mem.privacy.redaction import redact
@@ -40,6 +41,7 @@ class Claude:
         question = Question(f"{instructions}\n{ONLY_DATA}", text, object_of(items=array_of(item)))
         sent = estimate_tokens(question.instructions + text + json.dumps(question.schema))
         if self._settings.extractor == "api":
+            require_sdk()
             from claude_mem.llm.api import ask
         else:
             from claude_mem.llm.command import OWN_TOKENS, ask

@@ -76,6 +76,7 @@ def test_its_tokens_are_those_of_the_tokenizers_library(folder, weights):
 
 def test_no_two_neighbouring_products_overflow_16_bits(folder):
     """They would on a processor with only AVX2, which the tests may never run on."""
+    onnx.checker.check_model(folder / manifest.GRAPH_FILE)
     graph = onnx.load(folder / manifest.GRAPH_FILE).graph
     names = {node.input[1] for node in graph.node if node.op_type == "MatMulIntegerToFloat"}
     matrices = (onnx.numpy_helper.to_array(one) for one in graph.initializer if one.name in names)
@@ -85,7 +86,7 @@ def test_no_two_neighbouring_products_overflow_16_bits(folder):
 @pytest.mark.process
 def test_a_copy_in_a_folder_is_built_with_no_torch(tmp_path, repo, weights, monkeypatch):
     shutil.copytree(weights, tmp_path / "copy")
-    hide_modules(monkeypatch, tmp_path, "torch", "transformers", "sentence_transformers")
+    hide_modules(monkeypatch, tmp_path, "torch", "transformers", "sentence_transformers", "onnx")
     monkeypatch.setenv("HF_HOME", str(tmp_path / "huggingface"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("CMEM_MODEL", str(tmp_path / "copy"))

@@ -17,6 +17,7 @@ from tests.helpers import (
     cmem_json,
     contents,
     files_holding,
+    hide_modules,
     ids,
     read_json,
     transcript_row,
@@ -24,7 +25,7 @@ from tests.helpers import (
     write_entry,
     write_rows,
 )
-from tests.hooks import queued
+from tests.hooks import hook, queued
 from tests.messages_server import MessagesServer, found, items, material, message
 
 SAID = "ok so it has to be integer cents, floats bit us"
@@ -478,3 +479,16 @@ def test_tidying_drops_a_year_old_note_of_progress_unless_turns_wait_in_it(claud
     memory.tidy(apply=True, compare=False)
     left = [read_json(file) for file in home.glob("projects/*/conversations/*.json")]
     assert [note["session"] for note in left] == ["waiting"]
+
+
+@pytest.mark.process
+def test_without_the_sdk_the_command_is_given_and_the_turns_wait(claude, repo, tmp_path):
+    talk = write_rows(tmp_path / "talk.jsonl", user("Remember that the office is in Leeds."))
+    with pytest.MonkeyPatch.context() as patch:
+        hide_modules(patch, tmp_path, "anthropic")
+        for command in (["capture", talk], ["chat"], ["doctor"]):
+            result = cmem(repo, *command, input="hello\n", status=1)
+            assert "install 'claude-mem-store[api]'`" in result.stdout + result.stderr
+        assert "[api]" in hook(repo, "SessionStart", source="startup")["systemMessage"]
+    cmem(repo, "capture", "--retry")
+    assert "office is in Leeds" in claude.sent

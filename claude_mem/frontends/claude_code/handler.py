@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from claude_mem.core.errors import MemError, StoreError
+from claude_mem.core.shell import sdk_advice
 from claude_mem.core.text import one_line, shorten
 from claude_mem.core.wait import Wait
 from claude_mem.core.workspace import Workspace
@@ -108,6 +109,8 @@ def _housekeeping(event: Event, memory: "Memory") -> list[str]:
         if event.name == "SessionStart":
             from claude_mem.frontends.claude_code.upgrade import upgrade_hooks
 
+            if event.config.settings.extractor == "api":
+                lines += filter(None, [sdk_advice()])
             lines += upgrade_hooks(event)
             lines += _learn_if_new(event, memory)
     return lines
