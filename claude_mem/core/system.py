@@ -98,7 +98,7 @@ def detached() -> "dict[str, Any]":
 
 
 def release_memory() -> None:
-    """glibc keeps what was freed, such as all that it took to parse a tokenizer."""
+    """glibc keeps what was freed, such as all that a first indexing took."""
     if sys.platform == "linux":
         import ctypes
 

@@ -16,6 +16,7 @@ TOKENIZER_FILE = "tokenizer.json"
 WEIGHTS_FILE = "weights.bin"
 VOCABULARY_FILE = "vocabulary.msgpack"
 LANDMARKS_FILE = "landmarks.npy"
+TABLE_FILE = "table.bin"
 TOKEN_STATISTICS_FILE = "tokens.npz"
 MAX_TOKENS = 512
 

@@ -12,6 +12,7 @@ from claude_mem.embedding.byte_pairs import write_vocabulary
 from claude_mem.embedding.manifest import (
     GRAPH_FILE,
     MAX_TOKENS,
+    TABLE_FILE,
     VOCABULARY_FILE,
     WEIGHTS_FILE,
     Manifest,
@@ -33,9 +34,8 @@ ROWS_AT_ONCE = 500
 def build(source: Path, identity: str, folder: Path, on_step: Callable[[], object]) -> None:
     write_vocabulary(source / "tokenizer.json", folder / VOCABULARY_FILE)
     on_step()
-    # Weights in a file of their own are mapped instead of read, and shared between processes.
     with (folder / WEIGHTS_FILE).open("wb") as weights:
-        _Model(source, graph := GraphWriter(weights)).describe(on_step)
+        _Model(source, graph := GraphWriter(weights)).describe(folder / TABLE_FILE, on_step)
     graph.write(folder / GRAPH_FILE)
     Manifest(identity, MAX_TOKENS, prefixes={}).write(folder)
 
@@ -65,9 +65,9 @@ class _Model:
         self._heads = self._config["num_attention_heads"]
         self._graph, self._op = graph, graph.op
 
-    def describe(self, on_step: Callable[[], object]) -> None:
+    def describe(self, table: Path, on_step: Callable[[], object]) -> None:
         config, op = self._config, self._op
-        state, window = self._norm(self._tokens(), "embeddings.norm"), self._window()
+        state, window = self._norm(self._tokens(table), "embeddings.norm"), self._window()
         on_step()
         for number in range(layers := config["num_hidden_layers"]):
             layer, is_local = f"layers.{number}", number % config["global_attn_every_n_layers"] > 0
@@ -87,20 +87,20 @@ class _Model:
             on_step()
         vectors = self._norm(op("Squeeze", state, [1]), "final_norm")
         self._graph.input("tokens", "int64", "texts", "length")
+        self._graph.input("rows", "int8", "texts", "length", "width")
         self._graph.output(vectors, "float32", "texts", "width")
         self._graph.output(late, "float32", "texts", "length", "width")
 
-    def _tokens(self) -> str:
-        stored = self._tensors["embeddings.tok_embeddings.weight"]
-        count, width = stored.shape
-        table, steps = np.empty((count, width), np.int8), np.empty((count, 1), np.float32)
-        for start in range(0, count, ROWS_AT_ONCE):
-            some = slice(start, start + ROWS_AT_ONCE)
-            rows = _widened(stored[some])
-            steps[some] = abs(rows).max(axis=1, keepdims=True) / LEVELS
-            table[some] = np.rint(rows / steps[some])
-        found = self._op("Cast", self._op("Gather", table, "tokens"), to=TYPES["float32"])
-        return self._op("Mul", found, self._op("Gather", steps, "tokens"))
+    def _tokens(self, table: Path) -> str:
+        """The table stays outside the graph, which is given the rows that it needs."""
+        stored, steps = self._tensors["embeddings.tok_embeddings.weight"], []
+        with table.open("wb") as stream:
+            for start in range(0, len(stored), ROWS_AT_ONCE):
+                rows = _widened(stored[start : start + ROWS_AT_ONCE])
+                steps.append(abs(rows).max(axis=1, keepdims=True) / LEVELS)
+                stream.write(np.rint(rows / steps[-1]).astype(np.int8).data)
+        found = self._op("Cast", "rows", to=TYPES["float32"])
+        return self._op("Mul", found, self._op("Gather", np.vstack(steps), "tokens"))
 
     def _window(self) -> str:
         """What a local layer adds to its attention, so that a token sees only those near it."""

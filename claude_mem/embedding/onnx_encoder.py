@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claude_mem.core.errors import ModelError
 from claude_mem.embedding.encoder import Embedding, Encoder, Role, Vectors, unit_rows
 from claude_mem.embedding.late_interaction import TokenPacker
 from claude_mem.embedding.manifest import (
     GRAPH_FILE,
+    TABLE_FILE,
     TOKEN_STATISTICS_FILE,
     TOKENIZER_FILE,
     VOCABULARY_FILE,
@@ -31,6 +33,7 @@ Pack: TypeAlias = Callable[[Sequence[int], Vectors, Role], bytes]
 
 TOKENS_PER_BATCH = 256
 THREADS = min(4, os.cpu_count() or 1)
+TABLE_WIDTH = 384
 ERRORS_ONLY = 3
 
 
@@ -83,8 +86,10 @@ class OnnxEncoder(Encoder):
 
     def _run(self, rows: list[list[int]], role: Role) -> list[Embedding]:
         tokens = np.array(rows, np.int64)
-        given = {"tokens": tokens, "mask": np.ones_like(tokens)}
+        given: dict[str, NDArray[np.integer]] = {"tokens": tokens, "mask": np.ones_like(tokens)}
         with self._reading():
+            if "rows" in self._inputs:
+                given["rows"] = _rows_of(tokens, self._folder / TABLE_FILE)
             vectors, *states = self._session.run(None, {n: given[n] for n in self._inputs})
         pack = self._pack if states else None
         # The first and the last token only mark the text's ends.
@@ -92,6 +97,16 @@ class OnnxEncoder(Encoder):
             Embedding(vector, pack(rows[at][1:-1], states[0][at, 1:-1], role) if pack else b"")
             for at, vector in enumerate(unit_rows(vectors))
         ]
+
+
+def _rows_of(tokens: NDArray[np.int64], table: Path) -> NDArray[np.int8]:
+    """They are read, because a mapped table would soon have all its 70 MB in memory."""
+    rows = np.empty((tokens.size, TABLE_WIDTH), np.int8)
+    with table.open("rb", buffering=0) as stream:
+        for token, row in zip(tokens.ravel().tolist(), rows, strict=True):
+            stream.seek(token * TABLE_WIDTH)
+            row[:] = np.frombuffer(stream.read(TABLE_WIDTH), np.int8)
+    return rows.reshape(*tokens.shape, TABLE_WIDTH)
 
 
 def _open_tokenizer(folder: Path) -> Callable[[str], list[int]]:
