@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from claude_mem.frontends.chat import Chat
     from claude_mem.memory import Memory
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Chat",
     "Episode",

@@ -2,6 +2,8 @@
 
 CONTENT_CHARACTERS = 10_000
 LABEL_CHARACTERS = 1_000
+CUE_CHARACTERS = 200
+"""Of a cue or a tag that Claude writes."""
 LABELS_PER_FIELD = 1_000
 NESTING = 32
 """Of objects and arrays in a field, and of lists in Markdown."""

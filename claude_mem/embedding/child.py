@@ -12,6 +12,7 @@ from claude_mem.core.errors import ModelError
 PACKAGE_PARENT = Path(__file__).parents[2]
 # Running under -P keeps the working folder, which may be a stranger's repo, off the import path.
 BOOTSTRAP = (
+    "import signal; signal.signal(signal.SIGINT, signal.SIG_DFL);"  # Ctrl-C prints no traceback.
     "import sys; sys.path.append(sys.argv[1]);"
     "from claude_mem.embedding.worker import main; sys.exit(main(*sys.argv[2:]))"
 )

@@ -69,9 +69,21 @@ class TokenPacker:
 
 def similarities(query: bytes, notes: Sequence[bytes]) -> NDArray[np.float64]:
     """On the scale of Calibration. Every text must have a token."""
+    lengths = np.array([len(note) // (8 * WORDS) for note in notes])
+    scaled = _shares(query, notes).sum(axis=0) - UNRELATED / SPAN
+    return np.asarray(np.minimum(scaled - FOR_LENGTH * np.log(lengths / USUAL_TOKENS), MOST))
+
+
+def gain(query: bytes, note: bytes, over: bytes) -> float:
+    """What a note adds to another's similarity, in those tokens of the prompt that it fits best."""
+    own, other = _shares(query, [note, over]).T
+    return float(np.maximum(own - other, 0).sum())
+
+
+def _shares(query: bytes, notes: Sequence[bytes]) -> NDArray[np.float64]:
+    """What each token of the prompt gives to each note."""
     asked = np.frombuffer(query, QUERY_TOKEN)
     dimensions = 64 * WORDS + 2 * np.bitwise_count(asked["large"]).sum(axis=1, keepdims=True)
-    shares = asked["weight"][:, None] / asked["weight"].sum()
     lengths = np.array([len(note) // (8 * WORDS) for note in notes])
     step = math.ceil(PAIRS_AT_ONCE / len(asked) / lengths.mean())
     distances = np.hstack(
@@ -80,9 +92,8 @@ def similarities(query: bytes, notes: Sequence[bytes]) -> NDArray[np.float64]:
             for at in range(0, len(notes), step)
         ]
     )
-    closeness = (shares * (1 - 2 * distances / dimensions)).sum(axis=0)
-    for_length = FOR_LENGTH * np.log(lengths / USUAL_TOKENS)
-    return np.asarray(np.minimum((closeness - UNRELATED) / SPAN - for_length, MOST))
+    weights = asked["weight"][:, None] / asked["weight"].sum() / SPAN
+    return np.asarray(weights * (1 - 2 * distances / dimensions))
 
 
 def _least_distances(

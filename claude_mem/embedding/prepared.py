@@ -86,7 +86,7 @@ class PreparedModel:
     def is_being_prepared(self) -> bool:
         """By another thread or process."""
         try:
-            if self._draft.exists():
+            if self._drafts.exists():
                 with self._lock().acquire(timeout=0):
                     pass
         except OSError as error:
@@ -123,7 +123,7 @@ class PreparedModel:
         return OnnxEncoder(self.folder, self.manifest())
 
     @property
-    def _draft(self) -> Path:
+    def _drafts(self) -> Path:
         return self.folder.with_suffix(".draft")
 
     def _lock(self) -> filelock.BaseFileLock:
@@ -134,7 +134,8 @@ class PreparedModel:
 
     def _prepare(self) -> None:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
-        lock, draft = self._lock(), self._draft
+        # The worker of a process that was killed may still be writing its own draft.
+        lock, draft = self._lock(), self._drafts / f"{self.folder.name}.{os.getpid()}"
         try:
             held = lock.acquire(timeout=0)
         except filelock.Timeout:
@@ -145,15 +146,15 @@ class PreparedModel:
                 return
             if self.folder.exists():
                 logger.warning("the prepared model is damaged, so it is made again")
-            for leftover in (draft, self.folder):
+            for leftover in (self._drafts, self.folder):
                 shutil.rmtree(leftover, ignore_errors=True)
-            draft.mkdir()
+            draft.mkdir(parents=True, exist_ok=True)
             try:
                 prepare_in_child(self.source, self.revision, draft)
                 write_checksums(draft)
                 system.replace(draft, self.folder)
             finally:
-                shutil.rmtree(draft, ignore_errors=True)
+                shutil.rmtree(self._drafts, ignore_errors=True)
 
 
 def _has_default_weights() -> bool:

@@ -45,6 +45,9 @@ A memory marked stale rests on code that has changed. Read that code, then remem
 its cites if it holds, or supersede it. Of disputed ones, ask the user which holds."""
 EPISODE_ID = re.compile(r"ep-[0-9a-f]{4,}")
 RULES_PAGE = re.compile(r"rules-([1-9]\d{0,5})")
+SURE = 1.4
+"""Times the gate. A weaker match is too often wrong to learn from."""
+BY_KEYWORDS = "Only keywords were searched, since the search model is not here yet."
 UNUSED_SECONDS = 3_600
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 WRITES = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
@@ -80,7 +83,7 @@ class Tools:
                 return render_episode(memory.episode(id[0]))
             if page := RULES_PAGE.fullmatch(query.strip()):
                 return _rules(memory, int(page[1]))
-            memory = memory.without_download()
+            memory, full = memory.without_download(), memory
             if loose:
                 text = render_turns(
                     memory.build_prompt(memory.search(query)), memory.episodes(query)
@@ -88,7 +91,8 @@ class Tools:
             else:
                 # Where our hooks run, the briefing has given the standing memories.
                 text = _with_the_best_named(memory.recall(query, standing=not _hooked_in(call)))
-        return text or "Nothing that is remembered bears on this."
+        text = text or "Nothing that is remembered bears on this."
+        return text if memory is full else f"{text}\n{BY_KEYWORDS}"
 
     def remember(
         self,
@@ -217,9 +221,9 @@ def _hooked_in(call: Context | None) -> list[str]:
 
 def _with_the_best_named(recall: Recall) -> str:
     """Capture reads the first line, and makes the user's prompt a cue of that entry."""
-    if not recall.relevant:
+    best = max(recall.relevant, key=lambda hit: hit.score, default=None)
+    if best is None or best.score < SURE * (recall.gate or 0):
         return recall.text
-    best = max(recall.relevant, key=lambda hit: hit.score)
     return f"The best match is {as_data(best.id)} ({best.type}, {best.scope}).\n{recall.text}"
 
 

@@ -119,6 +119,8 @@ class Matcher:
         tokens_of: Callable[[Sequence[Record]], list[bytes] | None],
     ) -> None:
         self._tokens_of = tokens_of
+        self._tokens: dict[str, bytes] = {}
+        """Of the texts that were matched closely."""
         self._is_chinese = is_chinese(query.text)
         self.view = view
         self.query = query
@@ -163,6 +165,11 @@ class Matcher:
         """The weight of the query's words that the one has and the other lacks."""
         own = set(terms_of_entry(entry)).difference(terms_of_entry(other))
         return sum(weight for term, weight in self._keywords.term_weights.items() if term in own)
+
+    def meaning_beyond(self, entry: Entry, other: Entry) -> float:
+        """The same for the query's tokens, which need not be in the entries' language."""
+        own, others = (self._tokens.get(one.indexed_text) for one in (entry, other))
+        return late_interaction.gain(self.query.tokens, own, others) if own and others else 0.0
 
     def by_meaning(self, selection: Selection, limit: int) -> list[int]:
         if self._similarities is None:
@@ -211,6 +218,7 @@ class Matcher:
     def _refined(self, matches: list[Match], tokens: list[bytes]) -> list[Match]:
         found = np.array([one.similarity for one in matches])
         if self.query.tokens and tokens and all(tokens):
+            self._tokens |= zip((one.entry.indexed_text for one in matches), tokens, strict=True)
             by_tokens = late_interaction.similarities(self.query.tokens, tokens)
             found += SHARE_OF_TOKENS * (by_tokens - found)
         for at, entry in enumerate(one.entry for one in matches):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from claude_mem.core.errors import ModelError
+from claude_mem.core.limits import CUE_CHARACTERS
 from claude_mem.core.patterns import regex
 from claude_mem.core.shell import sdk_advice
 from claude_mem.core.text import one_line, shorten
@@ -14,7 +15,6 @@ from claude_mem.privacy.redaction import kinds_removed, redact
 ANSWER_TOKENS = 4_096
 """The small model thinks before it answers, and that counts too."""
 BAD_REQUEST_STATUSES = (400, 413, 422)
-LONGEST_LABEL = 200
 IS_COUNT = regex(r"(?!max)\w*put_?tokens", re.IGNORECASE)
 CUES = """three short requests or symptoms for which someone would need this memory
   without knowing of it, in its language but in other words than its own."""
@@ -86,7 +86,7 @@ TEXT, NUMBER, INTEGER, FLAG = ({"type": t} for t in ("string", "number", "intege
 
 
 def tidy_labels(labels: Sequence[str], most: int) -> tuple[str, ...]:
-    lines = (one_line(redact(label)) for label in labels if len(label) <= LONGEST_LABEL)
+    lines = (one_line(redact(label)) for label in labels if len(label) <= CUE_CHARACTERS)
     return tuple(dict.fromkeys(line for line in lines if line and not kinds_removed(line)))[:most]
 
 

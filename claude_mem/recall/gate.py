@@ -26,12 +26,13 @@ BAR = 1.434
 WEIGHTS = Signs(
     spread=-2.986, blandness=1.098, everyday_words=0.719, cues=-0.017, length=-0.084, size=0.153
 )
-BAR_RANGE = (0.7, 2.2)
-"""Whatever a repo's entries are, they cannot move the bar further."""
+BAR_RANGE = (1.05, 2.2)
+"""Whatever a repo's entries are, they cannot move the bar further. Lower, a tiny store would answer
+prompts that share no more than a verb with it."""
 CLOSE_CALL = 0.4
 """A memory that is further behind the best one is seldom relevant, though it passes the bar."""
-ANOTHER_SUBJECT = 0.4
-"""Unless it has this much in words of the prompt that the best one lacks."""
+OTHER_WORDS, OTHER_MEANING, FOR_CUES = 0.45, 0.55, 0.15
+"""Unless it matches so much of the prompt that the best one does not."""
 
 LEADERS = 3
 SPREAD_PRIOR = 16
@@ -52,7 +53,9 @@ def bar_for(matcher: Matcher, ranked: Sequence[Scored]) -> float:
 
 def needed_beside(best: Scored, other: Scored, matcher: Matcher) -> float:
     """What the other one needs, apart from the bar."""
-    if matcher.keywords_beyond(other.entry, best.entry) >= ANOTHER_SUBJECT:
+    pair = other.entry, best.entry
+    other_meaning = matcher.meaning_beyond(*pair) - FOR_CUES * share_of_cues(other.entry)
+    if matcher.keywords_beyond(*pair) >= OTHER_WORDS or other_meaning >= OTHER_MEANING:
         return 0
     scale = 1 if matcher.has_meaning else KEYWORDS_ONLY_SCALE
     return unaided(best) - scale * CLOSE_CALL

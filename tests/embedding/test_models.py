@@ -87,9 +87,9 @@ def test_recall_on_the_coding_set():
     assert float(no_cues[1]) >= max(80, float(no_cues[2]) + 15)
     assert float(cues[1]) >= max(92, float(cues[2]))
     _, *gated = quality.gate_rows(FIXTURES)
-    for (_, recall, _, silence, _), least in zip(gated, (62, 80, 69) * 2, strict=True):
-        assert float(recall) >= least
-        assert float(silence) >= 87
+    least = [(57, 60), (81, 75), (68, 63)] * 2
+    for (_, *figures, _), (recall, precision) in zip(gated, least, strict=True):
+        assert all(map(float.__ge__, map(float, figures), (recall, precision, 88))), figures
     for undated, dated in zip(gated[:3], gated[3:], strict=True):
         assert float(dated[2]) >= float(undated[2]) - 1.5  # Newer entries cost little precision.
 

@@ -150,7 +150,8 @@ def test_without_checksums_the_way_to_mend_it_is_told(repo, converter, caplog):
 def test_keywords_answer_until_the_model_is_ready(repo, converter):
     converter.may_end.clear()
     with closing(Pool(watch=False)) as pool:
-        assert "Tuesdays" in Tools(repo, pool).recall("when are deploys?")
+        answer = Tools(repo, pool).recall("when are deploys?")
+        assert ("Tuesdays" in answer, "Only keywords" in answer) == (True, True)
         assert converter.has_begun.wait(PATIENCE)
         result = cmem(repo, "search", "deploys")
         assert "Tuesdays" in result.stdout

@@ -77,6 +77,14 @@ def test_a_loose_search_and_a_prompt_with_no_subject_teach_nothing(repo, memory)
     assert (told(memory), told(memory, "fix the failing test")) == ([], [])
 
 
+@pytest.mark.model
+def test_nor_does_a_weak_match(repo, memory):
+    weak = "conventions for how things are stored"
+    assert told(memory, weak) == ["money"]
+    fetch(repo, memory, query=weak)
+    assert told(memory) == []
+
+
 def test_cues_pass_to_what_replaces_an_entry_and_bring_back_nothing(repo, memory):
     fetch(repo, memory)
     new = memory.add("Amounts are decimals.", supersedes="money")
@@ -98,7 +106,7 @@ def test_the_command_lists_entries_and_saves_their_cues(repo, memory, money):
     listed = cmem(repo, "cues").stdout
     assert (listed.splitlines()[0], "Tabs" in listed) == ("2 memories lack cues.", False)
     secret = f"ghp_{made_up(36)}"
-    typed = f"\ufeff\r\nmoney | {ASKED} ｜ 金额差了一分钱 | use {secret} |\r\n"
+    typed = f"\ufeff```\r\n\r\n- `money` | {ASKED} ｜ 金额差了一分钱 | use {secret} |\r\n```"
     saved = cmem(repo, "cues", "-", input=typed).stdout
     assert saved.splitlines()[:2] == ["Saved cues for 1 memory.", "1 memory lacks cues."]
     assert (RULE in saved, "Tuesdays" in saved) == (False, True)
@@ -106,7 +114,15 @@ def test_the_command_lists_entries_and_saves_their_cues(repo, memory, money):
     assert told(memory) == ["money"]
 
 
-@pytest.mark.parametrize(("line", "cause"), [("deploys", "Line 2"), ("nobody | a | b", "nobody")])
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("deploys | a, b, c", "Line 2"),
+        ("deploys | cat | grep a | b | c", "Line 2"),
+        (f"deploys | a | {'b' * 201}", "200 characters"),
+        ("nobody | a | b", "nobody"),
+    ],
+)
 def test_one_bad_line_saves_no_cue(repo, money, line, cause):
     assert cause in cmem(repo, "cues", "-", input=f"money | a | b\n{line}\n", status=1).stderr
     assert "cues" not in read_json(money)

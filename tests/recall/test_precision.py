@@ -56,6 +56,22 @@ def test_a_prompt_on_two_subjects_gets_both(notes, memory, model):
     assert sorted(ids(told.relevant)) == ["backups", "timeout"]
 
 
+@pytest.mark.model
+@default_model
+def test_so_does_one_in_the_other_language(notes, memory):
+    told = memory.recall("支付网关的超时是多少？另外每晚的备份保留多久？")
+    assert {"backups", "timeout"} <= set(ids(told.relevant))
+
+
+@pytest.mark.model
+@default_model
+@pytest.mark.parametrize("asked", ["what timezone are dates saved in?", "不要用递归"])
+def test_a_tiny_store_does_not_answer_for_a_shared_verb(repo, memory, asked):
+    write_entry(repo, "money", "Money is stored as integer cents, never floats")
+    write_entry(repo, "pnpm", "Use pnpm, not npm or yarn, to install packages")
+    assert memory.recall(asked).relevant == []
+
+
 @with_and_without_model
 def test_equally_good_answers_all_come(repo, memory, model):
     for port in (22, 3389):

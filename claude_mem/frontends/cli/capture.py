@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from claude_mem.core import jsonfile, limits
-from claude_mem.core.errors import InputError, ModelError, UnfinishedError
+from claude_mem.core import limits
+from claude_mem.core.errors import InputError, ModelError, NotFoundError, UnfinishedError
 from claude_mem.core.text import counted, printable
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import filter_options, open_memory, shared_options, wants_json
@@ -86,7 +86,10 @@ def cues(file: BinaryIO | None) -> None:
     from claude_mem.core.block import render_page
 
     memory = open_memory()
-    saved = memory.add_cues(_read_cues(file)) if file else []
+    try:
+        saved = memory.add_cues(_read_cues(file)) if file else []
+    except (InputError, NotFoundError) as error:
+        raise InputError(f"No cue was saved. {error}") from error
     lacking = memory.lacking_cues()
     lines = [f"Saved cues for {counted(len(saved), 'memory', 'memories')}."] * bool(file)
     lines.append(f"{counted(len(lacking), 'memory lacks', 'memories lack')} cues.")
@@ -97,12 +100,21 @@ def cues(file: BinaryIO | None) -> None:
 def _read_cues(file: BinaryIO) -> dict[str, list[str]]:
     data, found = file.read(limits.IMPORT_BYTES + 1), dict[str, list[str]]()
     if len(data) > limits.IMPORT_BYTES:
-        raise InputError(f"Cues may take {limits.IMPORT_BYTES:,} bytes at most. None was saved.")
-    for number, line in enumerate(jsonfile.decode(data).splitlines(), 1):
-        if parts := [part.strip() for part in re.split("[|｜]", line) if part.strip()]:
-            if len(parts) < 2:
-                raise InputError(f"Line {number} is not ID | CUE | CUE | CUE. No cue was saved.")
-            found.setdefault(parts[0], []).extend(parts[1:])
+        raise InputError(f"Cues may take {limits.IMPORT_BYTES:,} bytes at most.")
+    try:
+        lines = data.decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise InputError("The cues are not in UTF-8.") from error
+    for number, line in enumerate(lines, 1):
+        parts = [part.strip() for part in re.split("[|｜]", line) if part.strip()]
+        if parts and not parts[0].startswith("```"):
+            id, *given = parts
+            if not 2 <= len(given) <= 3 or max(map(len, given)) > limits.CUE_CHARACTERS:
+                raise InputError(
+                    f"Line {number} must be an id and two or three cues, with | between them and "
+                    f"in none of them. A cue may have {limits.CUE_CHARACTERS} characters."
+                )
+            found[id.removeprefix("- ").strip("`")] = given
     return found
 
 

@@ -94,7 +94,10 @@ def import_files(paths: tuple[str, ...], scope: str | None, copy: bool, dry_run:
     output.print_imported(outcomes, dry_run=dry_run)
     added = {one.id for one in outcomes if one.action == "added" and not dry_run}
     if added and any(item.id in added for item in memory.lacking_cues()):
-        output.complain("these are found far better with cues. In Claude Code, type /cmem-cues.")
+        output.complain(
+            "these are found far better with cues. To have Claude write them, type /cmem-cues "
+            "in Claude Code. `cmem install` adds that skill."
+        )
 
 
 @click.command()

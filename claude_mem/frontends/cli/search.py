@@ -95,6 +95,9 @@ def _explain(answer: Recall) -> None:
         output.say(f"\n{title}:{'' if hits else ' none'}")
         if hits:
             output.print_items(hits, explain=True)
+    for hit in answer.near_misses:
+        if answer.gate is not None and (hit.needed or 0) > answer.gate:
+            output.say(f"{hit.id} needed {hit.needed:.2f}, to be close to the best match.")
     if answer.episodes:
         output.say("\nEpisodes, for which 1 is the gate:")
         rows = ([e.id, f"{e.score or 0:.2f}", str(e.told_as), e.title] for e in answer.episodes)

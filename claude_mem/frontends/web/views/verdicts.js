@@ -35,7 +35,7 @@ export const isGated = (hit) =>
 export function howGated(gate, relevant) {
   const lead = "Relevance is the sum of meaning, keywords, path and id.";
   const isMoved = relevant.some((hit) => isGated(hit) && hit.needed !== gate);
-  const moved = ` The best match reached the gate of ${gate?.toFixed(2)}, and set what all need.`;
+  const moved = ` Each must reach the gate of ${gate?.toFixed(2)}, and be close to the best match.`;
   return isMoved && relevant.some((hit) => relevanceOf(hit) >= gate) ? lead + moved : lead;
 }
 
