@@ -53,12 +53,13 @@ def bar_for(matcher: Matcher, ranked: Sequence[Scored]) -> float:
 
 def needed_beside(best: Scored, other: Scored, matcher: Matcher) -> float:
     """What the other one needs, apart from the bar."""
-    pair = other.entry, best.entry
-    other_meaning = matcher.meaning_beyond(*pair) - FOR_CUES * share_of_cues(other.entry)
-    if matcher.keywords_beyond(*pair) >= OTHER_WORDS or other_meaning >= OTHER_MEANING:
-        return 0
-    scale = 1 if matcher.has_meaning else KEYWORDS_ONLY_SCALE
-    return unaided(best) - scale * CLOSE_CALL
+    needed = unaided(best) - CLOSE_CALL * (1 if matcher.has_meaning else KEYWORDS_ONLY_SCALE)
+    is_on_another_subject = other.relevance < needed and (
+        matcher.keywords_beyond(other.entry, best.entry) >= OTHER_WORDS
+        or matcher.meaning_beyond(other.entry, best.entry)
+        >= OTHER_MEANING + FOR_CUES * share_of_cues(other.entry)
+    )
+    return 0 if is_on_another_subject else needed
 
 
 def unaided(one: Scored) -> float:
