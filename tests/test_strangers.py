@@ -146,7 +146,7 @@ def test_no_command_passes_an_escape_on(clone, mode):
         *(["enrich", "--dry-run"], ["import", "."], ["capture", "talk.jsonl"], ["review"]),
         *(["tidy"], ["tidy", "--apply"], ["tidy", "--undo"], ["edit", ODD_ID, "--tag", "x"]),
         *(["archive", ODD_ID], ["restore", ODD_ID], ["restore", "old"], ["forget", "rival"]),
-        *(["add", "Deploys are on Mondays."], ["token", "--list"]),
+        *(["add", "Deploys are on Mondays."], ["token", "--list"], ["cues"]),
     ]
     failing = [["check", "--deep"], ["show", "twin"], ["edit", "rival", "--confirm"]]
     failing.append(["settle", "old"])
