@@ -29,6 +29,8 @@ WEIGHTS = Signs(
 BAR_RANGE = (1.05, 2.2)
 """Whatever a repo's entries are, they cannot move the bar further. Lower, a tiny store would answer
 prompts that share no more than a verb with it."""
+LEAST_BAR_WITHOUT_TOKENS = 0.7
+"""For other models. It is the comparison of tokens that makes much of one shared word."""
 CLOSE_CALL = 0.4
 """A memory that is further behind the best one is seldom relevant, though it passes the bar."""
 OTHER_WORDS, OTHER_MEANING, FOR_CUES = 0.45, 0.55, 0.15
@@ -48,7 +50,8 @@ def bar_for(matcher: Matcher, ranked: Sequence[Scored]) -> float:
         return min(KEYWORDS_ONLY_BAR, MOST_OF_THE_WORDS * matcher.full_keyword_score or 1)
     signs = signs_of(matcher, ranked)
     bar = BAR + sum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True))
-    return min(max(bar, BAR_RANGE[0]), BAR_RANGE[1])
+    least = BAR_RANGE[0] if matcher.query.tokens else LEAST_BAR_WITHOUT_TOKENS
+    return min(max(bar, least), BAR_RANGE[1])
 
 
 def needed_beside(best: Scored, other: Scored, matcher: Matcher) -> float:
