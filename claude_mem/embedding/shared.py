@@ -1,6 +1,5 @@
 """One copy of a model: the service's while that is up, and otherwise one in this process."""
 
-import atexit
 import threading
 from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
@@ -55,8 +54,7 @@ class SharedEncoder(Encoder):
     def close(self) -> None:
         """After a failure, so that the next use loads it afresh."""
         with _loading:
-            if encoder := _loaded.pop(self._model.folder, None):
-                encoder.close()
+            _loaded.pop(self._model.folder, None)
 
 
 def lend(request: Mapping[str, Any]) -> dict[str, Any]:
@@ -74,5 +72,4 @@ def _load(model: PreparedModel) -> Encoder:
     with _loading:
         if model.folder not in _loaded:
             _loaded[model.folder] = model.open()
-            atexit.register(_loaded[model.folder].close)
         return _loaded[model.folder]

@@ -47,8 +47,7 @@ def add_cues(store: Store, given: Sequence[tuple[Record, Sequence[str]]]) -> lis
     def add(transaction: Transaction) -> list[Record]:
         changed = []
         for record, cues in given:
-            same = (r for r in transaction.snapshot.named([record.name]) if r.entry == record.entry)
-            if record.scope == transaction.scope and (old := next(same, None)):
+            if record.scope == transaction.scope and (old := _unchanged(record, transaction)):
                 new = transaction.update(old, partial(_with_cues, tidy_labels(cues, USUAL_CUES)))
                 changed += [new] * (new.entry != old.entry)
         return changed
@@ -96,7 +95,11 @@ def _label(record: Record, labels: _Labels, transaction: Transaction) -> list[Re
             tags=entry.tags or tidy_labels(labels.tags, 5),
         )
 
-    still_there = [r for r in transaction.snapshot.named([record.name]) if r.entry == record.entry][
-        :1
-    ]
-    return [new for old in still_there if (new := transaction.update(old, fill)).entry != old.entry]
+    old = _unchanged(record, transaction)
+    return [new] if old and (new := transaction.update(old, fill)).entry != old.entry else []
+
+
+def _unchanged(record: Record, transaction: Transaction) -> Record | None:
+    """As it is stored now, unless someone has edited or removed it since it was read."""
+    named = transaction.snapshot.named([record.name])
+    return next((one for one in named if one.entry == record.entry), None)
