@@ -1,7 +1,7 @@
 - id: cmem-check
   name: cmem check
-  description: Finds broken, disputed, stale and secret-holding memories in .claude-mem.
-  entry: cmem check --scope project
+  description: Holds staged changes to the guards, and finds unsound memories in .claude-mem.
+  entry: cmem check --scope project --staged --store
   language: system
   always_run: true  # A change to the code can make a citation stale.
   pass_filenames: false

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from importlib.util import find_spec
@@ -50,7 +49,7 @@ def _libraries(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("libraries", "failed", f"Missing {', '.join(missing)}. Install it again.")
     else:
         versions = f"claude_mem {__version__}, Python {platform.python_version()}"
-        yield Finding("libraries", "ok", f"{versions}, SQLite {sqlite3.sqlite_version}")
+        yield Finding("libraries", "ok", versions)
 
 
 def _home(workspace: Workspace) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -36,6 +36,7 @@ from claude_mem.write.apply import Writer
 
 if TYPE_CHECKING:
     from claude_mem.capture.capturer import Capturer
+    from claude_mem.enforce.enforcer import Enforcer
 
 __all__ = [
     "Parts",
@@ -64,6 +65,13 @@ class Parts:
     reported: set[Problem] = field(default_factory=set)
     """What the user has been warned of."""
     is_closed: bool = False
+
+    @cached_property
+    def enforcer(self) -> "Enforcer":
+        """Its modules are loaded on first use, since most stores have no guard."""
+        from claude_mem.enforce.enforcer import Enforcer
+
+        return Enforcer(self.store, is_on=self.config.settings.guards)
 
     def require_open(self) -> None:
         if self.is_closed:

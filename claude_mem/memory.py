@@ -25,6 +25,7 @@ from claude_mem.core.fields import (
     read_entry,
     read_local_time,
 )
+from claude_mem.core.guard import Breach, Guarded, Rewrite, ShellLine, Trial, Verdict
 from claude_mem.core.jsonfile import UNMERGED_FILE
 from claude_mem.core.results import (
     Change,
@@ -357,6 +358,7 @@ class Memory:
         paths: Labels = (),
         importance: float | None = None,
         pinned: bool = False,
+        guard: Mapping[str, Any] | None = None,
         cites: Labels = (),
         supersedes: Labels = (),
         related: Labels = (),
@@ -372,12 +374,13 @@ class Memory:
         target = _read_scope(scope)
         fields = {
             "content": content,
-            "type": type,
+            "type": type or ("constraint" if guard else None),
             "cues": cues,
             "tags": tags,
             "paths": paths,
             "importance": importance,
             "pinned": pinned,
+            "guard": guard,
             "cites": read_cites(self._workspace, cites, target or self._store.default_scope),
             "supersedes": supersedes,
             "related": related,
@@ -386,10 +389,15 @@ class Memory:
             "metadata": metadata,
         }
         entry = admitted(read_entry(in_local_time(fields)))
+        if entry.guard and target == "session":
+            raise InputError("A session's note cannot have a guard.")
+        if entry.guard:
+            inherited = (self._find(old, scope).entry.paths for old in entry.supersedes)
+            entry = entry.replace(guard=_vetted(entry.guard, entry.paths or next(inherited, ())))
         if target == "session":
             return self._session(session_id).add_note(entry)
         snapshot = self._snapshot(may_lag=not (entry.supersedes or entry.related))
-        request = addition(entry, target, self._store, snapshot, is_typed=type is not None)
+        request = addition(entry, target, self._store, snapshot, is_typed=bool(fields["type"]))
         return self._writer.write(request, self._wait)
 
     def edit(
@@ -400,6 +408,9 @@ class Memory:
         if "cites" in changes:
             changes["cites"] = read_cites(self._workspace, changes["cites"], record.scope)
         apply = read_changes(changes, admitted)
+        old, new = record.entry, apply(record.entry)
+        if new.guard and (new.guard, new.paths) != (old.guard, old.paths):
+            apply = read_changes(changes | {"guard": _vetted(new.guard, new.paths)}, admitted)
         if session := self._sessions.holding(record):
             return self._item(session.update_note(record, apply))
         return self._change(record, partial(inbox.edit, change=apply), expect)
@@ -650,6 +661,48 @@ class Memory:
         self._require_open()
         self._history.note_compaction(_checked(session_id))
 
+    # Guards
+
+    def guards(self) -> builtins.list[Guarded]:
+        """The live entries that have one, with what each has stopped for this user."""
+        return self._parts.enforcer.listing(self._snapshot())
+
+    def switch_guard(self, id: str, *, on: bool, scope: str | None = None) -> Item:
+        """For this user alone. The setting `guards` switches all of them."""
+        record = self._find(id, scope)
+        if record.entry.guard is None:
+            raise InputError(f"{record.id} has no guard.")
+        self._parts.enforcer.notes.switch(record, on=on)
+        return self._item(record)
+
+    def try_guard(
+        self,
+        guard: Mapping[str, Any],
+        paths: Labels = (),
+        *,
+        examples: Sequence[str] = (),
+        file: str | None = None,
+    ) -> Trial:
+        """What it matches in the repo today, and which `examples` it refuses. Nothing is stored.
+
+        An example is a shell line, a path, or the text of `file`.
+        """
+        from claude_mem.enforce import review
+
+        self._require_open()
+        entry = read_entry({"content": "A trial.", "guard": guard, "paths": paths})
+        # An app's users may read the project's memory, which gives them no right to its code.
+        project = self._workspace.project if self._workspace.is_owner else None
+        return review.trial(project, entry, examples, file)
+
+    def check_diff(self, ref: str | None = None, *, scope: Labels | None = None) -> Verdict:
+        """The breaches that were added between `ref` and the working tree, or else are staged."""
+        from claude_mem.enforce import review
+
+        project, scopes = self._workspace.require_project(), _stored_scopes(scope) or SCOPES
+        rules = self._parts.enforcer.in_force(self._snapshot())
+        return review.check_diff(project, [r for r in rules if r.record.scope in scopes], ref)
+
     # Upkeep
 
     def check(self, *, deep: bool = False, scope: Labels | None = None) -> builtins.list[Problem]:
@@ -694,7 +747,8 @@ class Memory:
 
         _check_limit(limit)
         spent = self._claude.budget.by_day() if self._workspace.is_owner else {}
-        return stats.stats(self._store, self._snapshot(), spent, self._history.counts(), limit)
+        episodes, guards = self._history.counts(), self.guards()
+        return stats.stats(self._store, self._snapshot(), spent, episodes, guards, limit)
 
     def log(self, limit: int = 20) -> builtins.list[Logged]:
         """The latest recalls in this project, newest first."""
@@ -788,6 +842,20 @@ class Memory:
         from claude_mem.exchange.loaded_rules import LoadedRules
 
         return LoadedRules(self._workspace, files).holds
+
+    def judge(self, call: Rewrite | ShellLine | Sequence[str]) -> Verdict:
+        """What the guards say of an agent's call. One that changes entries is given as ids."""
+        return self._parts.enforcer.judge(self._snapshot(), call)
+
+    def count_stops(self, breaches: Iterable[Breach]) -> None:
+        self._parts.enforcer.count(breaches)
+
+    def before_command(self) -> str | None:
+        """The baseline for `after_command`, or None if there is nothing to watch."""
+        return self._parts.enforcer.baseline(self._snapshot())
+
+    def after_command(self, baseline: str) -> Verdict:
+        return self._parts.enforcer.changed_since(self._snapshot(), baseline)
 
     def run_tool_command(self, command: Mapping[str, object]) -> str:
         """Carry out one command of Anthropic's memory tool, and give the answer for Claude."""
@@ -918,6 +986,12 @@ def _checked(session_id: SessionId) -> SessionId:
     if not (is_text or session_id is None):
         raise InputError("A session's id is text. For a number or a UUID, pass str() of it.")
     return session_id
+
+
+def _vetted(guard: object, paths: tuple[str, ...]) -> object:
+    from claude_mem.enforce.review import vetted
+
+    return vetted(guard, paths).to_fields() or None
 
 
 def _check_limit(limit: int | None) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from claude_mem.core.entry import Entry
+from claude_mem.core.guard import Guard
 from claude_mem.core.settings import FORMAT, REPO_RANGES, Settings
 
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -15,6 +16,7 @@ def schemas() -> dict[str, dict[str, Any]]:
     entry, settings = _schema_of(Entry), _schema_of(Settings)
     fields = entry["properties"]
     del fields["unknown"]
+    fields["guard"] = _schema_of(Guard)
     for name in ("created_at", "expires_at"):
         description = fields[name]["description"]
         fields[name] = {

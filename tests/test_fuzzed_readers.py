@@ -210,7 +210,10 @@ def test_an_entry_that_can_be_read_can_be_written_and_read_again(data):
 )
 def test_patterns_match_what_they_do_in_pathspec(patterns):
     with suppress(InputError), warnings.catch_warnings(action="ignore"):
-        ours, theirs = compile_patterns(tuple(patterns)), GitIgnoreSpec.from_lines(patterns)
+        ours, theirs = (
+            compile_patterns(tuple(patterns)),
+            GitIgnoreSpec.from_lines(patterns, backend="simple"),
+        )
         assert list(ours.match_files(PATHS)) == list(theirs.match_files(PATHS))
 
 

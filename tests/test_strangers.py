@@ -149,6 +149,8 @@ def test_no_command_passes_an_escape_on(clone, mode):
         *(["add", "Deploys are on Mondays."], ["token", "--list"], ["cues"]),
         *(["add", "I am here.", "--user", ODD_ID], ["users"], ["users", "--export", ODD_ID]),
         ["users", "--forget", ODD_ID],
+        *(["edit", ODD_ID, "--guard", "text:Deploys|."], ["guards"], ["guards", ODD_ID], ["stats"]),
+        *(["guards", ODD_ID, "--off"], ["try-guard", "text:.", "--breaks", ODD_ID]),
     ]
     failing = [["check", "--deep"], ["show", "twin"], ["edit", "rival", "--confirm"]]
     failing += [["settle", "old"], ["copy", ".", ODD_ID]]
@@ -157,7 +159,7 @@ def test_no_command_passes_an_escape_on(clone, mode):
     assert {words[0] for words in commands} | lasting == set(command_group().commands)
     commands = [words + ["--json"] * (mode == "json") for words in commands]
     printed = run_all(clone, commands, on_terminal=mode == "terminal")
-    ends = re.findall(r"^exit (\d) (\w+)$", printed, re.MULTILINE)
+    ends = re.findall(r"^exit (\d) ([\w-]+)$", printed, re.MULTILINE)
     assert ends[:-2] == [("1", w[0]) for w in failing] + [("0", w[0]) for w in succeeding]
     assert ACTS_ON_A_TERMINAL.findall(printed) == []
     assert printed.count("Deploys are on Tuesdays") > 4

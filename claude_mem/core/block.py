@@ -70,6 +70,8 @@ class Block:
             labels.append(f"older than the similar note {item.older_than[0]}")
         if item.stale:
             labels.append(f"stale: {shorten(item.stale[0], 80)}")
+        if item.guard:
+            labels.append("guarded")
         if item.paths:
             labels.append(f"for {shorten(' '.join(item.paths), 80)}")
         lines = [f"- [{', '.join(labels)}] {item.content}"]

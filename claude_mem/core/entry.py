@@ -71,6 +71,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         Annotated[float, Meta(ge=0, le=1)] | None, Meta(description="By default, set by its type.")
     ] = None
     pinned: Annotated[bool, Meta(description="Always offered, and never archived.")] = False
+    guard: Any = None
+    """As its file has it, so that a mistake in it costs only the check. See `read_guard`."""
     supersedes: Annotated[Labels, Meta(description="Ids in this scope that it replaces.")] = ()
     related: Annotated[Labels, Meta(description="Ids in this scope to recall with it.")] = ()
     created_at: Annotated[datetime | None, Meta(description="When it was learned.")] = None
@@ -93,6 +95,11 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     def gist(self) -> str:
         """A digest of what it tells Claude, and where. Cues and tags are no part of that."""
         return digest_of("\n".join((self.type, self.content, *self.paths)), 10)
+
+    @property
+    def is_protected(self) -> bool:
+        """Nothing retires it unless somebody asks for that."""
+        return self.pinned or self.guard is not None
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now

@@ -146,7 +146,8 @@ def compile_patterns(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
                 ]
         except (ValueError, re.error) as error:
             raise InputError(f"must hold gitignore patterns, not {_shown(pattern)}") from error
-    return GitIgnoreSpec(compiled)  # type: ignore[arg-type]
+    # Left to itself it would pick RE2, which has no atomic groups.
+    return GitIgnoreSpec(compiled, backend="simple")  # type: ignore[arg-type]
 
 
 def _without_backtracking(expression: str) -> str:
@@ -254,6 +255,9 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "paths": _patterns,
     "importance": _importance,
     "pinned": _flag,
+    "guard": lambda value: (
+        _json_value(dict(value) if isinstance(value, Mapping) else value) or None
+    ),
     "supersedes": _ids,
     "related": _ids,
     "created_at": read_time,

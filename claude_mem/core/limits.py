@@ -36,3 +36,9 @@ TOOL_FILE_BYTES = 160_000
 """As JSON. With this, a file's outline is sure to fit in an entry."""
 TOOL_PATH_CHARACTERS = 200
 LOCK_WAIT_SECONDS = 30
+GUARD_PATTERNS = 100
+"""Of each kind, in one guard."""
+GUARDED_BYTES = 2 * 1024 * 1024
+"""Of a file or a shell line that guards look into."""
+WATCHED_FILES = 5_000
+"""The uncommitted or ignored files that guards follow across a shell command."""

@@ -17,7 +17,7 @@ class Lineage:
     """The graph of `supersedes` at one moment."""
 
     def __init__(
-        self, records: Iterable[Record], now: datetime, is_pinned: Callable[[Name], bool]
+        self, records: Iterable[Record], now: datetime, is_protected: Callable[[Name], bool]
     ) -> None:
         self._parents: dict[Name, set[Name]] = defaultdict(set)
         self._children: dict[Name, set[Name]] = defaultdict(set)
@@ -29,8 +29,8 @@ class Lineage:
                 self._current.add(record.name)
             for old in record.entry.supersedes:
                 parent = record.scope, old.casefold()
-                # What goes live by itself was asked for by nobody, so it retires nothing pinned.
-                if parent != record.name and not (record.shelf == "inbox" and is_pinned(parent)):
+                # What goes live by itself was asked for by nobody, so it spares what is protected.
+                if parent != record.name and not (record.shelf == "inbox" and is_protected(parent)):
                     self._parents[record.name].add(parent)
                     self._children[parent].add(record.name)
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from claude_mem.core.age import day_of
 from claude_mem.core.entry import Kind, Record, Scope, Status
+from claude_mem.core.guard import Guarded
 from claude_mem.core.text import counted
 
 Action: TypeAlias = Literal["added", "duplicate", "superseded", "pending", "rejected"]
@@ -38,6 +39,8 @@ class Item(Struct, frozen=True, kw_only=True):
     paths: list[str]
     importance: float
     pinned: bool
+    guard: Any = None
+    """What it forbids, as its file has it."""
     supersedes: list[str]
     related: list[str]
     created_at: datetime | None
@@ -100,7 +103,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     retired: list[str] = []
     """Entries that went to the archive. Restoring one undoes that."""
     spared: list[str] = []
-    """Pinned or shared entries that it would replace if asked. `reason` gives the command."""
+    """Pinned, guarded or shared entries that it would replace if asked. `reason` says how."""
     reason: str | None = None
     """Why it was rejected or, if it was kept beside an entry that it would replace, what to do."""
 
@@ -291,6 +294,7 @@ class Stats(Struct, frozen=True, kw_only=True):
     tokens_spent: int
     days: list[Day]
     episodes: EpisodeCounts = EpisodeCounts()
+    guards: list[Guarded] = []
 
 
 class Reason(Struct, frozen=True):

@@ -83,6 +83,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     claude_timeout: Annotated[float, _between(0.1, 600, "Seconds to wait for an answer.")] = 60
     rewrite_prompts: Annotated[bool, Meta(description="Claude spells out vague prompts.")] = False
     confirm_relevance: Annotated[bool, Meta(description="Claude checks what is recalled.")] = False
+    guards: Annotated[bool, Meta(description="Guards refuse what breaks their rules.")] = True
     autostart: Annotated[bool, Meta(description="Hooks start the service if it is down.")] = True
     idle_seconds: Annotated[float, _between(1, 10**7, "Until a hook's service ends.")] = 1_800
 

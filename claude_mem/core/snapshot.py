@@ -111,7 +111,7 @@ class Snapshot:
 
     @cached_property
     def lineage(self) -> Lineage:
-        return Lineage(self._eventful, self.now, self.is_pinned)
+        return Lineage(self._eventful, self.now, self.is_protected)
 
     @property
     def derived(self) -> Sequence[Record]:
@@ -216,8 +216,8 @@ class Snapshot:
             return "superseded"
         return "expired" if record.entry.has_expired(self.now) else "live"
 
-    def is_pinned(self, name: Name) -> bool:
-        return any(r.entry.pinned and r.shelf != "archive" for r in self._all_named(name))
+    def is_protected(self, name: Name) -> bool:
+        return any(r.entry.is_protected and r.shelf != "archive" for r in self._all_named(name))
 
     def named(self, names: Iterable[Name]) -> list[Record]:
         return [record for name in sorted(names) for record in _counted(self._all_named(name))]
@@ -326,6 +326,7 @@ class Snapshot:
             "paths": list(entry.paths),
             "importance": entry.weight,
             "pinned": entry.pinned,
+            "guard": entry.guard and copy.deepcopy(entry.guard),
             "supersedes": list(entry.supersedes),
             "related": list(entry.related),
             "created_at": entry.created_at,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -14,10 +14,10 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from claude_mem import __version__
-from claude_mem.core import service_client
+from claude_mem.core import service_client, shell
 from claude_mem.core.block import as_data, render_episode, render_page, render_turns
 from claude_mem.core.entry import BY_CLAUDE, Kind
-from claude_mem.core.errors import MemError, NotFoundError
+from claude_mem.core.errors import InputError, MemError, NotFoundError
 from claude_mem.core.results import Item, Outcome, Recall
 from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code import traces
@@ -136,6 +136,15 @@ class Tools:
         supersedes: Annotated[
             Labels, Field(description="The ids of memories that it makes untrue.")
         ] = None,
+        guard: Annotated[
+            dict[str, Any] | None,
+            Field(
+                description="Only if the user wants the rule enforced. It refuses what a change "
+                'adds. {"edit": true}: any edit to its paths. "command": first words, as '
+                '["npm install"]. "code": ast-grep patterns, as ["print($$$)"]. "text": RE2 '
+                "expressions. The user is asked to approve it."
+            ),
+        ] = None,
         call: Context | None = None,
     ) -> str:
         """Keep something for later conversations. Answers with any memories that are like it."""
@@ -143,6 +152,8 @@ class Tools:
             older = [memory.get(id, scope=scope) for id in supersedes or ()]
             # Without a scope it is private, and so retires nothing that others rely on.
             spared = [old for old in older if not scope and old.scope != "private"]
+            for old in (old for old in older if old not in spared):
+                _require_consent(memory, old.id, call, shell.command("archive", old.id))
             outcome = memory.add(
                 content,
                 type=type,
@@ -150,6 +161,7 @@ class Tools:
                 cues=cues or (),
                 paths=paths or (),
                 tags=tags or (),
+                guard=guard,
                 cites=cites or (),
                 supersedes=[old.id for old in older if old not in spared],
                 source=BY_CLAUDE,
@@ -157,6 +169,8 @@ class Tools:
             notices.leave_captured(self._workspace(call), [outcome], "Claude saved")
             verb = "Already known" if outcome.action == "duplicate" else "Remembered"
             lines = [f"{verb} as {as_data(str(outcome.id))} ({outcome.type}, {outcome.scope})."]
+            if guard and (item := memory.get(str(outcome.id), scope=outcome.scope)).guard:
+                lines += map(as_data, memory.try_guard(item.guard, item.paths).lines())
             lines += _retired(memory, outcome)
             lines += [
                 as_data(f"{old.id} was not replaced. For that, give the scope {old.scope}.")
@@ -178,12 +192,14 @@ class Tools:
     def archive(self, id: Id, call: Context | None = None) -> str:
         """Forget a memory: it is no longer recalled. restore undoes this."""
         with self._memory(call) as memory:
+            _require_consent(memory, id, call, shell.command("archive", id))
             item = memory.archive(id)
             return f"Archived this. restore brings it back.\n{memory.build_prompt([item])}"
 
     def restore(self, id: Id, call: Context | None = None) -> str:
         """Make an archived or replaced memory hold again."""
         with self._memory(call) as memory:
+            _require_consent(memory, id, call, shell.command("restore", id))
             outcome = memory.restore(id)
             return "\n".join([as_data(f"It holds, as {outcome.id}."), *_retired(memory, outcome)])
 
@@ -215,8 +231,18 @@ def create_server(folder: Path, pool: Pool) -> MCPServer:
 
 def _hooked_in(call: Context | None) -> list[str]:
     """The folder in which one of our hooks saw this call, if one did."""
-    id = ((call and call.request_context.meta) or {}).get("claudecode/toolUseId")
-    return traces.working_folder(service_client.home_folder(), str(id)).read()
+    return traces.working_folder(service_client.home_folder(), _id_of(call)).read()
+
+
+def _require_consent(memory: "Memory", id: str, call: Context | None, command: str) -> None:
+    """A client may have been told to allow all our tools, so only our hook's question counts."""
+    was_asked = traces.questions(service_client.home_folder(), _id_of(call)).read()
+    if not was_asked and (question := memory.judge([id]).question):
+        raise InputError(f"{question} That needs the user's permission. Ask them to run: {command}")
+
+
+def _id_of(call: Context | None) -> str:
+    return str(((call and call.request_context.meta) or {}).get("claudecode/toolUseId"))
 
 
 def _with_the_best_named(recall: Recall) -> str:

@@ -4,11 +4,14 @@ from collections.abc import Collection, Iterator, Sequence
 
 from claude_mem.core.entry import UNMERGED, Record, Scope
 from claude_mem.core.errors import InputError, Problem
+from claude_mem.core.guard import describe
 from claude_mem.core.protocols import Store
 from claude_mem.core.provenance import HASH
 from claude_mem.core.shell import command_on, option, settling
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.workspace import Workspace
+from claude_mem.enforce import review
+from claude_mem.enforce.rules import rules_in
 from claude_mem.privacy.redaction import secret_in
 from claude_mem.repo import citations
 from claude_mem.upkeep.pairs import Pair, likely_pairs
@@ -25,6 +28,7 @@ def check(store: Store, scopes: Collection[Scope], *, deep: bool) -> list[Proble
         *of_files,
         *_clashing_ids(snapshot, scopes),
         *_among_entries(store.workspace, snapshot, scopes, {one.file for one in of_files}),
+        *review.faults([rule for rule in rules_in(snapshot) if rule.record.scope in scopes]),
         *(_of_pair(snapshot, pair) for pair in pairs),
     ]
 
@@ -139,6 +143,8 @@ def _unmatched_patterns(
     workspace: Workspace, live: Sequence[Record]
 ) -> Iterator[tuple[Record, list[str]]]:
     records = [record for record in live if record.entry.paths and record.scope != "global"]
+    # A guard against edits may be there to keep such files from being made.
+    records = [record for record in records if "edit" not in describe(record.entry.guard)]
     if not records or (project := workspace.project) is None:
         return
     unmatched = matching_nothing(project, {one for r in records for one in r.entry.paths})

@@ -17,6 +17,7 @@ from claude_mem.core.results import Logged
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.terms import terms_of
 from claude_mem.core.text import holds_any, sentences_of
+from claude_mem.enforce.rules import RuleNotes
 from claude_mem.episodes.history import History
 from claude_mem.episodes.record import EpisodeRecord
 from claude_mem.episodes.words import mark, term_set
@@ -31,7 +32,7 @@ LEAST_TERMS_TO_KNOW_AGAIN = 2
 def select(
     snapshot: Snapshot, session: str | None, before: datetime | None, scope: Scope | None
 ) -> list[Record]:
-    """Age alone takes nothing that is pinned, and nothing of the team's unless that is named."""
+    """Age alone takes nothing pinned or guarded, nor the team's unless that is named."""
 
     def is_meant(record: Record) -> bool:
         entry = record.entry
@@ -40,7 +41,7 @@ def select(
         if session is not None and entry.source.get("session") != session:
             return False
         is_old = before is None or (entry.created_at is not None and entry.created_at < before)
-        is_spared = entry.pinned or (record.scope == "project" and scope is None)
+        is_spared = entry.is_protected or (record.scope == "project" and scope is None)
         return is_old and (session is not None or not is_spared)
 
     return list(filter(is_meant, snapshot.distinct))
@@ -142,6 +143,7 @@ def forget(history: History, records: Sequence[Record], session: str | None) -> 
         _remove_from_episodes(history, record)
     Sources(store).purge(records, texts, session)
     ProgressNotes(store).purge(texts, session)
+    RuleNotes(store).purge(records)
     store.usage.purge(records, _telling_of(records, session))
     is_shared = any(record.scope == "project" for record in records)
     for notes in store.all_notes(of_everyone=is_shared) if records else ():

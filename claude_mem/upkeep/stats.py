@@ -7,6 +7,7 @@ from datetime import date
 import msgspec
 
 from claude_mem.core.entry import KINDS
+from claude_mem.core.guard import Guarded
 from claude_mem.core.protocols import Store, UsageStore
 from claude_mem.core.results import Day, EpisodeCounts, Logged, Stats, Use, Used
 from claude_mem.core.snapshot import Snapshot
@@ -21,6 +22,7 @@ def stats(
     snapshot: Snapshot,
     spent: Mapping[date, int],
     episodes: EpisodeCounts,
+    guards: list[Guarded],
     limit: int,
 ) -> Stats:
     """`limit` is how many of the never used are listed."""
@@ -46,6 +48,7 @@ def stats(
         tokens_spent=sum(spent.values()),
         days=[days[day] for day in sorted(days)],
         episodes=episodes,
+        guards=guards,
     )
 
 

@@ -83,7 +83,8 @@ def by_their_words(pairs: Sequence[Pair], leaving: Collection[Name]) -> Iterator
 
 
 def _is_kept(record: Record) -> bool:
-    return record.entry.type == "constraint" or standing_group(record) is not None
+    entry = record.entry
+    return entry.type == "constraint" or entry.is_protected or standing_group(record) is not None
 
 
 def _days_cold(record: Record, use: Use, now: datetime) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from typing import Any
 
 from claude_mem.core.age import is_old_news, recency
 from claude_mem.core.entry import Entry, Record, Scope, Shelf
@@ -126,9 +127,19 @@ def reinforced(kept: Entry, again: Entry) -> Entry:
         type=again.type if kept.type == "fact" and again.type != "task" else kept.type,
         importance=importance,
         pinned=kept.pinned or again.pinned,
+        guard=_both_guards(kept.guard, again.guard),
         expires_at=expires_at,
         metadata=kept.metadata | again.metadata,
         cites=(*(cite for cite in kept.cites if cite.get("path") not in cited), *again.cites),
+    )
+
+
+def _both_guards(kept: Any, again: Any) -> Any:
+    if not (isinstance(kept, dict) and isinstance(again, dict)):
+        return again or kept
+    shared = (k for k in again if isinstance(again[k], list) and isinstance(kept.get(k), list))
+    return (
+        kept | again | {k: [*kept[k], *(p for p in again[k] if p not in kept[k])] for k in shared}
     )
 
 
@@ -249,13 +260,19 @@ def _is_protected(old: Record, request: WriteRequest) -> bool:
     if old.entry.pinned:
         # A successor inherits the pin, and restoring the pinned entry is how that is undone.
         return not (request.origin == "restore" and request.entry.pinned)
+    if old.entry.guard is not None:
+        return request.origin != "restore"
     return old.scope == "project" and request.origin in UNREVIEWED
 
 
 def _question(entry: Entry, spared: Sequence[Record]) -> str | None:
     if not spared:
         return None
-    kept = (f"{old.id} is " + ("pinned" if old.entry.pinned else "the team's") for old in spared)
+    kept = (
+        f"{old.id} is "
+        + ("pinned" if old.entry.pinned else "guarded" if old.entry.guard else "the team's")
+        for old in spared
+    )
     command = settling(spared, entry.content)
     return f"{' and '.join(kept)}, so it was kept too. To replace it: {command}"
 
@@ -276,6 +293,7 @@ def _to_store(
             entry = entry.replace(
                 tags=entry.tags or winner.tags,
                 cites=entry.cites or winner.cites,
+                guard=entry.guard or winner.guard,
                 importance=winner.importance if entry.importance is None else entry.importance,
             )
         entry = entry.replace(

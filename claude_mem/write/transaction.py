@@ -147,7 +147,7 @@ class Transaction:
             return after
 
         updated = self._entries.update(record, noted)
-        if updated.entry.pinned and not record.entry.pinned:
+        if updated.entry.is_protected and not record.entry.is_protected:
             self._withdraw_claims_on(updated)
         return updated
 
@@ -183,15 +183,15 @@ class Transaction:
         names = {(r.scope, old.casefold()) for r in cooled for old in r.entry.supersedes}
         replaced = [old for old in snapshot.named(names) if snapshot.status(old) == "superseded"]
 
-        def sparing_the_pinned(entry: Entry) -> Entry:
+        def sparing_the_protected(entry: Entry) -> Entry:
             ids = (
-                i for i in entry.supersedes if not snapshot.is_pinned((self.scope, i.casefold()))
+                i for i in entry.supersedes if not snapshot.is_protected((self.scope, i.casefold()))
             )
             return entry.replace(supersedes=tuple(ids))
 
         for record in cooled:
             if record not in replaced:
-                self.move(self.update(record, sparing_the_pinned), "entries")
+                self.move(self.update(record, sparing_the_protected), "entries")
         self.retire(replaced)
         return bool(cooled)
 
@@ -242,11 +242,11 @@ class Transaction:
             return citations.confirmed(self._store.workspace, cite)
         return cite
 
-    def _withdraw_claims_on(self, pinned: Record) -> None:
+    def _withdraw_claims_on(self, protected: Record) -> None:
         """Or a pending entry would retire it, merely by cooling off."""
 
         def withdrawn(entry: Entry) -> Entry:
-            ids = (id for id in entry.supersedes if id.casefold() != pinned.name[1])
+            ids = (id for id in entry.supersedes if id.casefold() != protected.name[1])
             return entry.replace(supersedes=tuple(ids))
 
         for waiting in self.snapshot.inbox:

@@ -24,7 +24,7 @@ from claude_mem.core.terms import terms_of_entry
 from claude_mem.core.text import digest_of
 from claude_mem.core.workspace import GLOBAL_FILE
 
-VERSION = 3
+VERSION = 4
 """Raise this whenever the schema, the reading of entries or their terms change."""
 
 SCHEMA = """

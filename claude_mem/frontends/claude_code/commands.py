@@ -1,6 +1,7 @@
 """Finds the files that a shell command names, and those of them that it may change.
 
-This only decides how early Claude is told a file's rules, so a guess is enough.
+Nothing is refused on this, so a guess is enough. It runs for every command, and so must cost less
+than loading the parser that guards use.
 """
 
 import os
@@ -25,6 +26,41 @@ EDITS = re.compile(r"patch|apply|restore|ed|dd")
 EDITS_WITH_I = re.compile(r"g?sed|perl|ruby|g?awk|yq|clang-format")
 EDITING_FLAG = re.compile(r"--(?:write|fix|in-?place|output)\b.*|-delete")
 INTERPRETER = re.compile(r"python[\d.]*|py|node|ruby|perl|php|(?:ba|z)?sh|pwsh|powershell")
+READERS = frozenset(
+    [
+        "cat",
+        "cd",
+        "cut",
+        "date",
+        "df",
+        "diff",
+        "du",
+        "echo",
+        "egrep",
+        "file",
+        "grep",
+        "head",
+        "jq",
+        "ls",
+        "nl",
+        "printf",
+        "ps",
+        "pwd",
+        "rg",
+        "sleep",
+        "stat",
+        "tail",
+        "test",
+        "tr",
+        "tree",
+        "true",
+        "wc",
+        "which",
+        "sed",
+        "find",
+    ]
+)
+GIT_READERS = ("status", "diff", "log", "show", "blame", "grep", "branch", "ls-files", "rev-parse")
 MOST_WORDS = 400
 MOST_FILES = 50
 
@@ -68,6 +104,19 @@ def files_in(line: str, cwd: str) -> "tuple[list[str], list[str]]":
         named += _files(values, cwd, may_be_new=False)
     changed = _distinct(changed + named * changes_unknown)
     return _distinct(changed + named), changed
+
+
+def only_reads(line: str) -> bool:
+    """False unless it is plain that it changes no file."""
+    if len(line) > MOST_WORDS or "$(" in line or "`" in line:
+        return False
+    for words, targets in _commands(line):
+        program, *arguments = words or ["true"]
+        reads = program in READERS or (program == "git" and "".join(arguments[:1]) in GIT_READERS)
+        runs = any(word.startswith(("-exec", "-ok")) for word in arguments)
+        if not reads or runs or _edits(program, arguments) or {*targets} - {os.devnull}:
+            return False
+    return True
 
 
 def _commands(line: str) -> "list[tuple[list[str], list[str]]]":

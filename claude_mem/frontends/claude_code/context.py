@@ -157,8 +157,9 @@ class Chooser:
 
 
 def _is_a_rule_for(paths: list[str], item: Item) -> bool:
-    """A fact about a file can come with the result. A path may be a folder's."""
-    if item.type in ("fact", "task") and not item.pinned:
+    """A fact can come with the result, and a guard does its own refusing."""
+    is_checked = isinstance(item.guard, dict) and bool(item.guard.keys() - {"command"})
+    if is_checked or (item.type in ("fact", "task") and not item.pinned):
         return False
     matches = compile_patterns(tuple(item.paths)).match_file
     return any(matches(path) or matches(f"{path}/") for path in paths)

@@ -10,7 +10,7 @@ from typing import Any, Self
 from claude_mem.core.settings import Config
 from claude_mem.core.text import digest_of, printable
 from claude_mem.core.workspace import Workspace
-from claude_mem.frontends.claude_code.hook import EDITION, SHELLS
+from claude_mem.frontends.claude_code.hook import EDITION, EDITORS, SHELLS, shortened
 
 CAPTURING = ("Stop", "PreCompact", "SessionEnd")
 MOST_TOKENS = 3_000
@@ -33,8 +33,9 @@ class Event:
     last_words: str
     """The end of the answer that a turn ended on."""
     tool: str
-    tool_input: str
-    """A checksum, which tells a call when it is made again."""
+    tool_input: Mapping[str, Any]
+    tool_use: str
+    """Claude Code's id for this call to a tool."""
     files: list[Path]
     """Those that the call to a tool names."""
     changed: list[Path]
@@ -62,6 +63,8 @@ class Event:
         }
         workspace = workspace_of(cwd, paths["project_dir"])
         payload = [one for one in request.items() if one[0] not in ("variables", "began")]
+        given = request.get("input", {})
+        files, changed = _files_of(request.get("tool_name", ""), given, request["cwd"])
         return cls(
             name=request["hook_event_name"],
             session=printable(request.get("session_id", ""))[:200],
@@ -72,9 +75,10 @@ class Event:
             error=request.get("error", ""),
             last_words=request.get("last_words", ""),
             tool=request.get("tool_name", ""),
-            tool_input=request.get("tool_input", ""),
-            files=[_path(name, cwd) for name in request.get("files", ())],
-            changed=[_path(name, cwd) for name in request.get("changed", ())],
+            tool_input=given,
+            tool_use=request.get("tool_use_id", ""),
+            files=[_path(name, cwd) for name in files],
+            changed=[_path(name, cwd) for name in changed],
             cwd=cwd,
             start=paths["project_dir"],
             transcript=paths["transcript_path"],
@@ -100,10 +104,13 @@ class Event:
 
     @property
     def calls_for_nothing(self) -> bool:
+        """Apart from what guards have to say."""
         if self.name in CAPTURING:
             return not (self.workspace.has_store and self.transcript)
         if self.name == "PreToolUse":
             return not any(map(self.workspace.in_repo, self.files))
+        if self.name == "PostToolBatch":
+            return True
         if self.name == "PostToolUseFailure":
             return not (self.workspace.has_store and self.error)
         if self.prompt.lstrip().startswith("<task-notification>"):
@@ -126,6 +133,16 @@ def workspace_of(cwd: Path, project_dir: Path | None) -> Workspace:
     workspaces = [Workspace.find(folder) for folder in folders or [Path(cwd.anchor)]]
     keys = {workspace.project.key: workspace for workspace in workspaces if workspace.project}
     return next(iter(keys.values()), workspaces[0])
+
+
+def _files_of(tool: str, given: Mapping[str, Any], cwd: str) -> tuple[list[str], list[str]]:
+    if tool in SHELLS and given:
+        from claude_mem.frontends.claude_code.commands import files_in
+
+        return files_in(shortened(str(given.get("command"))), cwd)
+    file = given.get("file_path") or given.get("notebook_path")
+    files = [shortened(file)] if isinstance(file, str) else []
+    return files, files if tool in EDITORS else []
 
 
 def _path(text: str, cwd: Path) -> Path:

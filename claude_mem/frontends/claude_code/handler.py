@@ -11,7 +11,9 @@ from claude_mem.core.shell import sdk_advice
 from claude_mem.core.text import one_line, shorten
 from claude_mem.core.wait import Wait
 from claude_mem.core.workspace import Workspace
+from claude_mem.frontends.claude_code import guarding
 from claude_mem.frontends.claude_code.event import CAPTURING, Event, hook_config
+from claude_mem.frontends.claude_code.guard_files import may_be_guarded, unchecked
 from claude_mem.service import control, notices, queue
 from claude_mem.service.pool import Borrow, Pool
 
@@ -52,11 +54,34 @@ def _reporting_errors(request: Mapping[str, Any], deliver: Deliver) -> Iterator[
     try:
         yield
     except MemError as error:
-        is_told = request["hook_event_name"] not in MID_TURN
-        deliver(_for_the_user([shorten(one_line(str(error)), 500)] if is_told else []))
+        cause = shorten(one_line(str(error)), 500)
+        if request["hook_event_name"] not in MID_TURN:
+            deliver(_for_the_user([cause]))
+        else:
+            deliver(unchecked(cause) if may_be_guarded(request) else {})
 
 
 def _respond(event: Event, borrow: Borrow, deliver: Deliver) -> None:
+    """Guards speak first, so that nothing else can hold a refusal up."""
+    ruling = guarding.rule_on(event, borrow)
+    if "permissionDecision" in ruling.reply.get("hookSpecificOutput", ()):
+        deliver(ruling.reply)
+    else:
+        _tell(event, borrow, lambda reply: deliver(_joined(ruling.reply, reply)))
+    if ruling.stopped:
+        with suppress(StoreError), borrow(ruling.workspace, event.config) as memory:
+            memory.count_stops(ruling.stopped)  # As with recalls, a read-only HOME counts none.
+
+
+def _joined(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    joined = {**first, **second}
+    for key in first.keys() & second.keys() - {"hookEventName"}:
+        parts = first[key], second[key]
+        joined[key] = "\n".join(parts) if isinstance(parts[0], str) else _joined(*parts)
+    return joined
+
+
+def _tell(event: Event, borrow: Borrow, deliver: Deliver) -> None:
     if event.calls_for_nothing:
         deliver({})
     elif event.name in CAPTURING and event.transcript:

@@ -56,7 +56,7 @@ class InstallTarget:
     def skills(self) -> dict[Path, bytes]:
         """Where each of ours goes, and what it says. None follows a link out of the repo."""
         found = {}
-        for file in SKILLS.glob("*/SKILL.md"):
+        for file in sorted(SKILLS.glob("*/SKILL.md")):
             place = self.settings.with_name("skills") / file.relative_to(SKILLS)
             with suppress(InputError):
                 found[self.project.follow(place) if self.project else place] = file.read_bytes()

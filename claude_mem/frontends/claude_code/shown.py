@@ -117,9 +117,9 @@ class Shown:
 
     def may_hold(self) -> bool:
         """Only if that is on record, so that the same call is never held again."""
-        if self._event.tool_input in self._record.held:
+        if (call := digest_of(repr(self._event.tool_input))) in self._record.held:
             return False
-        self._record.held.add(self._event.tool_input)
+        self._record.held.add(call)
         return self._save()
 
     def add(self, recalls: Iterable["Recall"], from_the_client: Iterable["Item"]) -> None:

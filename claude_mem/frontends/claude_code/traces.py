@@ -40,9 +40,12 @@ class Trace:
             with open(self.path, "ab", opener=lambda name, how: os.open(name, how, 0o600)) as file:
                 file.write("".join(f"{text}\0" for text in texts).encode(errors="replace"))
 
-    def clear(self) -> None:
+    def clear(self) -> bool:
+        """False if there was nothing to clear."""
         with suppress(OSError):
             os.unlink(self.path)
+            return True
+        return False
 
 
 def loaded_files(home: "str | PathLike[str]", session: str) -> Trace:
@@ -53,6 +56,21 @@ def loaded_files(home: "str | PathLike[str]", session: str) -> Trace:
 def unread(home: "str | PathLike[str]", session: str, agent: str) -> Trace:
     """What was told during the tool calls of one answer. Claude reads it only after the last."""
     return Trace(home, "unread", session, agent)
+
+
+def baselines(home: "str | PathLike[str]", session: str, agent: str) -> Trace:
+    """The guarded files before each shell command of one answer."""
+    return Trace(home, "baselines", session, agent)
+
+
+def judges(home: "str | PathLike[str]", call: str) -> Trace:
+    """The installations of the hook whose guards have spoken of this call, in order."""
+    return Trace(home, "judges", call)
+
+
+def questions(home: "str | PathLike[str]", call: str) -> Trace:
+    """Holds something if the user was asked to allow this call, because of a guard."""
+    return Trace(home, "question", call)
 
 
 def working_folder(home: "str | PathLike[str]", call: str) -> Trace:

@@ -12,6 +12,7 @@ MODULES = (
     "clients",
     "entries",
     "episodes",
+    "guards",
     "inbox",
     "search",
     "service",

@@ -25,6 +25,7 @@ from claude_mem.frontends.cli.app import (
     wants_json,
 )
 from claude_mem.frontends.cli.episodes import episode_named
+from claude_mem.frontends.cli.guards import guard_option, report_with_trial
 
 
 def _from_the_root(
@@ -47,6 +48,7 @@ field_options = stacked(
     click.option("--cue", "cues", multiple=True, help="A situation in which it matters."),
     click.option("--tag", "tags", multiple=True, help="An entity or topic."),
     click.option("--path", "paths", multiple=True, metavar="GLOB", help="Files it applies to."),
+    guard_option,
     click.option(
         "--cite",
         "cites",
@@ -69,10 +71,14 @@ field_options = stacked(
 @click.option("--supersedes", multiple=True, metavar="ID", help="A memory that it replaces.")
 @memory_options
 def add(text: str, **fields: Any) -> None:
-    """Remember TEXT, as a fact unless --type says otherwise."""
+    """Remember TEXT: as a fact or, with a guard, a constraint, unless --type says otherwise."""
+    memory = open_memory()
     with _advising_the_option():
-        outcome = open_memory().add(text, **fields)
-    output.report(outcome, *output.outcome_lines(outcome))
+        outcome = memory.add(text, **fields)
+    if fields["guard"] and (item := memory.get(str(outcome.id), scope=outcome.scope)).guard:
+        report_with_trial(memory, outcome, item, *output.outcome_lines(outcome))
+    else:
+        output.report(outcome, *output.outcome_lines(outcome))
 
 
 @click.command("import")
@@ -135,6 +141,7 @@ def edit(id: str, scope: str | None, confirm: bool, **fields: Any) -> None:
     For a change of mind, use `cmem add --supersedes`, which keeps the history.
     """
     memory = open_memory()
+    before = memory.get(id, scope=scope)
     if changes := {name: value for name, value in fields.items() if value not in (None, ())}:
         item = memory.edit(id, scope=scope, **changes)
     elif not confirm:
@@ -143,7 +150,11 @@ def edit(id: str, scope: str | None, confirm: bool, **fields: Any) -> None:
         item = edit_in_editor(memory, id, scope)
     item = memory.confirm(id, scope=scope) if confirm else item
     cited = (f"  rests on {cite.get('path')}:{cite.get('lines')}" for cite in item.cites)
-    output.report(item, f"Saved {item.id}", *map(one_line, cited))
+    lines = [f"Saved {item.id}", *map(one_line, cited)]
+    if item.guard and (item.guard, item.paths) != (before.guard, before.paths):
+        report_with_trial(memory, item, item, *lines)
+    else:
+        output.report(item, *lines)
 
 
 @click.command()

@@ -6,6 +6,7 @@ import click
 import msgspec
 
 from claude_mem.core.age import day_of
+from claude_mem.core.guard import describe
 from claude_mem.core.results import Hit, Recall, Revision, Sighting
 from claude_mem.core.text import one_line
 from claude_mem.frontends.cli import output
@@ -145,6 +146,7 @@ def show(id: str, scope: str | None, source: bool) -> None:
         output.print_json(fields | {"history": history} | sources)
         return
     output.say(f"{fields.pop('content')}\n")
+    fields["guard"] = item.guard and describe(item.guard)
     for name, value in fields.items():
         if (value or name == "importance") and name != "revision":
             output.say(f"{name:<14}{one_line(_spelled(value))}")

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import click
 
 from claude_mem.core.errors import Problem
+from claude_mem.core.guard import MARKER, Breach
 from claude_mem.core.results import Proposal
 from claude_mem.core.text import counted, one_line, shorten
+from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import SCOPE, id_argument, memory_options, open_memory, wants_json
 
@@ -16,17 +18,41 @@ scopes_option = click.option("--scope", type=SCOPE, multiple=True, help="Only th
 
 @click.command()
 @click.option("--deep", is_flag=True, help="Also likely duplicates and contradictions.")
+@click.option("--diff", metavar="REF", help="Hold the changes since that commit to the guards.")
+@click.option("--staged", is_flag=True, help="Hold what is staged to the guards.")
+@click.option("--store", is_flag=True, help="With --diff or --staged, check the store too.")
 @scopes_option
 @memory_options
-def check(deep: bool, scope: Sequence[str]) -> None:
-    """Find what is wrong in the store, and exit with 1 if anything is.
+def check(deep: bool, diff: str | None, staged: bool, store: bool, scope: Sequence[str]) -> None:
+    """Find what is wrong in the store, or in a change, and exit with 1 if anything is.
 
-    Broken files, conflict markers, secrets, disputes, cycles, edits that a merge buried, paths that
-    match nothing, and stale citations. It needs no model.
+    In the store: broken files and guards, conflict markers, secrets, disputes, cycles, edits that a
+    merge buried, paths that match nothing, and stale citations. In a change: the lines that it adds
+    and that a guard forbids. It needs no model.
     """
-    problems = open_memory().check(deep=deep, scope=scope)
+    if staged and diff is not None:
+        raise click.UsageError("Give --diff or --staged, not both.")
+    memory, has_change = open_memory(), staged or diff is not None
+    problems = memory.check(deep=deep, scope=scope) if store or deep or not has_change else []
+    is_annotated = os.environ.get("GITHUB_ACTIONS") == "true" and not wants_json()
+    hints = []
+    if has_change:
+        verdict = memory.check_diff(diff, scope=scope)
+        for fault in (one for one in verdict.faults if one not in problems):
+            if is_annotated:
+                output.say(_annotation("warning", fault))
+            else:
+                output.complain(f"not checked: {fault.message}")
+        if off := sum(not one.is_on for one in memory.guards()):
+            output.complain(f"not checked: {counted(off, 'guard')} that you have switched off")
+        problems += map(_as_problem, verdict.breaches)
+        hints = [f"To let a line through, put the comment `{MARKER}` on it."] * bool(
+            verdict.breaches
+        )
+    lines = [line for one in problems for line in _problem_lines(one)]
     summary = f"{counted(len(problems), 'problem')}." if problems else "No problems."
-    output.report(problems, *(line for one in problems for line in _problem_lines(one)), summary)
+    shown = [_annotation("error", one) for one in problems] if is_annotated else lines
+    output.report(problems, *shown, *hints, summary)
     if problems:
         raise SystemExit(1)
 
@@ -65,6 +91,22 @@ def feedback(id: str, scope: str | None, useful: bool) -> None:
     item, use = memory.get(id, scope=scope), memory.feedback(id, useful=useful, scope=scope)
     verb = "up" if useful else "down"
     output.report(use, f"Moved {item.id} {verb}. Its feedback now stands at {use.feedback:+}.")
+
+
+def _as_problem(breach: Breach) -> Problem:
+    file = str(Workspace.find(".").require_project().root / str(breach.file))
+    message = f"{one_line(breach.rule)} [{breach.id}] Broken by: {breach.text}"
+    return Problem(file, breach.line, message, "breach")
+
+
+def _annotation(level: str, problem: Problem) -> str:
+    """GitHub Actions shows it at its line. All that it would read as syntax is escaped."""
+    file = Workspace.find(".").in_repo(problem.file) or problem.file
+    place = {"file": file, "line": problem.line, "title": f"cmem {problem.kind}"}
+    escapes = str.maketrans({one: f"%{ord(one):02X}" for one in "%\r\n:,"})
+    options = ",".join(f"{k}={str(one).translate(escapes)}" for k, one in place.items() if one)
+    text = " ".join(_problem_lines(problem)).replace("%", "%25")
+    return f"::{level} {options}::{text}"
 
 
 def _problem_lines(problem: Problem) -> list[str]:

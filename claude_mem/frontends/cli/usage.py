@@ -10,6 +10,7 @@ from claude_mem.core.results import Logged, Topic
 from claude_mem.core.text import counted, one_line, shorten
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import filter_options, memory_options, open_memory, wants_json
+from claude_mem.frontends.cli.guards import print_guards
 
 ON_A_CARD = 4
 CARD_WIDTH = 48
@@ -18,7 +19,7 @@ CARD_WIDTH = 48
 @click.command()
 @memory_options
 def stats() -> None:
-    """Count the memories and episodes, their use, and the tokens that they have cost."""
+    """Count the memories and episodes, their use and cost, and what guards have stopped."""
     figures = open_memory().stats()
     if wants_json():
         output.print_json(figures)
@@ -36,6 +37,9 @@ def stats() -> None:
             ["tokens spent", f"{figures.tokens_spent:,}, on Claude's help in all projects"],
         ],
     )
+    if figures.guards:
+        output.say("\nGuards:")
+        print_guards(figures.guards)
     if figures.most_used:
         output.say("\nMost used:")
         rows = ([output.short_id(i.id), f"{i.use.count:,}", i.content] for i in figures.most_used)

@@ -49,6 +49,15 @@ class Sharing(Body):
     dry_run: Annotated[bool, Field(description="Only give the entry's words.")] = False
 
 
+class GuardTrial(Body):
+    """A guard to try, which need not be stored."""
+
+    guard: Annotated[dict[str, Any], Field(examples=[{"code": ["print($$$)"]}])]
+    paths: list[str] | str = []
+    examples: Annotated[list[str], Field(max_length=100)] = []
+    file: Annotated[str | None, Field(description="Each example is the text of this.")] = None
+
+
 class Fields(Body):
     """The fields of an entry."""
 
@@ -59,6 +68,7 @@ class Fields(Body):
     paths: list[str] | str | None = None
     importance: float | None = None
     pinned: bool | None = None
+    guard: Annotated[dict[str, Any] | None, Field(examples=[{"command": ["npm install"]}])] = None
     cites: Annotated[list[str] | str | None, Field(description="Each as FILE:LINES.")] = None
     supersedes: list[str] | str | None = None
     related: list[str] | str | None = None

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from fastapi import Query, Response
 
 from claude_mem.core.errors import Problem
+from claude_mem.core.guard import Guarded, Trial
 from claude_mem.core.results import Item, Logged, Outcome, Revision, Sighting, Stats, Topic, Use
+from claude_mem.frontends.http import bodies
 from claude_mem.frontends.http.caller import (
     Access,
     Caller,
@@ -43,6 +45,14 @@ def feedback(caller: Caller, id: str, useful: bool = True, scope: Within = None)
         return caller.json(memory.feedback(item.id, useful=useful, scope=item.scope))
 
 
+@router.post("/memories/{id}/guard", **gives(Item))
+def switch_guard(caller: Caller, id: str, on: bool, scope: Within = None) -> Response:
+    """Switch its guard on or off, for you alone."""
+    with caller.memory() as memory:
+        item = named(memory, id, scope)
+        return caller.json(memory.switch_guard(item.id, on=on, scope=item.scope))
+
+
 @router.post("/memories/{id}/{action}", **gives(Item))
 def act(
     caller: Caller,
@@ -68,6 +78,21 @@ def preview(
     with caller.memory() as memory:
         item = named(memory, id, scope)
         return caller.json(getattr(memory, action)(item.id, scope=item.scope, dry_run=True))
+
+
+@router.get("/guards", **gives(list[Guarded]))
+def guards(caller: Caller) -> Response:
+    """With what each has stopped for you."""
+    with caller.memory() as memory:
+        return caller.json(memory.guards())
+
+
+@router.post("/guards/try", **gives(Trial))
+def try_guard(caller: Caller, body: bodies.GuardTrial) -> Response:
+    """What a guard matches in the repo today. Only the owner is shown the repo's lines."""
+    with caller.memory(body) as memory:
+        trial = memory.try_guard(body.guard, body.paths, examples=body.examples, file=body.file)
+        return caller.json(trial)
 
 
 @router.get("/problems", **gives(list[Problem]))

@@ -23,6 +23,7 @@ export function labels(item, { terms = [], tagsShown = TAGS_SHOWN } = {}) {
     el("span", {}, item.scope),
     item.status !== "live" && badge(item.status),
     item.pinned && badge("pinned", "good"),
+    item.guard ? badge("guarded", "good") : null,
     item.disputed_with.length > 0 && badge("disputed", "doubtful"),
     item.correction && badge("corrected", "doubtful"),
     item.stale.length > 0 && badge("stale", "doubtful"),

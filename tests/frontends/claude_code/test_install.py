@@ -70,11 +70,11 @@ def findings(repo, status=0, **environment):
 def test_one_install_is_enough_and_can_be_repeated_and_undone(tmp_path):
     git(tmp_path, "init", "--quiet", "fresh")
     (inside := tmp_path / "fresh" / "src").mkdir()
-    assert done(inside, "install") == ["created"] * 4
-    assert done(inside, "install") == ["unchanged"] * 4
+    assert done(inside, "install") == ["created"] * 5
+    assert done(inside, "install") == ["unchanged"] * 5
     for path in (tmp_path, sys.prefix):
         assert files_holding(inside.parent, str(path)) == []
-    assert done(inside, "uninstall") == ["removed"] * 3
+    assert done(inside, "uninstall") == ["removed"] * 4
     assert done(inside, "uninstall") == ["unchanged"] * 2
     assert sorted(file.name for file in inside.parent.iterdir()) == [".claude-mem", ".git", "src"]
 
@@ -164,7 +164,7 @@ def test_for_the_user_it_follows_links_and_leaves_the_repo_alone(repo, tmp_path,
     state = write(tmp_path / "user" / ".claude.json", '{"projects": {}}')
     (folder := tmp_path / "user" / ".claude").mkdir()
     (folder / "settings.json").symlink_to(dotfile)
-    assert done(repo, "install", "--user") == ["updated", "updated", "created"]
+    assert done(repo, "install", "--user") == ["updated", "updated", "created", "created"]
     assert (sys.prefix in dotfile.read_text(), "SessionEnd" in dotfile.read_text()) == (False, True)
     assert read_json(state)["mcpServers"]["cmem"]["command"] == sys.executable
     assert git(repo, "status", "--porcelain") == ""

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.frontends.http.helpers import Tab, bearer, press, token_in
 from tests.helpers import cmem, commit, contents, git, read_json, user, write_entry
+from tests.hooks import tool
 
 RULES = ["Zebras are striped.", "Builds run nightly.", "发票每周一寄出。"]
 
@@ -356,3 +357,28 @@ def test_a_reader_is_named_and_offered_no_write_to_the_project(tab, address, rep
         press(tab.details, "Close")
     tab.show("Attention")
     expect(tab.page.locator(".dispute button")).to_have_text(["Details"] * 2)
+
+
+def test_a_guard_is_tried_as_it_is_typed_and_its_stops_are_shown(tab, address, repo, memory):
+    (repo / "app.py").write_text("print('<b>old</b>')\n")
+    tab.open(address)
+    press(tab.page, "Add memory")
+    editor = tab.page.locator("#editor")
+    editor.get_by_label("Content").fill("Log through the logger.")
+    editor.locator("summary").click()
+    editor.get_by_label("Guard").fill("code:print($$$)\ncode:try:\n    $$$\nexcept:\n    $$$")
+    expect(editor).to_contain_text("app.py:1: print('<b>old</b>')")
+    press(editor, "Add")
+    expect(tab.card("Log through")).to_contain_text("guarded")
+    (item,) = memory.list()
+    assert (item.type, item.guard["code"][1]) == ("constraint", "try:\n    $$$\nexcept:\n    $$$")
+
+    write = {"file_path": repo / "new.py", "content": "print(1)"}
+    assert tool(repo, "Write", write)[0]
+    tab.show("Use")
+    panel = tab.page.get_by_role("region", name="Guards")
+    panel.get_by_text("stopped 1 call").click()
+    expect(panel).to_contain_text("new.py")
+    press(panel, "Switch off for me")
+    tab.expect_notice("Switched off")
+    assert not tool(repo, "Write", write)[0]

@@ -5,6 +5,7 @@ import { LatestAnswer, whenAnswered } from "../answers.js";
 import { NOT_FOUND, requestOn } from "../api.js";
 import { button, byId, el } from "../dom.js";
 import { moment } from "../format.js";
+import { checksOf } from "../guards.js";
 import { badge, correction, labels } from "../labels.js";
 import { patch } from "../patch.js";
 import { code, facts, lines, section } from "../pieces.js";
@@ -72,6 +73,7 @@ function fieldsOf(item) {
   return facts([
     ["Cues", item.cues.map((cue) => words(cue))],
     ["Paths", lines(item.paths, code)],
+    ["Guard", lines(checksOf(item.guard), code)],
     ["Cites", lines(item.cites.map(placeOf), code)],
     ["Disputed by", lines(item.disputed_with, linkTo)],
     ["Related", lines(item.related, linkTo)],

@@ -2,6 +2,7 @@
 
 import { byId, el } from "../dom.js";
 import { endOfLocalDay, localDayOf } from "../format.js";
+import { checksOf, guardOf } from "../guards.js";
 import { TYPES } from "../labels.js";
 
 const pieces = (text, separator) =>
@@ -26,6 +27,7 @@ const FIELDS = {
   cues: { label: "Cues", ...LINES },
   tags: { label: "Tags", show: (tags = []) => tags.join(", "), read: commaSeparated },
   paths: { label: "Paths", ...LINES },
+  guard: { label: "Guard", show: (guard) => checksOf(guard).join("\n"), read: guardOf },
   cites: { label: "Citations", ...LINES, show: (cites = []) => LINES.show(cites.map(placeOf)) },
   importance: { label: "Importance", ...AS_IT_IS, read: (text) => (text ? Number(text) : null) },
   expires_at: {

@@ -11,6 +11,7 @@ import { access, current, mayWrite, onRedraw } from "../state.js";
 import { sync } from "../sync.js";
 import { newerVersion, vanished } from "./conflict.js";
 import { Draft } from "./draft.js";
+import { tryGuard } from "./guard-trial.js";
 import { openModal } from "./modal.js";
 import { ask } from "./question.js";
 import { add, offerType, saveOver } from "./saving.js";
@@ -48,7 +49,8 @@ function begin(newTask) {
   draft = new Draft(start);
   for (const option of form.elements.scope.options) option.disabled = !mayWrite(option.value);
   byId("editor-cites").hidden = access.user !== null && !(start.cites?.length > 0);
-  byId("editor-more").open = start.paths?.length > 0 || start.cites?.length > 0;
+  byId("editor-more").open = Boolean(start.paths?.length || start.cites?.length || start.guard);
+  tryGuard();
   patch(byId("editor-note"));
   showStatus();
   showConflict(null);

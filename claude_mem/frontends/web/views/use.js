@@ -1,7 +1,7 @@
 // How much is kept, and how it has been used.
 
 import { Report, whenAnswered } from "../answers.js";
-import { request } from "../api.js";
+import { request, requestOn } from "../api.js";
 import { memoryLink } from "../card.js";
 import { episodeLink } from "../dialogs/episode.js";
 import { button, byId, el } from "../dom.js";
@@ -9,8 +9,9 @@ import { pathOf } from "../episode-actions.js";
 import { counted, moment, number } from "../format.js";
 import { badge, typeLabel } from "../labels.js";
 import { patch } from "../patch.js";
+import { perform } from "../perform.js";
 import { radio } from "../pieces.js";
-import { current, redraw } from "../state.js";
+import { current, nameOf, redraw } from "../state.js";
 import { chart, lastDays } from "./chart.js";
 
 export const title = "Use";
@@ -83,6 +84,7 @@ const overview = (all) => [
     panel("By status", counts(all.by_status)),
     panel("Episodes", episodeCounts(all.episodes)),
   ),
+  all.guards.length > 0 && panel("Guards", rows(all.guards.map(guardRow))),
   el(
     "div",
     { class: "panels halves" },
@@ -144,6 +146,31 @@ const episodeCounts = ({ jobs, conversations, commits }) =>
   counts({ [`jobs, in ${counted(conversations, "conversation")}`]: jobs, commits });
 
 const usedRow = (item) => [memoryLink(item), tally(counted(item.use.count, "use"))];
+
+function guardRow(guarded) {
+  const { is_on: isOn, stopped, last_stops: stops } = guarded;
+  const toggle = async () => {
+    await requestOn(guarded, "POST", "guard", { query: { on: !isOn } });
+    await stats.refresh();
+    return `Switched ${isOn ? "off" : "on"}, for you alone.`;
+  };
+  const stop = ({ what, at }) => [el("code", {}, what), tally(moment(at))];
+  return el(
+    "details",
+    { "data-key": nameOf(guarded) },
+    el(
+      "summary",
+      {},
+      el("bdi", { class: "subject" }, guarded.content),
+      !isOn && badge("off", "doubtful"),
+      tally(`stopped ${counted(stopped, "call")}`),
+    ),
+    rows(stops.map(stop), "It has stopped nothing yet."),
+    button(isOn ? "Switch off for me" : "Switch on", () => perform(guarded, toggle), {
+      "data-key": "switch",
+    }),
+  );
+}
 
 function logRow({ at, kind, subject, tokens, memories, episodes }) {
   const given = (reason) => {

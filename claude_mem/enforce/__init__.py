@@ -1,0 +1,1 @@
+"""Guards: checks the rules that entries carry against tool calls, commands and diffs."""

@@ -1,0 +1,74 @@
+"""Says when an agent's call could add, change or lift a guard, which is for the user to allow."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from claude_mem.core.errors import MemError
+from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.text import one_line, shorten
+from claude_mem.core.workspace import CONFIG_FILE, Workspace
+from claude_mem.enforce.commands import UNKNOWN
+from claude_mem.enforce.rules import OFF, Rule, rules_in
+
+ADDS = "This adds or changes a guard, which will refuse what breaks its rule."
+SWITCHES = "This can switch guards off."
+GUARD_KEY = re.compile(r"""(?i)\bguard\\?["']\]?\s*[:=]""")
+CHANGE_AN_ENTRY = ("edit", "archive", "forget", "restore", "settle", "share", "accept", "reject")
+
+
+def for_entries(ids: Iterable[str], snapshot: Snapshot) -> str | None:
+    """Restoring one entry retires another, so all of its history counts."""
+    for id in ids:
+        with suppress(MemError):  # The call itself will fail.
+            record = snapshot.find(Path(id).name if id.endswith(".json") else id)
+            rivals = snapshot.rivals.get(record.name, ())
+            for other in (record, *snapshot.heads(record), *rivals):
+                if other.entry.guard is not None:
+                    return _changes(other.entry.content)
+    return None
+
+
+def for_files(
+    files: Iterable[Path], text: str, rules: Sequence[Rule], workspace: Workspace
+) -> str | None:
+    """`text` is what is written, or the command that writes it."""
+    own = [workspace.base_home, *([workspace.project.store] if workspace.project else [])]
+    for file in (file for file in files if any(map(file.is_relative_to, own))):
+        for rule in rules:
+            is_its_file = Path(rule.place).is_relative_to(file) or fnmatchcase(
+                rule.place, str(file)
+            )
+            is_replaced = "supersedes" in text and rule.record.id.casefold() in text.casefold()
+            if is_its_file or is_replaced:
+                return _changes(rule.record.entry.content)
+        if GUARD_KEY.search(text):
+            return ADDS
+        if rules and file.name in (CONFIG_FILE, f"{OFF}.json"):
+            return SWITCHES
+    return None
+
+
+def for_cmem(arguments: Sequence[str], snapshot: Snapshot) -> str | None:
+    words = [
+        part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])
+    ]
+    if "--help" in words:
+        return None
+    if "--guard" in words:
+        return ADDS
+    is_switch = {"guards", "--off"} <= {*words} or {"config", "guards"} <= {*words[:-1]}
+    if is_switch or "uninstall" in words:
+        return SWITCHES if rules_in(snapshot) else None
+    if {*words}.isdisjoint((*CHANGE_AN_ENTRY, "--supersedes")):
+        return None
+    ids = [word for word in words if word not in (*CHANGE_AN_ENTRY, "add") and word[:1] != "-"]
+    if (not ids or any(UNKNOWN in id for id in ids)) and rules_in(snapshot):
+        return "This may change a guarded rule."
+    return for_entries(ids, snapshot)
+
+
+def _changes(content: str) -> str:
+    return f'This changes a guarded rule: "{shorten(one_line(content), 200)}"'
