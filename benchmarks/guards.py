@@ -98,6 +98,7 @@ def calls(text: str) -> dict[str, list[dict[str, Any]]]:
         PROMPT: [{"hook_event_name": "UserPromptSubmit", "prompt": "add a fee column to orders"}],
         "Write, 1,000 lines": write(text + "y = 2\n"),
         "Write, 1,000 lines with a breach": write(text + "legacy_7(1)\n"),
+        "Write, changed at both ends": write(f"y = 2\n{text}y = 2\n"),
         "Read": [tool("Read", file_path="REPO/src/factory.py")],
         "Bash, git status": bash("git status"),
         "Bash, make test": bash("make test"),

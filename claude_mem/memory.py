@@ -845,14 +845,19 @@ class Memory:
 
     def judge(self, call: Rewrite | ShellLine | Sequence[str]) -> Verdict:
         """What the guards say of an agent's call. One that changes entries is given as ids."""
-        return self._parts.enforcer.judge(self._snapshot(), call)
+        snapshot = self._snapshot()
+        text = call.after if isinstance(call, Rewrite) else getattr(call, "line", "guard")
+        if not (snapshot.guarded or "guard" in (text or "").lower()):  # Nor could it add one.
+            return Verdict()
+        return self._parts.enforcer.judge(snapshot, call)
 
     def count_stops(self, breaches: Iterable[Breach]) -> None:
         self._parts.enforcer.count(breaches)
 
     def before_command(self) -> str | None:
         """The baseline for `after_command`, or None if there is nothing to watch."""
-        return self._parts.enforcer.baseline(self._snapshot())
+        snapshot = self._snapshot()
+        return self._parts.enforcer.baseline(snapshot) if snapshot.guarded else None
 
     def after_command(self, baseline: str) -> Verdict:
         return self._parts.enforcer.changed_since(self._snapshot(), baseline)

@@ -189,6 +189,12 @@ class Snapshot:
         return [record for record in self.live if record.entry.paths]
 
     @cached_property
+    def guarded(self) -> list[Record]:
+        """The live entries that have a guard."""
+        records = self.records.grouped(_is_guarded).get(True, ())
+        return [record for record in records if record.key not in self.not_live]
+
+    @cached_property
     def by_name(self) -> dict[Name, Sequence[Record]]:
         return {name: _counted(group) for name, group in self.records.grouped(_name).items()}
 
@@ -410,6 +416,10 @@ def _wording(record: Record) -> int:
 
 def _is_derived(record: Record) -> bool | None:
     return record.location == DERIVED or None
+
+
+def _is_guarded(record: Record) -> bool | None:
+    return record.entry.guard is not None or None
 
 
 def _is_eventful(record: Record) -> bool | None:

@@ -11,7 +11,7 @@ from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import one_line, shorten
 from claude_mem.core.workspace import CONFIG_FILE, Workspace
 from claude_mem.enforce.commands import UNKNOWN
-from claude_mem.enforce.rules import OFF, Rule, rules_in
+from claude_mem.enforce.rules import OFF, Rule
 
 ADDS = "This adds or changes a guard, which will refuse what breaks its rule."
 SWITCHES = "This can switch guards off."
@@ -61,11 +61,11 @@ def for_cmem(arguments: Sequence[str], snapshot: Snapshot) -> str | None:
         return ADDS
     is_switch = {"guards", "--off"} <= {*words} or {"config", "guards"} <= {*words[:-1]}
     if is_switch or "uninstall" in words:
-        return SWITCHES if rules_in(snapshot) else None
+        return SWITCHES if snapshot.guarded else None
     if {*words}.isdisjoint((*CHANGE_AN_ENTRY, "--supersedes")):
         return None
     ids = [word for word in words if word not in (*CHANGE_AN_ENTRY, "add") and word[:1] != "-"]
-    if (not ids or any(UNKNOWN in id for id in ids)) and rules_in(snapshot):
+    if (not ids or any(UNKNOWN in id for id in ids)) and snapshot.guarded:
         return "This may change a guarded rule."
     return for_entries(ids, snapshot)
 

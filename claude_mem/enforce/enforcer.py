@@ -111,8 +111,7 @@ class Enforcer:
             verdict.faults += (rule.fault(rule.error) for rule in covering if rule.error)
             verdict.breaches += (rule.breach("edit", path) for rule in covering if rule.guard.edit)
             new = matches.scan(covering, path, call.after, SECONDS)
-            matching = dict.fromkeys(match.rule for match in new.matches)
-            old = matches.scan(matching, path, call.before, SECONDS)
+            old = matches.rescan(new, path, call.before, call.after, SECONDS)
             verdict.faults += (new.faults | old.faults).values()
             verdict.breaches += _breaches(matches.added([matches.comparable(new, old)]))
 

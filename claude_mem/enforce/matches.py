@@ -33,6 +33,7 @@ class Match(NamedTuple):
     line: int
     text: str
     marks: Marks
+    last_line: int
 
 
 @dataclass
@@ -66,6 +67,20 @@ def scan(rules: Iterable[Rule], path: str, text: str | None, seconds: float) -> 
 
 def invalid(pattern: str, failure: sandbox.Failure) -> str:
     return f"has the pattern `{pattern[:100]}`, which {failure.cause}"
+
+
+def rescan(new: Scan, path: str, before: str | None, after: str | None, seconds: float) -> Scan:
+    """The old version's, for the rules that need one. The others' matches are dropped from `new`.
+
+    A rule needs none if all its matches lie before or after the lines that have changed.
+    """
+    if new.matches and before and after and not _is_notebook(path):
+        old, now = (_plain(text).split("\n") for text in (before, after))
+        start = _lines_alike(old, now)
+        end = len(now) - _lines_alike(old[start:][::-1], now[start:][::-1])
+        touched = {m.rule for m in new.matches if m.last_line >= start and m.line <= end + 1}
+        new.matches = [match for match in new.matches if match.rule in touched]
+    return scan(dict.fromkeys(match.rule for match in new.matches), path, before, seconds)
 
 
 def comparable(new: Scan, old: Scan) -> tuple[list[Match], list[Marks]]:
@@ -127,7 +142,7 @@ class _Document:
         self.text = self._raw = _plain(text)
         self.language = language_of(path)
         self.code: str | None = None
-        if path.lower().endswith(".ipynb"):
+        if _is_notebook(path):
             with suppress(msgspec.DecodeError, RecursionError):
                 self._read_cells(msgspec.json.decode(self.text, type=_Notebook))
         self._lines: list[str] = []
@@ -157,7 +172,8 @@ class _Document:
             ("wrapped", whole, before),
         )
         digests = [digest_of(repr((rule.key, *mark))) for mark in marks]
-        return Match(rule, kind, self._path, self._number(first), self._lines[first], digests)
+        number, text = self._number(first), self._lines[first]
+        return Match(rule, kind, self._path, number, text, digests, number + last - first)
 
     def _digest(self, number: int) -> str:
         """Empty for a line with a marker."""
@@ -184,6 +200,16 @@ class _Document:
         return self._raw_lines.get(
             json.dumps(self._lines[line], ensure_ascii=False).strip(' ,"'), 1
         )
+
+
+def _lines_alike(one: list[str], other: list[str]) -> int:
+    """From the start."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((n for n, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def _is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
 
 
 def _plain(text: str) -> str:

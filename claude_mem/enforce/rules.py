@@ -90,9 +90,7 @@ class Rule:
 
 def rules_in(snapshot: Snapshot) -> list[Rule]:
     """Personal ones come first, so that a repo's cannot use up their time."""
-    guarded = snapshot.records.grouped(_is_guarded).get(True, ())
-    live = (record for record in guarded if record.key not in snapshot.not_live)
-    ordered = sorted(live, key=lambda record: (record.scope == "project", record.id))
+    ordered = sorted(snapshot.guarded, key=lambda record: (record.scope == "project", record.id))
     return [Rule.of(record, snapshot.place_of(record)) for record in ordered]
 
 
@@ -162,7 +160,3 @@ class RuleNotes:
 
 def _key(scope: Scope, id: str) -> str:
     return digest_of(f"{scope}/{id.casefold()}", 20)
-
-
-def _is_guarded(record: Record) -> bool | None:
-    return record.entry.guard is not None or None
