@@ -20,7 +20,7 @@ from claude_mem.factory import assemble, open_store
 from claude_mem.llm.call import require_sdk
 from claude_mem.upkeep.check import check
 
-LIBRARIES = ("faiss", "onnxruntime", "tokenizers", "watchdog")
+LIBRARIES = ("ast_grep_py", "faiss", "onnxruntime", "re2", "tokenizers", "watchdog")
 OTHER_VARIABLES = ("CMEM_HOME", "CMEM_DATABASE", "CMEM_DEBUG")
 
 

@@ -843,13 +843,17 @@ class Memory:
 
         return LoadedRules(self._workspace, files).holds
 
-    def judge(self, call: Rewrite | ShellLine | Sequence[str]) -> Verdict:
-        """What the guards say of an agent's call. One that changes entries is given as ids."""
+    def judge(self, call: Rewrite | ShellLine) -> Verdict:
+        """What the guards say of an agent's call, before it runs."""
         snapshot = self._snapshot()
-        text = call.after if isinstance(call, Rewrite) else getattr(call, "line", "guard")
-        if not (snapshot.guarded or "guard" in (text or "").lower()):  # Nor could it add one.
-            return Verdict()
-        return self._parts.enforcer.judge(snapshot, call)
+        may_matter = snapshot.guarded or "guard" in call.text.lower()  # It could add the first.
+        return self._parts.enforcer.judge(snapshot, call) if may_matter else Verdict()
+
+    def question_about(self, ids: Iterable[str]) -> str | None:
+        """Why an agent needs the user's permission to change these entries, if it does."""
+        from claude_mem.enforce import consent
+
+        return consent.for_entries(ids, self._snapshot())
 
     def count_stops(self, breaches: Iterable[Breach]) -> None:
         self._parts.enforcer.count(breaches)

@@ -69,7 +69,7 @@ def read_guard(value: object, paths: Sequence[str]) -> Guard:
 
 def words_of(command: str) -> list[str]:
     try:
-        words = shlex.split(command)
+        words = shlex.split(" ".join(command.split()))  # Also no-break and full-width spaces.
     except ValueError as error:
         raise InputError(f"has the command {_shown(command)}: {str(error).lower()}") from error
     if not words or words[0] == "..." or not OPERATORS.isdisjoint(words):
@@ -133,11 +133,15 @@ class Rewrite(Struct, frozen=True):
     after: str | None
     """Either is None if it is past the limit."""
 
+    @property
+    def text(self) -> str:
+        return self.after or ""
+
 
 class ShellLine(Struct, frozen=True):
     """A tool's call to run commands."""
 
-    line: str
+    text: str
     cwd: Path
     may_change: Sequence[Path] = ()
     """A generous guess, which is enough to ask the user on but not to refuse."""

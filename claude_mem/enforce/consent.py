@@ -1,13 +1,18 @@
 """Says when an agent's call could add, change or lift a guard, which is for the user to allow."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from claude_mem.core.entry import Entry
 from claude_mem.core.errors import MemError
+from claude_mem.core.guard import Rewrite, ShellLine
+from claude_mem.core.provenance import SourceFile, own_words, ties_of
 from claude_mem.core.snapshot import Snapshot
+from claude_mem.core.terms import terms_of
 from claude_mem.core.text import one_line, shorten
 from claude_mem.core.workspace import CONFIG_FILE, Workspace
 from claude_mem.enforce.commands import UNKNOWN
@@ -31,10 +36,14 @@ def for_entries(ids: Iterable[str], snapshot: Snapshot) -> str | None:
     return None
 
 
-def for_files(
-    files: Iterable[Path], text: str, rules: Sequence[Rule], workspace: Workspace
-) -> str | None:
-    """`text` is what is written, or the command that writes it."""
+def for_files(call: Rewrite | ShellLine, rules: Sequence[Rule], workspace: Workspace) -> str | None:
+    named = [call.file] if isinstance(call, Rewrite) else call.may_change
+    files, text = [Path(os.path.realpath(file)) for file in named], call.text
+    in_repo = {SourceFile(path) for path in map(workspace.in_repo, files) if path}
+    for entry in (rule.record.entry for rule in rules):
+        # An imported entry follows its file, and its guard goes with it.
+        if not in_repo.isdisjoint(ties_of(entry)) and _may_reword(call, entry):
+            return _changes(entry.content)
     own = [workspace.base_home, *([workspace.project.store] if workspace.project else [])]
     for file in (file for file in files if any(map(file.is_relative_to, own))):
         for rule in rules:
@@ -68,6 +77,15 @@ def for_cmem(arguments: Sequence[str], snapshot: Snapshot) -> str | None:
     if (not ids or any(UNKNOWN in id for id in ids)) and snapshot.guarded:
         return "This may change a guarded rule."
     return for_entries(ids, snapshot)
+
+
+def _may_reword(call: Rewrite | ShellLine, entry: Entry) -> bool:
+    if not isinstance(call, Rewrite):
+        return True
+    gone = {*(call.before or "").splitlines()} - {*call.text.splitlines()}
+    own = set(terms_of(own_words(entry)))
+    lines = (set(terms_of(line)) for line in gone)
+    return any(2 * len(own & terms) > min(len(own), len(terms)) for terms in lines)
 
 
 def _changes(content: str) -> str:

@@ -1,13 +1,9 @@
 """Holds an agent's calls to the guards: before each runs, and after a shell command has."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import msgspec
-
-from claude_mem.core import limits
 from claude_mem.core.entry import utc_now
 from claude_mem.core.guard import (
     HAS_MARKER,
@@ -20,31 +16,12 @@ from claude_mem.core.guard import (
 )
 from claude_mem.core.protocols import Store
 from claude_mem.core.snapshot import Snapshot
-from claude_mem.core.text import digest_of, one_line, shorten
-from claude_mem.core.workspace import Project
+from claude_mem.core.text import one_line, shorten
 from claude_mem.enforce import checkout, consent, matches, sandbox
 from claude_mem.enforce.commands import Command, arguments_of_cmem, begins_with, writes_of
-from claude_mem.enforce.matches import Marks, Match
+from claude_mem.enforce.matches import HOOK_SECONDS, MOST_BREACHES
 from claude_mem.enforce.rules import Rule, RuleNotes, rules_in
-
-SECONDS = 1.0
-"""For all the guards of one file, or for reading one shell line."""
-MOST_BREACHES = 50
-
-
-class _Seen(msgspec.Struct, array_like=True):
-    """One uncommitted file. Digests keep its words out of HOME."""
-
-    stamp: str
-    marks: list[list[str]] | None = None
-    """None if it was not looked into."""
-
-
-class _Baseline(msgspec.Struct):
-    """The guarded files before a command."""
-
-    rules: list[str]
-    files: dict[str, _Seen]
+from claude_mem.enforce.watch import CommandWatch
 
 
 class Enforcer:
@@ -54,7 +31,7 @@ class Enforcer:
         self._store, self._workspace, self._is_on = store, store.workspace, is_on
         self.notes = RuleNotes(store)
         self._read: tuple[Snapshot | None, list[Rule]] = None, []
-        self._last_baseline = _Baseline([], {})
+        self._watch = CommandWatch(store.workspace.project)
 
     def rules(self, snapshot: Snapshot) -> list[Rule]:
         of, rules = self._read
@@ -85,19 +62,15 @@ class Enforcer:
         )
         return sorted(guarded, key=lambda one: -one.stopped)
 
-    def judge(self, snapshot: Snapshot, call: Rewrite | ShellLine | Sequence[str]) -> Verdict:
-        """A call that changes entries is given as their ids."""
+    def judge(self, snapshot: Snapshot, call: Rewrite | ShellLine) -> Verdict:
         verdict, rules = Verdict(), self.in_force(snapshot)
         if isinstance(call, Rewrite):
             self._judge_rewrite(call, rules, verdict)
-            files, text = [Path(os.path.realpath(call.file))], call.after or ""
-        elif isinstance(call, ShellLine):
-            self._judge_line(call, rules, verdict, snapshot)
-            files, text = [Path(os.path.realpath(file)) for file in call.may_change], call.line
         else:
-            return Verdict(question=consent.for_entries(call, snapshot))
-        of_files = consent.for_files(files, text, self.rules(snapshot), self._workspace)
-        verdict.question = verdict.question or of_files
+            self._judge_line(call, rules, verdict, snapshot)
+        verdict.question = verdict.question or consent.for_files(
+            call, self.rules(snapshot), self._workspace
+        )
         verdict.faults = list(dict.fromkeys(verdict.faults))
         verdict.breaches = list(dict.fromkeys(verdict.breaches))
         return verdict
@@ -110,10 +83,10 @@ class Enforcer:
             covering = [rule for rule in rules if rule.covers(path)]
             verdict.faults += (rule.fault(rule.error) for rule in covering if rule.error)
             verdict.breaches += (rule.breach("edit", path) for rule in covering if rule.guard.edit)
-            new = matches.scan(covering, path, call.after, SECONDS)
-            old = matches.rescan(new, path, call.before, call.after, SECONDS)
+            new = matches.scan(covering, path, call.after, HOOK_SECONDS)
+            old = matches.rescan(new, path, call.before, call.after, HOOK_SECONDS)
             verdict.faults += (new.faults | old.faults).values()
-            verdict.breaches += _breaches(matches.added([matches.comparable(new, old)]))
+            verdict.breaches += matches.breaches(matches.added([matches.comparable(new, old)]))
 
     def _judge_line(
         self, call: ShellLine, rules: Sequence[Rule], verdict: Verdict, snapshot: Snapshot
@@ -121,7 +94,7 @@ class Enforcer:
         unreadable = (r for r in rules if r.error and "command" in str(r.record.entry.guard))
         verdict.faults += (rule.fault(str(rule.error)) for rule in unreadable)
         # Quotes and backslashes are all that can stand inside a word.
-        bare = call.line.translate(dict.fromkeys(b"'\"\\"))
+        bare = call.text.translate(dict.fromkeys(b"'\"\\"))
         concerned = [
             rule
             for rule in rules
@@ -130,7 +103,7 @@ class Enforcer:
         ]
         if not (concerned or "cmem" in bare or "claude_mem" in bare):
             return
-        commands = sandbox.commands_in(call.line, SECONDS)
+        commands = sandbox.commands_in(call.text, HOOK_SECONDS)
         if isinstance(commands, sandbox.Failure):
             verdict.faults += (rule.fault(f"{commands.cause} on this line") for rule in concerned)
             return
@@ -183,73 +156,7 @@ class Enforcer:
         return found if all(map(checkout.is_guardable, found)) else []
 
     def baseline(self, snapshot: Snapshot) -> str | None:
-        """What `changed_since` needs, from before a command. None if no guard is about files."""
-        rules, project = self._watched(snapshot)
-        if not project:
-            return None
-        names, last = list(map(_edition, rules)), self._last_baseline
-        known = last.files if last.rules == names else {}
-        files, deadline = {}, time.monotonic() + SECONDS
-        for path, stamp, covering in _uncommitted(project, rules):
-            seen = known.get(path, _Seen(stamp))
-            if seen.stamp != stamp or seen.marks is None:
-                seen = _Seen(stamp)
-                if time.monotonic() < deadline:
-                    found = matches.scan(covering, path, checkout.text_at(project, path), SECONDS)
-                    seen.marks = None if found.faults else [list(m.marks) for m in found.matches]
-            files[path] = seen
-        self._last_baseline = _Baseline(names, files)
-        return msgspec.json.encode(self._last_baseline).decode()
+        return self._watch.baseline(self.in_force(snapshot))
 
     def changed_since(self, snapshot: Snapshot, baseline: str) -> Verdict:
-        """What a command has done that its words did not show."""
-        before, verdict = msgspec.json.decode(baseline, type=_Baseline), Verdict()
-        rules, project = self._watched(snapshot)
-        rules = [rule for rule in rules if _edition(rule) in before.rules]
-        if not (project and rules):
-            return verdict
-        now = {path: (stamp, covering) for path, stamp, covering in _uncommitted(project, rules)}
-        for path in before.files.keys() - now.keys():
-            if checkout.stamp_at(project, path) == "gone":
-                now[path] = "gone", [rule for rule in rules if rule.covers(path)]
-        changed = [p for p in now if p not in before.files or before.files[p].stamp != now[p][0]]
-        committed = [b"HEAD:" + os.fsencode(path) if "\n" not in path else None for path in changed]
-        texts = checkout.texts_of(project, committed) if project.git_dir else [""] * len(changed)
-        changes: list[tuple[list[Match], list[Marks]]] = []
-        deadline = time.monotonic() + 2 * SECONDS
-        for path, text in zip(changed, texts, strict=True):
-            covering, seen = now[path][1], before.files.get(path)
-            verdict.breaches += (rule.breach("edit", path) for rule in covering if rule.guard.edit)
-            if time.monotonic() > deadline:
-                late = (rule for rule in covering if rule.guard.searches)
-                verdict.faults += (r.fault("ran out of time on the command's files") for r in late)
-            elif not seen or seen.marks is not None:
-                new = matches.scan(covering, path, checkout.text_at(project, path), SECONDS)
-                old = matches.scan(covering, path, "" if seen else text, SECONDS)
-                verdict.faults += (new.faults | old.faults).values()
-                found, marks = matches.comparable(new, old)
-                changes.append((found, [*marks, *((seen and seen.marks) or ())]))
-        verdict.breaches += _breaches(matches.added(changes))
-        verdict.faults = list(dict.fromkeys(verdict.faults))
-        return verdict
-
-    def _watched(self, snapshot: Snapshot) -> tuple[list[Rule], Project | None]:
-        rules = [rule for rule in self.in_force(snapshot) if rule.is_about_files]
-        return rules, self._workspace.project if rules else None
-
-
-def _uncommitted(project: Project, rules: Sequence[Rule]) -> Iterator[tuple[str, str, list[Rule]]]:
-    """Each guarded one, with its stamp and its rules."""
-    protecting = [rule for rule in rules if rule.guard.edit]
-    paths = checkout.uncommitted(project, lambda path: any(r.covers(path) for r in protecting))
-    for path in paths[: limits.WATCHED_FILES]:
-        if covering := [rule for rule in rules if rule.covers(path)]:
-            yield path, checkout.stamp_at(project, path), covering
-
-
-def _edition(rule: Rule) -> str:
-    return digest_of(repr((rule.key, rule.guard, rule.record.entry.paths)), 10)
-
-
-def _breaches(found: Iterable[Match]) -> list[Breach]:
-    return list(map(matches.as_breach, matches.one_a_line(found)[:MOST_BREACHES]))
+        return self._watch.changed_since(self.in_force(snapshot), baseline)

@@ -21,6 +21,10 @@ from claude_mem.enforce.rules import Rule
 Marks: TypeAlias = Sequence[str]
 """Digests by which a match is known again after a change, the surest first."""
 MARKS, MARKS_OF_A_MOVE = 6, 2
+HOOK_SECONDS = 1.0
+"""For all the guards of one file, or for reading one shell line."""
+MOST_BREACHES = 50
+"""That a hook looks for. Claude is shown fewer."""
 TOO_LARGE = f"it is larger than {limits.GUARDED_BYTES // 2**20} MB"
 
 
@@ -118,6 +122,10 @@ def one_a_line(matches: Iterable[Match]) -> list[Match]:
 
 def as_breach(match: Match) -> Breach:
     return match.rule.breach(match.kind, match.path, match.line, match.text)
+
+
+def breaches(found: Iterable[Match]) -> list[Breach]:
+    return list(map(as_breach, one_a_line(found)[:MOST_BREACHES]))
 
 
 class _Cell(msgspec.Struct):

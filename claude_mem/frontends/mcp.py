@@ -237,7 +237,7 @@ def _hooked_in(call: Context | None) -> list[str]:
 def _require_consent(memory: "Memory", id: str, call: Context | None, command: str) -> None:
     """A client may have been told to allow all our tools, so only our hook's question counts."""
     was_asked = traces.questions(service_client.home_folder(), _id_of(call)).read()
-    if not was_asked and (question := memory.judge([id]).question):
+    if not was_asked and (question := memory.question_about([id])):
         raise InputError(f"{question} That needs the user's permission. Ask them to run: {command}")
 
 

@@ -11,7 +11,7 @@ from claude_mem.service.pool import Pool
 from tests.enforce.conftest import PNPM, guard, put
 from tests.frontends.mcp_client import talk_to
 from tests.helpers import cmem, cmem_json, commit, files_holding, ids, read_json, write_entry
-from tests.hooks import tool
+from tests.hooks import hook, tool
 
 NPM = {"command": ["npm install"]}
 
@@ -66,7 +66,9 @@ def test_one_that_cannot_work_is_refused_and_found_in_a_file(repo, memory, given
 
 
 def test_a_guard_as_people_type_it_holds(repo):
-    write_entry(repo, "pnpm", PNPM, Guard={"Command ": " npm  install", "edit": "no", "code": None})
+    write_entry(
+        repo, "pnpm", PNPM, Guard={"Command ": " npm\u3000\xa0install", "edit": "no", "code": None}
+    )
     assert tool(repo, "Bash", {"command": "npm install"})[0]
     cmem(repo, "check")
 
@@ -123,6 +125,14 @@ def test_it_follows_an_imported_rule_into_its_new_wording(repo, memory):
     commit(repo)
     (imported,) = memory.import_files(repo / "CLAUDE.md")
     memory.edit(imported.id, guard=NPM)
+
+    def decision(old, new):
+        edit = {"file_path": repo / "CLAUDE.md", "old_string": old, "new_string": new}
+        reply = hook(repo, "PreToolUse", tool_name="Edit", tool_input=edit)
+        return reply.get("hookSpecificOutput", {}).get("permissionDecision")
+
+    assert decision("Never use", "Use") == "ask"
+    assert decision("repo.\n", "repo.\n- Never skip review.\n") is None
     put(repo, "CLAUDE.md", "- Never use npm to install any packages in this repo.\n")
     assert [("any" in one.content, one.guard) for one in memory.guards()] == [(True, NPM)]
 

@@ -87,7 +87,7 @@ def _before_own_tool(event: Event, borrow: Borrow) -> dict[str, Any]:
     ids = [given.get("id"), *(replaced if isinstance(replaced, list) else [replaced])]
     if event.workspace.may_have_memories:
         with borrow(event.workspace, event.config) as memory:
-            question = memory.judge([id for id in ids if isinstance(id, str)]).question
+            question = memory.question_about(id for id in ids if isinstance(id, str))
     if given.get("guard") and not question:
         question = "This adds a guard, which will refuse what breaks its rule."
     return _ask(event, question) or allowance(event.tool, given)
