@@ -846,7 +846,8 @@ class Memory:
     def judge(self, call: Rewrite | ShellLine) -> Verdict:
         """What the guards say of an agent's call, before it runs."""
         snapshot = self._snapshot()
-        may_matter = snapshot.guarded or "guard" in call.text.lower()  # It could add the first.
+        # The call could add the first guard, and a broken file could hold the only one.
+        may_matter = snapshot.guarded or "guard" in call.text.lower() or self._store.problems()
         return self._parts.enforcer.judge(snapshot, call) if may_matter else Verdict()
 
     def question_about(self, ids: Iterable[str]) -> str | None:
@@ -854,6 +855,14 @@ class Memory:
         from claude_mem.enforce import consent
 
         return consent.for_entries(ids, self._snapshot())
+
+    def guards_ended(self, known: Sequence[str]) -> tuple[set[str], builtins.list[str | None]]:
+        """The keys of the guards that hold, and the ids of those `known` before that have ended."""
+        if not ((snapshot := self._snapshot()).guarded or known):
+            return set(), []
+        from claude_mem.enforce.rules import ended_since
+
+        return ended_since(known, snapshot)
 
     def count_stops(self, breaches: Iterable[Breach]) -> None:
         self._parts.enforcer.count(breaches)

@@ -21,6 +21,7 @@ GuardKind: TypeAlias = Literal["edit", "command", "code", "text"]
 GUARD_KINDS: tuple[GuardKind, ...] = get_args(GuardKind)
 MARKER = "cmem: allow"
 HAS_MARKER = regex(r"(?i)cmem ?[:：] ?allow")
+BRACES = regex(r"\{[^{}]*,[^{}]*\}")
 OPERATORS = frozenset(("|", "||", "&", "&&", ";", ">", ">>", "<"))
 SNIFFED_BYTES = 8_000
 """Like git, we take a file with a NUL in so many for binary."""
@@ -62,6 +63,8 @@ def read_guard(value: object, paths: Sequence[str]) -> Guard:
     guard = Guard(edit, **{kind: _patterns(kind, part) for kind, part in given.items()})
     if guard.edit and all(path.startswith("!") for path in paths):
         raise InputError('forbids edits, so the entry needs "paths" to say of what')
+    if braced := next((path for path in paths if BRACES.search(path)), None):
+        raise InputError(f"cannot cover {_shown(braced)}: paths have no braces, so give each")
     for command in guard.command:
         words_of(command)
     return guard

@@ -65,7 +65,10 @@ def files_under(project: Project, folder: str) -> Iterator[str]:
 
 
 def uncommitted(project: Project, is_protected: Callable[[str], bool]) -> list[str]:
-    """All that is not as in HEAD. Of what git ignores, only that which `is_protected`."""
+    """All that is not as in HEAD, and what git ignores but `is_protected` by its own name.
+
+    Something ignored inside a protected folder is a by-product, such as a cache.
+    """
     if project.git_dir is None:
         return list(files_under(project, ""))
     options = ("-z", "--porcelain", "--no-renames", "-uall", "--ignored=matching")
@@ -74,9 +77,17 @@ def uncommitted(project: Project, is_protected: Callable[[str], bool]) -> list[s
         raise StoreError("git status failed, so the files that a command changes are not known.")
     found: list[str] = []
     for state, path in ((line[:2], line[3:]) for line in _paths(listed)):
-        if state != "!!" or is_protected(path + "x" * path.endswith("/")):
-            found += files_under(project, path) if path.endswith("/") else [path]
+        is_folder, beside = path.endswith("/"), (Path(path).parent / "x").as_posix()
+        if state != "!!":
+            found += [path] * (not is_folder)  # Such a folder is another checkout.
+        elif is_protected(path + "x" * is_folder) and not is_protected(beside):
+            found += files_under(project, path) if is_folder else [path]
     return list(filter(is_guardable, found))
+
+
+def committed_under(project: Project, path: str) -> list[str] | None:
+    listed = git(project, "ls-tree", "-r", "-z", "--name-only", "HEAD", "--", path)
+    return None if listed is None else _paths(listed)[: limits.WATCHED_FILES]
 
 
 def commit_named(project: Project, ref: str) -> str:

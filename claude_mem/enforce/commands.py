@@ -15,6 +15,8 @@ UNKNOWN = "\0"
 ANY_WORDS = "..."
 TYPISTS = ("echo", "printf", "cat", ":", "true")
 """What these print is the agent's own. Any other program may be a file's rightful generator."""
+LEADING = ("-C", "-c", "--prefix", "--cwd", "--dir", "--directory", "--git-dir", "--no-pager")
+"""These say where or how a program works, so `git -C web push` is a `git push` too."""
 VALUED = ("-e", "-f", "-s", "-r", "-d", "-t", "--expression", "--file")
 """Options of sed, perl, touch and truncate that are followed by a value."""
 
@@ -43,6 +45,7 @@ class Write(NamedTuple):
     text: str | None = None
     """What goes into it, if the line spells that out."""
     is_appended: bool = False
+    is_removal: bool = False
 
 
 def program_of(word: str) -> str:
@@ -53,7 +56,9 @@ def begins_with(command: Command, wanted: Sequence[str]) -> bool:
     words = command["words"]
     if not words or wanted[0] not in (words[0], program_of(words[0])):
         return False
-    ends = {1}
+    ends = {start := 1}
+    while (option := "".join(words[start : start + 1])).partition("=")[0] in LEADING:
+        ends.add(start := start + 1 + ("=" not in option and option != "--no-pager"))
     for word in wanted[1:]:
         if word == ANY_WORDS:
             ends = set(range(min(ends), len(words) + 1))
@@ -84,7 +89,7 @@ def writes_of(command: Command, cwd: Path) -> Iterator[Write]:
         is_appended = not {"-a", "--append"}.isdisjoint(arguments)
         yield from (Write(file, text, is_appended) for file in _files(operands, folder))
     elif program in ("rm", "unlink"):
-        yield from (Write(file, "") for file in _files(operands, folder) if os.path.lexists(file))
+        yield from _removals(_files(operands, folder))
     elif program in ("cp", "mv") and len(operands) > 1 and "-t" not in arguments:
         yield from _copies(_files(operands[:-1], folder), operands[-1], folder, program == "mv")
     elif program in ("touch", "truncate") or _edits_in_place(program, arguments):
@@ -100,7 +105,11 @@ def _copies(sources: list[Path], target: str, folder: Path, is_move: bool) -> It
     for place in _files([target], folder):
         is_folder = os.path.isdir(place) or target.endswith("/")
         yield from (Write(place / one.name) for one in sources) if is_folder else [Write(place)]
-    yield from (Write(one, "") for one in sources if is_move and os.path.lexists(one))
+    yield from _removals(sources * is_move)
+
+
+def _removals(files: list[Path]) -> Iterator[Write]:
+    return (Write(file, is_removal=True) for file in files if os.path.lexists(file))
 
 
 def _edits_in_place(program: str, arguments: list[str]) -> bool:

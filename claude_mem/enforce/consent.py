@@ -21,7 +21,11 @@ from claude_mem.enforce.rules import OFF, Rule
 ADDS = "This adds or changes a guard, which will refuse what breaks its rule."
 SWITCHES = "This can switch guards off."
 GUARD_KEY = re.compile(r"""(?i)\bguard\\?["']\]?\s*[:=]""")
-CHANGE_AN_ENTRY = ("edit", "archive", "forget", "restore", "settle", "share", "accept", "reject")
+CHANGE_AN_ENTRY = (
+    *("edit", "archive", "forget", "restore", "settle"),
+    *("share", "accept", "reject", "supersedes"),
+)
+"""As commands, or as options."""
 
 
 def for_entries(ids: Iterable[str], snapshot: Snapshot) -> str | None:
@@ -61,19 +65,18 @@ def for_files(call: Rewrite | ShellLine, rules: Sequence[Rule], workspace: Works
 
 
 def for_cmem(arguments: Sequence[str], snapshot: Snapshot) -> str | None:
-    words = [
-        part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])
-    ]
-    if "--help" in words:
+    words = [one for word in arguments for one in word.split("=", int(word[:2] == "--"))]
+    options, operands = {*words}, [word for word in words if word[:1] != "-"]
+    if options & {"--help", "-h"}:
         return None
-    if "--guard" in words:
+    if "--guard" in options:
         return ADDS
-    is_switch = {"guards", "--off"} <= {*words} or {"config", "guards"} <= {*words[:-1]}
-    if is_switch or "uninstall" in words:
+    is_switch = {"guards", "--off"} <= options or {"config", "guards"} <= {*operands[:-1]}
+    if is_switch or "uninstall" in options:
         return SWITCHES if snapshot.guarded else None
-    if {*words}.isdisjoint((*CHANGE_AN_ENTRY, "--supersedes")):
+    if {word.removeprefix("--") for word in words}.isdisjoint(CHANGE_AN_ENTRY):
         return None
-    ids = [word for word in words if word not in (*CHANGE_AN_ENTRY, "add") and word[:1] != "-"]
+    ids = [word for word in operands if word not in (*CHANGE_AN_ENTRY, "add", "review")]
     if (not ids or any(UNKNOWN in id for id in ids)) and snapshot.guarded:
         return "This may change a guarded rule."
     return for_entries(ids, snapshot)
@@ -89,4 +92,6 @@ def _may_reword(call: Rewrite | ShellLine, entry: Entry) -> bool:
 
 
 def _changes(content: str) -> str:
-    return f'This changes a guarded rule: "{shorten(one_line(content), 200)}"'
+    return (
+        f'This changes a guarded rule, and may end its guard: "{shorten(one_line(content), 200)}"'
+    )

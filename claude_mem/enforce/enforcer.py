@@ -1,10 +1,11 @@
 """Holds an agent's calls to the guards: before each runs, and after a shell command has."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from claude_mem.core.entry import utc_now
+from claude_mem.core.errors import Problem
 from claude_mem.core.guard import (
     HAS_MARKER,
     Breach,
@@ -14,11 +15,12 @@ from claude_mem.core.guard import (
     Verdict,
     read_text,
 )
+from claude_mem.core.jsonfile import UNMERGED_FILE
 from claude_mem.core.protocols import Store
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import one_line, shorten
 from claude_mem.enforce import checkout, consent, matches, sandbox
-from claude_mem.enforce.commands import Command, arguments_of_cmem, begins_with, writes_of
+from claude_mem.enforce.commands import Command, Write, arguments_of_cmem, begins_with, writes_of
 from claude_mem.enforce.matches import HOOK_SECONDS, MOST_BREACHES
 from claude_mem.enforce.rules import Rule, RuleNotes, rules_in
 from claude_mem.enforce.watch import CommandWatch
@@ -68,6 +70,12 @@ class Enforcer:
             self._judge_rewrite(call, rules, verdict)
         else:
             self._judge_line(call, rules, verdict, snapshot)
+        verdict.faults += (
+            Problem(one.file, one.line, f"a guard is in a file that cannot be read ({one})")
+            for one in (self._store.problems() if self._is_on else ())
+            if one.message != UNMERGED_FILE
+            and consent.GUARD_KEY.search(read_text(Path(one.file)) or "")
+        )
         verdict.question = verdict.question or consent.for_files(
             call, self.rules(snapshot), self._workspace
         )
@@ -112,7 +120,13 @@ class Enforcer:
                 verdict.question = verdict.question or consent.for_cmem(arguments, snapshot)
                 continue
             found = Verdict()
-            self._judge_command(command, call.cwd, concerned, found)
+            self._judge_command(
+                command,
+                call.cwd,
+                concerned,
+                found,
+                is_last=command["source"] == commands[-1]["source"],
+            )
             verdict.faults += found.faults
             if not HAS_MARKER.search(command["comment"]):
                 verdict.breaches += found.breaches
@@ -123,7 +137,7 @@ class Enforcer:
                 break
 
     def _judge_command(
-        self, command: Command, cwd: Path, rules: Sequence[Rule], verdict: Verdict
+        self, command: Command, cwd: Path, rules: Sequence[Rule], verdict: Verdict, *, is_last: bool
     ) -> None:
         for rule in rules:
             begun = (pattern for pattern, words in rule.commands if begins_with(command, words))
@@ -133,18 +147,24 @@ class Enforcer:
                 )
         rules = [rule for rule in rules if rule.is_about_files]
         for write in writes_of(command, cwd) if rules else ():
-            for file in self._files_at(write.file):
+            # A folder is cleared before it is generated afresh, so the outcome has to tell.
+            is_clearing = write.is_removal and not is_last and os.path.isdir(write.file)
+            for file in () if is_clearing else self._files_of(write):
                 before = read_text(file) if write.text else ""
                 kept = before if write.is_appended else ""
                 after = None if kept is None else kept + (write.text or "")
                 self._judge_rewrite(Rewrite(file, before, after), rules, verdict)
 
-    def _files_at(self, place: Path) -> Iterator[Path]:
-        project, folder = self._workspace.project, self._workspace.in_repo(place)
-        if project and folder and os.path.isdir(place):
-            yield from (project.root / path for path in checkout.files_under(project, folder))
-        else:
-            yield place
+    def _files_of(self, write: Write) -> list[Path]:
+        """Removing what was never committed only undoes or cleans up."""
+        project, path = self._workspace.project, self._workspace.in_repo(write.file)
+        if not (project and path):
+            return [write.file]
+        paths = checkout.committed_under(project, path) if write.is_removal else None
+        if paths is None and not os.path.isdir(write.file):
+            return [write.file]
+        inside = checkout.files_under(project, path) if paths is None else paths
+        return [project.root / one for one in inside]
 
     def _paths_of(self, file: Path) -> list[str]:
         """Where it really is and, if a link leads there, where it is said to be."""

@@ -170,14 +170,15 @@ class _Document:
             self._digest(self._filled[n]) if 0 <= n < len(self._filled) else ""
             for n in (at - 1, at + 1)
         )
-        head, whole = _squeezed(text.partition("\n")[0]), _squeezed(text).replace(",", "")
+        head, whole = _squeezed(text.partition("\n")[0]), _squeezed(text)
+        name = whole if head.endswith("(") else head  # `print(` alone tells no call from another.
         marks = (
             ("untouched", whole, line, before, after),
-            ("moved with the line before", head, line, before),
-            ("moved or indented", head, line),
+            ("moved with the line before", name, line, before),
+            ("moved or indented", name, line),
             ("edited in place", head, before),
             ("edited in place, as was the line before", head, after),
-            ("wrapped", whole, before),
+            ("wrapped", whole, before * (kind == "text")),
         )
         digests = [digest_of(repr((rule.key, *mark))) for mark in marks]
         number, text = self._number(first), self._lines[first]
@@ -225,4 +226,5 @@ def _plain(text: str) -> str:
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text.split())
+    """Without what a formatter changes."""
+    return "".join(text.split()).replace("'", '"').replace(",", "").replace(";", "")

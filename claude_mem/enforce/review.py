@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from claude_mem.core.entry import Entry, Record
-from claude_mem.core.errors import Problem
+from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.fields import FieldError, read_argument
 from claude_mem.core.guard import Guard, Trial, Verdict, read_guard
 from claude_mem.core.workspace import Project
@@ -67,6 +67,8 @@ def trial(
             found += scanner.scan(path, checkout.text_at(project, path)).matches
     found = matches.one_a_line(found)
     file = (file or _likely_file(rule, paths)) if examples and rule.guard.searches else None
+    if file and not (rule.guard.text or language_of(file)):
+        raise InputError("Name the file that the examples are in, since it decides their language.")
     refuses = [_refuses(rule, example, file) for example in examples]
     return Trial(
         files=len(paths) if has_files else None,

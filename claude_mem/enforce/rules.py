@@ -94,6 +94,19 @@ def rules_in(snapshot: Snapshot) -> list[Rule]:
     return [Rule.of(record, snapshot.place_of(record)) for record in ordered]
 
 
+def ended_since(known: Iterable[str], snapshot: Snapshot) -> tuple[set[str], list[str | None]]:
+    """One whose successor has a guard has not ended. One that is gone altogether has no id."""
+    live = {_key(record.scope, record.id) for record in snapshot.guarded}
+    if not (missing := set(known) - live):
+        return live, []
+    stored = {_key(record.scope, record.id): record for record in snapshot.distinct}
+    return live, [
+        old.id if old else None
+        for old in map(stored.get, sorted(missing))
+        if not (old and any(head.entry.guard for head in snapshot.heads(old)))
+    ]
+
+
 class _Stops(msgspec.Struct):
     """What one guard has refused."""
 

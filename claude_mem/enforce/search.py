@@ -16,13 +16,19 @@ METAVARIABLE = re.compile(r"\$\$\$[A-Z_\d]*|\$\$?[A-Z_][A-Z_\d]*")
 NAME = "Any_1"
 """Stands for a metavariable, to see whether a pattern is code."""
 CONTEXTS = {
-    # On its own, `fmt.Println($A)` is a type conversion, and `printf($A)` a declaration.
+    # On its own, `fmt.Println($A)` is a type conversion, `printf($A)` a declaration, and
+    # `Optional[$A]` no annotation. A decorator, a `catch` or an attribute is no code at all.
     "go": ("func _() { %s }", "var _ %s"),
     **dict.fromkeys(("c", "cpp", "dart"), ("void _() { %s; }",)),
-    # And these are no code at all: a decorator, `except:` and `catch`.
-    "python": ("%s\ndef _(): pass", "try: pass\n%s"),
-    **dict.fromkeys(("javascript", "typescript", "tsx"), ("try {} %s",)),
+    **dict.fromkeys(("java", "csharp"), ("class _C { void _f() { try {} %s } }",)),
+    "python": ("%s\ndef _(): pass", "try: pass\n%s", "_: %s"),
+    "javascript": ("try {} %s", "<_ %s />"),
+    "typescript": ("try {} %s", "let _: %s"),
+    "tsx": ("try {} %s", "let _: %s", "<_ %s />"),
+    "css": ("a { %s }",),
 }
+NO_READINGS = ("ERROR", "property_identifier")
+"""The pattern `eval` is not to match `a.eval`."""
 MADE_UP = (*"()[]{}", "identifier")
 """The parser puts in an empty one of these to get past broken code."""
 HINTS = {
@@ -145,7 +151,7 @@ def _kind_of(sample: str, root: SgNode) -> str | None:
     for node in nodes:
         kind = node.kind() if node.text().strip() == sample else kind
         nodes += node.named_children()
-    first = next(iter(root.find_all(kind=kind)), None) if kind and kind != "ERROR" else None
+    first = next(iter(root.find_all(kind=kind)), None) if kind and kind not in NO_READINGS else None
     return kind if first and first.text().strip() == sample else None
 
 

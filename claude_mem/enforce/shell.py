@@ -27,14 +27,26 @@ SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 COMMANDS = ("command", "declaration_command", "unset_command")
 SUBSHELLS = ("subshell", "command_substitution", "process_substitution", "function_definition")
 REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+HERE_DOCUMENT = re.compile(
+    r"""(?<!<)<<(-)?[ \t]*['"\\]?(?P<end>\w++)[^\n]*+\n"""
+    r"(?P<body>(?s:.*?))(?=^(?(1)\t*)(?P=end)$)",
+    re.MULTILINE,
+)
+NOT_THE_END = "\ue000"
 LONGEST_SOURCE = 2_000
 
 
 def commands_in(line: str, folder: str = "") -> list[Command]:
-    root = SgRoot(line, "bash").root()
+    root = SgRoot(HERE_DOCUMENT.sub(_kept_whole, line), "bash").root()
     reader = _Reader(root, folder)
     reader.read(root, [])
     return reader.commands
+
+
+def _kept_whole(document: re.Match[str]) -> str:
+    """The grammar ends one at any line that only begins like its last, so those are marked."""
+    marked = re.sub(rf"(?m)^(?=[ \t]*{document['end']})", NOT_THE_END, document["body"])
+    return document[0][: document.start("body") - document.start()] + marked
 
 
 class _Reader:
@@ -62,7 +74,7 @@ class _Reader:
             elif kind in SUBSHELLS:
                 folder = self._folder
                 for child in children:
-                    self.read(child, redirects)
+                    self.read(child, [])
                 self._folder = folder
             elif kind == "redirected_statement":
                 own = [child for child in children if child.kind() in REDIRECTS]
@@ -117,7 +129,7 @@ def _redirect(node: SgNode, command: Command) -> None:
     if node.kind() == "heredoc_redirect":
         for part in parts:
             if part.kind() == "heredoc_body":
-                command["input"] = part.text()
+                command["input"] = part.text().replace(NOT_THE_END, "")
             elif part.kind() == "file_redirect":
                 _redirect(part, command)
             elif part.kind() in ("word", "string", "raw_string", "concatenation"):

@@ -21,6 +21,8 @@ class _Seen(msgspec.Struct, array_like=True):
     stamp: str
     marks: list[list[str]] | None = None
     """None if it was not looked into."""
+    digest: str = ""
+    """Of its text, if it has any."""
 
 
 class _Baseline(msgspec.Struct):
@@ -50,10 +52,10 @@ class CommandWatch:
             if seen.stamp != stamp or seen.marks is None:
                 seen = _Seen(stamp)
                 if time.monotonic() < deadline:
-                    found = matches.scan(
-                        covering, path, checkout.text_at(project, path), HOOK_SECONDS
-                    )
+                    text = checkout.text_at(project, path)
+                    found = matches.scan(covering, path, text, HOOK_SECONDS)
                     seen.marks = None if found.faults else [list(m.marks) for m in found.matches]
+                    seen.digest = digest_of(text) if text else ""
             files[path] = seen
         self._last = _Baseline(names, files)
         return msgspec.json.encode(self._last).decode()
@@ -67,7 +69,9 @@ class CommandWatch:
         now = {path: (stamp, covering) for path, stamp, covering in _uncommitted(project, rules)}
         for path in before.files.keys() - now.keys():
             if checkout.stamp_at(project, path) == "gone":
-                now[path] = "gone", [rule for rule in rules if rule.covers(path)]
+                # Its matches may have moved. Removing what was never committed is only an undoing.
+                covering = [] if project.git_dir else [r for r in rules if r.covers(path)]
+                now[path] = "gone", covering
         changed = [p for p in now if p not in before.files or before.files[p].stamp != now[p][0]]
         committed = [b"HEAD:" + os.fsencode(path) if "\n" not in path else None for path in changed]
         texts = checkout.texts_of(project, committed) if project.git_dir else [""] * len(changed)
@@ -75,12 +79,16 @@ class CommandWatch:
         deadline = time.monotonic() + 2 * HOOK_SECONDS
         for path, text in zip(changed, texts, strict=True):
             covering, seen = now[path][1], before.files.get(path)
+            is_late = time.monotonic() > deadline
+            current = None if is_late else checkout.text_at(project, path)
+            if current and digest_of(current) == (seen.digest if seen else digest_of(text or "")):
+                continue
             verdict.breaches += (rule.breach("edit", path) for rule in covering if rule.guard.edit)
-            if time.monotonic() > deadline:
+            if is_late:
                 late = (rule for rule in covering if rule.guard.searches)
                 verdict.faults += (r.fault("ran out of time on the command's files") for r in late)
             elif not seen or seen.marks is not None:
-                new = matches.scan(covering, path, checkout.text_at(project, path), HOOK_SECONDS)
+                new = matches.scan(covering, path, current, HOOK_SECONDS)
                 old = matches.scan(covering, path, "" if seen else text, HOOK_SECONDS)
                 verdict.faults += (new.faults | old.faults).values()
                 found, marks = matches.comparable(new, old)

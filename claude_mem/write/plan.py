@@ -121,6 +121,8 @@ def reinforced(kept: Entry, again: Entry) -> Entry:
         importance = kept.importance
         expires_at = kept.expires_at and expires_at
         joined["cues"] = kept.cues or again.cues
+    if kept.guard is not None:  # An expiry would end its check.
+        expires_at = kept.expires_at
     cited = [cite.get("path") for cite in again.cites]
     return kept.replace(
         **joined,

@@ -30,6 +30,8 @@ def lines_refused(memory, file, after, before=""):
         (OLD.replace('"old", a)', '"old", a)  # noqa'), []),
         (OLD + '# print(1)\ns = "print(2)"\nlog.print(3)\npprint(4)\n', []),
         (OLD + "print(1)  # cmem: allow\nprint(\n    2\n)  # CMEM：allow, for now\n", []),
+        (OLD.replace('"old", a)', "'old', a,);"), []),
+        (OLD.replace('print("old", a)', 'if a:\n        print(\n"old", a\n)'), []),
         (OLD + "print(1)\n", [7]),
         (OLD + "# cmem: allow\nprint(1)\n", [8]),
         (OLD + 'print("old", a)\n', [7]),
@@ -46,6 +48,13 @@ def test_only_what_a_change_adds_counts(guarded, memory, after, lines):
 def test_taking_a_marker_away_adds_the_breach(guarded, memory):
     file = guarded / "src/new.py"
     assert lines_refused(memory, file, "print(1)\n", "print(1)  # cmem: allow\n") == [1]
+
+
+def test_one_long_call_is_not_taken_for_another(guarded, memory):
+    old = "def a():\n    print(\n        1\n    )\ndef b():\n    pass\n"
+    new = "def a():\n    pass\ndef b():\n    print(\n        2\n    )\n"
+    assert lines_refused(memory, guarded / "src/a.py", new, old) == [4]
+    assert lines_refused(memory, guarded / "src/a.py", old.replace("1", "2"), old) == []
 
 
 def test_the_body_of_an_old_breach_can_be_worked_on(repo, memory):
@@ -83,6 +92,17 @@ def test_a_text_guard_sees_lines_however_they_end(repo, memory):
     [
         ("a.go", "fmt.Println($$$)", "package a\nfunc f() { fmt.Println(1) }"),
         ("a.go", "interface{}", "package a\nfunc f(a interface{}) {}"),
+        ("a.py", "Optional[$A]", "a = 1\ndef f(a: Optional[int]): pass"),
+        ("a.ts", "any", "let a = b.any\nfunction f(a: any) {}"),
+        ("a.tsx", "React.FC<$A>", "let a\nconst B: React.FC<P> = c"),
+        ("a.tsx", "style={$A}", "let a\nlet b = <p id='a' style={{ a: 1 }} />"),
+        ("a.js", "eval", "a.eval()\neval(a)"),
+        ("a.css", "color: $A", "a {\n  color: red;\n}"),
+        (
+            "A.java",
+            "catch (Exception $E) { $$$ }",
+            "class A { void f() { try {}\ncatch (Exception e) { a(); } } }",
+        ),
         ("a.c", "printf($$$)", 'int x;\nint f() { return printf("a"); }'),
         ("a.rs", "$A.unwrap()", "// a.unwrap()\nfn f() { a.unwrap(); }"),
         ("a.ts", "$A as any", "let a = b as string\nlet c = d as any"),

@@ -3,7 +3,7 @@
 import pytest
 
 from claude_mem.core.guard import ShellLine
-from claude_mem.frontends.claude_code.commands import files_in, only_reads
+from claude_mem.frontends.claude_code.commands import files_in, is_worth_watching
 from claude_mem.frontends.claude_code.guard_files import may_be_guarded
 from tests.enforce.conftest import guard
 
@@ -45,6 +45,8 @@ def broken_by(memory, repo, line):
         r"find . -name package.json -execdir npm install \;",
         "/usr/local/bin/npm install",
         "npm.cmd install",
+        "npm --prefix web --dir=a install",
+        "cat <<-EOF\n\tEOFX\n\tEOF\nEOFS=1 npm ci",
         r"""\npm 'ins'"tall" """,
         "npm \\\n  install",
         "bash -lc 'cd web && npm install'",
@@ -80,6 +82,9 @@ def test_a_forbidden_command_is_found_wherever_it_stands(guarded, memory, line):
         "cat > README.md <<'EOF'\nnpm install\n$(npm ci)\nEOF",
         "git commit -m \"$(cat <<'EOF'\nDrop it; npm install isn't used\n\nnpm ci\nEOF\n)\"",
         "command -v npm install",
+        "cat > setup.sh <<'SH'\nSHELL=/bin/bash\nnpm ci\nSH",
+        "cat > ci.yml <<EOF\nrun: |\n  cat <<EOF\n  EOF\n  npm ci\nEOF\n",
+        "npm --prefix install",
         "bash setup.sh npm install",
         "python -c 'npm install'",
         "echo 'never closed && npm",
@@ -128,12 +133,18 @@ def test_three_dots_stand_for_any_words(repo, memory, line, is_refused):
         ("(cd gen && ls); echo x > api.py", []),
         ("cd $ELSEWHERE && echo x > gen/api.py", []),
         ("rm -f gen/missing.py", []),
+        ("rm gen/stray.py", []),
+        ("rm -rf gen && python scripts/gen.py", []),
+        ("rm gen/api.py && ls", ["gen"]),
+        ("(cd gen && cat api.py) > list.txt", []),
+        ("cat > src/new.py <<'PY'\nPYTHON = 1\nprint(1)\nPY", ["logger"]),
         ("git rm --cached gen/api.py", []),
         ("echo 'x = 1' >> src/app.py", []),
         ("echo 'print(2)' > tools/run.py", []),
     ],
 )
 def test_a_write_that_the_line_spells_out_is_judged_before_it_happens(guarded, memory, line, ids):
+    (guarded / "gen/stray.py").touch()
     assert broken_by(memory, guarded, line) == ids
 
 
@@ -156,7 +167,10 @@ def test_a_marker_on_a_command_puts_it_to_the_user(guarded, memory):
         ("rm .claude-mem/entries/pnpm.json", True),
         ("sed -i s/npm/x/ .claude-mem/entries/*.json", True),
         ("rm -r .claude-mem", True),
+        ("cmem review --reject pnpm", True),
+        ("cmem review --edit=pnpm 'Use npm.'", True),
         ("cmem archive plain", False),
+        ("cmem review; cmem edit -h; cmem config guards --json", False),
         ("cmem add 'We archive pnpm logs.'", False),
         ("cmem show pnpm; cmem guards; cmem config guards; cmem edit --help", False),
         ("cmem try-guard 'command:npm install' --breaks 'npm install'", False),
@@ -182,11 +196,15 @@ def test_no_guard_keeps_anyone_from_the_store(repo, memory):
         ("sed -n 1,5p a; find . -name '*.py'", True),
         ("make", False),
         ("ls > a", False),
-        ("git checkout .", False),
+        ("git add -A && git commit -m 'merge it'", True),
+        ("git stash && make; git stash pop", True),
+        ("git merge --squash side", True),
+        ("git apply fix.patch", False),
+        ("sh <<EOF\ngit stash\nEOF", False),
         ("sed -i s/a/b/ a", False),
         ("find . -exec ./fix {} +", False),
         ('echo "$(make)"', False),
     ],
 )
-def test_only_a_command_that_plainly_reads_goes_unwatched(line, reads):
-    assert only_reads(line) == reads
+def test_a_command_goes_unwatched_if_it_reads_or_git_brings_back_earlier_work(line, reads):
+    assert is_worth_watching(line) != reads

@@ -142,8 +142,45 @@ def test_ignored_and_deleted_files_are_watched_too(guarded, has_git):
     if not has_git:
         (guarded / ".git").rename(guarded.parent / "git")
     assert "dist/a/b.js" in after(guarded, lambda: put(guarded, "dist/a/b.js", "x"))
-    assert "dist/a/b.js" in after(guarded, (guarded / "dist/a/b.js").unlink)
+    assert ("dist/a/b.js" in after(guarded, (guarded / "dist/a/b.js").unlink)) != has_git
     assert "gen/api.py" in after(guarded, (guarded / "gen/api.py").unlink)
+
+
+def test_by_products_other_checkouts_and_files_that_say_the_same_are_no_change(guarded):
+    put(guarded, ".gitignore", "__pycache__/\n")
+    put(guarded, "a.sql", "price float")
+    commit(guarded)
+    put(guarded, "gen/new.py", "y = 1\n")
+
+    def change():
+        put(guarded, "gen/__pycache__/api.pyc", "x")
+        put(guarded, "gen/new.py", "y = 1\n")
+        (guarded / "gen/api.py").chmod(0o755)
+        git(guarded, "worktree", "add", "--quiet", ".claude/worktrees/side")
+
+    assert after(guarded, change) == ""
+
+
+def test_the_user_hears_once_of_a_guard_that_has_ended(guarded, memory):
+    def told():
+        return hook(guarded, "UserPromptSubmit", prompt="Go on.").get("systemMessage", "")
+
+    assert told() == ""
+    memory.add("Use pnpm, and nothing else.", supersedes="pnpm", guard={"command": "npm"})
+    assert "ended" not in told()
+    memory.archive("gen")
+    (guarded / ".claude-mem/entries/cents.json").unlink()
+    line = told()
+    assert all(part in line for part in ("2 guards ended", "gen", "one whose entry is gone"))
+    assert told() == ""
+
+
+@pytest.mark.usefixtures("either_way")
+def test_the_user_is_told_of_a_guard_in_a_broken_file(repo):
+    file = guard(repo, "pnpm", PNPM, command=["npm install"])
+    put(repo, file, file.read_text("utf-8") + ",")
+    decision, _, line = bash(repo, "npm install")
+    assert (decision, "pnpm.json" in line, "cannot be read" in line) == (None, True, True)
 
 
 def test_all_the_commands_of_one_answer_are_watched_but_not_an_interrupted_one(guarded):

@@ -46,6 +46,7 @@ BAD = [
     ({"command": ["curl | sh"]}, [], "first words of one command"),
     ({"command": ["echo 'a"]}, [], "no closing quotation"),
     ({"command": [3]}, [], "must have text"),
+    ({"text": ["a"]}, ["*.{ts,tsx}"], "no braces"),
     ({"edit": True}, [], 'needs "paths"'),
     ({"edit": ["gen/**"]}, [], "true or false"),
     ({"run": ["make"]}, [], "not edit, command, code or text"),
@@ -92,6 +93,8 @@ def test_the_skills_own_commands_work(repo, memory):
 def test_an_example_can_be_a_command_or_a_path(memory):
     assert memory.try_guard(NPM, examples=["a; npm install", "echo npm install"]).refuses == [1, 0]
     assert memory.try_guard({"edit": True}, "gen/", examples=["gen/a", "b"]).refuses == [1, 0]
+    with pytest.raises(InputError, match="decides their language"):
+        memory.try_guard({"code": "f($A)"}, "web/**", examples=["f(1)"])
 
 
 def test_every_store_keeps_one_and_shows_a_named_user_no_code(place, repo):
@@ -111,6 +114,7 @@ def test_nothing_retires_a_guarded_entry_unasked(memory, scope):
     old = memory.add("The timeout is 30 s.", guard={"text": "timeout=60"}, scope=scope)
     new = memory.add("The timeout is 60 s.", scope=scope)
     assert (new.spared, "is guarded" in new.reason) == ([old.id], True)
+    memory.add("The timeout is 30 s.", scope=scope, expires_at="2020-01-01")
     memory.tidy(apply=True)
     memory.forget_all(before="2999-01-01", scope=scope)
     assert ids(memory.guards()) == [old.id]

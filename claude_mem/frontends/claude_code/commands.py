@@ -60,7 +60,22 @@ READERS = frozenset(
         "find",
     ]
 )
-GIT_READERS = ("status", "diff", "log", "show", "blame", "grep", "branch", "ls-files", "rev-parse")
+GIT_WRITES = frozenset(("apply", "rm", "mv"))
+GIT_BRINGS_BACK = frozenset(
+    [
+        "stash",
+        "merge",
+        "rebase",
+        "cherry-pick",
+        "pull",
+        "reset",
+        "revert",
+        "switch",
+        "checkout",
+        "am",
+    ]
+)
+"""What these put into the working tree was written earlier, or by someone else."""
 MOST_WORDS = 400
 MOST_FILES = 50
 
@@ -106,17 +121,19 @@ def files_in(line: str, cwd: str) -> "tuple[list[str], list[str]]":
     return _distinct(changed + named), changed
 
 
-def only_reads(line: str) -> bool:
-    """False unless it is plain that it changes no file."""
-    if len(line) > MOST_WORDS or "$(" in line or "`" in line:
-        return False
-    for words, targets in _commands(line):
+def is_worth_watching(line: str) -> bool:
+    """Whether it may change a file, in a way that would be its author's doing."""
+    may_write = len(line) > MOST_WORDS or "$(" in line or "`" in line
+    for words, targets in _commands(HERE_DOCUMENT.sub(r"\2", line) if "<<" in line else line):
         program, *arguments = words or ["true"]
-        reads = program in READERS or (program == "git" and "".join(arguments[:1]) in GIT_READERS)
-        runs = any(word.startswith(("-exec", "-ok")) for word in arguments)
-        if not reads or runs or _edits(program, arguments) or {*targets} - {os.devnull}:
+        if program == "git" and not GIT_BRINGS_BACK.isdisjoint(arguments):
             return False
-    return True
+        reads = program in READERS or (program == "git" and GIT_WRITES.isdisjoint(arguments))
+        runs = any(word.startswith(("-exec", "-ok")) for word in arguments)
+        may_write |= (
+            not reads or runs or _edits(program, arguments) or bool({*targets} - {os.devnull})
+        )
+    return may_write
 
 
 def _commands(line: str) -> "list[tuple[list[str], list[str]]]":

@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 
 from claude_mem.core import limits, service_client
-from claude_mem.frontends.claude_code.commands import only_reads
+from claude_mem.frontends.claude_code.commands import is_worth_watching
 from claude_mem.frontends.claude_code.hook import EDITORS, SHELLS
 
 TYPE_CHECKING = False
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
     from typing import Any
 
+ANY_COMMAND = {"command": "..."}
+"""Stands for the guard in a file that is broken, or that git could not merge."""
 NOT_IN_A_WORD = dict.fromkeys(b"'\"\\")
 
 
@@ -33,7 +35,7 @@ def may_be_guarded(request: "Mapping[str, Any]") -> bool:
     for guard in guards:
         for kind, part in guard.items() if isinstance(guard, dict) else ():
             if "command" not in kind.lower():
-                if not only_reads(line):
+                if is_worth_watching(line):
                     return True
             elif any(_may_begin(one, bare) for one in (part if isinstance(part, list) else [part])):
                 return True
@@ -58,17 +60,21 @@ def _guards_near(*folders: "str | None") -> "Iterator[object]":
         places.update(project.path for project in os.scandir(os.path.join(home, "projects")))
     files = [file for place in places for file in _files_in(os.path.join(place, "entries"))]
     for file in (*files, os.path.join(home, "global.json")):
-        with suppress(OSError, ValueError, RecursionError):  # A broken file has no guard.
+        with suppress(OSError):
             descriptor = os.open(file, os.O_RDONLY | getattr(os, "O_BINARY", 0))
             try:
                 data = os.read(descriptor, min(os.fstat(descriptor).st_size, limits.GLOBAL_BYTES))
             finally:
                 os.close(descriptor)
             if b"guard" in data.lower():
-                yield from _guards_in(service_client.decoded(data.decode("utf-8-sig").strip()))
+                yield from _guards_in(data)
 
 
-def _guards_in(value: object) -> "Iterator[object]":
+def _guards_in(data: bytes) -> "Iterator[object]":
+    try:
+        value = service_client.decoded(data.decode("utf-8-sig").strip())
+    except (ValueError, RecursionError):
+        value = {"guard": ANY_COMMAND}
     for entry in value if isinstance(value, list) else [value]:
         fields = entry.items() if isinstance(entry, dict) else ()
         yield from (guard for name, guard in fields if name.strip().lower() == "guard")

@@ -4,18 +4,21 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from claude_mem.core.block import as_data
 from claude_mem.core.guard import MARKER, Breach, ShellLine, Verdict
 from claude_mem.core.text import counted, one_line, shorten, within_tokens
 from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code import traces
-from claude_mem.frontends.claude_code.commands import only_reads
+from claude_mem.frontends.claude_code.commands import is_worth_watching
 from claude_mem.frontends.claude_code.edits import rewrite_of
 from claude_mem.frontends.claude_code.event import Event, workspace_of
 from claude_mem.frontends.claude_code.hook import EDITORS, OWN_TOOLS, allowance, decision
 from claude_mem.service.pool import Borrow
+
+if TYPE_CHECKING:
+    from claude_mem.memory import Memory
 
 RULES_SHOWN, PLACES_SHOWN, RULE_TOKENS, PLACE_TOKENS = 4, 4, 350, 80
 """With these, a reply stays under the 10,000 characters that Claude is shown."""
@@ -50,6 +53,22 @@ def rule_on(event: Event, borrow: Borrow) -> Ruling:
     return Ruling(event.workspace)
 
 
+def ended_guards(event: Event, memory: "Memory") -> list[str]:
+    """A pull, a branch or a reworded rule file can end one, and nobody may have meant that."""
+    project = event.workspace.project
+    trace = traces.Trace(event.workspace.base_home, "guards", str(project and project.store))
+    live, ended = memory.guards_ended(known := trace.read())
+    if live != set(known):
+        trace.clear()
+        trace.add(*live)
+    if not ended:
+        return []
+    names = ", ".join(dict.fromkeys(one_line(id or "one whose entry is gone") for id in ended))
+    return [
+        f"{counted(len(ended), 'guard')} ended since you last worked here: {shorten(names, 300)}"
+    ]
+
+
 def _before(event: Event, borrow: Borrow) -> Ruling:
     workspace, given = event.workspace, event.tool_input
     if event.tool.startswith(OWN_TOOLS):
@@ -69,7 +88,7 @@ def _before(event: Event, borrow: Borrow) -> Ruling:
             verdict = memory.judge(rewrite_of(event.tool, given, event.files[0]))
         else:
             verdict = memory.judge(ShellLine(line, event.cwd, event.changed))
-            if not only_reads(line) and (baseline := memory.before_command()):
+            if is_worth_watching(line) and (baseline := memory.before_command()):
                 _baselines(event).add(f"{event.tool_use} {baseline}")
     is_first = bool(verdict.breaches or verdict.faults) and _speaks_first(event)
     reply = _ask(event, verdict.question)
@@ -153,5 +172,7 @@ def _for_the_user(verb: str, verdict: Verdict) -> dict[str, Any]:
         lines.append(f"{verb} {change}{what}: {shorten(one_line(one.rule), 120)} [{one.id}]")
     for fault in verdict.faults[:1]:
         more = f", and {len(verdict.faults) - 1:,} more failed" * (len(verdict.faults) > 1)
-        lines.append(f"{fault.message}{more}. It let the call pass. See `cmem guards`.")
+        lines.append(
+            f"{fault.message}{more}. It let the call pass. See `cmem check` and `cmem guards`."
+        )
     return {"systemMessage": "cmem: " + "\n".join(map(one_line, lines))} if lines else {}

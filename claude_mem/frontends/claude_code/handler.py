@@ -131,6 +131,7 @@ def _housekeeping(event: Event, memory: "Memory") -> list[str]:
         return lines
     with suppress(OSError, StoreError):
         lines += notices.take(event.workspace)
+        lines += guarding.ended_guards(event, memory)
         if event.name == "SessionStart":
             from claude_mem.frontends.claude_code.upgrade import upgrade_hooks
 

@@ -75,10 +75,13 @@ def add(text: str, **fields: Any) -> None:
     memory = open_memory()
     with _advising_the_option():
         outcome = memory.add(text, **fields)
+    lines = output.outcome_lines(outcome)
+    old = (memory.get(id, scope=outcome.scope) for id in outcome.retired)
+    lines += (f"The guard of {one.id} no longer holds." for one in old if one.guard)
     if fields["guard"] and (item := memory.get(str(outcome.id), scope=outcome.scope)).guard:
-        report_with_trial(memory, outcome, item, *output.outcome_lines(outcome))
+        report_with_trial(memory, outcome, item, *lines)
     else:
-        output.report(outcome, *output.outcome_lines(outcome))
+        output.report(outcome, *lines)
 
 
 @click.command("import")
