@@ -197,9 +197,9 @@ class Trial(Struct, frozen=True, kw_only=True):
     def lines(self) -> list[str]:
         if self.files is None:
             return []
-        end = "." if self.count is None else ", and matches no line in them."
+        end = "." if self.count is None else ", and matches no line."
         if self.count:
-            end = f", and matches {counted(self.count, 'line')} in them, which may stay:"
+            end = f", and matches {counted(self.count, 'line')}, which may stay:"
         rest = (self.count or 0) - len(self.matches)
         return [
             f"The guard covers {counted(self.files, 'file')} today{end}",

@@ -91,8 +91,7 @@ class Enforcer:
             covering = [rule for rule in rules if rule.covers(path)]
             verdict.faults += (rule.fault(rule.error) for rule in covering if rule.error)
             verdict.breaches += (rule.breach("edit", path) for rule in covering if rule.guard.edit)
-            new = matches.scan(covering, path, call.after, HOOK_SECONDS)
-            old = matches.rescan(new, path, call.before, call.after, HOOK_SECONDS)
+            new, old = matches.scan_both(covering, path, call.before, call.after)
             verdict.faults += (new.faults | old.faults).values()
             verdict.breaches += matches.breaches(matches.added([matches.comparable(new, old)]))
 

@@ -4,6 +4,7 @@ import json
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -25,6 +26,8 @@ HOOK_SECONDS = 1.0
 """For all the guards of one file, or for reading one shell line."""
 MOST_BREACHES = 50
 """That a hook looks for. Claude is shown fewer."""
+LARGE_CHANGE = 200
+"""Lines, from its first to its last."""
 TOO_LARGE = f"it is larger than {limits.GUARDED_BYTES // 2**20} MB"
 
 
@@ -73,18 +76,30 @@ def invalid(pattern: str, failure: sandbox.Failure) -> str:
     return f"has the pattern `{pattern[:100]}`, which {failure.cause}"
 
 
-def rescan(new: Scan, path: str, before: str | None, after: str | None, seconds: float) -> Scan:
-    """The old version's, for the rules that need one. The others' matches are dropped from `new`.
+def scan_both(
+    rules: Sequence[Rule], path: str, before: str | None, after: str | None
+) -> tuple[Scan, Scan]:
+    """The new version and the old, with little waiting for the old.
 
-    A rule needs none if all its matches lie before or after the lines that have changed.
+    After a small change, a rule whose matches all lie outside it is left out of both. A large one
+    is likely to hold old matches, so there the two are scanned at once.
     """
-    if new.matches and before and after and not _is_notebook(path):
+    searched = [rule for rule in rules if rule.guard.searches]
+    start, end = 0, float("inf")
+    if searched and before and after and not _is_notebook(path):
         old, now = (_plain(text).split("\n") for text in (before, after))
         start = _lines_alike(old, now)
         end = len(now) - _lines_alike(old[start:][::-1], now[start:][::-1])
-        touched = {m.rule for m in new.matches if m.last_line >= start and m.line <= end + 1}
-        new.matches = [match for match in new.matches if match.rule in touched]
-    return scan(dict.fromkeys(match.rule for match in new.matches), path, before, seconds)
+        if end - start > LARGE_CHANGE:
+            with ThreadPoolExecutor(1) as pool:
+                earlier = pool.submit(scan, searched, path, before, HOOK_SECONDS)
+                return scan(searched, path, after, HOOK_SECONDS), earlier.result()
+    new = scan(searched, path, after, HOOK_SECONDS)
+    touched = dict.fromkeys(
+        m.rule for m in new.matches if m.last_line >= start and m.line <= end + 1
+    )
+    new.matches = [match for match in new.matches if match.rule in touched]
+    return new, scan(touched, path, before, HOOK_SECONDS)
 
 
 def comparable(new: Scan, old: Scan) -> tuple[list[Match], list[Marks]]:

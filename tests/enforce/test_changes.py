@@ -45,6 +45,14 @@ def test_only_what_a_change_adds_counts(guarded, memory, after, lines):
     assert lines_refused(memory, guarded / "src/app.py", after, OLD) == lines
 
 
+@pytest.mark.parametrize("filler", [0, 300])
+def test_a_change_of_any_size_is_judged_alike(guarded, memory, filler):
+    file, old = guarded / "src/app.py", OLD + "a = 1\n" * filler
+    assert lines_refused(memory, file, f"b = 1\n{old}b = 2\n", old) == []
+    assert lines_refused(memory, file, f"print(1)\n{old}b = 2\n", old) == [1]
+    assert lines_refused(memory, file, old, f"'''\n{old}'''\n") == [5]
+
+
 def test_taking_a_marker_away_adds_the_breach(guarded, memory):
     file = guarded / "src/new.py"
     assert lines_refused(memory, file, "print(1)\n", "print(1)  # cmem: allow\n") == [1]

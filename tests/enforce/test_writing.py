@@ -22,7 +22,7 @@ def test_add_and_edit_show_what_it_matches_today(repo, memory):
     checks = ["--guard", "code:print($$$)", "--guard", "code: pprint($$$)"]
     printed = cmem(repo, "add", "No prints.", "--path", "src/**", *checks).stdout
     assert "(constraint, project)" in printed
-    assert printed.endswith("1 line in them, which may stay:\n  src/a.py:2: print(a)\n")
+    assert printed.endswith("1 line, which may stay:\n  src/a.py:2: print(a)\n")
     (item,) = memory.list()
     assert read_json(item.file)["guard"] == {"code": ["print($$$)", "pprint($$$)"]}
     assert cmem_json(repo, "edit", item.id, "--path", "*.py")["trial"]["count"] == 2

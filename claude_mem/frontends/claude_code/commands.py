@@ -26,55 +26,13 @@ EDITS = re.compile(r"patch|apply|restore|ed|dd")
 EDITS_WITH_I = re.compile(r"g?sed|perl|ruby|g?awk|yq|clang-format")
 EDITING_FLAG = re.compile(r"--(?:write|fix|in-?place|output)\b.*|-delete")
 INTERPRETER = re.compile(r"python[\d.]*|py|node|ruby|perl|php|(?:ba|z)?sh|pwsh|powershell")
-READERS = frozenset(
-    [
-        "cat",
-        "cd",
-        "cut",
-        "date",
-        "df",
-        "diff",
-        "du",
-        "echo",
-        "egrep",
-        "file",
-        "grep",
-        "head",
-        "jq",
-        "ls",
-        "nl",
-        "printf",
-        "ps",
-        "pwd",
-        "rg",
-        "sleep",
-        "stat",
-        "tail",
-        "test",
-        "tr",
-        "tree",
-        "true",
-        "wc",
-        "which",
-        "sed",
-        "find",
-    ]
+READERS = (
+    *("cat", "cd", "cut", "date", "df", "diff", "du", "echo", "egrep", "file", "find", "grep"),
+    *("head", "jq", "ls", "nl", "printf", "ps", "pwd", "rg", "sed", "sleep", "stat", "tail"),
+    *("test", "tr", "tree", "true", "wc", "which"),
 )
-GIT_WRITES = frozenset(("apply", "rm", "mv"))
-GIT_BRINGS_BACK = frozenset(
-    [
-        "stash",
-        "merge",
-        "rebase",
-        "cherry-pick",
-        "pull",
-        "reset",
-        "revert",
-        "switch",
-        "checkout",
-        "am",
-    ]
-)
+GIT_WRITES = {"apply", "rm", "mv", "checkout", "restore"}
+GIT_BRINGS_BACK = {"stash", "merge", "rebase", "cherry-pick", "pull", "reset", "revert", "am"}
 """What these put into the working tree was written earlier, or by someone else."""
 MOST_WORDS = 400
 MOST_FILES = 50

@@ -1,11 +1,11 @@
 """Small files by which one of Claude Code's hooks tells a later one something.
 
-The hooks that only leave these need neither the service nor any heavy import. All can be lost.
+The hooks that only leave these need neither the service nor any heavy import. One runs after each
+batch of tools, and hashlib and contextlib would add half to its time. All traces can be lost.
 """
 
-import hashlib
 import os
-from contextlib import suppress
+from _blake2 import blake2b
 
 from claude_mem.core import service_client
 
@@ -22,17 +22,21 @@ class Trace:
     """A list of texts, kept under the id of a conversation, an agent or a call to a tool."""
 
     def __init__(self, home: "str | PathLike[str]", kind: str, *ids: str) -> None:
-        name = hashlib.sha256(" ".join(ids).encode(errors="replace")).hexdigest()[:20]
+        name = blake2b(" ".join(ids).encode(errors="replace"), digest_size=10).hexdigest()
         self._home = home
         self.path = os.path.join(folder(home), f"{name}.{kind}")
 
     def read(self) -> "list[str]":
-        with suppress(OSError), open(self.path, "rb") as file:
-            return file.read().decode(errors="replace").split("\0")[:-1]
-        return []
+        try:
+            with open(self.path, "rb") as file:
+                return file.read().decode(errors="replace").split("\0")[:-1]
+        except OSError:
+            return []
 
     def add(self, *texts: str) -> None:
         """It makes no HOME for someone who has none."""
+        from contextlib import suppress
+
         with suppress(OSError):
             for place in (os.path.dirname(folder(self._home)), folder(self._home)):
                 with suppress(FileExistsError):
@@ -42,10 +46,11 @@ class Trace:
 
     def clear(self) -> bool:
         """False if there was nothing to clear."""
-        with suppress(OSError):
+        try:
             os.unlink(self.path)
-            return True
-        return False
+        except OSError:
+            return False
+        return True
 
 
 def loaded_files(home: "str | PathLike[str]", session: str) -> Trace:

@@ -31,7 +31,7 @@ export function tryGuard() {
 function found({ files, count, matches, unchecked }) {
   if (files === null) return el("p", { class: "lead" }, "The guard is valid.");
   const stay = count > 0 ? ", which may stay:" : ".";
-  const lines = count === null ? "." : `, and matches ${counted(count, "line")} in them${stay}`;
+  const lines = count === null ? "." : `, and matches ${counted(count, "line")}${stay}`;
   return [
     el("p", { class: "lead" }, `The guard covers ${counted(files, "file")} today${lines}`),
     matches.map(({ file, line, text }) => el("p", {}, code(`${file}:${line}: ${text}`))),
