@@ -161,6 +161,13 @@ def test_by_products_other_checkouts_and_files_that_say_the_same_are_no_change(g
     assert after(guarded, change) == ""
 
 
+def test_a_failing_git_costs_only_the_watch_and_the_user_is_told(guarded):
+    put(guarded, ".git/index", "damaged")
+    assert bash(guarded, "make && npm ci")[0] == "deny"
+    decision, _, line = bash(guarded, "make && cmem archive pnpm")
+    assert (decision, "git status failed" in line) == ("ask", True)
+
+
 def test_the_user_hears_once_of_a_guard_that_has_ended(guarded, memory):
     def told():
         return hook(guarded, "UserPromptSubmit", prompt="Go on.").get("systemMessage", "")

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from claude_mem.core.block import as_data
+from claude_mem.core.errors import Problem, StoreError
 from claude_mem.core.guard import MARKER, Breach, ShellLine, Verdict
 from claude_mem.core.text import counted, one_line, shorten, within_tokens
 from claude_mem.core.workspace import Workspace
@@ -88,8 +89,8 @@ def _before(event: Event, borrow: Borrow) -> Ruling:
             verdict = memory.judge(rewrite_of(event.tool, given, event.files[0]))
         else:
             verdict = memory.judge(ShellLine(line, event.cwd, event.changed))
-            if is_worth_watching(line) and (baseline := memory.before_command()):
-                _baselines(event).add(f"{event.tool_use} {baseline}")
+            if not verdict.breaches and is_worth_watching(line):
+                verdict.faults += _begin_watching(event, memory)
     is_first = bool(verdict.breaches or verdict.faults) and _speaks_first(event)
     reply = _ask(event, verdict.question)
     if verdict.breaches:
@@ -98,6 +99,16 @@ def _before(event: Event, borrow: Borrow) -> Ruling:
     if not is_first:
         return Ruling(workspace, reply)
     return Ruling(workspace, reply | _for_the_user("stopped", verdict), verdict.breaches)
+
+
+def _begin_watching(event: Event, memory: "Memory") -> list[Problem]:
+    """A failure here must not cost the rest of the verdict."""
+    try:
+        if baseline := memory.before_command():
+            _baselines(event).add(f"{event.tool_use} {baseline}")
+    except StoreError as error:
+        return [Problem(str(event.cwd), None, str(error).rstrip("."))]
+    return []
 
 
 def _before_own_tool(event: Event, borrow: Borrow) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Sharing(Body):
 class GuardTrial(Body):
     """A guard to try, which need not be stored."""
 
-    guard: Annotated[dict[str, Any], Field(examples=[{"code": ["print($$$)"]}])]
+    guard: Annotated[dict[str, Any], Field(examples=[{"code": ["print($$$)"]}])] = {}
     paths: list[str] | str = []
     examples: Annotated[list[str], Field(max_length=100)] = []
     file: Annotated[str | None, Field(description="Each example is the text of this.")] = None

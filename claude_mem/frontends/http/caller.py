@@ -14,6 +14,7 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from claude_mem.core.database_url import read_database_url
 from claude_mem.core.errors import ConflictError, InputError, NotFoundError, Problem
+from claude_mem.core.guard import Trial
 from claude_mem.core.results import (
     Episode,
     FilterOptions,
@@ -47,6 +48,7 @@ class Access(msgspec.Struct, frozen=True):
 
 
 RESULTS = (
+    Trial,
     Access,
     Episode,
     Item,

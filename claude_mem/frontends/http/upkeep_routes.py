@@ -46,7 +46,7 @@ def feedback(caller: Caller, id: str, useful: bool = True, scope: Within = None)
 
 
 @router.post("/memories/{id}/guard", **gives(Item))
-def switch_guard(caller: Caller, id: str, on: bool, scope: Within = None) -> Response:
+def switch_guard(caller: Caller, id: str, on: bool = True, scope: Within = None) -> Response:
     """Switch its guard on or off, for you alone."""
     with caller.memory() as memory:
         item = named(memory, id, scope)
