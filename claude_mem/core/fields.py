@@ -14,7 +14,7 @@ from claude_mem.core.caches import text_cache
 from claude_mem.core.entry import KINDS, Entry
 from claude_mem.core.errors import InputError
 from claude_mem.core.patterns import regex
-from claude_mem.core.text import shorten
+from claude_mem.core.text import as_given
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -82,7 +82,7 @@ def read_choice(value: object, choices: Iterable[Choice]) -> Choice:
     for choice in choices:
         if isinstance(value, str) and value.strip().lower() == choice:
             return choice
-    raise InputError(f"must be one of {', '.join(choices)}, not {_shown(value)}")
+    raise InputError(f"must be one of {', '.join(choices)}, not {as_given(value)}")
 
 
 def read_time(value: object) -> datetime:
@@ -115,7 +115,7 @@ def _moment(value: object, zone: tzinfo | None) -> datetime:
         return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
     except (ValueError, OverflowError) as error:
         raise InputError(
-            f"must be a date such as 2026-12-01 or 2026-12-01T09:30:00Z, not {_shown(value)}"
+            f"must be a date such as 2026-12-01 or 2026-12-01T09:30:00Z, not {as_given(value)}"
         ) from error
 
 
@@ -135,7 +135,7 @@ def compile_patterns(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
     compiled = []
     for pattern in patterns:
         if len(re.findall(r"\*+", pattern)) > (most := limits.WILDCARDS_PER_PATTERN):
-            raise InputError(f"may have {most} wildcards a pattern: {_shown(pattern)}")
+            raise InputError(f"may have {most} wildcards a pattern: {as_given(pattern)}")
         try:
             # Python warns of [[...slug]], which a later version may read as a nested set.
             with warnings.catch_warnings(action="ignore", category=FutureWarning):
@@ -145,7 +145,7 @@ def compile_patterns(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
                     if one.regex
                 ]
         except (ValueError, re.error) as error:
-            raise InputError(f"must hold gitignore patterns, not {_shown(pattern)}") from error
+            raise InputError(f"must hold gitignore patterns, not {as_given(pattern)}") from error
     # Left to itself it would pick RE2, which has no atomic groups.
     return GitIgnoreSpec(compiled, backend="simple")  # type: ignore[arg-type]
 
@@ -165,7 +165,7 @@ def _without_backtracking(expression: str) -> str:
 
 def _text(value: object, most: int = limits.LABEL_CHARACTERS) -> str:
     if not isinstance(value, str):
-        raise InputError(f"must be text, not {_shown(value)}")
+        raise InputError(f"must be text, not {as_given(value)}")
     text = value.strip().replace("\r\n", "\n")
     if len(text) > most:
         raise InputError(f"has {len(text):,} characters; the limit is {most:,}")
@@ -206,20 +206,20 @@ def _importance(value: object) -> float:
     except msgspec.ValidationError:
         number = -1
     if not 0 <= number <= 1:
-        raise InputError(f"must be a number from 0 to 1, not {_shown(value)}")
+        raise InputError(f"must be a number from 0 to 1, not {as_given(value)}")
     return number
 
 
 def _flag(value: object) -> bool:
     flag = FLAGS.get(str(value).strip().lower())
     if flag is None:
-        raise InputError(f"must be true or false, not {_shown(value)}")
+        raise InputError(f"must be true or false, not {as_given(value)}")
     return flag
 
 
 def _object(value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise InputError(f"must be an object, not {_shown(value)}")
+        raise InputError(f"must be an object, not {as_given(value)}")
     return dict(_json_value(dict(value)))
 
 
@@ -241,10 +241,6 @@ def _json_value(value: object, nesting: int = 0) -> Any:
         raise InputError("holds bytes or half characters that are not valid Unicode") from error
     except (TypeError, ValueError) as error:
         raise InputError(f"cannot be stored as JSON: {error}") from error
-
-
-def _shown(value: object) -> str:
-    return shorten(repr(value), 60)
 
 
 READERS: dict[str, Callable[[Any], Any]] = {

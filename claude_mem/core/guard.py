@@ -15,7 +15,7 @@ from claude_mem.core.entry import Scope
 from claude_mem.core.errors import InputError, Problem
 from claude_mem.core.fields import FLAGS
 from claude_mem.core.patterns import regex
-from claude_mem.core.text import counted, shorten
+from claude_mem.core.text import as_given, counted
 
 GuardKind: TypeAlias = Literal["edit", "command", "code", "text"]
 GUARD_KINDS: tuple[GuardKind, ...] = get_args(GuardKind)
@@ -54,17 +54,19 @@ class Guard(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
 def read_guard(value: object, paths: Sequence[str]) -> Guard:
     """Checks its form. Whether its patterns compile is for their engines to say."""
     if not isinstance(value, Mapping):
-        raise InputError(f"must be an object such as {EXAMPLE}, not {_shown(value)}")
+        raise InputError(f"must be an object such as {EXAMPLE}, not {as_given(value)}")
     given = {str(key).strip().lower(): part for key, part in value.items() if part is not None}
     if strangers := given.keys() - set(GUARD_KINDS):
-        raise InputError(f"has {_shown(min(strangers))}, which is not edit, command, code or text")
+        raise InputError(
+            f"has {as_given(min(strangers))}, which is not edit, command, code or text"
+        )
     if (edit := FLAGS.get(str(given.pop("edit", False)).strip().lower())) is None:
         raise InputError('must have true or false for "edit". The files go in "paths"')
     guard = Guard(edit, **{kind: _patterns(kind, part) for kind, part in given.items()})
     if guard.edit and all(path.startswith("!") for path in paths):
         raise InputError('forbids edits, so the entry needs "paths" to say of what')
     if braced := next((path for path in paths if BRACES.search(path)), None):
-        raise InputError(f"cannot cover {_shown(braced)}: paths have no braces, so give each")
+        raise InputError(f"cannot cover {as_given(braced)}: paths have no braces, so give each")
     for command in guard.command:
         words_of(command)
     return guard
@@ -74,9 +76,9 @@ def words_of(command: str) -> list[str]:
     try:
         words = shlex.split(" ".join(command.split()))  # Also no-break and full-width spaces.
     except ValueError as error:
-        raise InputError(f"has the command {_shown(command)}: {str(error).lower()}") from error
+        raise InputError(f"has the command {as_given(command)}: {str(error).lower()}") from error
     if not words or words[0] == "..." or not OPERATORS.isdisjoint(words):
-        raise InputError(f"has {_shown(command)}, which is not the first words of one command")
+        raise InputError(f"has {as_given(command)}, which is not the first words of one command")
     return words
 
 
@@ -115,17 +117,13 @@ def _patterns(kind: str, value: object) -> tuple[str, ...]:
         raise InputError(f'has {len(items):,} of "{kind}"; the limit is {limits.GUARD_PATTERNS}')
     for item in items:
         if not isinstance(item, str):
-            raise InputError(f'must have text for "{kind}", not {_shown(item)}')
+            raise InputError(f'must have text for "{kind}", not {as_given(item)}')
         if len(item) > (most := limits.LABEL_CHARACTERS):
             raise InputError(f"has a pattern of {len(item):,} characters; the limit is {most:,}")
         if "\b" in item:
-            raise InputError(rf"has a backspace in {_shown(item)}. JSON spells \b as \\b")
+            raise InputError(rf"has a backspace in {as_given(item)}. JSON spells \b as \\b")
     # In a regular expression, a space at either end means something.
     return tuple(dict.fromkeys(i if kind == "text" else i.strip() for i in items if i.strip()))
-
-
-def _shown(value: object) -> str:
-    return shorten(repr(value), 60)
 
 
 class Rewrite(Struct, frozen=True):

@@ -97,6 +97,16 @@ def detached() -> "dict[str, Any]":
     return {"start_new_session": True}
 
 
+def python_running(code: str) -> "list[str]":
+    """The command for a child that has this package, and finds its own arguments in `argv[2:]`.
+
+    -P keeps the working folder, which may be a stranger's repo, off the import path.
+    """
+    package_parent = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    code = f"import sys; sys.path.append(sys.argv[1]); {code}"
+    return [sys.executable, "-P", "-c", code, package_parent]
+
+
 def release_memory() -> None:
     """glibc keeps what was freed, such as all that a first indexing took."""
     if sys.platform == "linux":

@@ -71,6 +71,11 @@ def shorten(text: str, characters: int) -> str:
     return text if len(text) <= characters else text[: characters - 1].rstrip() + "…"
 
 
+def as_given(value: object) -> str:
+    """For a message that refuses it."""
+    return shorten(repr(value), 60)
+
+
 def within_tokens(text: str, tokens: int) -> str:
     while len(text) > 1 and (cost := estimate_tokens(text)) > tokens:
         text = shorten(text, max(1, min(len(text) - 1, len(text) * tokens // cost)))

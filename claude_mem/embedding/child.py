@@ -3,17 +3,14 @@
 import atexit
 import os
 import subprocess
-import sys
 import weakref
 from pathlib import Path
 
+from claude_mem.core import system
 from claude_mem.core.errors import ModelError
 
-PACKAGE_PARENT = Path(__file__).parents[2]
-# Running under -P keeps the working folder, which may be a stranger's repo, off the import path.
 BOOTSTRAP = (
     "import signal; signal.signal(signal.SIGINT, signal.SIG_DFL);"  # Ctrl-C prints no traceback.
-    "import sys; sys.path.append(sys.argv[1]);"
     "from claude_mem.embedding.worker import main; sys.exit(main(*sys.argv[2:]))"
 )
 QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"}
@@ -30,7 +27,7 @@ def end_children() -> None:
 
 def prepare_in_child(model: str, revision: str, folder: Path) -> None:
     with subprocess.Popen(
-        [sys.executable, "-P", "-c", BOOTSTRAP, PACKAGE_PARENT, model, revision, folder],
+        [*system.python_running(BOOTSTRAP), model, revision, folder],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         env=os.environ | QUIET,

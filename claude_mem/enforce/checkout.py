@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from claude_mem.core import limits
+from claude_mem.core.durable import stamp_of
 from claude_mem.core.errors import InputError, StoreError
 from claude_mem.core.guard import read_text, text_of
 from claude_mem.core.workspace import STORE_NAME, Project
@@ -39,13 +40,13 @@ def text_at(project: Project, path: str) -> str | None:
     return read_text(file) if os.path.realpath(file) == str(file) else ""
 
 
-def stamp_at(project: Project, path: str) -> str:
+def stamp_at(project: Project, path: str) -> int | None:
+    """None if it is gone."""
     try:
         status = os.lstat(project.root / path)
     except OSError:
-        return "gone"
-    is_folder = stat.S_ISDIR(status.st_mode)
-    return "" if is_folder else f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        return None
+    return 0 if stat.S_ISDIR(status.st_mode) else stamp_of(status)
 
 
 def all_files(project: Project) -> list[str]:

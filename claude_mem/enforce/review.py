@@ -41,7 +41,8 @@ def check_diff(project: Project, rules: Sequence[Rule], ref: str | None) -> Verd
         else [checkout.commit_named(project, ref)]
     )
     broken = _invalid(rules)
-    scanner = _Scanner([rule for rule in rules if rule not in {rule for rule, _ in broken}])
+    unusable = {rule for rule, _ in broken}
+    scanner = _Scanner(rule for rule in rules if rule not in unusable)
     found, *others = (
         matches.one_a_line(_added_since(base, project, scanner, staged=ref is None))
         for base in bases

@@ -3,7 +3,6 @@
 import atexit
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,11 +16,6 @@ from claude_mem.core import limits, service_client, system
 from claude_mem.core.errors import failing_as
 from claude_mem.enforce.commands import Command
 
-PACKAGE_PARENT = Path(__file__).parents[2]
-# Running under -P keeps the working folder, which may be a stranger's repo, off the import path.
-BOOTSTRAP = (
-    "import sys; sys.path.append(sys.argv[1]); from claude_mem.enforce.worker import main; main()"
-)
 MOST_DEATHS = 3
 MOST_IDLE = 2
 
@@ -85,11 +79,11 @@ def _take() -> subprocess.Popen[bytes]:
         return worker
     with failing_as("start the process that checks guards"):
         return subprocess.Popen(
-            [sys.executable, "-P", "-c", BOOTSTRAP, PACKAGE_PARENT],
+            system.python_running("from claude_mem.enforce.worker import main; main()"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            cwd=PACKAGE_PARENT.anchor,
+            cwd=Path(__file__).anchor,
             env=os.environ | {"RUST_BACKTRACE": "0"},  # One for each refused pattern takes long.
             **system.detached(),
         )

@@ -18,7 +18,7 @@ from claude_mem.enforce.rules import Rule
 class _Seen(msgspec.Struct, array_like=True):
     """One uncommitted file. Digests keep its words out of HOME."""
 
-    stamp: str
+    stamp: int | None
     marks: list[list[str]] | None = None
     """None if it was not looked into."""
     digest: str = ""
@@ -68,12 +68,15 @@ class CommandWatch:
             return verdict
         now = {path: (stamp, covering) for path, stamp, covering in _uncommitted(project, rules)}
         for path in before.files.keys() - now.keys():
-            if checkout.stamp_at(project, path) == "gone":
+            if checkout.stamp_at(project, path) is None:
                 # Its matches may have moved. Removing what was never committed is only an undoing.
                 covering = [] if project.git_dir else [r for r in rules if r.covers(path)]
-                now[path] = "gone", covering
+                now[path] = None, covering
         changed = [p for p in now if p not in before.files or before.files[p].stamp != now[p][0]]
-        committed = [b"HEAD:" + os.fsencode(path) if "\n" not in path else None for path in changed]
+        committed = [
+            None if path in before.files or "\n" in path else b"HEAD:" + os.fsencode(path)
+            for path in changed
+        ]
         texts = checkout.texts_of(project, committed) if project.git_dir else [""] * len(changed)
         changes: list[tuple[list[Match], list[Marks]]] = []
         deadline = time.monotonic() + 2 * HOOK_SECONDS
@@ -89,7 +92,7 @@ class CommandWatch:
                 verdict.faults += (r.fault("ran out of time on the command's files") for r in late)
             elif not seen or seen.marks is not None:
                 new = matches.scan(covering, path, current, HOOK_SECONDS)
-                old = matches.scan(covering, path, "" if seen else text, HOOK_SECONDS)
+                old = matches.scan(covering, path, text, HOOK_SECONDS)
                 verdict.faults += (new.faults | old.faults).values()
                 found, marks = matches.comparable(new, old)
                 changes.append((found, [*marks, *((seen and seen.marks) or ())]))
@@ -98,7 +101,9 @@ class CommandWatch:
         return verdict
 
 
-def _uncommitted(project: Project, rules: Sequence[Rule]) -> Iterator[tuple[str, str, list[Rule]]]:
+def _uncommitted(
+    project: Project, rules: Sequence[Rule]
+) -> Iterator[tuple[str, int | None, list[Rule]]]:
     """Each guarded one, with its stamp and its rules."""
     protecting = [rule for rule in rules if rule.guard.edit]
     paths = checkout.uncommitted(project, lambda path: any(r.covers(path) for r in protecting))

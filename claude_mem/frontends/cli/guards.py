@@ -9,7 +9,7 @@ import msgspec
 
 from claude_mem.core.guard import GUARD_KINDS, Guarded, describe
 from claude_mem.core.results import Item
-from claude_mem.core.text import one_line, shorten
+from claude_mem.core.text import as_given, one_line, shorten
 from claude_mem.frontends.cli import output
 from claude_mem.frontends.cli.app import SCOPE, complete_id, memory_options, open_memory, wants_json
 
@@ -32,7 +32,7 @@ def _read_guard(
             except (ValueError, RecursionError) as error:
                 raise click.BadParameter(f"it is not valid JSON: {error}.") from error
         elif kind not in GUARD_KINDS or (kind == "edit") == bool(pattern.strip()):
-            raise click.BadParameter(f"give {FORMS}, not {shorten(repr(one), 60)}.")
+            raise click.BadParameter(f"give {FORMS}, not {as_given(one)}.")
         else:
             earlier = guard.get(kind, [])
             earlier = earlier if isinstance(earlier, list) else [earlier]

@@ -11,7 +11,14 @@ from claude_mem.core.results import Proposal
 from claude_mem.core.text import counted, one_line, shorten
 from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.cli import output
-from claude_mem.frontends.cli.app import SCOPE, id_argument, memory_options, open_memory, wants_json
+from claude_mem.frontends.cli.app import (
+    SCOPE,
+    chosen_place,
+    id_argument,
+    memory_options,
+    open_memory,
+    wants_json,
+)
 
 scopes_option = click.option("--scope", type=SCOPE, multiple=True, help="Only these scopes.")
 
@@ -35,23 +42,23 @@ def check(deep: bool, diff: str | None, staged: bool, store: bool, scope: Sequen
     memory, has_change = open_memory(), staged or diff is not None
     problems = memory.check(deep=deep, scope=scope) if store or deep or not has_change else []
     is_annotated = os.environ.get("GITHUB_ACTIONS") == "true" and not wants_json()
-    hints = []
+    workspace, hints = Workspace.find(chosen_place()), []
     if has_change:
         verdict = memory.check_diff(diff, scope=scope)
         for fault in (one for one in verdict.faults if one not in problems):
             if is_annotated:
-                output.say(_annotation("warning", fault))
+                output.say(_annotation("warning", fault, workspace))
             else:
                 output.complain(f"not checked: {fault.message}")
         if off := sum(not one.is_on for one in memory.guards()):
             output.complain(f"not checked: {counted(off, 'guard')} that you have switched off")
-        problems += map(_as_problem, verdict.breaches)
+        problems += (_as_problem(one, workspace) for one in verdict.breaches)
         hints = [f"To let a line through, put the comment `{MARKER}` on it."] * bool(
             verdict.breaches
         )
     lines = [line for one in problems for line in _problem_lines(one)]
     summary = f"{counted(len(problems), 'problem')}." if problems else "No problems."
-    shown = [_annotation("error", one) for one in problems] if is_annotated else lines
+    shown = [_annotation("error", one, workspace) for one in problems] if is_annotated else lines
     output.report(problems, *shown, *hints, summary)
     if problems:
         raise SystemExit(1)
@@ -93,15 +100,15 @@ def feedback(id: str, scope: str | None, useful: bool) -> None:
     output.report(use, f"Moved {item.id} {verb}. Its feedback now stands at {use.feedback:+}.")
 
 
-def _as_problem(breach: Breach) -> Problem:
-    file = str(Workspace.find(".").require_project().root / str(breach.file))
+def _as_problem(breach: Breach, workspace: Workspace) -> Problem:
+    file = str(workspace.require_project().root / str(breach.file))
     message = f"{one_line(breach.rule)} [{breach.id}] Broken by: {breach.text}"
     return Problem(file, breach.line, message, "breach")
 
 
-def _annotation(level: str, problem: Problem) -> str:
+def _annotation(level: str, problem: Problem, workspace: Workspace) -> str:
     """GitHub Actions shows it at its line. All that it would read as syntax is escaped."""
-    file = Workspace.find(".").in_repo(problem.file) or problem.file
+    file = workspace.in_repo(problem.file) or problem.file
     place = {"file": file, "line": problem.line, "title": f"cmem {problem.kind}"}
     escapes = str.maketrans({one: f"%{ord(one):02X}" for one in "%\r\n:,"})
     options = ",".join(f"{k}={str(one).translate(escapes)}" for k, one in place.items() if one)
