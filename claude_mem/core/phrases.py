@@ -6,7 +6,8 @@ them, also in Chinese, where the text has none. Words of a spaced script only ma
     we/i decided      either word; "_" is a space within one choice, as in "don't/do_not"
     i [really] like   any of the words in brackets, a few times or not at all
     rule(s), (the)    an ending or a word that may be left out
-    shar*, *ing       any ending, and any stem
+    decid*, *ing      any ending, and any stem; a short stem also begins words that are not meant
+    hm+               a sound that may be drawn out; in capitals it is a name, such as HMM
     call * now        any one word, or up to six Chinese characters
     forget ... rule   any words of the same sentence
     no : wait         a comma, a colon or the like
@@ -159,6 +160,8 @@ def _choice(word: str, *, is_spaced: bool) -> str:
         return r"[^\s,;:]++" if is_spaced else "[^，。；：,]{0,6}?"
     if word == "(*)":
         return _choice("*", is_spaced=is_spaced) + "|"
+    if word.endswith("+"):
+        return rf"{word[:-2]}(?-i:{word[-2]}+)\b"
     pattern = "".join(_IN_A_WORD.get(one) or re.escape(one) for one in word)
     # People leave out the apostrophe of "don't", but "client" is no negation.
     pattern = r"\w\w" + pattern if word[0] == "*" else pattern.replace("n['’]t", "n['’]?t")

@@ -20,7 +20,7 @@ _OPENING = regex(r"(?u:^\W*(?:(?:oh|ah|ugh|um+|hm+|哦|啊|呃|额|嗯)\W*)?)")
 _NO = "no(o)(o), nope, nah, not, wait, hold on, actually, but, wrong"
 _NO_ZH = "不, 等(一) 等/下, 但, 可是, 还是"
 OBJECTS = Phrases(
-    Phrases(_NO, _NO_ZH, "stop, hm(m)(m), 别, 其实, 错, 停", after=_OPENING),
+    Phrases(_NO, _NO_ZH, "stop, hm+, 别, 其实, 错, 停", after=_OPENING),
     """instead, rather, don't, do not, revert, undo, roll back, scratch that, never mind, nevermind,
     on second thought(s), change(d) my/our mind(s), go(ing) back to""",
     "算了, 不要, 不对, 不行, 改 成/用/回/为, 换 成/回, 撤销, 回滚",

@@ -79,7 +79,8 @@ GRAMMAR = Phrases(
     are, was, be, been, has, have, do, does, must, should, can, will, may, not, no, never, always,
     only, also, just, still, now, then, too, very, and, or, but, so, if, when, because, unless,
     in, on, at, by, for, from, to, of, with, without, via, as, per, into, under, inside, behind,
-    over, than, what*, where, which, how, all, any, each, every, some*, btw"""
+    over, than, what(ever), where, which, how, all, any, each, every, some, someone, somebody,
+    something, somewhere, somehow, sometimes, somewhat, btw"""
 )
 JARGON = Phrases(
     """account, argon, argument, ascii, ask, bcrypt, binary, bitwarden, boolean, button, case,

@@ -24,11 +24,12 @@ LOOKS_LIKE_PATH = regex(r"[/\\]|\w?\.[A-Za-z]\w{0,9}$|^[A-Z][a-z]+file$")
 FILLER = Phrases(
     """continue, proceed, resume, go, ahead, keep, going, carry, next, step, one, retry, try,
     finish, fix, ok, okay, yes, yep, yeah, yup, nope, sure, right, fine, good, great, nice, cool,
-    perfect, done, now, pls, thanks, thank, thx, sounds, looks, lgtm, hi, hello, hey, hmm*, rest""",
+    perfect, done, now, pls, thanks, thank, thx, sounds, looks, lgtm, hi, hello, hey, hm+, rest""",
     """继续, 接着做, 接着来, 接着写, 接着说, 接着, 下一步, 下一个, 然后, 再来, 再试, 试试, 一次,
     重试, 好的, 好吧, 好了, 好, 可以, 没问题, 谢谢, 收到, 开始, 行, 嗯, 对, 请""",
+    unless="*.*",
 )
-"""Words that carry a conversation on without giving it a subject."""
+"""Words that carry a conversation on without giving it a subject, outside a name like retry.go."""
 RESUMES = Phrases(
     """continue, resume, carry on, keep going, go on, pick(ing) [it/this/things/back] up,
     where were/was we/i, what were/was we/i doing/working_on, left/leave off/it""",

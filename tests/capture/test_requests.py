@@ -244,3 +244,49 @@ def test_a_reminder_of_something_is_no_request(memory, said):
 )
 def test_a_request_with_a_statement_is_one_however_short(memory, said):
     assert actions(memory.capture([user(said)])) == ["added"]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "HMAC keys rotate every month.",
+        "HMM training runs at night.",
+        "AH headers are dropped by the firewall.",
+        "well-known URLs are served by nginx.",
+        "oh-my-zsh is not allowed on servers.",
+        "ok.py holds the health check.",
+        "yes/no flags are stored as booleans.",
+        "其实例必须是单例。",
+        "还有效的令牌必须续期。",
+        "另外一个库只能读。",
+    ],
+)
+def test_a_subject_that_begins_like_a_filler_is_kept_whole(memory, statement):
+    memory.capture([user(f"Remember: {statement}")])
+    assert contents(memory.list()) == [statement]
+
+
+@pytest.mark.parametrize(
+    ("filler", "order"),
+    [
+        *((one, "Always use pnpm.") for one in ("Hmmm, ", "hm ", "Ummm, ", "Ohh, ", "OK so ")),
+        ("记住：另外", "一律用 pnpm。"),
+    ],
+)
+def test_a_filler_is_no_part_of_an_order(memory, filler, order):
+    memory.capture([user(filler + order)])
+    assert contents(memory.list()) == [order]
+
+
+@pytest.mark.parametrize(
+    ("opening", "statement", "scope"),
+    [
+        ("Remember", "whitespace is significant in the config.", "private"),
+        ("Remember", "wheels are built in CI.", "private"),
+        ("In future", "throw errors instead of returning null.", "private"),
+        ("Remember for this repo:", "Never shard by team.", "project"),
+    ],
+)
+def test_a_word_is_not_taken_for_another_that_begins_alike(memory, opening, statement, scope):
+    memory.capture([user(f"{opening} {statement}")])
+    assert [(item.content, item.scope) for item in memory.list()] == [(statement, scope)]

@@ -21,6 +21,8 @@ from claude_mem.core.phrases import Phrases
         ("i [really/much] like", "I really much like", "I never like"),
         ("rule(s)", "rules", "ruler"),
         ("shar*", "sharing", "shade"),
+        ("hm+", "Hmmm, no", "hmac"),
+        ("hm+", "hm", "the HMM"),
         ("*ing", "going", "ping"),
         ("call * now", "call Sam now", "call Sam Lee now"),
         ("call (*) now", "call now", "call Sam, now"),

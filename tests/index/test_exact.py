@@ -62,6 +62,14 @@ def test_an_id_finds_its_entry_first(repo, memory, model):
         assert wanted in ids(memory.recall(query).relevant), query
 
 
+def test_an_id_is_found_by_its_end_whatever_word_that_begins_with(repo, memory):
+    ends = [f"{word}x7q2"[:6] for word in ("hm", "hmm", "umm", "yes", "next", "step", "the", "why")]
+    for end in ends:
+        write_entry(repo, f"20260302-backups-{end}", f"Backups of shelf {ends.index(end)} are off.")
+    found = [ids(memory.recall(end).relevant) for end in ends]
+    assert found == [[f"20260302-backups-{end}"] for end in ends]
+
+
 def test_a_word_in_a_prompt_is_no_id_and_filters_and_successors_hold(repo, memory):
     for name in ("staging", "7", "ops-7", "update"):
         write_entry(repo, name, "Backups run at night.")

@@ -139,6 +139,8 @@ HARMLESS = [
     "Rename the column password to password_hash",
     "Change password to passwordHash",
     "The password is per-user",
+    "The password is somewhere safe",
+    "The password is whatever you like",
     "The password is write-only.",
     "The password is NEVER logged",
     "The password is at least 12 characters long",
@@ -275,6 +277,8 @@ def test_a_secret_is_refused_in_a_field_that_a_later_version_wrote():
     ("shape", "value"),
     [
         ("the password is {}.", "walrus"),
+        ("the password is {}.", "some" + "rset"),
+        ("password: {}", "what" + "not"),
         ("Set the admin password to {}", "walrus"),
         ("the password we use for staging is {}", "walrus"),
         ("密码是{}，别外传", "walrus"),

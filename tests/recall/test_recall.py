@@ -102,6 +102,12 @@ def test_a_short_prompt_borrows_the_sessions_turns(either, repo, memory, prompt)
     assert memory.recall(prompt, session_id="s2").relevant == []
 
 
+@pytest.mark.parametrize("name", ["hmmlearn", "HMM", "retry.go"])
+def test_a_name_that_looks_like_small_talk_is_a_subject(repo, memory, name):
+    write_entry(repo, "wanted", f"Ask Ana about {name}.")
+    assert ids(memory.recall(f"{name}?").relevant) == ["wanted"]
+
+
 def test_a_short_prompt_with_a_subject_of_its_own_keeps_it(either, repo, memory):
     write_entry(repo, "refunds", "Refunds are ledger rows.")
     write_entry(repo, "redis", "Redis keys expire.")

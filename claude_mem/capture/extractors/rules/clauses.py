@@ -74,6 +74,8 @@ def clauses_of(sentence: str) -> list[Clause]:
         words = bare[start:end].rstrip(EDGES)
         rest = words.lstrip()
         while filler := lexicon.OPENING_FILLERS.match(rest):
+            if lexicon.GOES_ON.match(rest, filler.end()):
+                break
             rest = rest[filler.end() :].lstrip()
         if core := _without_closing_filler(rest):
             clauses.append(Clause(sentence[start:end], len(words) - len(rest), core))

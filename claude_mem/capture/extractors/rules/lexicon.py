@@ -60,8 +60,12 @@ _EVERY_TIME = Phrases(
     "always, never, whenever, every, each/any time, before [you] *ing, from now on, going forward",
     "in [the] future, 每次, 以后, 今后, 一律, 所有, 任何, 永远",
 )
+_POINTS = "the/this/that/these/those/their"
 _PAST = Phrases("asked, told, said, talked, discussed, was, were, had, did")
-_RECALLS = Phrases("to, me, i, we, wh*, how, if, about, earlier, yesterday, last")
+_RECALLS = Phrases(
+    """to, me, i, we, what(s), when, where, which, who(m), whose, why, whether, how, if, about,
+    earlier, yesterday, last"""
+)
 HAS_A_VERB = Phrases(
     "is/are/was/were/has/have/had/do/does/can/must/should/will/use/need/live/go/run",
     "always, never, only",
@@ -163,7 +167,8 @@ FROM_NOW_ON = Phrases(
         r"(?:^|(?<=[，,；;：: 你请们])|(?<=另外|还有|项目|仓库)|(?<=项目里)|(?<=我)(?=..[的都]))"
         rf"{Phrases(CHINESE.from_now_on)}(?!{_SOME_DAY_ZH})[，,]?"
     ),
-    unless="from here on in the, in [the] future we/i/it/th*/'s, in [the] future-*",
+    unless=f"from here on in the, in [the] future we/i/it/{_POINTS}/there/they/things/'s,"
+    " in [the] future-*",
 )
 """Opens a standing order, and is no part of it."""
 _NO_VERB = Phrases(
@@ -217,7 +222,8 @@ CONTRASTS = Phrases("^ never * (*) $")
 
 # How to answer
 
-_SHORT = "[more/less/very] short*/brief*/concise*/terse*/succinct*/verbose*/to_the_point"
+_BRIEF = "short(er)/shortest/shortly/brief(er)/briefly/concise*/terse*/succinct*/verbose*"
+_SHORT = f"[more/less/very] {_BRIEF}/to_the_point"
 _ANSWERS = "answers/replies/responses/explanations"
 _AN_ANSWER = "answer(s)/reply/replies/response(s)/explanation(s)/summary/summaries"
 _LANGUAGE_ZH = "中文/汉语/普通话/英文/英语/日文/日语/韩语/法语/德语"
@@ -292,7 +298,7 @@ CUSTOM = Phrases(
 TASTE = Phrases(
     "^ i [really/much/strongly/generally/usually/always/personally] prefer *",
     "^ 我 [个人/一般/一直/平时/通常/比较/更] 喜欢/偏好",
-    unless="prefer th*/it/option/you(r)/how/my, 喜欢/偏好 这/那/你/第/上",
+    unless=f"prefer {_POINTS}/them/theirs/it/option/you(r)/how/my, 喜欢/偏好 这/那/你/第/上",
 )
 
 # What does not last
@@ -303,7 +309,7 @@ QUESTION = Phrases(
         """what(s), why, how, which, who, where(s), does, is, isn't, are, aren't, was, were, should,
         shouldn't, shall, would, when do/did/should/is/are, do/did/have you,
         do/did/have/can/could/must/will we/i/they""",
-        after="^ [so/and/but/also/ok/hey/wait/hm*/btw/:]",
+        after="^ [so/and/but/also/ok/hey/wait/hm+/btw/:]",
     ),
     "吗, 么, 呢 ;, 有没有, 为啥, 如何, 对吧, 是吧",
     re.compile(r"(?P<verb>[一-鿿])不(?P=verb)"),
@@ -353,7 +359,7 @@ REFERS_BACK = Phrases(
     ^ [we/i/never/always/{_DONT}/ever/decided/to] * it/them/this/that/so""",
     "^ 它, ^ 这/那 样/种/是, 这/那 样/么 [做/写/干/改/了] $",
     unless=f"""this/that {_REPO}/team, decided/agreed that,
-    ^ if/unless/when*/once/after/before it/them/this/that/so""",
+    ^ if/unless/when(ever)/once/after/before it/them/this/that/so""",
 )
 _THEN = "^ [and/then/so/now/but/also/just/please/pls/ok/anyway/first/next]"
 TASK = Phrases(
@@ -453,7 +459,7 @@ NAMES_THE_TEAM = Phrases(
     项目/仓库/代码库/工程 [里/中/内/的] 经理/负责人/师/同事""",
 )
 IS_CONFIDENTIAL = Phrases(
-    f"""{_DONT}/never/not_to/without tell*/shar*/mention*/show*/let* [*/:]
+    f"""{_DONT}/never/not_to/without tell*/share*/sharing/mention*/show*/let(s)/letting [*/:]
         team/teammates/anyone/anybody/others/colleagues,
     {_DONT} share this/that/it, just/only for me/myself, for me/myself/my_eyes only/alone,
     between us/you_and_me, not for/with the/my/our team/repo/project, privately, personally,
@@ -512,20 +518,20 @@ RETRACTS = Phrases(
         that/it was a joke, on second thought(s), i take that/it back, i ['ve] changed my mind,
         wrong chat/window/repo/project ;, i meant, i mean [:] * $, no [:] wait,
         my_mistake/correction/i_was_wrong ;, (the) other way around/round,
-        wait/actually/hm*/oh/oops/hold_on/hang_on [:] no/nope/nah/don't/maybe_not ;,
-        wait/actually/hm*/oh/oops/hold_on/hang_on [:] no/nope/nah use/make/it's/its/scratch,
+        wait/actually/hm+/oh/oops/hold_on/hang_on [:] no/nope/nah/don't/maybe_not ;,
+        wait/actually/hm+/oh/oops/hold_on/hang_on [:] no/nope/nah use/make/it's/its/scratch,
         actually/wait/sorry [:] use/make_it/make_that/it's/its/i_mean,
         actually/wait/sorry [:] ignore/cancel it/this,
         actually/wait/sorry [:] let's/lets/that's/thats use/not/go/wrong/backwards""",
         re.compile(r"j/k\b"),
-        after="; [oh/ok/ah/hm*/um*/uh/er/lol/haha/oops/sorry/no/nah/wait/actually/but/or/:]",
+        after="; [oh/ok/ah/hm+/um+/uh/er/lol/haha/oops/sorry/no/nah/wait/actually/but/or/:]",
     ),
     Phrases(
         re.compile(rf"{phrases(lambda row: row.forget_that)}(?=[,.!。、！]|$)"),
         re.compile(rf"{phrases(lambda row: row.never_mind, OTHERS)}(?=[,.!。、！]|$)"),
         after="^",
     ),
-    "^ no/nope/nah/or_not/not ;, ^ actually ... instead, ^ [hm*/oh/um*/:] actually [:] * (*) $",
+    "^ no/nope/nah/or_not/not ;, ^ actually ... instead, ^ [hm+/oh/um+/:] actually [:] * (*) $",
     Phrases(
         f"""算了/不对/开(个)玩笑/当我没说(过)/撤回/改主意/作废 {_PARTICLES_ZH} ;,
         * 说/写/记/搞/弄 错了/反了 {_PARTICLES_ZH} ;,
@@ -602,13 +608,17 @@ DISAPPROVES = Phrases(
 # Small words
 
 OPENING_FILLERS = Phrases(
-    """ok, okay, so, and, also, oh, ah, hey, well, yeah, yep, yes, alright, ugh, um(m), hm*, btw,
+    """ok, okay, so, and, also, oh+, ah+, hey, well, yeah, yep, yes, alright, ugh, um+, hm+, btw,
     by the way, fyi, heads up, heads-up, actually, nope, nah, please, pls, anyway, but,
     one more thing, no/wait/sorry/thanks/wrong/right/exactly/important/note $,
     good/great/nice/cool/perfect (*) $""",
-    "对了, 另外, 还有, 其实, 哦, 嗯, 啊, 好(的)/行/对/不对/算了/注意 $, [搞/弄] 错了/反了 $",
-    re.compile("请(?![求假])"),
+    "对了, 哦, 嗯, 啊, 好(的)/行/对/不对/算了/注意 $, [搞/弄] 错了/反了 $",
+    # Each is also the start of other words, as in 其实例 ("its instance").
+    re.compile("请(?![求假])|还有(?!效|用的)|其实(?![例体际质]|现(?!在))"),
+    re.compile("另外(?!的|[一两几][个台条套种份些])"),
 )
+GOES_ON = re.compile(r"(?<=[a-z])[-./]\w", FLAGS)
+"""After a filler, this makes it a part of a longer word, such as "well-known" or "ok.py"."""
 CLOSING_FILLER = re.compile(
     rf"(?: {Phrases('btw, by the way, please, pls, thanks, lol')}|[哈啊呀哦啦嘛])$", FLAGS
 )

@@ -23,8 +23,9 @@ _A_TEXT_ZH = Phrases(
     翻译, 润色, 这段, 这句, 需求, 开头, 结尾, 标题, 搜索, README, {_WRITING_ZH}"""
 )
 _A_WORDING = Phrases(
-    """start*/begin*/end* with, saying, titled, called, word(s), search/grep/look for, print, echo,
-    display, title/label/banner/heading/tooltip/string/copy [to], ^ tip/q/a/best_practices""",
+    """start(s)/started/starting/begin(s)/beginning/end(s)/ended/ending with, saying, titled,
+    called, word(s), search/grep/look for, print, echo, display,
+    title/label/banner/heading/tooltip/string/copy [to], ^ tip/q/a/best_practices""",
     re.compile("^(?:from|per|their) [^:]{3,40}"),
 )
 _A_FAULT = Phrases("error(s), exception, log(s), output, warning(s), issue, address, fix")
