@@ -1,4 +1,5 @@
 import os
+import random
 import tempfile
 from contextlib import closing, nullcontext
 
@@ -31,6 +32,12 @@ def pytest_unconfigure():
 def forks(request, monkeypatch):
     if request.node.get_closest_marker("process") or request.config.getoption("--no-forks"):
         monkeypatch.setattr(FORKS, "is_on", False)
+
+
+@pytest.fixture(autouse=True)
+def _repeatable(request):
+    """By chance, a made-up secret can look like a word."""
+    random.seed(request.node.nodeid)
 
 
 @pytest.fixture(autouse=True)

@@ -222,15 +222,6 @@ HARMLESS = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def _repeatable():
-    """By chance, a random value can look like a word."""
-    state = random.getstate()
-    random.seed(0)
-    yield
-    random.setstate(state)
-
-
 def assert_is_secret(text, value):
     assert value not in redact(text)
     with pytest.raises(InputError, match="holds a secret"):
