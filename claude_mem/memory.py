@@ -25,7 +25,15 @@ from claude_mem.core.fields import (
     read_entry,
     read_local_time,
 )
-from claude_mem.core.guard import Breach, Guarded, Rewrite, ShellLine, Trial, Verdict
+from claude_mem.core.guard import (
+    Breach,
+    Guarded,
+    Rewrite,
+    ShellLine,
+    Trial,
+    Verdict,
+    may_add_a_guard,
+)
 from claude_mem.core.jsonfile import UNMERGED_FILE
 from claude_mem.core.results import (
     Change,
@@ -847,7 +855,7 @@ class Memory:
         """What the guards say of an agent's call, before it runs."""
         snapshot = self._snapshot()
         # The call could add the first guard, and a broken file could hold the only one.
-        may_matter = snapshot.guarded or "guard" in call.text.lower() or self._store.problems()
+        may_matter = snapshot.guarded or may_add_a_guard(call.text) or self._store.problems()
         return self._parts.enforcer.judge(snapshot, call) if may_matter else Verdict()
 
     def question_about(self, ids: Iterable[str]) -> str | None:

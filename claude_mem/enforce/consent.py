@@ -19,6 +19,7 @@ from claude_mem.enforce.commands import UNKNOWN
 from claude_mem.enforce.rules import OFF, Rule
 
 ADDS = "This adds or changes a guard, which will refuse what breaks its rule."
+RESTORES = "This brings in stored entries, which may add guards or replace guarded rules."
 SWITCHES = "This can switch guards off."
 GUARD_KEY = re.compile(r"""(?i)\bguard\\?["']\]?\s*[:=]""")
 CHANGE_AN_ENTRY = (
@@ -71,6 +72,10 @@ def for_cmem(arguments: Sequence[str], snapshot: Snapshot) -> str | None:
         return None
     if "--guard" in options:
         return ADDS
+    # The file is not read, since the same line may be about to write it.
+    has_export = any("json" in Path(word).suffix.lower() or UNKNOWN in word for word in operands)
+    if "copy" in operands or ("import" in operands and has_export and "--dry-run" not in options):
+        return RESTORES
     is_switch = {"guards", "--off"} <= options or {"config", "guards"} <= {*operands[:-1]}
     if is_switch or "uninstall" in options:
         return SWITCHES if snapshot.guarded else None

@@ -183,6 +183,22 @@ def test_what_could_lift_or_add_a_guard_is_put_to_the_user(guarded, memory, line
     assert (verdict.breaches, bool(verdict.question)) == ([], asks)
 
 
+@pytest.mark.parametrize(
+    ("line", "asks"),
+    [
+        ("cmem import backup.jsonl", True),
+        ("cmem -C ../other export > all.JSON && python -m claude_mem import all.JSON", True),
+        ('for file in old/*; do cmem import "$file"; done', True),
+        ("cmem copy ../other .", True),
+        ("cmem import backup.jsonl --dry-run", False),
+        ("cmem import --copy CLAUDE.md docs/adr", False),
+        ("cmem export > backup.jsonl", False),
+    ],
+)
+def test_stored_entries_could_bring_the_first_guard(repo, memory, line, asks):
+    assert bool(judge(memory, repo, line).question) == asks
+
+
 def test_no_guard_keeps_anyone_from_the_store(repo, memory):
     guard(repo, "all", "Touch nothing.", ["**"], edit=True, command=["cmem", "uv"], text=["."])
     for line in ("cmem archive all", "uv run cmem list", "rm .claude-mem/entries/all.json"):

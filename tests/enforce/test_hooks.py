@@ -212,6 +212,11 @@ def test_a_user_switches_off_one_guard_or_all_for_themself(guarded, tmp_path):
 
 
 @pytest.mark.usefixtures("either_way")
+def test_an_import_of_an_export_needs_permission(repo):
+    assert bash(repo, "cmem import backup.jsonl")[0] == "ask"
+
+
+@pytest.mark.usefixtures("either_way")
 def test_a_guard_that_hangs_lets_the_call_pass_and_tells_the_user(repo):
     guard(repo, "slow", "Slow.", text=["a[ab]*c|a"])
     decision, _, line = write(repo, "a.txt", "a" * 1_000_000)

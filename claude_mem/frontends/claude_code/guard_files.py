@@ -31,7 +31,7 @@ def may_be_guarded(request: "Mapping[str, Any]") -> bool:
     line = str(request["input"].get("command"))
     bare = line.translate(NOT_IN_A_WORD)
     if "cmem" in bare or "claude_mem" in bare:
-        return "--guard" in bare or any(guards)
+        return any(word in bare for word in ("--guard", "import", "copy")) or any(guards)
     for guard in guards:
         for kind, part in guard.items() if isinstance(guard, dict) else ():
             if "command" not in kind.lower():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from claude_mem.core.block import as_data
 from claude_mem.core.errors import Problem, StoreError
-from claude_mem.core.guard import MARKER, Breach, ShellLine, Verdict
+from claude_mem.core.guard import MARKER, Breach, ShellLine, Verdict, may_add_a_guard
 from claude_mem.core.text import counted, one_line, shorten, within_tokens
 from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code import traces
@@ -82,7 +82,7 @@ def _before(event: Event, borrow: Borrow) -> Ruling:
     elif not event.is_command:
         return Ruling(workspace)
     line = str(given.get("command", ""))
-    if not (workspace.may_have_memories or "--guard" in line):
+    if not (workspace.may_have_memories or may_add_a_guard(line)):
         return Ruling(workspace)
     with borrow(workspace, event.config) as memory:
         if not event.is_command:
