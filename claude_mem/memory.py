@@ -71,7 +71,7 @@ from claude_mem.recall.copies import equal_copies
 from claude_mem.recall.episodes import EpisodeFinder, Recipient
 from claude_mem.recall.filters import EVERY_STATUS, Filter
 from claude_mem.recall.prompt import RESUMES, is_short, read_prompt
-from claude_mem.recall.recaller import Request
+from claude_mem.recall.request import Request
 from claude_mem.recall.routes import STANDING_GROUPS
 from claude_mem.recall.suggestions import entry_from
 from claude_mem.repo.authors import revisions
