@@ -25,15 +25,7 @@ from claude_mem.core.fields import (
     read_entry,
     read_local_time,
 )
-from claude_mem.core.guard import (
-    Breach,
-    Guarded,
-    Rewrite,
-    ShellLine,
-    Trial,
-    Verdict,
-    may_add_a_guard,
-)
+from claude_mem.core.guard import Breach, Guarded, Rewrite, ShellLine, Trial, Verdict
 from claude_mem.core.jsonfile import UNMERGED_FILE
 from claude_mem.core.results import (
     Change,
@@ -60,6 +52,7 @@ from claude_mem.core.results import (
 )
 from claude_mem.core.session import Session, mark_of
 from claude_mem.core.settings import read_setting
+from claude_mem.core.shell_hints import may_add_a_guard
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import counted, digest_of, is_whole_text
 from claude_mem.core.wait import Wait
@@ -855,7 +848,8 @@ class Memory:
         """What the guards say of an agent's call, before it runs."""
         snapshot = self._snapshot()
         # The call could add the first guard, and a broken file could hold the only one.
-        may_matter = snapshot.guarded or may_add_a_guard(call.text) or self._store.problems()
+        may_add_one = "guard" in call.text.lower() or may_add_a_guard(call.text)
+        may_matter = snapshot.guarded or may_add_one or self._store.problems()
         return self._parts.enforcer.judge(snapshot, call) if may_matter else Verdict()
 
     def question_about(self, ids: Iterable[str]) -> str | None:

@@ -72,13 +72,6 @@ def read_guard(value: object, paths: Sequence[str]) -> Guard:
     return guard
 
 
-def may_add_a_guard(text: str) -> bool:
-    """A quick test of a call's text, which spares most calls in a store that has no guard."""
-    text = text.lower()
-    is_ours = "cmem" in text or "claude_mem" in text
-    return "guard" in text or (is_ours and ("import" in text or "copy" in text))
-
-
 def words_of(command: str) -> list[str]:
     try:
         words = shlex.split(" ".join(command.split()))  # Also no-break and full-width spaces.

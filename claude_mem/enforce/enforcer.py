@@ -17,6 +17,7 @@ from claude_mem.core.guard import (
 )
 from claude_mem.core.jsonfile import UNMERGED_FILE
 from claude_mem.core.protocols import Store
+from claude_mem.core.shell_hints import may_run_cmem, unquoted
 from claude_mem.core.snapshot import Snapshot
 from claude_mem.core.text import one_line, shorten
 from claude_mem.enforce import checkout, consent, matches, sandbox
@@ -100,15 +101,14 @@ class Enforcer:
     ) -> None:
         unreadable = (r for r in rules if r.error and "command" in str(r.record.entry.guard))
         verdict.faults += (rule.fault(str(rule.error)) for rule in unreadable)
-        # Quotes and backslashes are all that can stand inside a word.
-        bare = call.text.translate(dict.fromkeys(b"'\"\\"))
+        bare = unquoted(call.text)
         concerned = [
             rule
             for rule in rules
             if any(words[0] in bare for _, words in rule.commands)
             or (call.may_change and rule.is_about_files)
         ]
-        if not (concerned or "cmem" in bare or "claude_mem" in bare):
+        if not (concerned or may_run_cmem(bare)):
             return
         commands = sandbox.commands_in(call.text, HOOK_SECONDS)
         if isinstance(commands, sandbox.Failure):

@@ -8,6 +8,7 @@ import os
 from contextlib import suppress
 
 from claude_mem.core import limits, service_client
+from claude_mem.core.shell_hints import may_add_a_guard, may_run_cmem, unquoted
 from claude_mem.frontends.claude_code.commands import is_worth_watching
 from claude_mem.frontends.claude_code.hook import EDITORS, SHELLS
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 ANY_COMMAND = {"command": "..."}
 """Stands for the guard in a file that is broken, or that git could not merge."""
-NOT_IN_A_WORD = dict.fromkeys(b"'\"\\")
 
 
 def may_be_guarded(request: "Mapping[str, Any]") -> bool:
@@ -29,9 +29,9 @@ def may_be_guarded(request: "Mapping[str, Any]") -> bool:
     if tool in EDITORS:
         return any(guards)
     line = str(request["input"].get("command"))
-    bare = line.translate(NOT_IN_A_WORD)
-    if "cmem" in bare or "claude_mem" in bare:
-        return any(word in bare for word in ("--guard", "import", "copy")) or any(guards)
+    if may_run_cmem(line):
+        return may_add_a_guard(line) or any(guards)
+    bare = unquoted(line)
     for guard in guards:
         for kind, part in guard.items() if isinstance(guard, dict) else ():
             if "command" not in kind.lower():
@@ -47,9 +47,7 @@ def unchecked(cause: str) -> "dict[str, Any]":
 
 
 def _may_begin(command: object, bare: str) -> bool:
-    return all(
-        word in bare for word in str(command).translate(NOT_IN_A_WORD).split() if word != "..."
-    )
+    return all(word in bare for word in unquoted(str(command)).split() if word != "...")
 
 
 def _guards_near(*folders: "str | None") -> "Iterator[object]":

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from claude_mem.core.block import as_data
 from claude_mem.core.errors import Problem, StoreError
-from claude_mem.core.guard import MARKER, Breach, ShellLine, Verdict, may_add_a_guard
+from claude_mem.core.guard import MARKER, Breach, ShellLine, Verdict
+from claude_mem.core.shell_hints import may_add_a_guard
 from claude_mem.core.text import counted, one_line, shorten, within_tokens
 from claude_mem.core.workspace import Workspace
 from claude_mem.frontends.claude_code import traces
