@@ -290,3 +290,18 @@ def test_a_filler_is_no_part_of_an_order(memory, filler, order):
 def test_a_word_is_not_taken_for_another_that_begins_alike(memory, opening, statement, scope):
     memory.capture([user(f"{opening} {statement}")])
     assert [(item.content, item.scope) for item in memory.list()] == [(statement, scope)]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "In the future though the cache moves to Redis.",
+        "In the future thats going to break.",
+        "In the future third parties will call this API.",
+        "Remember whoever was on call had the key.",
+        "Remember whos on call is in the wiki.",
+    ],
+)
+def test_a_forecast_or_a_recollection_is_no_request(memory, said):
+    memory.capture([user(said)])
+    assert memory.list() == []

@@ -60,11 +60,10 @@ _EVERY_TIME = Phrases(
     "always, never, whenever, every, each/any time, before [you] *ing, from now on, going forward",
     "in [the] future, 每次, 以后, 今后, 一律, 所有, 任何, 永远",
 )
-_POINTS = "the/this/that/these/those/their"
 _PAST = Phrases("asked, told, said, talked, discussed, was, were, had, did")
 _RECALLS = Phrases(
-    """to, me, i, we, what(s), when, where, which, who(m), whose, why, whether, how, if, about,
-    earlier, yesterday, last"""
+    """to, me, i, we, what(s)(d)/when(s)(d)/where(s)(d)/who(s)(d)/why(s)(d)/which/whom/whose,
+    whatever/wherever/whoever/whichever, whether, while, how, if, about, earlier, yesterday, last"""
 )
 HAS_A_VERB = Phrases(
     "is/are/was/were/has/have/had/do/does/can/must/should/will/use/need/live/go/run",
@@ -167,8 +166,8 @@ FROM_NOW_ON = Phrases(
         r"(?:^|(?<=[，,；;：: 你请们])|(?<=另外|还有|项目|仓库)|(?<=项目里)|(?<=我)(?=..[的都]))"
         rf"{Phrases(CHINESE.from_now_on)}(?!{_SOME_DAY_ZH})[，,]?"
     ),
-    unless=f"from here on in the, in [the] future we/i/it/{_POINTS}/there/they/things/'s,"
-    " in [the] future-*",
+    unless="""from here on in the, in [the] future-*,
+    in [the] future we/i/it/tha*/the*/thi*/tho*/thu*/three/through*/'s""",
 )
 """Opens a standing order, and is no part of it."""
 _NO_VERB = Phrases(
@@ -298,7 +297,8 @@ CUSTOM = Phrases(
 TASTE = Phrases(
     "^ i [really/much/strongly/generally/usually/always/personally] prefer *",
     "^ 我 [个人/一般/一直/平时/通常/比较/更] 喜欢/偏好",
-    unless=f"prefer {_POINTS}/them/theirs/it/option/you(r)/how/my, 喜欢/偏好 这/那/你/第/上",
+    unless="""prefer the/this/that(s)/these/those/their(s)/them/it/option/you(r)/how/my,
+    喜欢/偏好 这/那/你/第/上""",
 )
 
 # What does not last
