@@ -284,6 +284,9 @@ def test_a_filler_is_no_part_of_an_order(memory, filler, order):
         ("Remember", "whitespace is significant in the config.", "private"),
         ("Remember", "wheels are built in CI.", "private"),
         ("In future", "throw errors instead of returning null.", "private"),
+        ("In the future", "thoroughly test migrations on a copy.", "private"),
+        ("In the future", "think about rollbacks when you write a migration.", "private"),
+        ("In the future", "assume requests may time out.", "private"),
         ("Remember for this repo:", "Never shard by team.", "project"),
     ],
 )
@@ -298,6 +301,7 @@ def test_a_word_is_not_taken_for_another_that_begins_alike(memory, opening, stat
         "In the future though the cache moves to Redis.",
         "In the future thats going to break.",
         "In the future third parties will call this API.",
+        "In the future customers will call this API.",
         "Remember whoever was on call had the key.",
         "Remember whos on call is in the wiki.",
     ],

@@ -167,7 +167,8 @@ FROM_NOW_ON = Phrases(
         rf"{Phrases(CHINESE.from_now_on)}(?!{_SOME_DAY_ZH})[，,]?"
     ),
     unless="""from here on in the, in [the] future-*,
-    in [the] future we/i/it/tha*/the*/thi*/tho*/thu*/three/through*/'s""",
+    in [the] future we/i/it/the/this/that(s)/these/those/their/there(s)/they/things/though/'s,
+    in the future *s will/might/may/could, in the future * *s will""",
 )
 """Opens a standing order, and is no part of it."""
 _NO_VERB = Phrases(
