@@ -31,15 +31,13 @@ def may_be_guarded(request: "Mapping[str, Any]") -> bool:
     line = str(request["input"].get("command"))
     if may_run_cmem(line):
         return may_add_a_guard(line) or any(guards)
-    bare = unquoted(line)
-    for guard in guards:
-        for kind, part in guard.items() if isinstance(guard, dict) else ():
-            if "command" not in kind.lower():
-                if is_worth_watching(line):
-                    return True
-            elif any(_may_begin(one, bare) for one in (part if isinstance(part, list) else [part])):
-                return True
-    return False
+    bare, is_about_files = unquoted(line), False
+    for kind, part in (one for guard in guards if isinstance(guard, dict) for one in guard.items()):
+        if "command" not in kind.lower():
+            is_about_files = True
+        elif any(_may_begin(one, bare) for one in (part if isinstance(part, list) else [part])):
+            return True
+    return is_about_files and is_worth_watching(line)
 
 
 def unchecked(cause: str) -> "dict[str, Any]":
